@@ -1,0 +1,109 @@
+#include "base/arena.h"
+
+#include "base/sizes.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct wm_arena_chunk {
+    struct wm_arena_chunk *previous;
+};
+
+/* Under AddressSanitizer each piece is a chunk of its own, so that an overrun is seen. */
+#ifdef __SANITIZE_ADDRESS__
+enum {
+    CHUNK_BYTES = 0
+};
+#else
+enum {
+    CHUNK_BYTES = 64 * 1024
+};
+#endif
+enum {
+    WIDE_ALIGNMENT = 64,
+    NARROW_ALIGNMENT = 16,
+    FIRST_CAPACITY = 4
+};
+
+static size_t padding(const uint8_t *address, size_t alignment) {
+    return (size_t)(-(uintptr_t)address & (alignment - 1));
+}
+
+static uint8_t *add_chunk(wm_arena *arena, uint64_t bytes) {
+    if (bytes > PTRDIFF_MAX / 2) {
+        return NULL;
+    }
+    struct wm_arena_chunk *chunk = calloc(1, sizeof *chunk + WIDE_ALIGNMENT + bytes);
+    if (chunk == NULL) {
+        return NULL;
+    }
+    chunk->previous = arena->chunks;
+    arena->chunks = chunk;
+    uint8_t *start = (uint8_t *)(chunk + 1);
+    return start + padding(start, WIDE_ALIGNMENT);
+}
+
+void *wm_arena_take(wm_arena *arena, uint64_t count, uint64_t size) {
+    const uint64_t bytes = wm_max(wm_size_product(count, size), 1);
+    if (bytes > CHUNK_BYTES / 4) {
+        return add_chunk(arena, bytes);
+    }
+    size_t skip = padding(arena->next, bytes >= WIDE_ALIGNMENT ? WIDE_ALIGNMENT : NARROW_ALIGNMENT);
+    if (skip + bytes > arena->left) {
+        uint8_t *fresh = add_chunk(arena, CHUNK_BYTES);
+        if (fresh == NULL) {
+            return NULL;
+        }
+        arena->next = fresh;
+        arena->left = CHUNK_BYTES;
+        skip = 0;
+    }
+    uint8_t *piece = arena->next + skip;
+    arena->next = piece + bytes;
+    arena->left -= skip + bytes;
+    return piece;
+}
+
+char *wm_arena_copy(wm_arena *arena, const char *text, size_t length) {
+    char *copy = wm_arena_take(arena, length + 1, 1);
+    return copy == NULL ? NULL : memcpy(copy, text, length);
+}
+
+char *wm_arena_format(wm_arena *arena, const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        return NULL;
+    }
+    char *copy = wm_arena_copy(arena, text, (size_t)length);
+    free(text);
+    return copy;
+}
+
+void *wm_arena_grow(wm_arena *arena, void *items, size_t count, size_t size) {
+    const bool full = items == NULL || (count >= FIRST_CAPACITY && (count & (count - 1)) == 0);
+    if (!full) {
+        return items;
+    }
+    void *larger = wm_arena_take(arena, wm_max(2 * count, FIRST_CAPACITY), size);
+    if (larger != NULL && items != NULL) {
+        memcpy(larger, items, count * size);
+    }
+    return larger;
+}
+
+void wm_arena_free(wm_arena *arena) {
+    /* The arena may itself live in one of its chunks. */
+    struct wm_arena_chunk *chunk = arena->chunks;
+    *arena = (wm_arena){0};
+    while (chunk != NULL) {
+        struct wm_arena_chunk *previous = chunk->previous;
+        free(chunk);
+        chunk = previous;
+    }
+}

@@ -1,0 +1,23 @@
+/* The stated limits on input, well above real use. docs/limits.md lists them for users. */
+#ifndef WM_BASE_LIMITS_H
+#define WM_BASE_LIMITS_H
+
+#include "base/sizes.h"
+
+#define WM_LIMIT_JSON_BYTES (128 * WM_MIB)               /* configs and results */
+#define WM_LIMIT_TEXT_BYTES (64 * WM_MIB)                /* PTX, RLE and CSV files */
+#define WM_LIMIT_DATA_BYTES (8 * WM_GIB)                 /* raw buffers and images */
+#define WM_LIMIT_EMULATED_WARPS (UINT64_C(1) << 26)      /* in a launch */
+#define WM_LIMIT_BLOCK_INSTRUCTIONS (UINT64_C(1) << 28)  /* warp instructions of one block */
+#define WM_LIMIT_LAUNCH_INSTRUCTIONS (UINT64_C(1) << 36) /* warp instructions of a launch */
+
+enum {
+    WM_LIMIT_NESTING = 64, /* of brackets in expressions, and of scopes and loops in PTX */
+    WM_LIMIT_CASES = 10000,
+    WM_LIMIT_PARAMS = 16,
+    WM_LIMIT_BUFFERS = 32,
+    WM_LIMIT_VARIANTS = 32,
+    WM_LIMIT_REGISTERS = 1 << 20 /* declared in one PTX function */
+};
+
+#endif

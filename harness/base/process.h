@@ -1,0 +1,18 @@
+/* Runs another program, without a shell. */
+#ifndef WM_BASE_PROCESS_H
+#define WM_BASE_PROCESS_H
+
+#include "base/file.h"
+
+typedef struct {
+    int exit_code;   /* 128 plus the signal, if one ended it */
+    wm_bytes output; /* standard output */
+    wm_bytes errors; /* standard error */
+} wm_process_result;
+
+/* Runs arguments[0], found on PATH, and waits for it. The list ends with NULL. WM_ENVIRONMENT when
+ * the program cannot start; its own failure is the caller's to judge. */
+wm_status wm_process_run(wm_arena *arena, const char *const *arguments, wm_process_result *result,
+                         wm_error *error);
+
+#endif

@@ -1,0 +1,45 @@
+#include "card/card.h"
+
+#include "base/sizes.h"
+
+#include <strings.h>
+
+#define CARD(name, arch, sms, memory_gib, l2_kib, gigabytes_per_s, l1_kib, shared_kib, threads,    \
+             blocks)                                                                               \
+    {name,                                                                                         \
+     arch,                                                                                         \
+     sms,                                                                                          \
+     WM_GIB * (memory_gib),                                                                        \
+     WM_KIB * (l2_kib),                                                                            \
+     1e9 * (gigabytes_per_s),                                                                      \
+     1024 * (l1_kib),                                                                              \
+     1024 * (shared_kib),                                                                          \
+     (arch) >= 80 ? 1024 : 0,                                                                      \
+     threads,                                                                                      \
+     blocks},
+
+static const wm_card cards[] = {
+#include "configs/cards.def"
+};
+
+size_t wm_card_count(void) {
+    return WM_COUNT(cards);
+}
+
+const wm_card *wm_card_at(size_t index) {
+    return &cards[index];
+}
+
+wm_status wm_card_find(const char *name, const wm_card **card, wm_error *error) {
+    for (size_t i = 0; i < WM_COUNT(cards); i++) {
+        if (strcasecmp(name, cards[i].name) == 0) {
+            *card = &cards[i];
+            return WM_OK;
+        }
+    }
+    wm_error_set(error, "unknown card \"%s\"; the cards are", name);
+    for (size_t i = 0; i < WM_COUNT(cards); i++) {
+        wm_error_append(error, "%s %s", i == 0 ? "" : ",", cards[i].name);
+    }
+    return WM_BAD_INPUT;
+}

@@ -1,0 +1,75 @@
+#include "card/occupancy.h"
+
+#include "base/sizes.h"
+
+#include <cuda_occupancy.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+wm_resources wm_resources_unknown(void) {
+    return (wm_resources){NAN, NAN, NAN, NAN, NAN};
+}
+
+static double number_after(const char *text, const char *label) {
+    const char *found = strstr(text, label);
+    return found == NULL ? (double)NAN : (double)strtoul(found + strlen(label), NULL, 10);
+}
+
+void wm_resources_read_log(wm_resources *resources, const char *log, const char *kernel) {
+    static const char heading[] = "Compiling entry function '";
+    const size_t length = strlen(kernel);
+    while (log != NULL && (log = strstr(log, heading)) != NULL) {
+        log += strlen(heading);
+        if (strncmp(log, kernel, length) == 0 && log[length] == '\'') {
+            resources->registers = number_after(log, ": Used ");
+            resources->spill_bytes = number_after(log, "bytes stack frame, ");
+            return;
+        }
+    }
+}
+
+uint32_t wm_occupancy_blocks(const wm_card *card, uint32_t block_threads, uint32_t registers,
+                             uint32_t shared_bytes) {
+    const cudaOccDeviceProp device = {
+        .computeMajor = (int)card->arch / 10,
+        .computeMinor = (int)card->arch % 10,
+        .maxThreadsPerBlock = WM_BLOCK_THREADS,
+        .maxThreadsPerMultiprocessor = (int)card->threads_per_sm,
+        .regsPerBlock = WM_SM_REGISTERS,
+        .regsPerMultiprocessor = WM_SM_REGISTERS,
+        .warpSize = WM_WARP_SIZE,
+        .sharedMemPerBlock = WM_STATIC_SHARED_BYTES,
+        .sharedMemPerMultiprocessor = card->shared_bytes,
+        .numSms = (int)card->sms,
+        .sharedMemPerBlockOptin = wm_card_block_shared_bytes(card),
+        .reservedSharedMemPerBlock = card->reserved_bytes,
+    };
+    const cudaOccFuncAttributes kernel = {
+        .maxThreadsPerBlock = WM_BLOCK_THREADS,
+        .numRegs = (int)registers,
+        .shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN,
+        .maxDynamicSharedSizeBytes = shared_bytes,
+        .numBlockBarriers = 1,
+    };
+    const cudaOccDeviceState state = {.cacheConfig = CACHE_PREFER_NONE,
+                                      .carveoutConfig = SHAREDMEM_CARVEOUT_DEFAULT};
+    cudaOccResult result;
+    if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &state,
+                                                (int)block_threads,
+                                                shared_bytes) != CUDA_OCC_SUCCESS) {
+        return 0;
+    }
+    return (uint32_t)wm_min((uint64_t)result.activeBlocksPerMultiprocessor, card->blocks_per_sm);
+}
+
+void wm_resources_place(wm_resources *resources, const wm_card *card, uint32_t block_threads) {
+    if (isnan(resources->registers)) {
+        return;
+    }
+    const uint32_t blocks = wm_occupancy_blocks(card, block_threads, (uint32_t)resources->registers,
+                                                (uint32_t)resources->shared_bytes);
+    resources->blocks_per_sm = blocks;
+    resources->occupancy =
+        (double)(blocks * wm_round_up(block_threads, WM_WARP_SIZE)) / card->threads_per_sm;
+}

@@ -1,0 +1,32 @@
+/* What a kernel takes from an SM, and how many of its blocks fit there. */
+#ifndef WM_CARD_OCCUPANCY_H
+#define WM_CARD_OCCUPANCY_H
+
+#include "card/card.h"
+
+#include <stdbool.h>
+
+/* NaN is unknown. */
+typedef struct {
+    double registers;    /* of a thread */
+    double shared_bytes; /* of a block, static and dynamic */
+    double spill_bytes;  /* of a thread */
+    double blocks_per_sm;
+    double occupancy; /* resident threads as a share of the most */
+} wm_resources;
+
+wm_resources wm_resources_unknown(void);
+
+/* Reads a kernel's registers and spills from the output of `ptxas -v`, which may be NULL. Leaves
+ * them as they are when the kernel is not there. */
+void wm_resources_read_log(wm_resources *resources, const char *log, const char *kernel);
+
+/* Sets blocks_per_sm and occupancy from the other fields. They stay unknown if the registers are.
+ */
+void wm_resources_place(wm_resources *resources, const wm_card *card, uint32_t block_threads);
+
+/* Blocks that fit on one SM; 0 if none does, or if the toolkit does not know the architecture. */
+uint32_t wm_occupancy_blocks(const wm_card *card, uint32_t block_threads, uint32_t registers,
+                             uint32_t shared_bytes);
+
+#endif

@@ -1,0 +1,55 @@
+#include "card/shape.h"
+
+#include "base/sizes.h"
+
+#include <inttypes.h>
+
+enum {
+    GRID_HEIGHT = 65535,
+    BLOCK_DEPTH = 64
+};
+
+uint64_t wm_dim3_volume(wm_dim3 size) {
+    return wm_size_product((uint64_t)size.x * size.y, size.z);
+}
+
+wm_dim3 wm_dim3_at(wm_dim3 size, uint64_t index) {
+    const uint64_t row = index / size.x;
+    return (wm_dim3){(uint32_t)(index % size.x), (uint32_t)(row % size.y),
+                     (uint32_t)(row / size.y)};
+}
+
+wm_status wm_shape_check(const wm_shape *shape, wm_error *error) {
+    const wm_dim3 grid = shape->grid;
+    const wm_dim3 block = shape->block;
+    if (wm_dim3_volume(grid) == 0 || grid.x > INT32_MAX || grid.y > GRID_HEIGHT ||
+        grid.z > GRID_HEIGHT) {
+        return WM_FAIL(error, WM_BAD_INPUT,
+                       "the grid (%u,%u,%u) is outside the limits (1,1,1) to (%d,%d,%d)", grid.x,
+                       grid.y, grid.z, INT32_MAX, GRID_HEIGHT, GRID_HEIGHT);
+    }
+    const uint64_t threads = wm_dim3_volume(block);
+    if (threads == 0 || threads > WM_BLOCK_THREADS || block.z > BLOCK_DEPTH) {
+        return WM_FAIL(
+            error, WM_BAD_INPUT,
+            "the block (%u,%u,%u) is outside the limits: 1 to %d threads, and at most %d in z",
+            block.x, block.y, block.z, WM_BLOCK_THREADS, BLOCK_DEPTH);
+    }
+    return WM_OK;
+}
+
+wm_status wm_shape_check_card(const wm_shape *shape, uint64_t static_bytes, const wm_card *card,
+                              wm_error *error) {
+    WM_TRY(wm_shape_check(shape, error));
+    if (static_bytes > WM_STATIC_SHARED_BYTES) {
+        return WM_FAIL(error, WM_SKIPPED,
+                       "needs %" PRIu64 " bytes of static shared memory; the limit is %d (48 KiB)",
+                       static_bytes, WM_STATIC_SHARED_BYTES);
+    }
+    if (static_bytes + shape->shared_bytes > wm_card_block_shared_bytes(card)) {
+        return WM_FAIL(
+            error, WM_SKIPPED, "needs %" PRIu64 " bytes of shared memory a block; %s has %u",
+            static_bytes + shape->shared_bytes, card->name, wm_card_block_shared_bytes(card));
+    }
+    return WM_OK;
+}

@@ -1,0 +1,32 @@
+/* The shape of a launch, and the limits that a card puts on it. */
+#ifndef WM_CARD_SHAPE_H
+#define WM_CARD_SHAPE_H
+
+#include "card/card.h"
+
+typedef struct {
+    uint32_t x;
+    uint32_t y;
+    uint32_t z;
+} wm_dim3;
+
+typedef struct {
+    wm_dim3 grid;
+    wm_dim3 block;
+    uint32_t shared_bytes; /* dynamic */
+} wm_shape;
+
+/* Saturates. */
+uint64_t wm_dim3_volume(wm_dim3 size);
+
+/* The coordinates of a linear index, with x running fastest. */
+wm_dim3 wm_dim3_at(wm_dim3 size, uint64_t index);
+
+/* WM_BAD_INPUT for a shape that no card launches. */
+wm_status wm_shape_check(const wm_shape *shape, wm_error *error);
+
+/* As wm_shape_check; and WM_SKIPPED when this card has too little shared memory. */
+wm_status wm_shape_check_card(const wm_shape *shape, uint64_t static_bytes, const wm_card *card,
+                              wm_error *error);
+
+#endif

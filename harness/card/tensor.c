@@ -1,0 +1,56 @@
+#include "card/tensor.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    ALIGNMENT = 16,
+    LARGEST_BOX = 256
+};
+
+static const char *broken_dimension_rule(const wm_tensor *tensor, uint32_t i) {
+    if (tensor->extents[i] == 0 || tensor->extents[i] > UINT64_C(1) << 32) {
+        return "an extent must be from 1 to 2^32";
+    }
+    if (tensor->box[i] == 0 || tensor->box[i] > LARGEST_BOX) {
+        return "a side of the box must be from 1 to 256";
+    }
+    if (i > 0 &&
+        (tensor->strides[i - 1] % ALIGNMENT != 0 || tensor->strides[i - 1] >= UINT64_C(1) << 40)) {
+        return "a stride must be a multiple of 16 bytes, below 2^40";
+    }
+    return NULL;
+}
+
+static const char *broken_rule(const wm_tensor *tensor) {
+    const uint32_t size = tensor->element_bytes;
+    const uint32_t swizzle = tensor->swizzle_bytes;
+    if (tensor->rank < 1 || tensor->rank > WM_TENSOR_RANK) {
+        return "the rank must be from 1 to 5";
+    }
+    if (size != 1 && size != 2 && size != 4 && size != 8) {
+        return "an element must have 1, 2, 4 or 8 bytes";
+    }
+    if (tensor->address % ALIGNMENT != 0) {
+        return "the address must be a multiple of 16";
+    }
+    for (uint32_t i = 0; i < tensor->rank; i++) {
+        const char *rule = broken_dimension_rule(tensor, i);
+        if (rule != NULL) {
+            return rule;
+        }
+    }
+    if (tensor->box[0] * size % ALIGNMENT != 0) {
+        return "a row of the box must be a multiple of 16 bytes";
+    }
+    const bool known = swizzle == 32 || swizzle == 64 || swizzle == 128;
+    if (swizzle != 0 && (!known || tensor->box[0] * size > swizzle)) {
+        return "a swizzle must span 32, 64 or 128 bytes, and a row of the box must fit in it";
+    }
+    return NULL;
+}
+
+wm_status wm_tensor_check(const wm_tensor *tensor, wm_error *error) {
+    const char *rule = broken_rule(tensor);
+    return rule == NULL ? WM_OK : WM_FAIL(error, WM_FAULT, "invalid tensor map: %s", rule);
+}

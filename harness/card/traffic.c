@@ -1,0 +1,109 @@
+#include "card/traffic.h"
+
+#include "base/bits.h"
+#include "base/sizes.h"
+
+enum {
+    SECTORS_PER_LINE = WM_LINE_BYTES / WM_SECTOR_BYTES,
+    BANK_BYTES = 4
+};
+
+void wm_traffic_global(const uint64_t addresses[WM_WARP_SIZE], uint32_t mask, uint32_t bytes,
+                       wm_footprint *footprint) {
+    uint32_t used[WM_WARP_SIZE][SECTORS_PER_LINE]; /* a bit for each byte */
+    const uint32_t run = (uint32_t)wm_low_bits(bytes);
+    uint32_t count = 0;
+    uint32_t sectors = 0;
+    uint32_t distinct = 0;
+    uint64_t highest = 0;
+    WM_EACH_LANE (lane, mask) {
+        const uint64_t line = addresses[lane] / WM_LINE_BYTES;
+        /* Rising addresses, the usual case, need no search. */
+        uint32_t after = line > highest ? 0 : count;
+        while (after > 0 && footprint->lines[after - 1] != line) {
+            after--;
+        }
+        if (after == 0) {
+            footprint->lines[count] = line;
+            footprint->sectors[count] = 0;
+            highest = wm_max(highest, line);
+            after = ++count;
+        }
+        const uint32_t sector = addresses[lane] / WM_SECTOR_BYTES % SECTORS_PER_LINE;
+        const uint32_t wanted = run << (addresses[lane] % WM_SECTOR_BYTES);
+        const bool fresh = ((footprint->sectors[after - 1] >> sector) & 1) == 0;
+        const uint32_t before = fresh ? 0 : used[after - 1][sector];
+        footprint->sectors[after - 1] |= (uint8_t)(1U << sector);
+        used[after - 1][sector] = before | wanted;
+        sectors += fresh;
+        distinct += (before & wanted) == 0 ? bytes : 0;
+    }
+    footprint->line_count = count;
+    footprint->sector_count = sectors;
+    footprint->bytes = distinct;
+}
+
+void wm_traffic_run(uint64_t address, uint32_t bytes, wm_footprint *footprint) {
+    const uint64_t first = address / WM_SECTOR_BYTES;
+    const uint64_t last = (address + bytes - 1) / WM_SECTOR_BYTES;
+    const uint32_t count = (uint32_t)(last / SECTORS_PER_LINE - first / SECTORS_PER_LINE + 1);
+    for (uint32_t i = 0; i < count; i++) {
+        footprint->lines[i] = first / SECTORS_PER_LINE + i;
+        footprint->sectors[i] = 0xf;
+    }
+    footprint->sectors[0] &= (uint8_t)(0xfU << (first % SECTORS_PER_LINE));
+    footprint->sectors[count - 1] &= (uint8_t)(0xfU >> (3 - last % SECTORS_PER_LINE));
+    footprint->line_count = count;
+    footprint->sector_count = (uint32_t)(last - first + 1);
+    footprint->bytes = bytes;
+}
+
+static bool pairs_agree(const uint32_t *offsets, uint32_t mask, uint32_t distance) {
+    WM_EACH_LANE (lane, mask) {
+        const uint32_t partner = lane ^ distance;
+        if (((mask >> partner) & 1) && offsets[lane] != offsets[partner]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The most distinct words in one bank. Aligned wide accesses overlap wholly or not at all, so each
+ * lane's first word speaks for its others. */
+static uint32_t deepest_bank(const uint32_t *offsets, uint32_t mask) {
+    uint32_t words[WM_SHARED_BANKS][WM_WARP_SIZE];
+    uint8_t depths[WM_SHARED_BANKS] = {0};
+    uint32_t deepest = 1;
+    WM_EACH_LANE (lane, mask) {
+        const uint32_t word = offsets[lane] / BANK_BYTES;
+        const uint32_t bank = word % WM_SHARED_BANKS;
+        uint32_t place = 0;
+        while (place < depths[bank] && words[bank][place] != word) {
+            place++;
+        }
+        if (place == depths[bank]) {
+            words[bank][depths[bank]++] = word;
+            deepest = (uint32_t)wm_max(deepest, place + 1);
+        }
+    }
+    return deepest;
+}
+
+wm_bank_cost wm_traffic_shared(const uint32_t offsets[WM_WARP_SIZE], uint32_t mask, uint32_t bytes,
+                               bool load) {
+    uint32_t group = bytes <= BANK_BYTES ? WM_WARP_SIZE : WM_WARP_SIZE * BANK_BYTES / bytes;
+    if (load && group < WM_WARP_SIZE &&
+        (pairs_agree(offsets, mask, 1) || pairs_agree(offsets, mask, 2))) {
+        group *= 2;
+    }
+    wm_bank_cost cost = {0};
+    for (uint32_t first = 0; first < WM_WARP_SIZE; first += group) {
+        const uint32_t members = mask & (uint32_t)(wm_low_bits(group) << first);
+        if (members != 0) {
+            const uint32_t depth = deepest_bank(offsets, members);
+            cost.wavefronts += depth;
+            cost.conflicts += depth - 1;
+        }
+    }
+    return cost;
+}

@@ -1,0 +1,37 @@
+/* The counting rules: what one warp's request costs in global and in shared memory. */
+#ifndef WM_CARD_TRAFFIC_H
+#define WM_CARD_TRAFFIC_H
+
+#include "card/card.h"
+
+#include <stdbool.h>
+
+/* Runs the statement that follows for each set bit of `mask`, lowest first. */
+#define WM_EACH_LANE(lane, mask)                                                                   \
+    for (uint32_t rest_ = (mask), lane = 0;                                                        \
+         rest_ != 0 && ((lane = (uint32_t)__builtin_ctz(rest_)), true); rest_ &= rest_ - 1)
+
+typedef struct {
+    uint64_t lines[WM_WARP_SIZE + 1];  /* addresses divided by WM_LINE_BYTES */
+    uint8_t sectors[WM_WARP_SIZE + 1]; /* a bit for each of the line's four */
+    uint32_t line_count;
+    uint32_t sector_count;
+    uint32_t bytes; /* distinct ones that the lanes asked for */
+} wm_footprint;
+
+/* Each lane in `mask` accesses `bytes`, a power of two up to 32, at an address aligned to that. */
+void wm_traffic_global(const uint64_t addresses[WM_WARP_SIZE], uint32_t mask, uint32_t bytes,
+                       wm_footprint *footprint);
+
+/* The same for one run of 1 to 4096 bytes. */
+void wm_traffic_run(uint64_t address, uint32_t bytes, wm_footprint *footprint);
+
+typedef struct {
+    uint32_t wavefronts;
+    uint32_t conflicts;
+} wm_bank_cost;
+
+wm_bank_cost wm_traffic_shared(const uint32_t offsets[WM_WARP_SIZE], uint32_t mask, uint32_t bytes,
+                               bool load);
+
+#endif

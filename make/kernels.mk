@@ -1,0 +1,39 @@
+# Each .cu file becomes an image: its PTX at three feature levels, ptxas's report and machine code
+# for each architecture, and a C file that embeds them.
+
+KERNEL_BUILD ?= $(BUILD)/kernels
+LEVELS := 75 80 90
+# Those of the emulated cards. Machine code also runs on later GPUs of the same major version.
+ARCHS ?= 75 80 86 89 90 100 120
+
+# Images by name: patterns/life for kernels/patterns/life.cu. Other files in make/ may add to these.
+IMAGES := $(patsubst kernels/%.cu,%,$(wildcard kernels/*/*.cu))
+TEST_IMAGES := $(patsubst tests/kernels/%.cu,tests/%,$(wildcard tests/kernels/*.cu))
+image_objects = $(patsubst %,$(KERNEL_BUILD)/%.image.o,$(1))
+
+$(KERNEL_BUILD)/compiler.txt: FORCE | $(BUILD)/dependencies.ok
+	$(call record,$(shell "$(NVCC)" --version 2>/dev/null | tail -n 1) $(NVCC_FLAGS))
+
+$(KERNEL_BUILD)/archs.txt: FORCE
+	$(call record,$(ARCHS))
+
+# $(1) is the level, $(2) the images' prefix and $(3) the sources' folder.
+define ptx_rule
+$(KERNEL_BUILD)/$(2)%.$(1).ptx: $(3)/%.cu $(KERNEL_BUILD)/compiler.txt
+	$$(call say,NVCC,$$@)
+	mkdir -p $$(@D)
+	$$(NVCC) $$(NVCC_FLAGS) $$(KERNEL_DEFINES) -I. -arch=compute_$(1) -MMD -MP -MF $$@.d -ptx -o $$@ $$<
+endef
+$(foreach level,$(LEVELS),$(eval $(call ptx_rule,$(level),,kernels)))
+$(foreach level,$(LEVELS),$(eval $(call ptx_rule,$(level),tests/,tests/kernels)))
+
+$(KERNEL_BUILD)/%.image.o: $(foreach level,$(LEVELS),$(KERNEL_BUILD)/%.$(level).ptx) \
+        $(KERNEL_BUILD)/archs.txt make/make-image.sh harness/device/image.h
+	$(call say,PTXAS,$@)
+	make/make-image.sh $(CUDA_BIN) $(KERNEL_BUILD) $* "$(LEVELS)" "$(ARCHS)" >$(@:.o=.c)
+	$(CC) -Iharness -fPIC -c -o $@ $(@:.o=.c)
+
+# The tests' kernels run on two cards only.
+$(KERNEL_BUILD)/tests/%.image.o: private ARCHS := 75 90
+
+-include $(shell find $(KERNEL_BUILD) -name '*.d' 2>/dev/null)

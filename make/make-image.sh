@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Assembles an image's PTX, packs it as a fatbin, and prints the C that embeds it.
+# Usage: make-image.sh CUDA_BIN FOLDER NAME "LEVEL..." "ARCH..."
+# It reads FOLDER/NAME.LEVEL.ptx. An architecture that the toolkit lacks is left out.
+set -euo pipefail
+tools=$1 stem=$2/$3 name=$3
+read -ra levels <<<"$4"
+read -ra archs <<<"$5"
+known=$("$tools/nvcc" --list-gpu-code)
+
+embed() {
+    printf '__asm__(".section .rodata; .balign 16; %s: .incbin \\"%s\\"; .byte 0; .previous");\n' "$1" "$2"
+    printf 'extern const char %s[] __attribute__((visibility("hidden")));\n' "$1"
+}
+
+echo '#include "device/image.h"'
+images=() ptx='' logs=''
+for level in "${levels[@]}"; do
+    embed "ptx_$level" "$stem.$level.ptx"
+    ptx+="{$level, ptx_$level}, "
+    images+=("--image3=kind=ptx,sm=$level,file=$stem.$level.ptx")
+done
+for arch in "${archs[@]}"; do
+    grep -qx "sm_$arch" <<<"$known" || continue
+    for level in "${levels[@]}"; do
+        ((level > arch)) || source=$stem.$level.ptx
+    done
+    "$tools/ptxas" -v -arch="sm_$arch" -o "$stem.$arch.cubin" "$source" 2>"$stem.$arch.log" ||
+        { cat "$stem.$arch.log" >&2; exit 1; }
+    # The time that ptxas took would make each build's binary differ.
+    sed -i '/Compile time/d' "$stem.$arch.log"
+    embed "log_$arch" "$stem.$arch.log"
+    logs+="{$arch, log_$arch}, "
+    images+=("--image3=kind=elf,sm=$arch,file=$stem.$arch.cubin")
+done
+# Uncompressed, so that the tests' stand-in driver can read the PTX.
+"$tools/fatbinary" -64 --compress=false --create="$stem.fatbin" "${images[@]}"
+embed binary "$stem.fatbin"
+echo "static const wm_image_text ptx[] = {$ptx{0, 0}}, logs[] = {$logs{0, 0}};"
+echo "static const wm_image image = {\"$name\", ptx, logs, binary};"
+echo 'WM_EMBED_IMAGE(image);'

@@ -1,0 +1,40 @@
+# The C code: one library, and the program. This is read last, when the list of images is whole.
+
+LIBRARY_SOURCES := $(filter-out harness/cli/% harness/tools/%,$(shell find harness suites -name '*.c'))
+CLI_SOURCES := $(wildcard harness/cli/*.c)
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/version.o
+IMAGE_OBJECTS := $(call image_objects,$(IMAGES))
+
+$(BUILD)/obj/flags.txt: FORCE | $(BUILD)/dependencies.ok
+	$(call record,$(CC) $(CPPFLAGS) $(CFLAGS) $(INCLUDES))
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/obj/flags.txt
+	$(call say,CC,$<)
+	mkdir -p $(@D)
+	$(COMPILE) $(EXTRA_CFLAGS) -c -o $@ $<
+
+# The emulator's lanes and the references are loops for the vectoriser.
+$(BUILD)/obj/suites/%.o $(BUILD)/obj/harness/emu/%.o $(BUILD)/obj/harness/run/verify.o: \
+    private EXTRA_CFLAGS := $(if $(findstring -O2,$(CFLAGS)),-O3 -fno-trapping-math)
+
+COMMIT = $(shell git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null)
+NVCC_VERSION = $(shell "$(NVCC)" --version 2>/dev/null | sed -n 's/.*, V//p')
+CC_VERSION = $(shell $(CC) --version 2>/dev/null | head -n 1)
+$(BUILD)/obj/version.c: FORCE
+	$(call record,const wm_build_facts wm_build = {"$(VERSION)"$(comma) "$(COMMIT)"$(comma) \
+	    "$(NVCC_VERSION)"$(comma) "$(NVCC_FLAGS)"$(comma) "$(CC_VERSION)"$(comma) "$(CFLAGS)"};)
+comma := ,
+
+$(BUILD)/obj/version.o: $(BUILD)/obj/version.c $(BUILD)/obj/flags.txt
+	$(COMPILE) -include base/version.h -c -o $@ $<
+
+$(BUILD)/libwarpmark.a: $(LIBRARY_OBJECTS)
+	rm -f $@
+	$(AR) rcsT $@ $^
+
+$(BUILD)/warpmark: $(IMAGE_OBJECTS) $(call objects,$(CLI_SOURCES)) $(BUILD)/libwarpmark.a
+	$(call say,LINK,$@)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

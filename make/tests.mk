@@ -1,0 +1,23 @@
+# The tests: a Check suite in each tests/**/*_test.c, all in one program.
+
+TEST_SOURCES := $(sort $(shell find tests -name '*_test.c'))
+TEST_SUPPORT := $(wildcard tests/support/*.c)
+# ONLY=TEXT runs the suites whose path holds TEXT.
+SUITES := $(foreach suite,$(TEST_SOURCES),$(if $(findstring $(or $(ONLY),/),$(suite)),$(suite)))
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+$(BUILD)/tests/run: $$(call objects,$(TEST_SOURCES) $(TEST_SUPPORT)) \
+        $$(call image_objects,$$(IMAGES) $$(TEST_IMAGES)) $(BUILD)/libwarpmark.a
+	$(call say,LINK,$@)
+	mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=calloc -o $@ $^ $$(pkg-config --libs check) $(LDLIBS)
+
+.PHONY: test test-sanitized test-programs
+test-programs: $(BUILD)/tests/run $(BUILD)/warpmark
+
+test: test-programs ## run the tests; ONLY=TEXT picks suites by path
+	WARPMARK_BUILD=$(abspath $(BUILD)) NVCC=$(NVCC) tests/run-suites.sh $(JOBS) $(SUITES)
+
+test-sanitized: $$(call image_objects,$$(IMAGES) $$(TEST_IMAGES)) ## run the tests under ASan and UBSan
+	$(MAKE) test BUILD=$(BUILD)/sanitized KERNEL_BUILD=$(KERNEL_BUILD) TOOL_BUILD=$(BUILD) \
+	    CFLAGS='-O1 -g1 $(SANITIZERS)'

@@ -1,0 +1,36 @@
+# Compilers, flags and libraries.
+
+# `make setup` puts in .toolkit what the machine's own CUDA toolkit lacks.
+LOCAL_TOOLKIT := $(wildcard .toolkit/targets/*/include)
+ifeq ($(origin NVCC),undefined)
+NVCC := $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc $(CURDIR)/.toolkit/bin/nvcc))
+endif
+CUDA_BIN := $(dir $(realpath $(shell command -v "$(NVCC)")))
+CUDA_INCLUDE := $(dir $(firstword $(wildcard $(CUDA_BIN)../targets/*/include/cuda.h $(CUDA_BIN)../include/cuda.h)))
+NVCC_FLAGS := -std=c++17 -O3 -lineinfo
+
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
+    -Wcast-qual -Wformat=2 -Wundef -Wvla -Wdouble-promotion -Wno-missing-field-initializers
+CFLAGS ?= -O2 -g1
+# Floats must round as written: references and the emulator give the same bits everywhere.
+LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno
+INCLUDES := -Iharness -I. -isystem /usr/include/nifti \
+    $(addprefix -idirafter ,$(CUDA_INCLUDE) $(LOCAL_TOOLKIT))
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -fPIC -MMD -MP
+LDLIBS := -ljansson -lhwloc -lnifti2 -lznz -lz -lm -ldl -pthread
+
+# Recipes say what they make; `make V=1` shows their commands.
+ifeq ($(V),1)
+say = @:
+else
+.SILENT:
+say = @printf '  %-6s %s\n' $(1) $(patsubst $(BUILD)/%,%,$(2))
+endif
+
+$(BUILD)/dependencies.ok:
+	@make/check-dependencies.sh "$(CC)" "$(NVCC)" $(INCLUDES)
+	@mkdir -p $(@D) && touch $@
+
+# $(call record,TEXT) keeps TEXT in the target, which changes only when TEXT does.
+record = @mkdir -p $(@D); cmp -s $@ <(echo '$(1)') || echo '$(1)' >$@
+.PHONY: FORCE
