@@ -1,0 +1,98 @@
+/* Line information: which line of the user's source an instruction came from. */
+#include "base/file.h"
+#include "ptx/parser.h"
+
+#include <string.h>
+
+enum {
+    MOST_FILES = 4096
+};
+
+wm_status wm_parser_file(wm_ptx_parser *parser) {
+    wm_ptx_file file = {0};
+    WM_TRY(wm_parser_count(parser, &file.number));
+    if (parser->token.kind != WM_TOKEN_STRING) {
+        return wm_parser_expected(parser, "a file name in quotes");
+    }
+    const wm_token path = wm_parser_take(parser);
+    WM_NEED(file.path = wm_arena_copy(parser->arena, path.text + 1, path.length - 2),
+            parser->error);
+    if (parser->file_count < MOST_FILES) {
+        WM_PUSH(parser->arena, parser->files, parser->file_count, parser->error, file);
+    }
+    wm_parser_skip_line(parser, path.line);
+    return WM_OK;
+}
+
+/* Reads "FILE LINE COLUMN", and gives the map's entry for that place. */
+static wm_status read_place(wm_ptx_parser *parser, wm_ptx_origin *origin, uint64_t **latest) {
+    uint32_t *place = NULL;
+    WM_NEW(parser->arena, place, 3, parser->error);
+    for (size_t i = 0; i < 3; i++) {
+        WM_TRY(wm_parser_count(parser, &place[i]));
+    }
+    *origin = (wm_ptx_origin){.file = place[0], .line = place[1]};
+    WM_NEED(*latest = wm_map_insert(&parser->origin_at, parser->arena, (const char *)place,
+                                    3 * sizeof *place),
+            parser->error);
+    return WM_OK;
+}
+
+wm_status wm_parser_loc(wm_ptx_parser *parser) {
+    const uint32_t line = parser->previous.line;
+    wm_ptx_origin origin;
+    uint64_t *latest = NULL;
+    WM_TRY(read_place(parser, &origin, &latest));
+    *latest = parser->origin_count + 1;
+    while (parser->token.kind != WM_TOKEN_END && parser->token.line == line) {
+        if (wm_parser_accept(parser, "inlined_at")) {
+            wm_ptx_origin caller;
+            WM_TRY(read_place(parser, &caller, &latest));
+            origin.caller = *latest <= parser->origin_count ? (uint32_t)*latest : 0;
+        } else {
+            wm_parser_take(parser);
+        }
+    }
+    /* Line 0 marks code that the compiler made up; it stays with the line before. */
+    WM_PUSH(parser->arena, parser->origins, parser->origin_count, parser->error, origin);
+    parser->origin = origin.line == 0 ? parser->origin : parser->origin_count;
+    return WM_OK;
+}
+
+static const char *path_of(const wm_ptx_parser *parser, uint32_t number) {
+    for (size_t i = 0; i < parser->file_count; i++) {
+        if (parser->files[i].number == number) {
+            return parser->files[i].path;
+        }
+    }
+    return NULL;
+}
+
+/* nvcc reaches its own headers through its bin folder. */
+static bool is_library(const char *path) {
+    return strstr(path, "/bin/..") != NULL || strncmp(path, "/usr/include/", 13) == 0;
+}
+
+static wm_ptx_location locate(const wm_ptx_parser *parser, const wm_ptx_instruction *instruction) {
+    wm_ptx_location location = {wm_path_name(parser->module->name), instruction->ptx_line};
+    uint32_t number = instruction->origin;
+    for (uint32_t depth = 0; number != 0 && depth < WM_LIMIT_NESTING; depth++) {
+        const wm_ptx_origin *origin = &parser->origins[number - 1];
+        const char *path = path_of(parser, origin->file);
+        if (path == NULL) {
+            break;
+        }
+        location = (wm_ptx_location){wm_path_name(path), origin->line};
+        number = is_library(path) ? origin->caller : 0;
+    }
+    return location;
+}
+
+void wm_parser_locate_instructions(const wm_ptx_parser *parser) {
+    for (uint32_t f = 0; f < parser->module->function_count; f++) {
+        const wm_ptx_function *function = &parser->module->functions[f];
+        for (uint32_t i = 0; i < function->instruction_count; i++) {
+            function->instructions[i].location = locate(parser, &function->instructions[i]);
+        }
+    }
+}

@@ -1,0 +1,49 @@
+#include "ptx/vocabulary.h"
+
+#include "base/sizes.h"
+
+#include <string.h>
+
+#define OPCODE(name, text, class, least, most, writes)                                             \
+    {text, WM_PTX_CLASS_##class, least, most, writes},
+#define TYPE(name, text, bits, family) {text, bits, WM_PTX_FAMILY_##family},
+#define TEXT(name, text) text,
+
+const wm_ptx_opcode_facts wm_ptx_opcodes[WM_PTX_OPCODE_COUNT] = {WM_PTX_OPCODES(OPCODE)};
+const wm_ptx_type_facts wm_ptx_types[WM_PTX_TYPE_COUNT] = {WM_PTX_TYPES(TYPE)};
+const char *const wm_ptx_modifiers[WM_PTX_MODIFIER_COUNT] = {WM_PTX_MODIFIERS(TEXT)};
+const char *const wm_ptx_specials[WM_PTX_SPECIAL_COUNT] = {WM_PTX_SPECIALS(TEXT)};
+
+bool wm_ptx_word_is(const char *word, size_t length, const char *text) {
+    return length > 0 && word[0] == text[0] && strncmp(word, text, length) == 0 &&
+           text[length] == '\0';
+}
+
+wm_ptx_type wm_ptx_type_named(const char *word, size_t length) {
+    for (wm_ptx_type type = WM_PTX_PRED; type < WM_PTX_TYPE_COUNT; type++) {
+        if (wm_ptx_word_is(word, length, wm_ptx_types[type].text)) {
+            return type;
+        }
+    }
+    return WM_PTX_NONE;
+}
+
+wm_ptx_space wm_ptx_space_named(const char *word, size_t length) {
+    /* Without a cluster launch, a block's own shared memory is all of shared::cluster. */
+    static const struct {
+        const char *text;
+        wm_ptx_space space;
+    } spaces[] = {
+        {"global", WM_PTX_GLOBAL},      {"shared", WM_PTX_SHARED},
+        {"shared::cta", WM_PTX_SHARED}, {"shared::cluster", WM_PTX_SHARED},
+        {"local", WM_PTX_LOCAL},        {"const", WM_PTX_CONST},
+        {"param", WM_PTX_PARAM},        {"param::entry", WM_PTX_PARAM},
+        {"param::func", WM_PTX_PARAM},
+    };
+    for (size_t i = 0; i < WM_COUNT(spaces); i++) {
+        if (wm_ptx_word_is(word, length, spaces[i].text)) {
+            return spaces[i].space;
+        }
+    }
+    return WM_PTX_GENERIC;
+}

@@ -1,0 +1,325 @@
+/* The words of PTX that this project knows, each declared once. An instruction that uses any other
+ * is kept as WM_PTX_UNKNOWN, and its kernel can then be refused by name. */
+#ifndef WM_PTX_VOCABULARY_H
+#define WM_PTX_VOCABULARY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum {
+    WM_PTX_CLASS_UNKNOWN,
+    WM_PTX_CLASS_ARITHMETIC, /* a function of its operands: see ptx/evaluate.h */
+    WM_PTX_CLASS_MEMORY,
+    WM_PTX_CLASS_CONTROL,
+    WM_PTX_CLASS_BARRIER,
+    WM_PTX_CLASS_COLLECTIVE, /* over the lanes of a warp */
+    WM_PTX_CLASS_ASYNC,
+    WM_PTX_CLASS_MBARRIER,
+    WM_PTX_CLASS_HINT /* changes no value */
+} wm_ptx_class;
+
+/* Name, text, class, least and most operands, and whether the first operand is a result. */
+#define WM_PTX_OPCODES(X)                                                                          \
+    X(UNKNOWN, "", UNKNOWN, 0, 0, false)                                                           \
+    X(ABS, "abs", ARITHMETIC, 2, 2, true)                                                          \
+    X(ADD, "add", ARITHMETIC, 3, 3, true)                                                          \
+    X(ADDC, "addc", ARITHMETIC, 3, 3, true)                                                        \
+    X(AND, "and", ARITHMETIC, 3, 3, true)                                                          \
+    X(BFE, "bfe", ARITHMETIC, 4, 4, true)                                                          \
+    X(BFI, "bfi", ARITHMETIC, 5, 5, true)                                                          \
+    X(BFIND, "bfind", ARITHMETIC, 2, 2, true)                                                      \
+    X(BMSK, "bmsk", ARITHMETIC, 3, 3, true)                                                        \
+    X(BREV, "brev", ARITHMETIC, 2, 2, true)                                                        \
+    X(CLZ, "clz", ARITHMETIC, 2, 2, true)                                                          \
+    X(CNOT, "cnot", ARITHMETIC, 2, 2, true)                                                        \
+    X(COPYSIGN, "copysign", ARITHMETIC, 3, 3, true)                                                \
+    X(COS, "cos", ARITHMETIC, 2, 2, true)                                                          \
+    X(CVT, "cvt", ARITHMETIC, 2, 3, true)                                                          \
+    X(CVT_PACK, "cvt.pack", ARITHMETIC, 3, 4, true)                                                \
+    X(DIV, "div", ARITHMETIC, 3, 3, true)                                                          \
+    X(DP2A, "dp2a", ARITHMETIC, 4, 4, true)                                                        \
+    X(DP4A, "dp4a", ARITHMETIC, 4, 4, true)                                                        \
+    X(EX2, "ex2", ARITHMETIC, 2, 2, true)                                                          \
+    X(FMA, "fma", ARITHMETIC, 4, 4, true)                                                          \
+    X(FNS, "fns", ARITHMETIC, 4, 4, true)                                                          \
+    X(LG2, "lg2", ARITHMETIC, 2, 2, true)                                                          \
+    X(LOP3, "lop3", ARITHMETIC, 5, 5, true)                                                        \
+    X(MAD, "mad", ARITHMETIC, 4, 4, true)                                                          \
+    X(MAD24, "mad24", ARITHMETIC, 4, 4, true)                                                      \
+    X(MADC, "madc", ARITHMETIC, 4, 4, true)                                                        \
+    X(MAX, "max", ARITHMETIC, 3, 3, true)                                                          \
+    X(MIN, "min", ARITHMETIC, 3, 3, true)                                                          \
+    X(MOV, "mov", ARITHMETIC, 2, 2, true)                                                          \
+    X(MUL, "mul", ARITHMETIC, 3, 3, true)                                                          \
+    X(MUL24, "mul24", ARITHMETIC, 3, 3, true)                                                      \
+    X(NEG, "neg", ARITHMETIC, 2, 2, true)                                                          \
+    X(NOT, "not", ARITHMETIC, 2, 2, true)                                                          \
+    X(OR, "or", ARITHMETIC, 3, 3, true)                                                            \
+    X(POPC, "popc", ARITHMETIC, 2, 2, true)                                                        \
+    X(PRMT, "prmt", ARITHMETIC, 4, 4, true)                                                        \
+    X(RCP, "rcp", ARITHMETIC, 2, 2, true)                                                          \
+    X(REM, "rem", ARITHMETIC, 3, 3, true)                                                          \
+    X(RSQRT, "rsqrt", ARITHMETIC, 2, 2, true)                                                      \
+    X(SAD, "sad", ARITHMETIC, 4, 4, true)                                                          \
+    X(SELP, "selp", ARITHMETIC, 4, 4, true)                                                        \
+    X(SET, "set", ARITHMETIC, 3, 4, true)                                                          \
+    X(SETP, "setp", ARITHMETIC, 3, 4, true)                                                        \
+    X(SHF, "shf", ARITHMETIC, 4, 4, true)                                                          \
+    X(SHL, "shl", ARITHMETIC, 3, 3, true)                                                          \
+    X(SHR, "shr", ARITHMETIC, 3, 3, true)                                                          \
+    X(SIN, "sin", ARITHMETIC, 2, 2, true)                                                          \
+    X(SLCT, "slct", ARITHMETIC, 4, 4, true)                                                        \
+    X(SQRT, "sqrt", ARITHMETIC, 2, 2, true)                                                        \
+    X(SUB, "sub", ARITHMETIC, 3, 3, true)                                                          \
+    X(SUBC, "subc", ARITHMETIC, 3, 3, true)                                                        \
+    X(SZEXT, "szext", ARITHMETIC, 3, 3, true)                                                      \
+    X(TANH, "tanh", ARITHMETIC, 2, 2, true)                                                        \
+    X(TESTP, "testp", ARITHMETIC, 2, 2, true)                                                      \
+    X(XOR, "xor", ARITHMETIC, 3, 3, true)                                                          \
+    X(ATOM, "atom", MEMORY, 3, 5, true)                                                            \
+    X(CVTA, "cvta", MEMORY, 2, 2, true)                                                            \
+    X(ISSPACEP, "isspacep", MEMORY, 2, 2, true)                                                    \
+    X(LD, "ld", MEMORY, 2, 3, true)                                                                \
+    X(LDU, "ldu", MEMORY, 2, 2, true)                                                              \
+    X(RED, "red", MEMORY, 2, 3, false)                                                             \
+    X(ST, "st", MEMORY, 2, 3, false)                                                               \
+    X(BRA, "bra", CONTROL, 1, 1, false)                                                            \
+    X(BRX, "brx.idx", CONTROL, 2, 2, false)                                                        \
+    X(CALL, "call", CONTROL, 3, 3, true)                                                           \
+    X(EXIT, "exit", CONTROL, 0, 0, false)                                                          \
+    X(RET, "ret", CONTROL, 0, 0, false)                                                            \
+    X(TRAP, "trap", CONTROL, 0, 0, false)                                                          \
+    X(BAR_ARRIVE, "bar.arrive", BARRIER, 2, 2, false)                                              \
+    X(BAR_RED, "bar.red", BARRIER, 3, 4, true)                                                     \
+    X(BAR_SYNC, "bar.sync", BARRIER, 1, 2, false)                                                  \
+    X(ACTIVEMASK, "activemask", COLLECTIVE, 1, 1, true)                                            \
+    X(BAR_WARP, "bar.warp.sync", COLLECTIVE, 1, 1, false)                                          \
+    X(ELECT, "elect.sync", COLLECTIVE, 2, 2, true)                                                 \
+    X(MATCH, "match", COLLECTIVE, 3, 3, true)                                                      \
+    X(REDUX, "redux.sync", COLLECTIVE, 3, 3, true)                                                 \
+    X(SHFL, "shfl.sync", COLLECTIVE, 5, 5, true)                                                   \
+    X(VOTE, "vote.sync", COLLECTIVE, 3, 3, true)                                                   \
+    X(CP_ASYNC, "cp.async", ASYNC, 3, 5, false)                                                    \
+    X(CP_ARRIVE, "cp.async.mbarrier.arrive", ASYNC, 1, 1, false)                                   \
+    X(CP_COMMIT, "cp.async.commit_group", ASYNC, 0, 0, false)                                      \
+    X(CP_WAIT_ALL, "cp.async.wait_all", ASYNC, 0, 0, false)                                        \
+    X(CP_WAIT_GROUP, "cp.async.wait_group", ASYNC, 1, 1, false)                                    \
+    X(CP_BULK, "cp.async.bulk", ASYNC, 3, 5, false)                                                \
+    X(CP_BULK_COMMIT, "cp.async.bulk.commit_group", ASYNC, 0, 0, false)                            \
+    X(CP_BULK_WAIT, "cp.async.bulk.wait_group", ASYNC, 1, 1, false)                                \
+    X(CP_TENSOR, "cp.async.bulk.tensor", ASYNC, 2, 4, false)                                       \
+    X(MBARRIER_ARRIVE, "mbarrier.arrive", MBARRIER, 2, 3, true)                                    \
+    X(MBARRIER_DROP, "mbarrier.arrive_drop", MBARRIER, 2, 3, true)                                 \
+    X(MBARRIER_COMPLETE, "mbarrier.complete_tx", MBARRIER, 2, 2, false)                            \
+    X(MBARRIER_EXPECT, "mbarrier.expect_tx", MBARRIER, 2, 2, false)                                \
+    X(MBARRIER_INIT, "mbarrier.init", MBARRIER, 2, 2, false)                                       \
+    X(MBARRIER_INVAL, "mbarrier.inval", MBARRIER, 1, 1, false)                                     \
+    X(MBARRIER_PENDING, "mbarrier.pending_count", MBARRIER, 2, 2, true)                            \
+    X(MBARRIER_TEST, "mbarrier.test_wait", MBARRIER, 3, 3, true)                                   \
+    X(MBARRIER_TRY, "mbarrier.try_wait", MBARRIER, 3, 4, true)                                     \
+    X(CP_BULK_PREFETCH, "cp.async.bulk.prefetch", HINT, 1, 3, false)                               \
+    X(CREATEPOLICY, "createpolicy", HINT, 1, 4, true)                                              \
+    X(FENCE, "fence", HINT, 0, 0, false)                                                           \
+    X(FENCE_PROXY, "fence.proxy", HINT, 0, 2, false)                                               \
+    X(MEMBAR, "membar", HINT, 0, 0, false)                                                         \
+    X(NANOSLEEP, "nanosleep", HINT, 1, 1, false)                                                   \
+    X(PREFETCH, "prefetch", HINT, 1, 1, false)                                                     \
+    X(PREFETCHU, "prefetchu", HINT, 1, 1, false)
+
+#define WM_PTX_MODIFIERS(X)                                                                                              \
+    X(ACQUIRE, "acquire")                                                                                                \
+    X(ACQ_REL, "acq_rel")                                                                                                \
+    X(ADD, "add") X(ALIGNED, "aligned") X(ALL, "all") X(AND, "and") X(ANY, "any") X(                                     \
+        APPROX, "approx") X(ASYNC, "async") X(B4E, "b4e") X(BALLOT, "ballot") X(BFLY, "bfly")                            \
+        X(BULK_GROUP, "bulk_group") X(CA, "ca") X(CACHE_HINT, "L2::cache_hint") X(CAS, "cas") X(                         \
+            CC, "cc") X(CG, "cg") X(CLAMP, "clamp") X(CLUSTER, "cluster")                                                \
+            X(COMPLETE_TX, "mbarrier::complete_tx::bytes") X(CS, "cs") X(                                                \
+                CTA,                                                                                                     \
+                "cta") X(CV, "cv") X(D1, "1d") X(D2, "2d") X(D3, "3d") X(D4, "4d") X(D5, "5d")                           \
+                X(DEC, "dec") X(DOWN, "down") X(ECL, "ecl") X(ECR, "ecr") X(EQ, "eq")                                    \
+                    X(EQU, "equ") X(EXCH, "exch") X(EXPECT_TX, "expect_tx") X(F4E, "f4e") X(                             \
+                        FINITE,                                                                                          \
+                        "finite") X(FRACTIONAL, "fractional")                                                            \
+                        X(FTZ, "ftz") X(FULL, "full") X(GE, "ge") X(GEU, "geu") X(GL, "gl") X(                           \
+                            GPU, "gpu") X(GT, "gt")                                                                      \
+                            X(GTU, "gtu") X(HI, "hi") X(HS, "hs") X(IDX, "idx") X(INC, "inc") X(INFINITE, "infinite") X( \
+                                L,                                                                                       \
+                                "l") X(L1,                                                                               \
+                                       "L1") X(L2,                                                                       \
+                                               "L2") X(LE, "le")                                                         \
+                                X(LEU, "leu") X(LO, "lo") X(LS, "ls") X(LT, "lt") X(LTU, "ltu") X(                       \
+                                    LU,                                                                                  \
+                                    "lu") X(MAX, "max")                                                                  \
+                                    X(MBARRIER_INIT, "mbarrier_init") X(                                                 \
+                                        MIN,                                                                             \
+                                        "min") X(MMIO,                                                                   \
+                                                 "mmio") X(NAN, "nan")                                                   \
+                                        X(NAN_WINS, "NaN") X(NC, "nc") X(NE, "ne") X(                                    \
+                                            NEU, "neu") X(NO_ALLOCATE, "L1::no_allocate")                                \
+                                            X(NO_COMPLETE, "noComplete") X(NOFTZ, "noftz") X(                            \
+                                                NOINC,                                                                   \
+                                                "noinc") X(NORMAL,                                                       \
+                                                           "normal") X(NOTANUMBER, "notanumber")                         \
+                                                X(NUM,                                                                   \
+                                                  "num") X(NUMBER,                                                       \
+                                                           "number") X(OR,                                               \
+                                                                       "or") X(PARITY,                                   \
+                                                                               "parity") X(POPC,                         \
+                                                                                           "p"                           \
+                                                                                           "o"                           \
+                                                                                           "p"                           \
+                                                                                           "c") X(R,                     \
+                                                                                                  "r")                   \
+                                                    X(RANGE, "range") X(RC16, "rc16") X(                                 \
+                                                        RC8,                                                             \
+                                                        "rc8") X(READ,                                                   \
+                                                                 "read") X(RELAXED,                                      \
+                                                                           "relaxed")                                    \
+                                                        X(RELEASE, "release") X(RELU, "relu") X(RM, "rm") X(             \
+                                                            RMI, "rmi") X(RN, "rn")                                      \
+                                                            X(RNI, "rni") X(RP, "rp") X(                                 \
+                                                                RPI,                                                     \
+                                                                "rpi") X(RZ,                                             \
+                                                                         "rz") X(RZI, "rzi")                             \
+                                                                X(SAT, "sat") X(SC, "sc") X(                             \
+                                                                    SHIFTAMT,                                            \
+                                                                    "shiftamt") X(SUBNORMAL, "sub"                       \
+                                                                                             "nor"                       \
+                                                                                             "ma"                        \
+                                                                                             "l")                        \
+                                                                    X(SYNC,                                              \
+                                                                      "s"                                                \
+                                                                      "y"                                                \
+                                                                      "n"                                                \
+                                                                      "c") X(SYS,                                        \
+                                                                             "sys") X(TENSOR, "te"                       \
+                                                                                              "ns"                       \
+                                                                                              "o"                        \
+                                                                                              "r")                       \
+                                                                        X(TENSORMAP,                                     \
+                                                                          "ten"                                          \
+                                                                          "sor"                                          \
+                                                                          "ma"                                           \
+                                                                          "p") X(TILE,                                   \
+                                                                                 "tile") X(TO,                           \
+                                                                                           "to")                         \
+                                                                            X(UNI,                                       \
+                                                                              "uni") X(UP, "up")                         \
+                                                                                X(VOLATILE, "vola"                       \
+                                                                                            "til"                        \
+                                                                                            "e") X(                      \
+                                                                                    WB,                                  \
+                                                                                    "w"                                  \
+                                                                                    "b") X(WEAK,                         \
+                                                                                           "wea"                         \
+                                                                                           "k")                          \
+                                                                                    X(WIDE, "wid"                        \
+                                                                                            "e") X(                      \
+                                                                                        WRAP,                            \
+                                                                                        "wr"                             \
+                                                                                        "a"                              \
+                                                                                        "p")                             \
+                                                                                        X(WT,                            \
+                                                                                          "wt")                          \
+                                                                                            X(XOR,                       \
+                                                                                              "xo"                       \
+                                                                                              "r")
+
+typedef enum {
+    WM_PTX_FAMILY_BITS,
+    WM_PTX_FAMILY_SIGNED,
+    WM_PTX_FAMILY_REAL
+} wm_ptx_family;
+
+/* Name, text, bits, family. */
+#define WM_PTX_TYPES(X)                                                                            \
+    X(NONE, "", 0, BITS)                                                                           \
+    X(PRED, "pred", 1, BITS)                                                                       \
+    X(B8, "b8", 8, BITS) X(B16, "b16", 16, BITS) X(B32, "b32", 32, BITS) X(B64, "b64", 64, BITS)   \
+        X(U8, "u8", 8, BITS) X(U16, "u16", 16, BITS) X(U32, "u32", 32, BITS)                       \
+            X(U64, "u64", 64, BITS) X(S8, "s8", 8, SIGNED) X(S16, "s16", 16, SIGNED)               \
+                X(S32, "s32", 32, SIGNED) X(S64, "s64", 64, SIGNED) X(F16, "f16", 16, REAL)        \
+                    X(F16X2, "f16x2", 32, REAL) X(F32, "f32", 32, REAL) X(F64, "f64", 64, REAL)
+
+/* Special registers. The three axes of each vector are adjacent. */
+#define WM_PTX_SPECIALS(X)                                                                         \
+    X(TID_X, "%tid.x")                                                                             \
+    X(TID_Y, "%tid.y")                                                                             \
+    X(TID_Z, "%tid.z") X(NTID_X, "%ntid.x") X(NTID_Y, "%ntid.y") X(NTID_Z, "%ntid.z")              \
+        X(CTAID_X, "%ctaid.x") X(CTAID_Y, "%ctaid.y") X(CTAID_Z, "%ctaid.z")                       \
+            X(NCTAID_X, "%nctaid.x") X(NCTAID_Y, "%nctaid.y") X(NCTAID_Z, "%nctaid.z")             \
+                X(LANEID, "%laneid") X(WARPID, "%warpid") X(NWARPID, "%nwarpid") X(SMID, "%smid")  \
+                    X(NSMID, "%nsmid") X(LANEMASK_EQ, "%lanemask_eq")                              \
+                        X(LANEMASK_LE, "%lanemask_le") X(LANEMASK_LT, "%lanemask_lt")              \
+                            X(LANEMASK_GE, "%lanemask_ge") X(LANEMASK_GT, "%lanemask_gt")          \
+                                X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size")                         \
+                                    X(TOTAL_SMEM_SIZE, "%total_smem_size") X(CLOCK, "%clock")      \
+                                        X(CLOCK64, "%clock64") X(GLOBALTIMER, "%globaltimer")
+
+#define WM_PTX_OPCODE_ENUM(name, text, class, least, most, writes) WM_PTX_##name,
+#define WM_PTX_MODIFIER_ENUM(name, text) WM_PTX_MOD_##name,
+#define WM_PTX_TYPE_ENUM(name, text, bits, family) WM_PTX_##name,
+#define WM_PTX_SPECIAL_ENUM(name, text) WM_PTX_##name,
+
+typedef enum {
+    WM_PTX_OPCODES(WM_PTX_OPCODE_ENUM) WM_PTX_OPCODE_COUNT
+} wm_ptx_opcode;
+typedef enum {
+    WM_PTX_MODIFIERS(WM_PTX_MODIFIER_ENUM) WM_PTX_MODIFIER_COUNT
+} wm_ptx_modifier;
+typedef enum {
+    WM_PTX_TYPES(WM_PTX_TYPE_ENUM) WM_PTX_TYPE_COUNT
+} wm_ptx_type;
+typedef enum {
+    WM_PTX_SPECIALS(WM_PTX_SPECIAL_ENUM) WM_PTX_SPECIAL_COUNT
+} wm_ptx_special;
+
+typedef enum {
+    WM_PTX_GENERIC,
+    WM_PTX_GLOBAL,
+    WM_PTX_SHARED,
+    WM_PTX_LOCAL,
+    WM_PTX_CONST,
+    WM_PTX_PARAM
+} wm_ptx_space;
+
+typedef struct {
+    const char *text;
+    wm_ptx_class class;
+    uint8_t least_operands;
+    uint8_t most_operands;
+    bool writes;
+} wm_ptx_opcode_facts;
+
+typedef struct {
+    const char *text;
+    uint32_t bits;
+    wm_ptx_family family;
+} wm_ptx_type_facts;
+
+extern const wm_ptx_opcode_facts wm_ptx_opcodes[WM_PTX_OPCODE_COUNT];
+extern const wm_ptx_type_facts wm_ptx_types[WM_PTX_TYPE_COUNT];
+extern const char *const wm_ptx_modifiers[WM_PTX_MODIFIER_COUNT];
+extern const char *const wm_ptx_specials[WM_PTX_SPECIAL_COUNT];
+
+static inline uint32_t wm_ptx_bits(wm_ptx_type type) {
+    return wm_ptx_types[type].bits;
+}
+
+static inline bool wm_ptx_is_signed(wm_ptx_type type) {
+    return wm_ptx_types[type].family == WM_PTX_FAMILY_SIGNED;
+}
+
+static inline bool wm_ptx_is_real(wm_ptx_type type) {
+    return wm_ptx_types[type].family == WM_PTX_FAMILY_REAL;
+}
+
+/* These take a word without its dot, and give WM_PTX_NONE or WM_PTX_GENERIC for any other. */
+wm_ptx_type wm_ptx_type_named(const char *word, size_t length);
+wm_ptx_space wm_ptx_space_named(const char *word, size_t length);
+
+/* Whether `word`, which need not end with NUL, is `text`. */
+bool wm_ptx_word_is(const char *word, size_t length, const char *text);
+
+#endif
