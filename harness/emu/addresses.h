@@ -1,0 +1,33 @@
+/* The emulated address spaces. Every buffer and every shared array lies alone in the middle of a
+ * wide window, so that an address says which one it was meant for, even when it misses. */
+#ifndef WM_EMU_ADDRESSES_H
+#define WM_EMU_ADDRESSES_H
+
+#include <stdint.h>
+
+enum {
+    WM_WINDOW_SHIFT = 38,
+    WM_WINDOW_COUNT = 4096,
+    /* Window 0 holds the null pointer. */
+    WM_WINDOW_SHARED = 1,
+    WM_WINDOW_LOCAL = 2,
+    WM_WINDOW_PARAM = 3,
+    WM_WINDOW_CODE = 4,
+    WM_WINDOW_FIRST_BUFFER = 5,
+
+    /* A 32-bit shared address is (array + 1) << WM_ARRAY_SHIFT, plus WM_ARRAY_BIAS, plus the offset
+     * in the block's memory. */
+    WM_ARRAY_SHIFT = 20,
+    WM_ARRAY_BIAS = 1 << (WM_ARRAY_SHIFT - 1),
+    WM_MOST_ARRAYS = 2000
+};
+
+static inline uint64_t wm_window_base(uint64_t window) {
+    return (2 * window + 1) << (WM_WINDOW_SHIFT - 1);
+}
+
+static inline uint64_t wm_window_of(uint64_t address) {
+    return address >> WM_WINDOW_SHIFT;
+}
+
+#endif

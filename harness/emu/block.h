@@ -1,0 +1,18 @@
+/* One resident block: its memory, its start, and the turns of its warps. */
+#ifndef WM_EMU_BLOCK_H
+#define WM_EMU_BLOCK_H
+
+#include "emu/state.h"
+
+/* Makes a place, in the launch's arena, that one block after another runs in. */
+wm_status wm_block_create(wm_launch_state *launch, wm_block **block);
+
+void wm_block_start(wm_block *block, uint64_t index);
+
+/* Gives each warp one turn, in a seeded order. Clears `running` when the last has exited. */
+wm_status wm_block_run(wm_block *block);
+
+/* Frees what the arena does not hold. */
+void wm_block_abandon(wm_block *block);
+
+#endif

@@ -1,0 +1,197 @@
+/* Shuffles, votes and their like. Each lane waits for the live lanes of its member mask, which may
+ * come by way of another instruction of the same kind. */
+#include "emu/fault.h"
+#include "emu/handlers.h"
+#include "emu/ordering.h"
+#include "emu/paths.h"
+#include "ptx/evaluate.h"
+
+/* The lanes that meet, each with its operation and its first operand. */
+typedef struct {
+    const wm_op *ops[WM_WARP_SIZE];
+    uint64_t values[WM_WARP_SIZE];
+    uint32_t lanes;
+} meeting;
+
+typedef struct {
+    uint64_t value;
+    bool predicate;
+} outcome;
+
+static inline uint32_t members_of(const wm_warp *warp, const wm_op *op, uint32_t lane) {
+    return (uint32_t)wm_read(warp, op->in[op->detail], lane);
+}
+
+static inline outcome shuffle(const wm_warp *warp, const meeting *met, uint32_t lane) {
+    const wm_op *op = met->ops[lane];
+    const int32_t self = (int32_t)lane;
+    const int32_t b = (int32_t)(wm_read(warp, op->in[1], lane) & 31);
+    const int32_t control = (int32_t)(wm_read(warp, op->in[2], lane) & 0x1f1f);
+    const int32_t segment = control >> 8;
+    const int32_t bound = (self & segment) | (control & 31 & ~segment);
+    int32_t source = (self & segment) | (b & ~segment);
+    if (WM_PTX_HAS(op->source, UP)) {
+        source = self - b;
+    } else if (WM_PTX_HAS(op->source, DOWN)) {
+        source = self + b;
+    } else if (WM_PTX_HAS(op->source, BFLY)) {
+        source = self ^ b;
+    }
+    const bool valid = WM_PTX_HAS(op->source, UP) ? source >= bound : source <= bound;
+    return (outcome){met->values[valid ? source : self], valid};
+}
+
+static uint32_t lanes_holding(const meeting *met, uint32_t members, uint64_t value) {
+    uint32_t lanes = 0;
+    for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+        lanes |= (uint32_t)(met->values[lane] == value) << lane;
+    }
+    return lanes & members;
+}
+
+static uint64_t vote(const wm_ptx_instruction *instruction, uint32_t ayes, uint32_t members) {
+    if (WM_PTX_HAS(instruction, BALLOT)) {
+        return ayes;
+    }
+    if (WM_PTX_HAS(instruction, ANY)) {
+        return ayes != 0;
+    }
+    return ayes == members || (WM_PTX_HAS(instruction, UNI) && ayes == 0);
+}
+
+static uint64_t reduce(const wm_ptx_instruction *instruction, const meeting *met,
+                       uint32_t members) {
+    uint64_t total = met->values[wm_first_lane(members)];
+    WM_EACH_LANE (lane, members & (members - 1)) {
+        total = wm_ptx_evaluate_atomic(instruction, total, met->values[lane], 0);
+    }
+    return total;
+}
+
+static outcome combine(const meeting *met, uint32_t lane, uint32_t members) {
+    const wm_ptx_instruction *instruction = met->ops[lane]->source;
+    switch (instruction->opcode) {
+    case WM_PTX_VOTE:
+        return (outcome){vote(instruction, lanes_holding(met, members, 1), members), false};
+    case WM_PTX_MATCH: {
+        const uint32_t alike = lanes_holding(met, members, met->values[lane]);
+        return (outcome){WM_PTX_HAS(instruction, ALL) && alike != members ? 0 : alike,
+                         alike == members};
+    }
+    case WM_PTX_REDUX:
+        return (outcome){reduce(instruction, met, members), false};
+    default:
+        return (outcome){wm_first_lane(members), lane == wm_first_lane(members)};
+    }
+}
+
+static void perform(wm_warp *warp, meeting *met) {
+    const wm_op *first = met->ops[wm_first_lane(met->lanes)];
+    const wm_ptx_opcode opcode = first->source->opcode;
+    if (warp->launch->shared_bytes > 0) {
+        wm_order_lanes(warp, met->lanes);
+    }
+    if (opcode == WM_PTX_BAR_WARP) {
+        return;
+    }
+    /* What a shuffle takes from an absent lane is undefined; here it is that lane's register. */
+    for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+        met->values[lane] =
+            wm_read(warp, ((met->lanes >> lane) & 1 ? met->ops[lane] : first)->in[0], lane);
+    }
+    const bool common = opcode == WM_PTX_VOTE || opcode == WM_PTX_REDUX;
+    outcome result = {0};
+    uint32_t known_members = 0;
+    WM_EACH_LANE (lane, met->lanes) {
+        const wm_op *op = met->ops[lane];
+        if (opcode == WM_PTX_SHFL) {
+            result = shuffle(warp, met, lane);
+        } else {
+            const uint32_t members = (members_of(warp, op, lane) & met->lanes) | 1U << lane;
+            result = common && members == known_members ? result : combine(met, lane, members);
+            known_members = members;
+        }
+        wm_write(warp, op->out[0], lane, result.value);
+        wm_write(warp, op->out[1], lane, result.predicate);
+    }
+}
+
+/* Drops the lanes that still miss a member. */
+static uint32_t complete_lanes(const wm_warp *warp, const meeting *met, uint32_t lanes) {
+    for (uint32_t before = 0; lanes != before;) {
+        before = lanes;
+        WM_EACH_LANE (lane, before) {
+            if (members_of(warp, met->ops[lane], lane) & warp->live & ~lanes) {
+                lanes &= ~(1U << lane);
+            }
+        }
+    }
+    return lanes;
+}
+
+static void meet(wm_warp *warp, wm_ptx_opcode opcode) {
+    meeting met = {0};
+    for (uint32_t i = 0; i < warp->path_count; i++) {
+        const wm_path *path = &warp->paths[i];
+        if (path->wait == WM_WAIT_WARP && wm_path_op(warp, path)->source->opcode == opcode) {
+            met.lanes |= path->mask;
+            WM_EACH_LANE (lane, path->mask) {
+                met.ops[lane] = wm_path_op(warp, path);
+            }
+        }
+    }
+    met.lanes = complete_lanes(warp, &met, met.lanes);
+    if (met.lanes == 0) {
+        return;
+    }
+    perform(warp, &met);
+    for (uint32_t i = warp->path_count; i-- > 0;) {
+        wm_path *path = &warp->paths[i];
+        if (path->mask & met.lanes) {
+            if (path->mask & ~met.lanes) {
+                warp->paths[warp->path_count] = *path;
+                warp->paths[warp->path_count++].mask &= ~met.lanes;
+                path->mask &= met.lanes;
+            }
+            wm_path_resume(path);
+        }
+    }
+}
+
+void wm_collectives_settle(wm_warp *warp) {
+    for (uint32_t i = 0; i < warp->path_count; i++) {
+        if (warp->paths[i].wait == WM_WAIT_WARP) {
+            meet(warp, wm_path_op(warp, &warp->paths[i])->source->opcode);
+        }
+    }
+}
+
+wm_flow wm_run_collective(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    meeting met;
+    met.lanes = mask;
+    uint32_t wanted = 0;
+    WM_EACH_LANE (lane, mask) {
+        const uint32_t members = members_of(warp, op, lane);
+        if (((members >> lane) & 1) == 0) {
+            return wm_fault((wm_culprit){warp, op, lane},
+                            "executes %s, but is not in its mask 0x%08x", op->source->mnemonic,
+                            members);
+        }
+        wanted |= members;
+        met.ops[lane] = op;
+    }
+    if ((wanted & warp->live) == mask) {
+        perform(warp, &met);
+        return WM_FLOW_NEXT;
+    }
+    wm_path_split(warp, mask)->wait = WM_WAIT_WARP;
+    wm_collectives_settle(warp);
+    return WM_FLOW_SWITCH;
+}
+
+wm_flow wm_run_active_mask(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    WM_EACH_LANE (lane, mask) {
+        wm_write(warp, op->out[0], lane, mask);
+    }
+    return WM_FLOW_NEXT;
+}

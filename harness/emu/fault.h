@@ -1,0 +1,22 @@
+/* Reporting a broken rule, with its kernel, source line, block and thread. */
+#ifndef WM_EMU_FAULT_H
+#define WM_EMU_FAULT_H
+
+#include "emu/state.h"
+
+/* One lane at one operation. */
+typedef struct {
+    wm_warp *warp;
+    const wm_op *op;
+    uint32_t lane;
+} wm_culprit;
+
+/* Ends the launch, and returns WM_FLOW_FAULT. The text continues "thread (x,y,z) ". */
+wm_flow wm_fault(wm_culprit culprit, const char *format, ...) WM_PRINTF(2, 3);
+
+/* As wm_fault for a check that may be tolerated. Returns whether the launch goes on. */
+bool wm_trip(wm_culprit culprit, wm_emu_check check, const char *format, ...) WM_PRINTF(3, 4);
+
+wm_flow wm_fault_no_memory(const wm_warp *warp);
+
+#endif

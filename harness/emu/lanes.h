@@ -1,0 +1,59 @@
+/* For handlers written as loops over all 32 lanes, which the compiler turns into vector code. Each
+ * is compiled twice, and the decoder picks the wide one where the CPU can run it. */
+#ifndef WM_EMU_LANES_H
+#define WM_EMU_LANES_H
+
+#include "emu/state.h"
+
+#ifdef __x86_64__
+#define WM_WIDE __attribute__((target("avx2,fma,bmi,bmi2,popcnt")))
+#else
+#define WM_WIDE
+#endif
+#define WM_INLINE static inline __attribute__((always_inline))
+
+/* Makes NAME_plain and NAME_wide from the inline handler NAME. */
+#define WM_TWO_HANDLERS(name)                                                                      \
+    static wm_flow name##_plain(wm_warp *warp, const wm_op *op, uint32_t mask) {                   \
+        return name(warp, op, mask);                                                               \
+    }                                                                                              \
+    WM_WIDE static wm_flow name##_wide(wm_warp *warp, const wm_op *op, uint32_t mask) {            \
+        return name(warp, op, mask);                                                               \
+    }
+
+#define WM_PICK(name, wide) ((wide) ? name##_wide : name##_plain)
+
+#define WM_FOUR_BITS(first) 1U << (first), 2U << (first), 4U << (first), 8U << (first)
+
+/* A table, because baseline x86-64 has no vector shift by a different count in each lane. */
+static const uint32_t wm_lane_bits[WM_WARP_SIZE] = {
+    WM_FOUR_BITS(0),  WM_FOUR_BITS(4),  WM_FOUR_BITS(8),  WM_FOUR_BITS(12),
+    WM_FOUR_BITS(16), WM_FOUR_BITS(20), WM_FOUR_BITS(24), WM_FOUR_BITS(28)};
+
+/* All ones for a lane in the mask, and zero for another. */
+WM_INLINE uint32_t wm_lane_mask(uint32_t mask, size_t lane) {
+    return (mask & wm_lane_bits[lane]) != 0 ? UINT32_MAX : 0;
+}
+
+#define WM_DEFINE_COMMIT(name, word)                                                               \
+    WM_INLINE void name(word *restrict into, const word *restrict values, uint32_t mask) {         \
+        if (mask == WM_ALL_LANES) {                                                                \
+            for (size_t i = 0; i < WM_WARP_SIZE; i++) {                                            \
+                into[i] = values[i];                                                               \
+            }                                                                                      \
+            return;                                                                                \
+        }                                                                                          \
+        for (size_t i = 0; i < WM_WARP_SIZE; i++) {                                                \
+            into[i] ^= (into[i] ^ values[i]) & (word)(int32_t)wm_lane_mask(mask, i);               \
+        }                                                                                          \
+    }
+
+/* Store the masked lanes of a result. */
+WM_DEFINE_COMMIT(wm_commit_32, uint32_t)
+WM_DEFINE_COMMIT(wm_commit_64, uint64_t)
+
+WM_INLINE void wm_commit_mask(uint32_t *into, uint32_t value, uint32_t mask) {
+    *into ^= (*into ^ value) & mask;
+}
+
+#endif

@@ -1,0 +1,39 @@
+/* The emulator's state between launches. */
+#ifndef WM_EMU_MACHINE_H
+#define WM_EMU_MACHINE_H
+
+#include "emu/addresses.h"
+#include "emu/cache.h"
+#include "emu/emu.h"
+
+typedef struct {
+    uint8_t *memory; /* NULL while the window is free */
+    uint64_t bytes;
+    bool owned;
+    bool constant;
+    char name[46];
+} wm_region;
+
+struct wm_emu {
+    wm_arena arena;
+    wm_card card;
+    wm_emu_options options;
+    wm_cache cache;
+    uint64_t used_bytes;
+    uint64_t clock; /* warp instructions so far: what %clock and %globaltimer read */
+    bool wide;      /* the CPU has AVX2 and FMA */
+    wm_region regions[WM_WINDOW_COUNT];
+};
+
+struct wm_emu_module {
+    wm_emu *emu;
+    const wm_ptx_module *ptx;
+    uint64_t *addresses; /* by variable; 0 for one that is not in global or constant memory */
+};
+
+/* Device functions have addresses, for indirect calls. */
+static inline uint64_t wm_function_address(uint32_t function) {
+    return wm_window_base(WM_WINDOW_CODE) + function;
+}
+
+#endif

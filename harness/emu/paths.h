@@ -1,0 +1,35 @@
+/* Divergence and reconvergence. The decoder lays code out so that every branch but a loop's goes
+ * forward; running the path that is furthest behind then brings lanes together as early as can be.
+ */
+#ifndef WM_EMU_PATHS_H
+#define WM_EMU_PATHS_H
+
+#include "emu/state.h"
+
+/* Runs the warp until it waits, ends or has used its turn. Sets *ran if it could run at all. */
+wm_flow wm_warp_run(wm_warp *warp, bool *ran);
+
+/* Takes the lanes of `mask` off the running path, whose other lanes go on to the next operation.
+ * Returns their new path, which is still at the present one. */
+wm_path *wm_path_split(wm_warp *warp, uint32_t mask);
+
+/* Sends each lane of `mask` to its own target, at a call depth `deeper` than the running path's. */
+void wm_path_scatter(wm_warp *warp, uint32_t mask, const uint32_t *targets, int32_t deeper);
+
+/* The lanes whose paths wait for this reason. */
+uint32_t wm_paths_waiting(const wm_warp *warp, wm_wait wait);
+
+static inline const wm_op *wm_path_op(const wm_warp *warp, const wm_path *path) {
+    return &warp->launch->kernel->ops[path->pc];
+}
+
+static inline void wm_path_resume(wm_path *path) {
+    path->wait = WM_WAIT_NONE;
+    path->pc++;
+}
+
+/* Lanes have exited or begun to wait: these let go whatever was waiting for that. */
+void wm_collectives_settle(wm_warp *warp);
+wm_flow wm_barriers_settle(wm_warp *warp);
+
+#endif

@@ -1,0 +1,97 @@
+/* A kernel, decoded for execution. */
+#ifndef WM_EMU_PROGRAM_H
+#define WM_EMU_PROGRAM_H
+
+#include "emu/emu.h"
+
+typedef struct wm_warp wm_warp;
+typedef struct wm_op wm_op;
+
+/* A value of each lane, in a warp's register file. A predicate is one mask; up to 32 bits take a
+ * 32-bit word a lane, zero-extended; 64 bits take two. Literals have slots too. */
+typedef struct {
+    uint32_t offset;
+    uint8_t bits; /* 0 for an absent operand, which reads as zero and is not written */
+    bool negated;
+} wm_slot;
+
+typedef enum {
+    WM_FLOW_NEXT,   /* go on to the next operation */
+    WM_FLOW_POLL,   /* the same, but another thread may be meant to run first */
+    WM_FLOW_SWITCH, /* the operation has moved or suspended its path */
+    WM_FLOW_FAULT
+} wm_flow;
+
+/* `mask` holds the lanes that execute, and is never empty. */
+typedef wm_flow (*wm_handler)(wm_warp *warp, const wm_op *op, uint32_t mask);
+
+enum {
+    WM_OP_RESULTS = 4,
+    WM_OP_SOURCES = 8
+};
+
+struct wm_op {
+    wm_handler run;      /* NULL for a direct branch */
+    uint32_t guard;      /* a predicate's offset */
+    uint32_t guard_flip; /* all ones for a negated guard */
+    wm_slot out[WM_OP_RESULTS];
+    wm_slot in[WM_OP_SOURCES];
+    uint32_t detail;         /* what the handler needs most: a branch's target, an access's bytes */
+    uint32_t routine;        /* the function that holds it */
+    uint64_t displacement;   /* added to in[0], for an access */
+    const uint32_t *targets; /* of brx.idx; `detail` counts them */
+    const wm_ptx_instruction *source; /* NULL for a jump that the decoder added */
+};
+
+/* A function's place in the program. Its parameters and locals form a frame in local memory. */
+typedef struct {
+    uint32_t entry; /* WM_PTX_NO_INDEX if the kernel does not reach it */
+    uint32_t frame_bytes;
+    wm_slot *registers; /* each slot that it uses, once */
+    uint32_t register_count;
+} wm_routine;
+
+/* A slot that is filled before a warp starts: once for a literal, in each block for a special. */
+typedef struct {
+    wm_slot slot;
+    uint64_t value; /* the literal, or a wm_ptx_special */
+} wm_preset;
+
+typedef struct {
+    const char *name;
+    uint32_t offset;
+    uint32_t bytes; /* UINT32_MAX for dynamic shared memory */
+} wm_shared_array;
+
+/* The slots that every file starts with. */
+enum {
+    WM_FILE_TRUE = 0,
+    WM_FILE_CARRY = 4,
+    WM_FILE_ZERO = 64,
+    WM_FILE_FRAME = WM_FILE_ZERO + 256,
+    WM_FILE_START = WM_FILE_FRAME + 256
+};
+
+struct wm_emu_kernel {
+    wm_emu_module *module;
+    const wm_ptx_function *function;
+    wm_op *ops;
+    uint32_t op_count;
+    wm_routine *routines; /* by index in the module */
+    uint64_t *places;     /* by variable: its address in its own space, or its offset in a frame */
+    wm_preset *literals;
+    size_t literal_count;
+    wm_preset *specials;
+    size_t special_count;
+    wm_shared_array *arrays;
+    uint32_t array_count;
+    uint32_t file_bytes;
+    uint32_t param_bytes;
+    uint32_t local_bytes; /* of a thread */
+    uint64_t static_shared_bytes;
+    uint64_t dynamic_shared_offset;
+    uint32_t granule_shift; /* log2 of the narrowest access that may reach shared memory */
+    bool blocks_interact;   /* through atomics or volatile accesses to global memory */
+};
+
+#endif

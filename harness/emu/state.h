@@ -1,0 +1,198 @@
+/* The state of a launch: its blocks, their warps, and the paths that diverged lanes are on. */
+#ifndef WM_EMU_STATE_H
+#define WM_EMU_STATE_H
+
+#include "base/bits.h"
+#include "base/random.h"
+#include "emu/machine.h"
+#include "emu/program.h"
+
+#define WM_ALL_LANES UINT32_MAX
+
+enum {
+    WM_BLOCK_WARPS = WM_BLOCK_THREADS / WM_WARP_SIZE,
+    WM_NAMED_BARRIERS = 16
+};
+
+typedef struct wm_block wm_block;
+
+typedef enum {
+    WM_WAIT_NONE,
+    WM_WAIT_PARKED, /* it spun, and lets the warp's other paths go first */
+    WM_WAIT_WARP,   /* for the other lanes of a collective */
+    WM_WAIT_BARRIER,
+    WM_WAIT_MBARRIER
+} wm_wait;
+
+/* Lanes that are at the same operation. A waiting path stays at the one that it waits in. */
+typedef struct {
+    uint32_t pc;
+    uint32_t mask;
+    uint32_t depth; /* of calls */
+    wm_wait wait;
+    uint32_t barrier; /* with WM_WAIT_BARRIER */
+} wm_path;
+
+/* For each warp of a block, the time before which its accesses are ordered before some event. */
+typedef struct {
+    uint32_t of[WM_BLOCK_WARPS];
+} wm_clocks;
+
+/* Shared memory that an asynchronous copy has not yet been seen to finish with. */
+typedef struct {
+    uint32_t offset;
+    uint32_t bytes;
+    uint32_t group; /* the issuing thread's commit count at the time */
+    uint32_t time;
+    uint32_t thread;
+} wm_transfer;
+
+typedef struct {
+    wm_transfer *items;
+    size_t count;
+    size_t capacity;
+} wm_transfers;
+
+/* The copies of one kind that a warp has in flight, and each lane's commit count. */
+typedef struct {
+    wm_transfers transfers;
+    uint32_t groups[WM_WARP_SIZE];
+} wm_copy_queue;
+
+struct wm_warp {
+    uint8_t *file;
+    wm_block *block;
+    struct wm_launch_state *launch;
+    uint32_t index; /* in the block */
+    uint32_t live;  /* lanes that have not exited */
+    wm_path paths[WM_WARP_SIZE];
+    uint32_t path_count;
+    wm_path *path;                       /* the one that is running */
+    uint32_t polls;                      /* since its paths last changed places */
+    bool arrived;                        /* at a barrier, with all its lanes */
+    bool timed_out;                      /* its next wait on an mbarrier gives up */
+    uint8_t *local;                      /* local_bytes for each lane */
+    struct wm_call *calls[WM_WARP_SIZE]; /* each lane's innermost call */
+    wm_clocks seen;
+    uint32_t lane_synced[WM_WARP_SIZE]; /* when each lane last synchronised */
+    wm_copy_queue copies;
+    wm_copy_queue bulk_stores;
+};
+
+typedef struct {
+    uint32_t arrived;  /* threads, a whole warp at a time */
+    uint32_t expected; /* 0 for the whole block */
+    uint32_t waiting;  /* a bit for each warp */
+    uint32_t voters;   /* of bar.red */
+    uint32_t votes;
+    wm_clocks released;
+} wm_barrier;
+
+typedef struct {
+    uint32_t offset;
+    bool valid;
+    uint32_t phase;
+    int64_t expected; /* arrivals in each phase */
+    int64_t pending;
+    int64_t bytes; /* of transactions outstanding */
+    wm_clocks released;
+    wm_clocks completed;    /* as `released` stood when the last phase ended */
+    wm_transfers transfers; /* `group` is the phase that each completes in */
+} wm_mbarrier;
+
+/* What the checks know about one granule of shared memory. */
+typedef struct {
+    uint32_t write_time;
+    uint32_t read_time; /* of the earliest read that may still race */
+    uint32_t readers;   /* a bit for each warp */
+    uint16_t writer;
+    uint16_t reader; /* the latest */
+} wm_cell;
+
+struct wm_block {
+    struct wm_launch_state *launch;
+    wm_dim3 index;
+    uint32_t sm;
+    bool running;
+    wm_warp *warps;
+    uint32_t live_warps;
+    uint64_t steps;    /* against the instruction limit */
+    uint32_t timeouts; /* of mbarrier waits since a phase last ended */
+    uint8_t *shared;
+    wm_barrier barriers[WM_NAMED_BARRIERS];
+    wm_mbarrier *mbarriers;
+    size_t mbarrier_count;
+    size_t mbarrier_room; /* entries that earlier blocks have left for reuse */
+
+    wm_cell *cells;
+    uint32_t now; /* ticks at each synchronisation, and runs on from block to block */
+    uint32_t started;
+    uint32_t settled;     /* everything earlier is ordered before everything later */
+    uint32_t proxy_fence; /* time of the latest fence.proxy.async */
+    wm_clocks published;  /* by fences and releases */
+    bool has_published;
+};
+
+typedef struct wm_launch_state {
+    wm_arena arena;
+    wm_emu *emu;
+    const wm_emu_kernel *kernel;
+    wm_shape shape;
+    uint32_t threads;
+    uint32_t warp_count;
+    uint32_t shared_bytes;
+    uint8_t *params;
+    wm_counts *tallies; /* by operation */
+    wm_random random;
+    uint32_t warned; /* a bit for each wm_emu_check */
+    uint64_t printed_bytes;
+    uint64_t polls; /* since a block last ended */
+    wm_status failure;
+    wm_error *error;
+} wm_launch_state;
+
+static inline wm_counts *wm_tally(const wm_warp *warp, const wm_op *op) {
+    return &warp->launch->tallies[op - warp->launch->kernel->ops];
+}
+
+static inline uint32_t wm_thread_of(const wm_warp *warp, uint32_t lane) {
+    return warp->index * WM_WARP_SIZE + lane;
+}
+
+static inline uint32_t wm_first_lane(uint32_t mask) {
+    return (uint32_t)__builtin_ctz(mask);
+}
+
+static inline uint32_t *wm_words(const wm_warp *warp, uint32_t offset) {
+    return (uint32_t *)(void *)(warp->file + offset);
+}
+
+static inline uint64_t *wm_wide_words(const wm_warp *warp, uint32_t offset) {
+    return (uint64_t *)(void *)(warp->file + offset);
+}
+
+/* The lanes in which a predicate holds. */
+static inline uint32_t wm_read_mask(const wm_warp *warp, wm_slot slot) {
+    return *wm_words(warp, slot.offset) ^ (slot.negated ? WM_ALL_LANES : 0);
+}
+
+static inline uint64_t wm_read(const wm_warp *warp, wm_slot slot, uint32_t lane) {
+    if (slot.bits == 64) {
+        return wm_wide_words(warp, slot.offset)[lane];
+    }
+    return slot.bits == 1 ? (wm_read_mask(warp, slot) >> lane) & 1
+                          : wm_words(warp, slot.offset)[lane];
+}
+
+static inline void wm_write(const wm_warp *warp, wm_slot slot, uint32_t lane, uint64_t value) {
+    uint32_t *words = wm_words(warp, slot.offset);
+    if (slot.bits == 64) {
+        wm_wide_words(warp, slot.offset)[lane] = value;
+    } else if (slot.bits > 1) {
+        words[lane] = (uint32_t)(value & wm_low_bits(slot.bits));
+    } else if (slot.bits == 1) {
+        *words = (*words & ~(1U << lane)) | (uint32_t)(value & 1) << lane;
+    }
+}
+
+#endif
