@@ -1,0 +1,158 @@
+#include "cli/command.h"
+
+#include "base/suggest.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static wm_status find_option(const wm_command *command, const char *name, const wm_option **found,
+                             wm_error *error) {
+    wm_suggestion suggestion = {.typed = name};
+    for (*found = command->options; (*found)->name != NULL; ++*found) {
+        if (strcmp((*found)->name, name) == 0) {
+            return WM_OK;
+        }
+        wm_suggest_offer(&suggestion, (*found)->name);
+    }
+    wm_error_set(error, "%s: unknown option --%s", command->name, name);
+    if (suggestion.nearest != NULL) {
+        wm_error_append(error, "; did you mean --%s?", suggestion.nearest);
+    }
+    return WM_BAD_INPUT;
+}
+
+/* Takes --name, --name=value or --name value, and moves *next past it. */
+static wm_status take_option(const wm_command *command, wm_invocation *call,
+                             const char *const **next, wm_error *error) {
+    const char *word = *(*next)++;
+    word += strspn(word, "-");
+    const size_t length = strcspn(word, "=");
+    const char *name = wm_arena_copy(&call->arena, word, length);
+    const wm_option *option = NULL;
+    WM_NEED(name, error);
+    WM_TRY(find_option(command, name, &option, error));
+    wm_given_option given = {option->name, word[length] == '=' ? word + length + 1 : NULL};
+    if (option->value == NULL && given.value != NULL) {
+        return WM_FAIL(error, WM_BAD_INPUT, "%s: --%s takes no value", command->name, name);
+    }
+    if (option->value != NULL && given.value == NULL && **next != NULL &&
+        strncmp(**next, "--", 2) != 0) {
+        given.value = *(*next)++;
+    }
+    if (option->value != NULL && (given.value == NULL || given.value[0] == '\0')) {
+        return WM_FAIL(error, WM_BAD_INPUT, "%s: --%s needs a value: %s", command->name, name,
+                       option->value);
+    }
+    given.value = given.value == NULL ? "" : given.value;
+    WM_PUSH(&call->arena, call->options, call->option_count, error, given);
+    return WM_OK;
+}
+
+wm_status wm_command_parse(const wm_command *command, wm_invocation *call, bool *help,
+                           wm_error *error) {
+    bool options_ended = false;
+    for (const char *const *next = call->arguments + 2; *next != NULL;) {
+        if (options_ended || (*next)[0] != '-' || (*next)[1] == '\0') {
+            WM_PUSH(&call->arena, call->operands, call->operand_count, error, *next);
+            next++;
+        } else if (strcmp(*next, "--") == 0) {
+            options_ended = true;
+            next++;
+        } else if (strcmp(*next, "--help") == 0 || strcmp(*next, "-h") == 0) {
+            *help = true;
+            return WM_OK;
+        } else {
+            WM_TRY(take_option(command, call, &next, error));
+        }
+    }
+    if (call->operand_count > command->most_operands) {
+        return WM_FAIL(error, WM_BAD_INPUT,
+                       "%s: unexpected argument \"%s\"; see `warpmark %s --help`", command->name,
+                       call->operands[command->most_operands], command->name);
+    }
+    return call->operand_count >= command->least_operands
+               ? WM_OK
+               : WM_FAIL(error, WM_BAD_INPUT, "%s: expected %s; see `warpmark %s --help`",
+                         command->name, command->operands, command->name);
+}
+
+void wm_command_print_help(const wm_command *command) {
+    printf("Usage: warpmark %s [OPTIONS]%s%s\n\n%c%s.\n\nOptions:\n", command->name,
+           command->operands[0] == '\0' ? "" : " ", command->operands,
+           toupper((unsigned char)command->summary[0]), command->summary + 1);
+    for (const wm_option *option = command->options; option->name != NULL; option++) {
+        char usage[64];
+        snprintf(usage, sizeof usage, "--%s %s", option->name,
+                 option->value == NULL ? "" : option->value);
+        printf("  %-22s %s\n", usage, option->help);
+    }
+    printf("  %-22s %s\n", "--help", "print this help");
+}
+
+const char *wm_option_text(const wm_invocation *call, const char *name) {
+    for (size_t i = call->option_count; i-- > 0;) {
+        if (strcmp(call->options[i].name, name) == 0) {
+            return call->options[i].value;
+        }
+    }
+    return NULL;
+}
+
+wm_status wm_option_all(wm_invocation *call, const char *name, const char ***values, size_t *count,
+                        wm_error *error) {
+    *values = NULL;
+    *count = 0;
+    for (size_t i = 0; i < call->option_count; i++) {
+        if (strcmp(call->options[i].name, name) == 0) {
+            WM_PUSH(&call->arena, *values, *count, error, call->options[i].value);
+        }
+    }
+    return WM_OK;
+}
+
+wm_status wm_option_whole(const wm_invocation *call, const char *name, uint64_t least,
+                          uint64_t most, uint64_t *value, wm_error *error) {
+    const char *text = wm_option_text(call, name);
+    if (text == NULL) {
+        return WM_OK;
+    }
+    char *end = NULL;
+    errno = 0;
+    *value = strtoull(text, &end, 10);
+    if (!isdigit((unsigned char)text[0]) || *end != '\0' || errno != 0 || *value < least ||
+        *value > most) {
+        return WM_FAIL(error, WM_BAD_INPUT,
+                       "--%s: expected a whole number from %" PRIu64 " to %" PRIu64
+                       ", found \"%s\"",
+                       name, least, most, text);
+    }
+    return WM_OK;
+}
+
+wm_status wm_option_real(const wm_invocation *call, const char *name, double least, double most,
+                         double *value, wm_error *error) {
+    const char *text = wm_option_text(call, name);
+    if (text == NULL) {
+        return WM_OK;
+    }
+    char *end = NULL;
+    *value = strtod(text, &end);
+    if (end == text || (*end != '\0' && strcmp(end, "%") != 0) ||
+        !(*value >= least && *value <= most)) {
+        return WM_FAIL(error, WM_BAD_INPUT, "--%s: expected a number from %g to %g, found \"%s\"",
+                       name, least, most, text);
+    }
+    return WM_OK;
+}
+
+wm_status wm_option_choice(const wm_invocation *call, const char *name, const char *const *choices,
+                           size_t *index, wm_error *error) {
+    const char *text = wm_option_text(call, name);
+    WM_TRY_AT(text == NULL ? WM_OK : wm_suggest_choose(text, choices, "value", index, error), error,
+              "--%s", name);
+    return WM_OK;
+}

@@ -1,0 +1,88 @@
+#include "cli/common.h"
+
+#include "suites/registry.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+wm_status wm_cli_load_config(wm_invocation *call, wm_config *config, wm_error *error) {
+    wm_overrides overrides = {.filter = wm_option_text(call, "filter"),
+                              .has_seed = wm_option_text(call, "seed") != NULL};
+    const char **sets = NULL;
+    const char **tolerated = NULL;
+    *config = (wm_config){0};
+    WM_TRY(wm_option_whole(call, "seed", 0, INT64_MAX, &overrides.seed, error));
+    WM_TRY(wm_option_all(call, "set", &sets, &overrides.set_count, error));
+    WM_TRY(wm_option_all(call, "tolerate", &tolerated, &overrides.tolerated_count, error));
+    overrides.sets = sets;
+    overrides.tolerated = tolerated;
+    return wm_config_load(call->operand_count > 0 ? call->operands[0] : NULL, wm_builtin_workloads,
+                          &overrides, config, error);
+}
+
+wm_status wm_cli_select_devices(wm_invocation *call, const char *fallback, wm_device_list *devices,
+                                wm_error *error) {
+    const char **lists = NULL;
+    size_t count = 0;
+    WM_TRY(wm_option_all(call, "device", &lists, &count, error));
+    const char *names = count == 0 ? fallback : lists[0];
+    for (size_t i = 1; i < count; i++) {
+        WM_NEED(names = wm_arena_format(&call->arena, "%s,%s", names, lists[i]), error);
+    }
+    return wm_select_devices(&call->arena, names, devices, error);
+}
+
+static wm_status add_file(wm_invocation *call, const char *path, wm_result_files *files,
+                          wm_error *error) {
+    WM_NEED(path, error);
+    WM_PUSH(&call->arena, files->items, files->count, error, (wm_results){0});
+    wm_results *results = &files->items[files->count - 1];
+    WM_TRY(wm_results_load(path, results, error));
+    if (!results->complete) {
+        fprintf(stderr, "warning: %s is incomplete: its run was interrupted\n", path);
+    }
+    return WM_OK;
+}
+
+static int is_json_file(const struct dirent *entry) {
+    return entry->d_name[0] != '.' && wm_path_has_suffix(entry->d_name, ".json");
+}
+
+wm_status wm_cli_add_results(wm_invocation *call, const char *path, wm_result_files *files,
+                             wm_error *error) {
+    struct dirent **entries = NULL;
+    const int count = scandir(path, &entries, is_json_file, versionsort);
+    if (count < 0) {
+        return add_file(call, path, files, error);
+    }
+    wm_status status =
+        count > 0 ? WM_OK
+                  : WM_FAIL(error, WM_BAD_INPUT, "%s: the folder holds no .json file", path);
+    for (int i = 0; i < count; i++) {
+        status =
+            status == WM_OK
+                ? add_file(call, wm_path_join(&call->arena, path, entries[i]->d_name), files, error)
+                : status;
+        free(entries[i]);
+    }
+    free(entries);
+    return status;
+}
+
+void wm_cli_free_results(wm_result_files *files) {
+    for (size_t i = 0; i < files->count; i++) {
+        wm_results_free(&files->items[i]);
+    }
+    *files = (wm_result_files){0};
+}
+
+wm_status wm_cli_print_json(json_t *document, wm_error *error) {
+    WM_NEED(document, error);
+    /* main finds out whether standard output took it. */
+    json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    putchar('\n');
+    json_decref(document);
+    return WM_OK;
+}

@@ -1,0 +1,39 @@
+/* What several commands do alike. */
+#ifndef WM_CLI_COMMON_H
+#define WM_CLI_COMMON_H
+
+#include "cli/command.h"
+#include "device/discovery.h"
+#include "result/results.h"
+#include "run/config.h"
+
+/* The options that choose what to run, for a command's list. */
+#define WM_SELECTION_OPTIONS                                                                       \
+    {"device", "D[,D...]", "cuda, cuda:N, cuda:UUID, emu:CARD or host"},                           \
+        {"filter", "GLOB", "only the workloads whose suite/workload matches"}, {                   \
+        "set", "NAME=V[,V...]", "override a parameter; several values sweep it"                    \
+    }
+
+/* Reads the config in the first operand, or the default, with the invocation's overrides. Free
+ * `config` whatever the status. */
+wm_status wm_cli_load_config(wm_invocation *call, wm_config *config, wm_error *error);
+
+/* The devices of every --device; `fallback`, which may be NULL, if there is none. */
+wm_status wm_cli_select_devices(wm_invocation *call, const char *fallback, wm_device_list *devices,
+                                wm_error *error);
+
+typedef struct {
+    wm_results *items;
+    size_t count;
+} wm_result_files;
+
+/* Adds a result file, or each .json file of a folder in order of name, and warns of an incomplete
+ * one. Start with {0}, and free `files` whatever the status. */
+wm_status wm_cli_add_results(wm_invocation *call, const char *path, wm_result_files *files,
+                             wm_error *error);
+void wm_cli_free_results(wm_result_files *files);
+
+/* Prints a document, and takes it over; NULL stands for a failed allocation. */
+wm_status wm_cli_print_json(json_t *document, wm_error *error);
+
+#endif

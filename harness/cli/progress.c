@@ -1,0 +1,56 @@
+#include "cli/progress.h"
+
+#include "base/clock.h"
+#include "report/text.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+static void warn_of(const wm_device_info *gpu) {
+    const struct {
+        bool applies;
+        const char *text;
+    } warnings[] = {
+        {gpu->stand_in, "is the tests' stand-in driver; its times are not measurements"},
+        {gpu->display == WM_YES, "drives a display, which will disturb its timings"},
+        {gpu->watchdog == WM_YES, "has a watchdog, which ends kernels that run for seconds"},
+        {gpu->other_processes > 0, "is in use by other processes, which will disturb its timings"},
+    };
+    for (size_t i = 0; i < WM_COUNT(warnings); i++) {
+        if (warnings[i].applies) {
+            fprintf(stderr, "warning: %s %s\n", gpu->id, warnings[i].text);
+        }
+    }
+}
+
+wm_progress wm_progress_begin(const wm_ledger *ledger) {
+    for (size_t i = 0; i < ledger->devices->count; i++) {
+        warn_of(&ledger->devices->items[i]);
+    }
+    if (ledger->finished_count > 0) {
+        fprintf(stderr, "Resuming: %zu of %zu cases are finished.\n", ledger->finished_count,
+                ledger->case_count);
+    }
+    return (wm_progress){isatty(STDERR_FILENO) == 1, ledger->finished_count, wm_clock_now()};
+}
+
+void wm_progress_case(void *context, const wm_ledger *ledger, const wm_device_info *device,
+                      const wm_job *job) {
+    wm_progress *progress = context;
+    wm_error line;
+    wm_error_set(&line, "[%zu/%zu, %.0f s] %s %s %s", ++progress->started, ledger->case_count,
+                 wm_clock_now() - progress->start_time, device->id, job->workload->name,
+                 wm_params_format(&job->params).text);
+    struct winsize window = {0};
+    if (progress->terminal && ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 1 &&
+        window.ws_col < sizeof line.text) {
+        line.text[window.ws_col - 1] = '\0';
+    }
+    fputs(progress->terminal ? "\r\033[K" : "", stderr);
+    wm_write_plain(stderr, line.text);
+    fputs(progress->terminal ? "" : "\n", stderr);
+}
+
+void wm_progress_end(const wm_progress *progress) {
+    fputs(progress->terminal ? "\r\033[K" : "", stderr);
+}

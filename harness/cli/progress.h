@@ -1,0 +1,22 @@
+/* What a run says on standard error while it goes. */
+#ifndef WM_CLI_PROGRESS_H
+#define WM_CLI_PROGRESS_H
+
+#include "run/runner.h"
+
+typedef struct {
+    bool terminal; /* one line that is rewritten; otherwise a line for each case */
+    size_t started;
+    double start_time;
+} wm_progress;
+
+/* Also warns of whatever may disturb a GPU's timings. */
+wm_progress wm_progress_begin(const wm_ledger *ledger);
+
+/* A wm_run_options.started, whose context is the wm_progress. */
+void wm_progress_case(void *context, const wm_ledger *ledger, const wm_device_info *device,
+                      const wm_job *job);
+
+void wm_progress_end(const wm_progress *progress);
+
+#endif

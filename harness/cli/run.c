@@ -1,0 +1,211 @@
+/* warpmark run */
+#include "base/parallel.h"
+#include "cli/common.h"
+#include "cli/progress.h"
+#include "report/ladder.h"
+#include "run/provenance.h"
+
+#include <signal.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define RUNS_FOLDER "results/runs"
+#define DEFAULT_TIMEOUT 600.0
+
+enum {
+    DEFAULT_MOST_JOBS = 8
+};
+
+static void print_kernel_text(const char *text) {
+    fputs(text, stderr);
+}
+
+static wm_status read_options(const wm_invocation *call, const wm_config *config,
+                              wm_run_options *options, wm_error *error) {
+    uint64_t workers = wm_min(wm_parallel_cpus(), DEFAULT_MOST_JOBS);
+    *options = (wm_run_options){.cases = {.seed = config->seed,
+                                          .timing = config->timing,
+                                          .dump_folder = wm_option_text(call, "dump"),
+                                          .print = print_kernel_text},
+                                .timeout = DEFAULT_TIMEOUT,
+                                .started = wm_progress_case};
+    WM_TRY(wm_option_whole(call, "jobs", 1, 1024, &workers, error));
+    options->workers = (uint32_t)workers;
+    return wm_option_real(call, "timeout", 0.001, 1e7, &options->timeout, error);
+}
+
+/* A result file is repeated on the devices that it ran on. */
+static wm_status earlier_devices(wm_invocation *call, const wm_config *config, const char **names,
+                                 wm_error *error) {
+    size_t i = 0;
+    json_t *device = NULL;
+    json_array_foreach (json_object_get(config->earlier, "devices"), i, device) {
+        WM_NEED(*names = wm_arena_format(&call->arena, "%s%s%s", i == 0 ? "" : *names,
+                                         i == 0 ? "" : ",", wm_json_text_at(device, "id")),
+                error);
+    }
+    return WM_OK;
+}
+
+static void tell_difference(const char *fact, const char *before, const char *now) {
+    fprintf(stderr, "differs from the earlier run: %s was %s, and is %s\n", fact, before, now);
+}
+
+static wm_status tell_differences(const wm_config *config, const wm_ledger *ledger,
+                                  wm_error *error) {
+    json_t *devices = wm_provenance_devices(ledger->devices->items, ledger->devices->count);
+    WM_NEED(devices, error);
+    fprintf(stderr, "Repeating the run of %s.\n", config->name);
+    wm_provenance_differences(config->earlier, ledger->run, devices, tell_difference);
+    json_decref(devices);
+    return WM_OK;
+}
+
+static wm_status new_file_name(wm_invocation *call, const char **path, wm_error *error) {
+    const time_t now = time(NULL);
+    struct tm parts;
+    char stamp[32];
+    strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", gmtime_r(&now, &parts));
+    WM_TRY(wm_folder_make(RUNS_FOLDER, error));
+    WM_NEED(*path = wm_arena_format(&call->arena, RUNS_FOLDER "/%s-%d.json", stamp, (int)getpid()),
+            error);
+    return WM_OK;
+}
+
+static wm_status choose_file(wm_invocation *call, const wm_config *config, wm_ledger *ledger,
+                             wm_error *error) {
+    const bool resume = wm_option_text(call, "resume") != NULL;
+    ledger->path = wm_option_text(call, "out");
+    if (ledger->path == NULL && resume) {
+        ledger->path = config->name;
+        WM_TRY(config->earlier != NULL ? WM_OK
+                                       : WM_FAIL(error, WM_BAD_INPUT,
+                                                 "--resume needs the unfinished result file: give "
+                                                 "it in place of the config, or with --out"));
+    }
+    WM_TRY(ledger->path == NULL ? new_file_name(call, &ledger->path, error) : WM_OK);
+    WM_TRY(wm_file_check_target(ledger->path, error));
+    if (!resume && call->operand_count > 0 &&
+        wm_path_is_same_file(ledger->path, call->operands[0])) {
+        return WM_FAIL(error, WM_BAD_INPUT,
+                       "%s: --out names the file that is being run, which would be lost",
+                       ledger->path);
+    }
+    return resume && access(ledger->path, F_OK) == 0 ? wm_ledger_resume(ledger, error) : WM_OK;
+}
+
+static void sum_up(wm_invocation *call, const wm_results *results, const char *path) {
+    size_t counts[WM_ROW_STATUS_COUNT] = {0};
+    const wm_row *failure = NULL;
+    for (const wm_row *row = results->rows; row < results->rows + results->row_count; row++) {
+        counts[row->status]++;
+        const bool broken = row->status == WM_ROW_WRONG || row->status == WM_ROW_FAULT;
+        if (broken ? call->exit_code != WM_EXIT_BROKEN
+                   : failure == NULL && wm_row_has_flag(row, WM_FLAG_ENVIRONMENT)) {
+            call->exit_code = broken ? WM_EXIT_BROKEN : WM_EXIT_ENVIRONMENT;
+            failure = row;
+        }
+    }
+    printf("\n%zu rows: %zu ok, %zu wrong, %zu faulted, %zu skipped.\nResults: %s\n",
+           results->row_count, counts[WM_ROW_OK], counts[WM_ROW_WRONG], counts[WM_ROW_FAULT],
+           counts[WM_ROW_SKIPPED], path);
+    fflush(stdout);
+    if (failure != NULL) {
+        fprintf(stderr, "warpmark: %s, %s, on %s: %s\n", failure->workload, failure->variant,
+                failure->device, failure->reason);
+    }
+}
+
+static wm_status print_results(wm_invocation *call, const wm_results *results, const char *path,
+                               wm_error *error) {
+    wm_ladders ladders;
+    WM_TRY(wm_ladders_gather(&call->arena, results, 1, &ladders, error));
+    WM_TRY(wm_print_ladders(stdout, WM_STYLE_PLAIN, &ladders, error));
+    sum_up(call, results, path);
+    return WM_OK;
+}
+
+static wm_status close_run(wm_invocation *call, wm_ledger *ledger, wm_error *error) {
+    wm_bytes text;
+    json_t *document = NULL;
+    wm_results results;
+    WM_TRY(wm_ledger_text(ledger, &call->arena, &text, error));
+    WM_TRY(wm_json_parse(ledger->path, text, &document, error));
+    wm_status status = wm_results_adopt(ledger->path, document, &results, error);
+    status = status == WM_OK ? print_results(call, &results, ledger->path, error) : status;
+    wm_results_free(&results);
+    return status;
+}
+
+static wm_status measure(wm_invocation *call, wm_config *config, wm_ledger *ledger,
+                         wm_error *error) {
+    wm_run_options options;
+    wm_device_list *devices = NULL;
+    const char *fallback = NULL;
+    WM_TRY(wm_cli_load_config(call, config, error));
+    WM_TRY(read_options(call, config, &options, error));
+    options.cases.timing.mode =
+        wm_option_text(call, "once") != NULL ? WM_MEASURE_ONCE : config->timing.mode;
+    WM_TRY(earlier_devices(call, config, &fallback, error));
+    WM_NEW(&call->arena, devices, 1, error);
+    WM_TRY(wm_cli_select_devices(call, fallback, devices, error));
+    config->once = options.cases.timing.mode == WM_MEASURE_ONCE;
+    WM_TRY(wm_ledger_open(ledger, config, devices, call->arguments, error));
+    WM_TRY(options.cases.dump_folder == NULL ||
+                   wm_folder_make(options.cases.dump_folder, error) == WM_OK
+               ? WM_OK
+               : WM_BAD_INPUT);
+    WM_TRY(choose_file(call, config, ledger, error));
+    WM_TRY(config->earlier != NULL && wm_option_text(call, "resume") == NULL
+               ? tell_differences(config, ledger, error)
+               : WM_OK);
+    if (devices->notice != NULL) {
+        fprintf(stderr, "%s\n", devices->notice);
+    }
+    wm_progress progress = wm_progress_begin(ledger);
+    int interruption = 0;
+    options.context = &progress;
+    const wm_status status = wm_run(ledger, &options, &interruption, error);
+    wm_progress_end(&progress);
+    WM_TRY(status);
+    if (interruption != 0) {
+        fprintf(stderr,
+                "Interrupted with %zu of %zu cases saved. To finish: warpmark run --resume %s\n",
+                ledger->finished_count, ledger->case_count, ledger->path);
+        signal(interruption, SIG_DFL);
+        raise(interruption);
+    }
+    return close_run(call, ledger, error);
+}
+
+static wm_status run(wm_invocation *call, wm_error *error) {
+    wm_config config = {0};
+    wm_ledger ledger = {0};
+    const wm_status status = measure(call, &config, &ledger, error);
+    wm_ledger_free(&ledger);
+    wm_config_free(&config);
+    return status;
+}
+
+static const wm_option options[] = {
+    WM_SELECTION_OPTIONS,
+    {"seed", "N", "of the inputs, the order of samples and the emulator's schedule"},
+    {"out", "FILE", "the result file; by default a new one in " RUNS_FOLDER},
+    {"jobs", "N", "cases that the emulator runs at once"},
+    {"resume", NULL, "finish the interrupted run in the result file"},
+    {"timeout", "S", "give up on a row after this many seconds; 600 by default"},
+    {"dump", "DIR", "write each variant's output buffers there"},
+    {"once", NULL, "run each variant once and time nothing, for a profiler"},
+    {"tolerate", "CHECK[,...]", "only warn of race, unwritten, async or shared-bounds"},
+    {0},
+};
+
+const wm_command wm_run_command = {
+    .name = "run",
+    .operands = "[CONFIG]",
+    .most_operands = 1,
+    .summary = "verify and measure a config, the default suite, or a result file's run again",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,191 @@
+#include "device/device.h"
+
+#include "base/hash.h"
+#include "base/sizes.h"
+#include "device/kinds.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    MOST_ARGUMENTS = 256
+};
+
+const char *wm_device_kind_name(wm_device_kind kind) {
+    return kind == WM_DEVICE_CUDA ? "cuda" : kind == WM_DEVICE_EMU ? "emu" : "host";
+}
+
+wm_status wm_device_open(const wm_device_info *info, wm_device **device, wm_error *error) {
+    switch (info->kind) {
+    case WM_DEVICE_CUDA:
+        return wm_cuda_device_open(info, device, error);
+    case WM_DEVICE_EMU:
+        return wm_emu_device_open(info, device, error);
+    default:
+        return wm_host_device_open(info, device, error);
+    }
+}
+
+void wm_device_close(wm_device *device) {
+    if (device != NULL) {
+        wm_device_end_case(device);
+        device->ops->close(device);
+    }
+}
+
+wm_status wm_device_begin_case(wm_device *device, const wm_case_settings *settings,
+                               wm_error *error) {
+    device->settings = *settings;
+    wm_device_clear_trace(device);
+    return device->ops->begin_case == NULL ? WM_OK : device->ops->begin_case(device, error);
+}
+
+void wm_device_end_case(wm_device *device) {
+    if (device->ops->end_case != NULL) {
+        device->ops->end_case(device);
+    }
+    wm_arena_free(&device->arena);
+    device->modules = NULL;
+    device->kernels = NULL;
+    device->module_count = device->kernel_count = 0;
+    wm_device_clear_trace(device);
+}
+
+void wm_device_clear_trace(wm_device *device) {
+    device->trace = (wm_trace){.resources = wm_resources_unknown()};
+}
+
+static wm_status find_module(wm_device *device, const wm_image *image, const wm_module **found,
+                             wm_error *error) {
+    for (size_t i = 0; i < device->module_count; i++) {
+        if (device->modules[i]->image == image) {
+            *found = device->modules[i];
+            return WM_OK;
+        }
+    }
+    const char *text = wm_image_ptx(image, device->info.card.arch);
+    if (text == NULL) {
+        return WM_FAIL(error, WM_SKIPPED, "%s needs sm_%u, and %s is sm_%u", image->name,
+                       image->ptx[0].arch, device->info.card.name, device->info.card.arch);
+    }
+    wm_module *module = NULL;
+    WM_NEW(&device->arena, module, 1, error);
+    module->image = image;
+    WM_TRY(wm_ptx_parse(&device->arena, image->name, text, &module->ptx, error));
+    WM_TRY(device->ops->load == NULL ? WM_OK : device->ops->load(device, module, error));
+    WM_PUSH(&device->arena, device->modules, device->module_count, error, module);
+    *found = module;
+    return WM_OK;
+}
+
+wm_status wm_device_find_kernel(wm_device *device, const wm_image *image, const char *name,
+                                wm_kernel **kernel, wm_error *error) {
+    for (size_t i = 0; i < device->kernel_count; i++) {
+        *kernel = device->kernels[i];
+        if ((*kernel)->module->image == image && strcmp((*kernel)->function->name, name) == 0) {
+            return WM_OK;
+        }
+    }
+    wm_kernel *made = NULL;
+    WM_NEW(&device->arena, made, 1, error);
+    WM_TRY(find_module(device, image, &made->module, error));
+    made->function = wm_ptx_find_kernel(&made->module->ptx, name);
+    if (made->function == NULL) {
+        return WM_FAIL(error, WM_FAULT, "%s has no kernel \"%s\" for sm_%u", image->name, name,
+                       device->info.card.arch);
+    }
+    WM_TRY(
+        wm_ptx_reach_from(&device->arena, &made->module->ptx, made->function, &made->reach, error));
+    made->resources = wm_resources_unknown();
+    wm_resources_read_log(&made->resources, wm_image_log(image, device->info.card.arch), name);
+    WM_TRY(device->ops->find_kernel == NULL ? WM_OK
+                                            : device->ops->find_kernel(device, made, error));
+    WM_PUSH(&device->arena, device->kernels, device->kernel_count, error, made);
+    *kernel = made;
+    return WM_OK;
+}
+
+wm_status wm_device_find_variable(wm_device *device, const wm_image *image, const char *name,
+                                  wm_address *address, wm_error *error) {
+    const wm_module *module = NULL;
+    WM_TRY(find_module(device, image, &module, error));
+    return device->ops->find_variable(device, module, name, address, error);
+}
+
+static void trace_launch(wm_device *device, const wm_kernel *kernel, const wm_shape *shape) {
+    wm_trace *trace = &device->trace;
+    size_t known = 0;
+    while (known < trace->kernel_count && trace->kernels[known] != kernel) {
+        known++;
+    }
+    if (known == trace->kernel_count && known < WM_COUNT(trace->kernels)) {
+        trace->kernels[trace->kernel_count++] = kernel;
+        trace->code_hash = wm_hash_number(trace->code_hash, kernel->reach.code_hash);
+    }
+    const double spills = fmax(trace->resources.spill_bytes, kernel->resources.spill_bytes);
+    const uint64_t block = wm_dim3_volume(shape->block);
+    const uint64_t threads = wm_size_product(wm_dim3_volume(shape->grid), block);
+    if (threads > trace->most_threads) {
+        trace->most_threads = threads;
+        trace->resources = kernel->resources;
+        trace->resources.shared_bytes =
+            (double)(kernel->reach.static_shared_bytes + shape->shared_bytes);
+        wm_resources_place(&trace->resources, &device->info.card, (uint32_t)block);
+    }
+    trace->resources.spill_bytes = spills;
+    trace->launches++;
+}
+
+static wm_status check_launch(const wm_device *device, const wm_kernel *kernel,
+                              const wm_shape *shape, const wm_arg *arguments, size_t count,
+                              wm_error *error) {
+    const wm_ptx_function *function = kernel->function;
+    if (count != function->param_count || count > MOST_ARGUMENTS) {
+        return WM_FAIL(error, WM_FAULT, "takes %u arguments, and was given %zu",
+                       function->param_count, count);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t bytes = kernel->module->ptx.variables[function->params[i]].bytes;
+        if (arguments[i].bytes != bytes) {
+            return WM_FAIL(error, WM_FAULT,
+                           "argument %zu has %zu bytes, and its parameter %" PRIu64, i + 1,
+                           arguments[i].bytes, bytes);
+        }
+    }
+    const wm_status status =
+        wm_shape_check_card(shape, kernel->reach.static_shared_bytes, &device->info.card, error);
+    if (status != WM_OK) {
+        return status == WM_BAD_INPUT ? WM_SKIPPED : status;
+    }
+    const double threads = (double)wm_round_up(wm_dim3_volume(shape->block), WM_WARP_SIZE);
+    if (threads * ceil(kernel->resources.registers / 8) * 8 > WM_SM_REGISTERS) {
+        return WM_FAIL(error, WM_SKIPPED, "%.0f threads of %.0f registers do not fit in an SM's %d",
+                       threads, kernel->resources.registers, WM_SM_REGISTERS);
+    }
+    return WM_OK;
+}
+
+wm_status wm_device_launch(wm_device *device, wm_kernel *kernel, const wm_shape *shape,
+                           const wm_arg *arguments, size_t count, wm_error *error) {
+    WM_TRY_AT(check_launch(device, kernel, shape, arguments, count, error), error, "%s",
+              kernel->function->name);
+    const void *pointers[MOST_ARGUMENTS];
+    for (size_t i = 0; i < count; i++) {
+        pointers[i] = arguments[i].data;
+    }
+    trace_launch(device, kernel, shape);
+    return device->ops->launch(device, kernel, shape, pointers, error);
+}
+
+wm_status wm_device_write(wm_device *device, wm_address to, const void *from, uint64_t bytes,
+                          wm_error *error) {
+    device->trace.transfers++;
+    return bytes == 0 ? WM_OK : device->ops->write(device, to, from, bytes, error);
+}
+
+wm_status wm_device_read(wm_device *device, void *to, wm_address from, uint64_t bytes,
+                         wm_error *error) {
+    device->trace.transfers++;
+    return bytes == 0 ? WM_OK : device->ops->read(device, to, from, bytes, error);
+}

@@ -1,0 +1,173 @@
+/* The one way to a device. Suites never learn which kind it is. Everything that a case allocates
+ * or loads lasts until wm_device_end_case. */
+#ifndef WM_DEVICE_DEVICE_H
+#define WM_DEVICE_DEVICE_H
+
+#include "card/counts.h"
+#include "card/occupancy.h"
+#include "card/shape.h"
+#include "card/tensor.h"
+#include "device/image.h"
+#include "device/info.h"
+#include "ptx/reach.h"
+
+typedef struct wm_device wm_device;
+typedef uint64_t wm_address;
+
+/* One kernel argument: `bytes` at `data`. */
+typedef struct {
+    const void *data;
+    size_t bytes;
+} wm_arg;
+
+typedef struct {
+    const wm_image *image;
+    wm_ptx_module ptx;
+    void *handle; /* the device's own */
+} wm_module;
+
+typedef struct {
+    const wm_module *module;
+    const wm_ptx_function *function;
+    wm_ptx_reach reach;
+    wm_resources resources; /* registers and spills */
+    void *handle;           /* the device's own */
+    uint32_t opted_shared_bytes;
+} wm_kernel;
+
+enum {
+    WM_MOST_PHASES = 8,
+    WM_MOST_WARNINGS = 8
+};
+
+typedef enum {
+    WM_MEASURE_ONCE, /* no flush and no blocking kernel; on emu, with empty caches */
+    WM_MEASURE_COLD,
+    WM_MEASURE_BATCH
+} wm_measure_mode;
+
+typedef struct {
+    wm_status (*run)(void *context, wm_error *error);
+    void *context;
+    wm_measure_mode mode;
+    uint32_t repeats; /* at least 1 */
+    bool unblocked;   /* it reads back or writes, so the stream cannot be held */
+} wm_work;
+
+/* Seconds on a timed device, and NaN on emu; counts on emu, and zeros elsewhere. */
+typedef struct {
+    double seconds;
+    wm_counts counts;
+} wm_cost;
+
+typedef struct {
+    wm_cost total; /* of one repeat */
+    wm_cost phases[WM_MOST_PHASES];
+} wm_sample;
+
+typedef struct {
+    double sm_clock; /* hertz; NaN if unknown */
+    char throttle[96];
+} wm_telemetry;
+
+typedef struct {
+    const wm_ptx_instruction *instruction;
+    wm_counts counts;
+} wm_site;
+
+/* What has happened since the trace was last cleared. */
+typedef struct {
+    uint64_t code_hash;
+    wm_resources resources; /* of the launch with most threads; the spills are the worst of any */
+    uint64_t most_threads;
+    uint32_t launches;
+    uint32_t transfers; /* to or from the host */
+    const wm_kernel *kernels[64];
+    size_t kernel_count;
+    wm_site *sites; /* on emu: of the work measured */
+    size_t site_count;
+    const char *warnings[WM_MOST_WARNINGS];
+    size_t warning_count;
+} wm_trace;
+
+typedef struct {
+    uint64_t seed;                   /* of the emulator's schedule */
+    uint32_t tolerated;              /* emulator checks that only warn */
+    void (*print)(const char *text); /* a kernel's printf on emu; may be NULL */
+} wm_case_settings;
+
+/* An operation that a device lacks is NULL, unless it is marked required. */
+typedef struct {
+    wm_status (*begin_case)(wm_device *device, wm_error *error);
+    void (*end_case)(wm_device *device);
+    void (*close)(wm_device *device); /* required; frees the device */
+    wm_status (*free_bytes)(wm_device *device, uint64_t *bytes, wm_error *error);
+    wm_status (*allocate)(wm_device *device, const char *name, uint64_t bytes, wm_address *address,
+                          wm_error *error);
+    wm_status (*write)(wm_device *device, wm_address to, const void *from, uint64_t bytes,
+                       wm_error *error);
+    wm_status (*read)(wm_device *device, void *to, wm_address from, uint64_t bytes,
+                      wm_error *error);
+    wm_status (*copy)(wm_device *device, wm_address to, wm_address from, uint64_t bytes,
+                      wm_error *error);
+    wm_status (*fill)(wm_device *device, wm_address to, uint8_t value, uint64_t bytes,
+                      wm_error *error);
+    wm_status (*load)(wm_device *device, wm_module *module, wm_error *error);
+    wm_status (*find_kernel)(wm_device *device, wm_kernel *kernel, wm_error *error);
+    wm_status (*find_variable)(wm_device *device, const wm_module *module, const char *name,
+                               wm_address *address, wm_error *error);
+    wm_status (*launch)(wm_device *device, wm_kernel *kernel, const wm_shape *shape,
+                        const void *const *arguments, wm_error *error);
+    wm_status (*make_tensor_map)(wm_device *device, const wm_tensor *tensor, wm_tensor_map *map,
+                                 wm_error *error);
+    wm_status (*measure)(wm_device *device, const wm_work *work, wm_sample *sample,
+                         wm_error *error);
+    wm_status (*enter_phase)(wm_device *device, uint32_t phase, wm_error *error);
+    void (*telemetry)(wm_device *device, wm_telemetry *telemetry);
+    void *(*native_stream)(wm_device *device);
+} wm_device_ops;
+
+/* The first member of each kind's own struct. */
+struct wm_device {
+    const wm_device_ops *ops;
+    wm_device_info info;
+    wm_case_settings settings;
+    wm_trace trace;
+    bool lost; /* after a sticky error: nothing more can run in this process */
+
+    wm_arena arena; /* of the case */
+    wm_module **modules;
+    size_t module_count;
+    wm_kernel **kernels;
+    size_t kernel_count;
+};
+
+/* The caller closes *device. A cuda device binds the process to its CPUs, and is calibrated. */
+wm_status wm_device_open(const wm_device_info *info, wm_device **device, wm_error *error);
+void wm_device_close(wm_device *device);
+
+wm_status wm_device_begin_case(wm_device *device, const wm_case_settings *settings,
+                               wm_error *error);
+void wm_device_end_case(wm_device *device);
+void wm_device_clear_trace(wm_device *device);
+
+/* Loads the image when first asked. WM_SKIPPED if it has no code for this card, or on emu if the
+ * kernel uses what is not implemented. */
+wm_status wm_device_find_kernel(wm_device *device, const wm_image *image, const char *name,
+                                wm_kernel **kernel, wm_error *error);
+
+/* A __device__ or __constant__ variable, by its symbol. */
+wm_status wm_device_find_variable(wm_device *device, const wm_image *image, const char *name,
+                                  wm_address *address, wm_error *error);
+
+/* Checks the arguments' number and sizes against the kernel, then queues it. */
+wm_status wm_device_launch(wm_device *device, wm_kernel *kernel, const wm_shape *shape,
+                           const wm_arg *arguments, size_t count, wm_error *error);
+
+/* Both wait for the work that is queued. */
+wm_status wm_device_write(wm_device *device, wm_address to, const void *from, uint64_t bytes,
+                          wm_error *error);
+wm_status wm_device_read(wm_device *device, void *to, wm_address from, uint64_t bytes,
+                         wm_error *error);
+
+#endif

@@ -1,0 +1,236 @@
+/* The emu device: the emulator behind the table of operations. Each case has a fresh emulator, so
+ * that its counts depend on nothing that ran before. */
+#include "base/map.h"
+#include "base/sizes.h"
+#include "device/kinds.h"
+#include "emu/emu.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    wm_device device;
+    wm_emu *emu;
+    wm_sample *sample; /* while measuring */
+    wm_counts *phase;
+    wm_map site_at; /* an instruction's address to 1 + its index in the trace */
+    bool out_of_memory;
+} emu_device;
+
+static emu_device *own(wm_device *device) {
+    return (emu_device *)device;
+}
+
+wm_device_info wm_emu_device_info(const wm_card *card) {
+    wm_device_info info = {.kind = WM_DEVICE_EMU, .card = *card};
+    snprintf(info.id, sizeof info.id, "emu:%s", card->name);
+    return info;
+}
+
+static void hear_warning(void *context, wm_emu_check check, const char *message) {
+    emu_device *self = context;
+    wm_trace *trace = &self->device.trace;
+    const char *name = wm_emu_check_names[check];
+    for (size_t i = 0; i < trace->warning_count; i++) {
+        if (strncmp(trace->warnings[i], name, strlen(name)) == 0) {
+            return;
+        }
+    }
+    const char *text = wm_arena_format(&self->device.arena, "%s: %s", name, message);
+    self->out_of_memory |= text == NULL;
+    if (text != NULL) {
+        trace->warnings[trace->warning_count++] = text;
+    }
+}
+
+static void hear_print(void *context, const char *text) {
+    const emu_device *self = context;
+    if (self->device.settings.print != NULL) {
+        self->device.settings.print(text);
+    }
+}
+
+static wm_status add_site(emu_device *self, const wm_ptx_instruction *instruction,
+                          const wm_counts *counts, wm_error *error) {
+    wm_device *device = &self->device;
+    wm_trace *trace = &device->trace;
+    const uint64_t *known = wm_map_find(&self->site_at, (const char *)&instruction, sizeof(void *));
+    if (known != NULL) {
+        wm_counts_add(&trace->sites[*known - 1].counts, counts);
+        return WM_OK;
+    }
+    WM_PUSH(&device->arena, trace->sites, trace->site_count, error,
+            (wm_site){instruction, *counts});
+    /* The key stays where it is: an arena keeps the arrays that it has outgrown. */
+    uint64_t *place = wm_map_insert(&self->site_at, &device->arena,
+                                    (const char *)&trace->sites[trace->site_count - 1].instruction,
+                                    sizeof(void *));
+    WM_NEED(place, error);
+    *place = trace->site_count;
+    return WM_OK;
+}
+
+static void hear_site(void *context, const wm_ptx_instruction *instruction,
+                      const wm_counts *counts) {
+    emu_device *self = context;
+    wm_error error;
+    self->out_of_memory |=
+        self->sample != NULL && add_site(self, instruction, counts, &error) != WM_OK;
+}
+
+static wm_status begin_case(wm_device *device, wm_error *error) {
+    const wm_emu_options options = {.seed = device->settings.seed,
+                                    .tolerated = device->settings.tolerated,
+                                    .context = device,
+                                    .warn = hear_warning,
+                                    .print = hear_print,
+                                    .site = hear_site};
+    own(device)->out_of_memory = false;
+    return wm_emu_create(&device->info.card, &options, &own(device)->emu, error);
+}
+
+static void end_case(wm_device *device) {
+    wm_emu_destroy(own(device)->emu);
+    own(device)->emu = NULL;
+}
+
+static void close_device(wm_device *device) {
+    free(device);
+}
+
+static wm_status free_bytes(wm_device *device, uint64_t *bytes, wm_error *error) {
+    (void)error;
+    *bytes = wm_emu_free_bytes(own(device)->emu);
+    return WM_OK;
+}
+
+static wm_status allocate(wm_device *device, const char *name, uint64_t bytes, wm_address *address,
+                          wm_error *error) {
+    return wm_emu_allocate(own(device)->emu, name, bytes, address, error);
+}
+
+static wm_status write_memory(wm_device *device, wm_address to, const void *from, uint64_t bytes,
+                              wm_error *error) {
+    void *memory = NULL;
+    WM_TRY(wm_emu_view(own(device)->emu, to, bytes, &memory, error));
+    memmove(memory, from, bytes);
+    return WM_OK;
+}
+
+static wm_status read_memory(wm_device *device, void *to, wm_address from, uint64_t bytes,
+                             wm_error *error) {
+    void *memory = NULL;
+    WM_TRY(wm_emu_view(own(device)->emu, from, bytes, &memory, error));
+    memcpy(to, memory, bytes);
+    return WM_OK;
+}
+
+static wm_status copy_memory(wm_device *device, wm_address to, wm_address from, uint64_t bytes,
+                             wm_error *error) {
+    void *memory = NULL;
+    WM_TRY(wm_emu_view(own(device)->emu, from, bytes, &memory, error));
+    return write_memory(device, to, memory, bytes, error);
+}
+
+static wm_status fill_memory(wm_device *device, wm_address to, uint8_t value, uint64_t bytes,
+                             wm_error *error) {
+    void *memory = NULL;
+    WM_TRY(wm_emu_view(own(device)->emu, to, bytes, &memory, error));
+    memset(memory, value, bytes);
+    return WM_OK;
+}
+
+static wm_status load(wm_device *device, wm_module *module, wm_error *error) {
+    wm_emu_module *loaded = NULL;
+    WM_TRY(wm_emu_load(own(device)->emu, &module->ptx, &loaded, error));
+    module->handle = loaded;
+    return WM_OK;
+}
+
+static wm_status find_kernel(wm_device *device, wm_kernel *kernel, wm_error *error) {
+    (void)device;
+    wm_emu_kernel *decoded = NULL;
+    WM_TRY(wm_emu_prepare(kernel->module->handle, kernel->function, &decoded, error));
+    kernel->handle = decoded;
+    return WM_OK;
+}
+
+static wm_status find_variable(wm_device *device, const wm_module *module, const char *name,
+                               wm_address *address, wm_error *error) {
+    (void)device;
+    uint64_t bytes = 0;
+    return wm_emu_find_variable(module->handle, name, address, &bytes, error);
+}
+
+static wm_status launch(wm_device *device, wm_kernel *kernel, const wm_shape *shape,
+                        const void *const *arguments, wm_error *error) {
+    emu_device *self = own(device);
+    wm_counts counts = {{0}};
+    WM_TRY(wm_emu_launch(kernel->handle, shape, arguments, &counts, error));
+    if (self->sample != NULL) {
+        wm_counts_add(&self->sample->total.counts, &counts);
+    }
+    if (self->phase != NULL) {
+        wm_counts_add(self->phase, &counts);
+    }
+    return self->out_of_memory ? WM_NO_MEMORY(error) : WM_OK;
+}
+
+static wm_status make_tensor_map(wm_device *device, const wm_tensor *tensor, wm_tensor_map *map,
+                                 wm_error *error) {
+    (void)device;
+    return wm_emu_encode_tensor(tensor, map, error);
+}
+
+static wm_status measure(wm_device *device, const wm_work *work, wm_sample *sample,
+                         wm_error *error) {
+    emu_device *self = own(device);
+    *sample = (wm_sample){.total.seconds = NAN};
+    for (size_t i = 0; i < WM_MOST_PHASES; i++) {
+        sample->phases[i].seconds = NAN;
+    }
+    wm_emu_flush_caches(self->emu);
+    self->site_at = (wm_map){0};
+    device->trace.sites = NULL;
+    device->trace.site_count = 0;
+    self->sample = sample;
+    const wm_status status = work->run(work->context, error);
+    self->sample = NULL;
+    self->phase = NULL;
+    return status;
+}
+
+static wm_status enter_phase(wm_device *device, uint32_t phase, wm_error *error) {
+    (void)error;
+    emu_device *self = own(device);
+    self->phase = self->sample == NULL ? NULL : &self->sample->phases[phase].counts;
+    return WM_OK;
+}
+
+wm_status wm_emu_device_open(const wm_device_info *info, wm_device **device, wm_error *error) {
+    static const wm_device_ops ops = {
+        .begin_case = begin_case,
+        .end_case = end_case,
+        .close = close_device,
+        .free_bytes = free_bytes,
+        .allocate = allocate,
+        .write = write_memory,
+        .read = read_memory,
+        .copy = copy_memory,
+        .fill = fill_memory,
+        .load = load,
+        .find_kernel = find_kernel,
+        .find_variable = find_variable,
+        .launch = launch,
+        .make_tensor_map = make_tensor_map,
+        .measure = measure,
+        .enter_phase = enter_phase,
+    };
+    emu_device *self = calloc(1, sizeof *self);
+    WM_NEED(self, error);
+    self->device = (wm_device){.ops = &ops, .info = *info};
+    *device = &self->device;
+    return WM_OK;
+}

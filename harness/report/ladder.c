@@ -1,0 +1,258 @@
+#include "report/ladder.h"
+
+#include "base/sizes.h"
+#include "report/text.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    SHOWN_METRICS = 3
+};
+
+typedef struct {
+    const char *names[SHOWN_METRICS];
+    size_t count;
+} shown_metrics;
+
+/* The harness derives these for every row; they have columns of their own, or none. */
+static bool is_derived(const char *name) {
+    static const char *const endings[] = {"sectors_per_request", "bytes_used_share", "l1_hit_rate",
+                                          "traffic_over_least",  "_per_instruction", "bytes_per_s",
+                                          "bandwidth_share"};
+    for (size_t i = 0; i < WM_COUNT(endings); i++) {
+        if (wm_path_has_suffix(name, endings[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The last rung tends to have most to say. */
+static shown_metrics choose_metrics(const wm_ladder *ladder) {
+    shown_metrics shown = {0};
+    for (size_t i = ladder->row_count; i-- > 0 && shown.count == 0;) {
+        const wm_row *row = ladder->rows[i];
+        for (size_t metric = 0; metric < row->metric_count && shown.count < SHOWN_METRICS;
+             metric++) {
+            shown.names[shown.count] = row->metrics[metric].name;
+            shown.count += !is_derived(row->metrics[metric].name);
+        }
+    }
+    return shown;
+}
+
+static const char *verdict(const wm_row *row) {
+    static const char *const failures[] = {
+        [WM_ROW_WRONG] = "WRONG", [WM_ROW_FAULT] = "FAULT", [WM_ROW_SKIPPED] = "skipped"};
+    if (row->status != WM_ROW_OK) {
+        return failures[row->status];
+    }
+    return row->checked_against == NULL                    ? "unchecked"
+           : strcmp(row->checked_against, "baseline") == 0 ? "as baseline"
+                                                           : "yes";
+}
+
+typedef enum {
+    INSTRUCTIONS,
+    SECTORS,
+    WAVEFRONTS,
+    CONFLICTS,
+    ATOMICS,
+    FIGURE_COUNT
+} figure;
+
+static double figure_of(const wm_counts *counts, figure which) {
+    switch (which) {
+    case INSTRUCTIONS:
+        return (double)counts->of[WM_COUNT_WARP_INSTRUCTIONS];
+    case SECTORS:
+        return (double)wm_counts_global_sectors(counts);
+    case WAVEFRONTS:
+        return (double)(counts->of[WM_COUNT_SHARED_LOAD_WAVEFRONTS] +
+                        counts->of[WM_COUNT_SHARED_STORE_WAVEFRONTS]);
+    case CONFLICTS:
+        return (double)counts->of[WM_COUNT_SHARED_BANK_CONFLICTS];
+    default:
+        return (double)counts->of[WM_COUNT_ATOMICS];
+    }
+}
+
+/* The baseline shows its count and the others their ratio to it, or their count where it has none.
+ */
+static void add_counts(wm_table *table, const wm_ladder *ladder, const wm_row *row) {
+    const wm_counts *base =
+        ladder->baseline == NULL || ladder->baseline == row ? NULL : ladder->baseline->counts;
+    for (figure which = 0; which < FIGURE_COUNT; which++) {
+        bool any = false;
+        for (size_t i = 0; i < ladder->row_count; i++) {
+            any |= ladder->rows[i]->counts != NULL && figure_of(ladder->rows[i]->counts, which) > 0;
+        }
+        const double value =
+            any && row->counts != NULL ? figure_of(row->counts, which) : (double)NAN;
+        const bool relative = base != NULL && figure_of(base, which) > 0 && value > 0;
+        wm_table_cell(
+            table, "%s",
+            (relative ? wm_text_ratio(value / figure_of(base, which)) : wm_text_count(value)).text);
+    }
+    wm_table_cell(
+        table, "%s",
+        wm_text_bytes(row->resources.shared_bytes > 0 ? row->resources.shared_bytes : (double)NAN)
+            .text);
+    wm_table_cell(table, "%s", wm_text_count(row->resources.blocks_per_sm).text);
+}
+
+static wm_estimate median_of(const wm_row *row) {
+    return row->time.round_count > 0 ? row->time.summary.median : (wm_estimate){NAN, NAN, NAN};
+}
+
+static void add_times(wm_table *table, const wm_ladder *ladder, const wm_row *row) {
+    wm_table_cell(table, "%s", wm_text_seconds(median_of(row).value).text);
+    wm_table_cell(table, "%s", wm_text_seconds_interval(median_of(row)).text);
+    wm_table_cell(table, "%s", wm_text_ratio(row->speedup.value).text);
+    wm_table_cell(table, "%s",
+                  row == ladder->baseline ? "" : wm_text_ratio_interval(row->speedup).text);
+    wm_table_cell(table, "%s", wm_text_percent(wm_row_metric(row, "bandwidth_share")).text);
+}
+
+static void add_flags(wm_table *table, const wm_row *row) {
+    wm_error flags = {""};
+    for (size_t i = 0; i < row->flag_count; i++) {
+        wm_error_append(&flags, "%s%s", i == 0 ? "" : " ", row->flags[i]);
+    }
+    wm_table_cell(table, "%s", flags.text);
+}
+
+static wm_status print_rows(FILE *stream, wm_style style, const wm_ladder *ladder,
+                            wm_error *error) {
+    static const char *const count_headings[] = {
+        "variant",   "verified", "instructions", "sectors",   "wavefronts",
+        "conflicts", "atomics",  "shared",       "blocks/SM", NULL};
+    static const char *const time_headings[] = {
+        "variant", "verified", "time", "95% interval", "speed-up", "95% interval", "of copy", NULL};
+    const bool emulated = wm_device_is_emulated(ladder->device);
+    const shown_metrics shown = choose_metrics(ladder);
+    wm_table table = {0};
+    for (const char *const *heading = emulated ? count_headings : time_headings; *heading != NULL;
+         heading++) {
+        wm_table_cell(&table, "%s", *heading);
+    }
+    for (size_t i = 0; i < shown.count; i++) {
+        wm_table_cell(&table, "%s", shown.names[i]);
+    }
+    WM_TABLE_ROW(&table, "flags");
+    for (size_t i = 0; i < ladder->row_count; i++) {
+        const wm_row *row = ladder->rows[i];
+        wm_table_cell(&table, "%s", row->variant);
+        wm_table_cell(&table, "%s", verdict(row));
+        (emulated ? add_counts : add_times)(&table, ladder, row);
+        for (size_t metric = 0; metric < shown.count; metric++) {
+            wm_table_cell(&table, "%s",
+                          wm_text_count(wm_row_metric(row, shown.names[metric])).text);
+        }
+        add_flags(&table, row);
+    }
+    return wm_table_print(&table, stream, style, error);
+}
+
+static wm_status print_parts(FILE *stream, wm_style style, const wm_ladder *ladder,
+                             wm_error *error) {
+    wm_table table = {0};
+    WM_TABLE_ROW(&table, "measured apart", "time", "95% interval", "instructions", "sectors");
+    for (size_t i = 0; i < ladder->row_count; i++) {
+        const wm_row *row = ladder->rows[i];
+        for (const wm_part *part = row->parts; part < row->parts + row->part_count; part++) {
+            wm_table_cell(&table, "%s: %s", row->variant, part->name);
+            wm_table_cell(&table, "%s", wm_text_seconds(part->seconds.value).text);
+            wm_table_cell(&table, "%s", wm_text_seconds_interval(part->seconds).text);
+            for (figure which = INSTRUCTIONS; which <= SECTORS; which++) {
+                wm_table_cell(
+                    &table, "%s",
+                    part->counts == NULL ? "" : wm_text_count(figure_of(part->counts, which)).text);
+            }
+        }
+    }
+    return wm_table_print(&table, stream, style, error);
+}
+
+static void print_reasons(FILE *stream, wm_style style, const wm_row *row, const char *name) {
+    if (row->reason != NULL) {
+        wm_print_note(stream, style, "%s: %s", name, row->reason);
+    }
+    for (size_t i = 0; i < row->warning_count; i++) {
+        wm_print_note(stream, style, "%s: warning: %s", name, row->warnings[i]);
+    }
+}
+
+wm_status wm_print_ladder(FILE *stream, wm_style style, const wm_ladder *ladder, wm_error *error) {
+    WM_TRY(print_rows(stream, style, ladder, error));
+    WM_TRY(print_parts(stream, style, ladder, error));
+    for (size_t i = 0; i < ladder->row_count; i++) {
+        print_reasons(stream, style, ladder->rows[i], ladder->rows[i]->variant);
+    }
+    return WM_OK;
+}
+
+static bool is_reference(const wm_ladder *ladder) {
+    return strcmp(ladder->device->kind, "host") == 0 && ladder->row_count == 1;
+}
+
+/* Prints the run of references that starts at *next and is of one device, and moves past it. */
+static wm_status print_references(FILE *stream, wm_style style, const wm_ladders *ladders,
+                                  size_t *next, wm_error *error) {
+    const wm_ladder *first = &ladders->items[*next];
+    wm_table table = {0};
+    wm_print_heading(stream, style, "The C references on %s (%s), %s", first->device->id,
+                     first->device->name,
+                     first->results->mode == NULL ? "timed" : first->results->mode);
+    WM_TABLE_ROW(&table, "workload", "parameters", "verified", "time", "95% interval", "flags");
+    const size_t start = *next;
+    for (; *next < ladders->count && ladders->items[*next].device == first->device &&
+           is_reference(&ladders->items[*next]);
+         ++*next) {
+        const wm_row *row = ladders->items[*next].rows[0];
+        wm_table_cell(&table, "%s", row->workload);
+        wm_table_cell(&table, "%s", wm_params_format(&row->params).text);
+        wm_table_cell(&table, "%s", verdict(row));
+        wm_table_cell(&table, "%s", wm_text_seconds(median_of(row).value).text);
+        wm_table_cell(&table, "%s", wm_text_seconds_interval(median_of(row)).text);
+        add_flags(&table, row);
+    }
+    WM_TRY(wm_table_print(&table, stream, style, error));
+    for (size_t i = start; i < *next; i++) {
+        print_reasons(stream, style, ladders->items[i].rows[0],
+                      ladders->items[i].rows[0]->workload);
+    }
+    return WM_OK;
+}
+
+static const char *kind_of_figures(const wm_ladder *ladder) {
+    if (wm_device_is_emulated(ladder->device)) {
+        return "counts; ratios are to the baseline";
+    }
+    if (ladder->device->stand_in) {
+        return "made-up times, not measurements";
+    }
+    const char *mode = ladder->baseline == NULL ? NULL : ladder->baseline->time.mode;
+    return mode != NULL ? mode : "not timed";
+}
+
+wm_status wm_print_ladders(FILE *stream, wm_style style, const wm_ladders *ladders,
+                           wm_error *error) {
+    for (size_t next = 0; next < ladders->count;) {
+        const wm_ladder *ladder = &ladders->items[next];
+        if (is_reference(ladder)) {
+            WM_TRY(print_references(stream, style, ladders, &next, error));
+            continue;
+        }
+        const wm_row *row = ladder->rows[0];
+        const bool emulated = wm_device_is_emulated(ladder->device);
+        wm_print_heading(stream, style, "%s%s%s on %s%s%s (%s)", row->workload,
+                         row->params.count > 0 ? " " : "", wm_params_format(&row->params).text,
+                         ladder->device->id, emulated ? "" : ", ",
+                         emulated ? "" : ladder->device->name, kind_of_figures(ladder));
+        WM_TRY(wm_print_ladder(stream, style, ladder, error));
+        next++;
+    }
+    return WM_OK;
+}

@@ -1,0 +1,15 @@
+/* The table of one case: each variant, whether it was verified, and what it cost. */
+#ifndef WM_REPORT_LADDER_H
+#define WM_REPORT_LADDER_H
+
+#include "report/table.h"
+#include "result/ladders.h"
+
+/* The table, then its parts, then the reasons and warnings of its rows. */
+wm_status wm_print_ladder(FILE *stream, wm_style style, const wm_ladder *ladder, wm_error *error);
+
+/* A heading and a table for each ladder; the host's references share one table at the end. */
+wm_status wm_print_ladders(FILE *stream, wm_style style, const wm_ladders *ladders,
+                           wm_error *error);
+
+#endif

@@ -1,0 +1,31 @@
+/* Numbers and users' text, written for people and for other programs. */
+#ifndef WM_REPORT_TEXT_H
+#define WM_REPORT_TEXT_H
+
+#include "stats/summary.h"
+
+#include <stdio.h>
+
+/* An unknown number comes out as "-". */
+typedef struct {
+    char text[96];
+} wm_text;
+
+wm_text wm_text_seconds(double seconds); /* "1.02 ms" */
+wm_text wm_text_count(double count);     /* "512", "16.8 M" */
+wm_text wm_text_bytes(double bytes);     /* "50 MiB" */
+wm_text wm_text_ratio(double ratio);     /* "41.2x" */
+wm_text wm_text_percent(double share);   /* "87%" */
+
+/* "1.01 to 1.02 ms", and "40.9 to 41.6". */
+wm_text wm_text_seconds_interval(wm_estimate seconds);
+wm_text wm_text_ratio_interval(wm_estimate ratio);
+
+/* Each writes text so that it stays text: on a terminal; in Markdown; in HTML or XML, attributes
+ * included; and as a field of CSV that a spreadsheet will not take for a formula. */
+void wm_write_plain(FILE *stream, const char *text);
+void wm_write_markdown(FILE *stream, const char *text);
+void wm_write_markup(FILE *stream, const char *text);
+void wm_write_csv(FILE *stream, const char *text);
+
+#endif

@@ -1,0 +1,50 @@
+#include "result/ladders.h"
+
+#include "base/hash.h"
+#include "base/map.h"
+
+#include <string.h>
+
+bool wm_device_is_emulated(const wm_result_device *device) {
+    return strcmp(device->kind, "emu") == 0;
+}
+
+const char *wm_device_label(wm_arena *arena, const wm_result_device *device) {
+    return wm_device_is_emulated(device)
+               ? device->id
+               : wm_arena_format(arena, "%s (%s)", device->id, device->name);
+}
+
+static wm_status add_row(wm_arena *arena, wm_map *places, const wm_results *results,
+                         const wm_row *row, wm_ladders *ladders, wm_error *error) {
+    uint64_t *key = NULL;
+    WM_NEW(arena, key, 1, error);
+    *key = wm_hash_text(wm_hash_text(wm_params_hash(&row->params), row->workload), row->device);
+    uint64_t *place = wm_map_insert(places, arena, (const char *)key, sizeof *key);
+    WM_NEED(place, error);
+    if (*place == 0) {
+        WM_PUSH(arena, ladders->items, ladders->count, error,
+                (wm_ladder){.results = results, .device = wm_results_device(results, row)});
+        *place = ladders->count;
+    }
+    wm_ladder *ladder = &ladders->items[*place - 1];
+    WM_PUSH(arena, ladder->rows, ladder->row_count, error, row);
+    if (row->status == WM_ROW_OK &&
+        (row->baseline == NULL ? ladder->row_count == 1
+                               : strcmp(row->baseline, row->variant) == 0)) {
+        ladder->baseline = row;
+    }
+    return WM_OK;
+}
+
+wm_status wm_ladders_gather(wm_arena *arena, const wm_results *files, size_t file_count,
+                            wm_ladders *ladders, wm_error *error) {
+    *ladders = (wm_ladders){0};
+    for (const wm_results *results = files; results < files + file_count; results++) {
+        wm_map places = {0};
+        for (size_t i = 0; i < results->row_count; i++) {
+            WM_TRY(add_row(arena, &places, results, &results->rows[i], ladders, error));
+        }
+    }
+    return WM_OK;
+}

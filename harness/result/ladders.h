@@ -1,0 +1,30 @@
+/* The rows of some result files, gathered by case: a ladder is one case's variants on one device.
+ */
+#ifndef WM_RESULT_LADDERS_H
+#define WM_RESULT_LADDERS_H
+
+#include "result/results.h"
+
+typedef struct {
+    const wm_results *results;
+    const wm_result_device *device;
+    const wm_row **rows; /* never empty */
+    size_t row_count;
+    const wm_row *baseline; /* NULL if it did not pass */
+} wm_ladder;
+
+typedef struct {
+    wm_ladder *items; /* in the order first met */
+    size_t count;
+} wm_ladders;
+
+wm_status wm_ladders_gather(wm_arena *arena, const wm_results *files, size_t file_count,
+                            wm_ladders *ladders, wm_error *error);
+
+/* Whether its figures are counts, not times. */
+bool wm_device_is_emulated(const wm_result_device *device);
+
+/* "emu:h100", or "cuda:0 (NVIDIA H100)"; NULL when memory runs out. */
+const char *wm_device_label(wm_arena *arena, const wm_result_device *device);
+
+#endif

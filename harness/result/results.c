@@ -1,0 +1,114 @@
+#include "result/results.h"
+
+#include "result/write.h"
+
+#include <string.h>
+
+const wm_result_device *wm_results_device(const wm_results *results, const wm_row *row) {
+    for (size_t i = 0; i < results->device_count; i++) {
+        if (strcmp(results->devices[i].id, row->device) == 0) {
+            return &results->devices[i];
+        }
+    }
+    return NULL;
+}
+
+static wm_status read_devices(wm_results *results, const json_t *list, wm_error *error) {
+    enum {
+        MOST_DEVICES = 1024
+    };
+    if (!json_is_array(list) || json_array_size(list) > MOST_DEVICES) {
+        return wm_json_expected("a list of at most 1024 devices", list, error);
+    }
+    size_t i = 0;
+    json_t *object = NULL;
+    json_array_foreach (list, i, object) {
+        const wm_result_device device = {
+            .id = wm_json_text_at(object, "id"),
+            .kind = wm_json_text_at(object, "kind"),
+            .name = wm_json_text_at(object, "name"),
+            .mig_profile = wm_json_text_at(object, "mig_profile"),
+            .driver = wm_json_text_at(object, "driver"),
+            .stand_in = json_is_true(json_object_get(object, "stand_in")),
+            .peak_bandwidth = wm_json_number_at(object, "peak_bandwidth"),
+            .copy_bandwidth = wm_json_number_at(object, "copy_bandwidth"),
+            .sm_clock = wm_json_number_at(object, "sm_clock"),
+        };
+        if (device.id == NULL || device.kind == NULL || device.name == NULL) {
+            return wm_json_expected("a device with an id, a kind and a name", object, error);
+        }
+        WM_PUSH(&results->arena, results->devices, results->device_count, error, device);
+    }
+    return WM_OK;
+}
+
+static wm_status read_rows(wm_results *results, const json_t *list, wm_error *error) {
+    enum {
+        MOST_ROWS = WM_LIMIT_CASES * WM_LIMIT_VARIANTS
+    };
+    if (!json_is_array(list) || json_array_size(list) > MOST_ROWS) {
+        WM_TRY_AT(wm_json_expected("a list of at most 320,000 rows", list, error), error,
+                  "results");
+    }
+    WM_NEW(&results->arena, results->rows, json_array_size(list), error);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        wm_row *row = &results->rows[results->row_count++];
+        WM_TRY_AT(wm_row_from_json(&results->arena, json_array_get(list, i), row, error), error,
+                  "results[%zu]", i);
+        if (wm_results_device(results, row) == NULL) {
+            return WM_FAIL(error, WM_BAD_INPUT,
+                           "results[%zu]: the device \"%s\" is not among the file's devices", i,
+                           row->device);
+        }
+    }
+    return WM_OK;
+}
+
+static wm_status read_document(wm_results *results, wm_error *error) {
+    const json_t *document = results->document;
+    const char *format = wm_json_text_at(document, "format");
+    if (format == NULL || strcmp(format, WM_RESULT_FORMAT) != 0) {
+        return WM_FAIL(error, WM_BAD_INPUT, "not a result file: its \"format\" is not \"%s\"",
+                       WM_RESULT_FORMAT);
+    }
+    const double version = wm_json_number_at(document, "version");
+    if (version > WM_RESULT_VERSION) {
+        return WM_FAIL(error, WM_BAD_INPUT,
+                       "format version %g is newer than this warpmark's, %d; upgrade warpmark",
+                       version, WM_RESULT_VERSION);
+    }
+    if (version != WM_RESULT_VERSION) {
+        WM_TRY_AT(wm_json_expected("1", json_object_get(document, "version"), error), error,
+                  "version");
+    }
+    const json_t *run = json_object_get(document, "run");
+    results->started = wm_json_text_at(run, "started");
+    results->commit = wm_json_text_at(run, "commit");
+    results->compiler = wm_json_text_at(json_object_get(run, "toolchain"), "nvcc");
+    results->mode =
+        wm_json_text_at(json_object_get(json_object_get(run, "config"), "timing"), "mode");
+    results->complete = !json_is_false(json_object_get(run, "complete"));
+    WM_TRY_AT(read_devices(results, json_object_get(document, "devices"), error), error, "devices");
+    return read_rows(results, json_object_get(document, "results"), error);
+}
+
+wm_status wm_results_adopt(const char *name, json_t *document, wm_results *results,
+                           wm_error *error) {
+    *results = (wm_results){.document = document};
+    WM_NEED(results->path = wm_arena_copy(&results->arena, name, strlen(name)), error);
+    WM_TRY_AT(read_document(results, error), error, "%s", name);
+    return WM_OK;
+}
+
+wm_status wm_results_load(const char *path, wm_results *results, wm_error *error) {
+    *results = (wm_results){0};
+    json_t *document = NULL;
+    WM_TRY(wm_json_load(path, WM_LIMIT_JSON_BYTES, &document, error));
+    return wm_results_adopt(path, document, results, error);
+}
+
+void wm_results_free(wm_results *results) {
+    json_decref(results->document);
+    wm_arena_free(&results->arena);
+    *results = (wm_results){0};
+}

@@ -1,0 +1,56 @@
+/* A result file, read into typed rows. */
+#ifndef WM_RESULT_RESULTS_H
+#define WM_RESULT_RESULTS_H
+
+#include "base/json.h"
+#include "result/row.h"
+
+typedef struct {
+    const char *id;
+    const char *kind; /* "cuda", "emu" or "host" */
+    const char *name;
+    const char *mig_profile;
+    const char *driver;
+    bool stand_in;         /* its times are not measurements */
+    double peak_bandwidth; /* bytes a second; NaN if unknown */
+    double copy_bandwidth;
+    double sm_clock;
+} wm_result_device;
+
+typedef struct {
+    wm_arena arena;
+    json_t *document; /* text in the rows points into it */
+    const char *path;
+    const char *started;
+    const char *mode;
+    const char *compiler;
+    const char *commit;
+    bool complete;
+    bool imported; /* from nvbench */
+    wm_result_device *devices;
+    size_t device_count;
+    wm_row *rows;
+    size_t row_count;
+} wm_results;
+
+/* Reads warpmark's results, or nvbench's. WM_BAD_INPUT names the place and the cause. Summaries are
+ * worked out anew from the raw samples. Free `results` whatever the status. */
+wm_status wm_results_load(const char *path, wm_results *results, wm_error *error);
+
+/* The same from a parsed document, which it takes over. */
+wm_status wm_results_adopt(const char *name, json_t *document, wm_results *results,
+                           wm_error *error);
+
+void wm_results_free(wm_results *results);
+
+/* Never NULL for a row of these results. */
+const wm_result_device *wm_results_device(const wm_results *results, const wm_row *row);
+
+/* Reads one row, whose text then points into `object`. */
+wm_status wm_row_from_json(wm_arena *arena, json_t *object, wm_row *row, wm_error *error);
+
+/* Reads a number or a string as a parameter's value. */
+wm_status wm_param_from_json(const char *name, const json_t *value, wm_param *param,
+                             wm_error *error);
+
+#endif

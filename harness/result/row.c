@@ -1,0 +1,76 @@
+#include "result/row.h"
+
+#include <math.h>
+#include <string.h>
+
+const char *const wm_row_status_names[WM_ROW_STATUS_COUNT + 1] = {"ok", "wrong", "fault", "skipped",
+                                                                  NULL};
+
+wm_row wm_row_empty(void) {
+    return (wm_row){.resources = wm_resources_unknown(), .speedup = {NAN, NAN, NAN}};
+}
+
+double wm_row_metric(const wm_row *row, const char *name) {
+    for (size_t i = 0; i < row->metric_count; i++) {
+        if (strcmp(row->metrics[i].name, name) == 0) {
+            return row->metrics[i].value;
+        }
+    }
+    return NAN;
+}
+
+const wm_part *wm_row_part(const wm_row *row, const char *name) {
+    for (size_t i = 0; i < row->part_count; i++) {
+        if (strcmp(row->parts[i].name, name) == 0) {
+            return &row->parts[i];
+        }
+    }
+    return NULL;
+}
+
+bool wm_row_has_flag(const wm_row *row, const char *flag) {
+    for (size_t i = 0; i < row->flag_count; i++) {
+        if (strcmp(row->flags[i], flag) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+wm_status wm_row_add_flag(wm_row *row, wm_arena *arena, const char *flag, wm_error *error) {
+    if (!wm_row_has_flag(row, flag)) {
+        const char *copy = wm_arena_copy(arena, flag, strlen(flag));
+        WM_NEED(copy, error);
+        WM_PUSH(arena, row->flags, row->flag_count, error, copy);
+    }
+    return WM_OK;
+}
+
+wm_status wm_row_add_metric(wm_row *row, wm_arena *arena, const char *name, double value,
+                            wm_error *error) {
+    for (size_t i = 0; i < row->metric_count; i++) {
+        if (strcmp(row->metrics[i].name, name) == 0) {
+            row->metrics[i].value = value;
+            return WM_OK;
+        }
+    }
+    const wm_metric metric = {wm_arena_copy(arena, name, strlen(name)), value};
+    WM_NEED(metric.name, error);
+    WM_PUSH(arena, row->metrics, row->metric_count, error, metric);
+    return WM_OK;
+}
+
+wm_status wm_row_fail(wm_row *row, wm_arena *arena, wm_status failure, const char *reason,
+                      wm_error *error) {
+    WM_NEED(row->reason = wm_arena_copy(arena, reason, strlen(reason)), error);
+    row->status = failure == WM_WRONG                                  ? WM_ROW_WRONG
+                  : failure == WM_SKIPPED || failure == WM_ENVIRONMENT ? WM_ROW_SKIPPED
+                                                                       : WM_ROW_FAULT;
+    row->checked_against = failure == WM_WRONG ? row->checked_against : NULL;
+    row->time = (wm_time){0};
+    row->speedup = (wm_estimate){NAN, NAN, NAN};
+    row->counts = NULL;
+    row->metric_count = row->series_count = row->part_count = row->line_count = 0;
+    return failure == WM_ENVIRONMENT ? wm_row_add_flag(row, arena, WM_FLAG_ENVIRONMENT, error)
+                                     : WM_OK;
+}

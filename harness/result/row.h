@@ -1,0 +1,129 @@
+/* One row of results: a variant, with one set of parameters, on one device. */
+#ifndef WM_RESULT_ROW_H
+#define WM_RESULT_ROW_H
+
+#include "base/params.h"
+#include "card/counts.h"
+#include "card/occupancy.h"
+#include "stats/summary.h"
+
+typedef enum {
+    WM_ROW_OK,
+    WM_ROW_WRONG,
+    WM_ROW_FAULT,
+    WM_ROW_SKIPPED,
+    WM_ROW_STATUS_COUNT
+} wm_row_status;
+
+/* By wm_row_status; ends with NULL. */
+extern const char *const wm_row_status_names[WM_ROW_STATUS_COUNT + 1];
+
+/* The flag of a row that was skipped because the machine failed. */
+#define WM_FLAG_ENVIRONMENT "environment_failure"
+
+typedef struct {
+    const char *mode;
+    const char *stopped; /* "precision", "time" or "rounds" */
+    wm_round *rounds;    /* none if the row has no time */
+    size_t round_count;
+    uint32_t batch; /* runs in a sample, which is their mean */
+    wm_summary summary;
+} wm_time;
+
+typedef struct {
+    const char *name;
+    double value;
+} wm_metric;
+
+typedef struct {
+    const char *name;
+    double *values;
+    size_t count;
+} wm_series;
+
+/* The cost of something other than the row's own run: a set-up step, or a phase of one. */
+typedef struct {
+    const char *name;
+    wm_estimate seconds;
+    const wm_counts *counts;
+} wm_part;
+
+/* Where a shared array lies, and from which region between barriers to which it is live. */
+typedef struct {
+    const char *name;
+    uint64_t offset;
+    uint64_t bytes;
+    uint32_t first;
+    uint32_t last;
+} wm_placement;
+
+typedef struct {
+    const char *file;
+    uint32_t line;
+    wm_counts counts;
+} wm_line;
+
+typedef struct {
+    const char *name;
+    const char *hash;
+    double sum; /* NaN for integers */
+    double norm;
+} wm_digest;
+
+/* Everything that it points at lives in its owner's arena. Absent text is NULL. */
+typedef struct {
+    const char *workload;
+    wm_params params;
+    const char *variant;
+    const char *device;
+    const char *baseline;
+    const char *idea;
+    uint32_t case_index; /* in its run, on its device */
+    wm_row_status status;
+    const char *reason;
+    const char *checked_against;
+    const char *code_hash;
+    const char *input_hash;
+    const char **flags;
+    size_t flag_count;
+    const char **warnings;
+    size_t warning_count;
+    wm_resources resources;
+    wm_time time;
+    wm_estimate speedup;
+    const wm_counts *counts;
+    wm_digest *outputs;
+    size_t output_count;
+    wm_metric *metrics;
+    size_t metric_count;
+    wm_series *series;
+    size_t series_count;
+    wm_part *parts;
+    size_t part_count;
+    wm_placement *layout;
+    size_t layout_count;
+    wm_line *lines;
+    size_t line_count;
+} wm_row;
+
+/* A row with nothing measured. */
+wm_row wm_row_empty(void);
+
+/* NaN if the row has no such metric. */
+double wm_row_metric(const wm_row *row, const char *name);
+
+/* NULL if it has no such part. */
+const wm_part *wm_row_part(const wm_row *row, const char *name);
+
+bool wm_row_has_flag(const wm_row *row, const char *flag);
+
+/* These copy the text. A flag is added once; a metric replaces one of its name. */
+wm_status wm_row_add_flag(wm_row *row, wm_arena *arena, const char *flag, wm_error *error);
+wm_status wm_row_add_metric(wm_row *row, wm_arena *arena, const char *name, double value,
+                            wm_error *error);
+
+/* Marks the row by the failure, and drops whatever was measured. `reason` may be error->text. */
+wm_status wm_row_fail(wm_row *row, wm_arena *arena, wm_status failure, const char *reason,
+                      wm_error *error);
+
+#endif

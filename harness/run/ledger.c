@@ -1,0 +1,197 @@
+#include "run/ledger.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "result/results.h"
+#include "result/write.h"
+#include "run/provenance.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#define QUICK_SAVE_SECONDS 0.05
+#define RUN_TIME_PER_SAVE_TIME 10
+
+static uint64_t hash_job(uint64_t hash, const wm_job *job) {
+    const uint64_t words[] = {wm_params_hash(&job->params), job->variants, job->tolerated,
+                              job->content_hash};
+    return wm_hash_bytes(wm_hash_text(hash, job->workload->name), words, sizeof words);
+}
+
+static json_t *hex(uint64_t hash) {
+    return json_string(wm_hash_format(hash).text);
+}
+
+/* What must not change between a run and its resumption. The program's own file stands for its
+ * code, built-in kernels included. */
+static wm_status add_fingerprint(wm_ledger *ledger, const wm_config *config, wm_error *error) {
+    const char *resolved =
+        wm_json_line(&ledger->arena, json_incref(json_object_get(ledger->run, "config")));
+    WM_NEED(resolved, error);
+    uint64_t code = 0;
+    uint64_t inputs = 0;
+    uint64_t devices = 0;
+    WM_TRY(wm_file_hash("/proc/self/exe", &code, error) == WM_OK ? WM_OK : WM_ENVIRONMENT);
+    for (size_t i = 0; i < ledger->devices->count; i++) {
+        const wm_device_info *device = &ledger->devices->items[i];
+        const wm_jobs *jobs = &ledger->pages[i].jobs;
+        devices = wm_hash_text(wm_hash_text(devices, device->id), device->card.name);
+        for (size_t job = 0; job < jobs->count; job++) {
+            inputs = hash_job(inputs, &jobs->items[job]);
+        }
+    }
+    const uint64_t settings = wm_hash_number(wm_hash_text(0, resolved), config->once);
+    wm_json_put(&ledger->run, "fingerprint",
+                json_pack("{sosososo}", "config", hex(settings), "code", hex(code), "devices",
+                          hex(devices), "inputs", hex(inputs)));
+    WM_NEED(ledger->run, error);
+    return WM_OK;
+}
+
+wm_status wm_ledger_open(wm_ledger *ledger, wm_config *config, wm_device_list *devices,
+                         const char *const *arguments, wm_error *error) {
+    *ledger = (wm_ledger){.devices = devices};
+    WM_NEW(&ledger->arena, ledger->pages, devices->count, error);
+    for (size_t i = 0; i < devices->count; i++) {
+        wm_ledger_page *page = &ledger->pages[i];
+        WM_TRY(wm_config_jobs(config, &devices->items[i], &page->jobs, error));
+        WM_NEW(&ledger->arena, page->finished, page->jobs.count, error);
+        WM_NEW(&ledger->arena, page->lines, page->jobs.count, error);
+        ledger->case_count += page->jobs.count;
+    }
+    WM_NEED(ledger->run = wm_provenance_run(config, arguments), error);
+    return add_fingerprint(ledger, config, error);
+}
+
+static wm_status check_fingerprint(const wm_ledger *ledger, const json_t *earlier_run,
+                                   wm_error *error) {
+    static const char *const changes[][2] = {{"config", "the config has"},
+                                             {"devices", "the devices have"},
+                                             {"code", "warpmark's code has"},
+                                             {"inputs", "an input file or a kernel's source has"}};
+    for (size_t i = 0; i < WM_COUNT(changes); i++) {
+        if (!json_equal(
+                json_object_get(json_object_get(earlier_run, "fingerprint"), changes[i][0]),
+                json_object_get(json_object_get(ledger->run, "fingerprint"), changes[i][0]))) {
+            return WM_FAIL(
+                error, WM_BAD_INPUT,
+                "%s: cannot resume: %s changed since that run; run again without --resume",
+                ledger->path, changes[i][1]);
+        }
+    }
+    return WM_OK;
+}
+
+/* A case that the machine failed is not finished. */
+static wm_status adopt_rows(wm_ledger *ledger, const wm_results *earlier, wm_error *error) {
+    for (size_t pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < earlier->row_count; i++) {
+            const wm_row *row = &earlier->rows[i];
+            const size_t device = (size_t)(wm_results_device(earlier, row) - earlier->devices);
+            if (device >= ledger->devices->count ||
+                row->case_index >= ledger->pages[device].jobs.count) {
+                return WM_FAIL(error, WM_BAD_INPUT, "%s: results[%zu] is of no case of this run",
+                               ledger->path, i);
+            }
+            wm_ledger_page *page = &ledger->pages[device];
+            const char **lines = &page->lines[row->case_index];
+            if (pass == 0) {
+                const char *line = wm_json_line(
+                    &ledger->arena,
+                    json_incref(json_array_get(json_object_get(earlier->document, "results"), i)));
+                WM_NEED(line, error);
+                ledger->finished_count += *lines == NULL;
+                WM_NEED(*lines = wm_arena_format(&ledger->arena, "%s%s\n",
+                                                 *lines == NULL ? "" : *lines, line),
+                        error);
+                page->finished[row->case_index] = true;
+            } else if (wm_row_has_flag(row, WM_FLAG_ENVIRONMENT) &&
+                       page->finished[row->case_index]) {
+                page->finished[row->case_index] = false;
+                ledger->finished_count--;
+            }
+        }
+    }
+    return WM_OK;
+}
+
+static wm_status adopt(wm_ledger *ledger, const wm_results *earlier, wm_error *error) {
+    const json_t *run = json_object_get(earlier->document, "run");
+    WM_TRY(check_fingerprint(ledger, run, error));
+    WM_TRY(adopt_rows(ledger, earlier, error));
+    for (size_t i = 0; i < wm_min(earlier->device_count, ledger->devices->count); i++) {
+        ledger->devices->items[i].copy_bandwidth = earlier->devices[i].copy_bandwidth;
+        ledger->devices->items[i].empty_kernel_seconds =
+            wm_json_number_at(json_array_get(json_object_get(earlier->document, "devices"), i),
+                              "empty_kernel_seconds");
+    }
+    wm_json_put(&ledger->run, "started", wm_json_text(earlier->started));
+    WM_NEED(ledger->run, error);
+    return WM_OK;
+}
+
+wm_status wm_ledger_resume(wm_ledger *ledger, wm_error *error) {
+    wm_results earlier;
+    wm_status status = wm_results_load(ledger->path, &earlier, error);
+    status = status == WM_OK ? adopt(ledger, &earlier, error) : status;
+    wm_results_free(&earlier);
+    return status;
+}
+
+wm_status wm_ledger_text(wm_ledger *ledger, wm_arena *arena, wm_bytes *text, wm_error *error) {
+    const char **groups = NULL;
+    size_t count = 0;
+    WM_NEW(arena, groups, ledger->case_count, error);
+    for (const wm_ledger_page *page = ledger->pages; page < ledger->pages + ledger->devices->count;
+         page++) {
+        for (size_t job = 0; job < page->jobs.count; job++) {
+            groups[count] = page->lines[job];
+            count += page->lines[job] != NULL;
+        }
+    }
+    json_object_set_new(ledger->run, "complete",
+                        json_boolean(ledger->finished_count == ledger->case_count));
+    json_t *devices = wm_provenance_devices(ledger->devices->items, ledger->devices->count);
+    WM_NEED(devices, error);
+    const wm_status status =
+        wm_results_print(arena, ledger->run, devices, groups, count, text, error);
+    json_decref(devices);
+    return status;
+}
+
+wm_status wm_ledger_save(wm_ledger *ledger, wm_error *error) {
+    const double start = wm_clock_now();
+    wm_arena arena = {0};
+    wm_bytes text;
+    wm_status status = wm_ledger_text(ledger, &arena, &text, error);
+    status = status == WM_OK ? wm_file_replace(ledger->path, text.data, text.size, error) : status;
+    const double spent = wm_clock_now() - start;
+    ledger->next_save = status == WM_OK && text.size > WM_MIB && spent > QUICK_SAVE_SECONDS
+                            ? start + RUN_TIME_PER_SAVE_TIME * spent
+                            : 0;
+    wm_arena_free(&arena);
+    return status;
+}
+
+wm_status wm_ledger_checkpoint(wm_ledger *ledger, wm_error *error) {
+    /* A pipe or a device gets the file once, at the end. */
+    struct stat facts;
+    const bool replaceable = stat(ledger->path, &facts) != 0 || S_ISREG(facts.st_mode);
+    return replaceable && wm_clock_now() >= ledger->next_save ? wm_ledger_save(ledger, error)
+                                                              : WM_OK;
+}
+
+wm_status wm_ledger_record(wm_ledger *ledger, size_t device, size_t job, const char *lines,
+                           wm_error *error) {
+    WM_NEED(ledger->pages[device].lines[job] = wm_arena_copy(&ledger->arena, lines, strlen(lines)),
+            error);
+    ledger->pages[device].finished[job] = true;
+    ledger->finished_count++;
+    return wm_ledger_checkpoint(ledger, error);
+}
+
+void wm_ledger_free(wm_ledger *ledger) {
+    json_decref(ledger->run);
+    wm_arena_free(&ledger->arena);
+    *ledger = (wm_ledger){0};
+}

@@ -1,0 +1,118 @@
+#include "tests/support/files.h"
+
+#include "base/limits.h"
+#include "tests/support/suite.h"
+
+#include <ftw.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+/* Check gives each test a process of its own. */
+static wm_arena arena;
+static char folder[64];
+static json_t *documents;
+static int64_t callocs_left = -1;
+
+void *real_calloc(size_t count, size_t size) __asm__("__real_calloc");
+void *failing_calloc(size_t count, size_t size) __asm__("__wrap_calloc");
+
+void *failing_calloc(size_t count, size_t size) {
+    return callocs_left >= 0 && callocs_left-- == 0 ? NULL : real_calloc(count, size);
+}
+
+bool test_fail_allocation(int64_t successes) {
+    const bool happened = callocs_left < 0;
+    callocs_left = successes;
+    return happened;
+}
+
+void test_files_begin(void) {
+    strcpy(folder, "/tmp/warpmark-test-XXXXXX");
+    ck_assert_ptr_nonnull(mkdtemp(folder));
+    documents = json_array();
+    setenv("WARPMARK_CACHE", test_built("tests/cache"), 1);
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
+    (void)facts;
+    (void)kind;
+    (void)place;
+    return remove(path);
+}
+
+void test_files_end(void) {
+    nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    json_decref(documents);
+    wm_arena_free(&arena);
+}
+
+wm_arena *test_arena(void) {
+    return &arena;
+}
+
+char *test_format(const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    ck_assert_int_ge(length, 0);
+    char *copy = wm_arena_copy(&arena, text, (size_t)length);
+    free(text);
+    return copy;
+}
+
+const char *test_path(const char *name) {
+    return test_format("%s/%s", folder, name);
+}
+
+const char *test_corpus(const char *name) {
+    return test_format("%s/%s", getenv("WARPMARK_CORPUS"), name);
+}
+
+const char *test_built(const char *name) {
+    const char *build = getenv("WARPMARK_BUILD");
+    return test_format("%s/%s", build == NULL ? "build" : build, name);
+}
+
+const char *test_write_bytes(const char *name, const void *data, size_t size) {
+    const char *path = test_path(name);
+    FILE *file = fopen(path, "wbe");
+    ck_assert_msg(file != NULL && fwrite(data, 1, size, file) == size && fclose(file) == 0,
+                  "cannot write %s", path);
+    return path;
+}
+
+const char *test_write(const char *name, const char *text) {
+    return test_write_bytes(name, text, strlen(text));
+}
+
+char *test_quoted(const char *text) {
+    char *copy = test_format("%s", text);
+    for (char *quote = strchr(copy, '\''); quote != NULL; quote = strchr(quote, '\'')) {
+        *quote = '"';
+    }
+    return copy;
+}
+
+wm_bytes test_read(const char *path) {
+    wm_error error;
+    wm_bytes bytes;
+    ASSERT_OK(wm_file_read(&arena, path, WM_LIMIT_DATA_BYTES, &bytes, &error));
+    return bytes;
+}
+
+json_t *test_json(const char *text) {
+    json_error_t cause;
+    json_t *document = json_loads(text, 0, &cause);
+    ck_assert_msg(document != NULL, "line %d: %s in %.300s", cause.line, cause.text, text);
+    json_array_append_new(documents, document);
+    return document;
+}
+
+wm_process_result test_spawn(const char *const *arguments) {
+    wm_error error;
+    wm_process_result result;
+    ASSERT_OK(wm_process_run(&arena, arguments, &result, &error));
+    return result;
+}

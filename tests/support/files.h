@@ -1,0 +1,45 @@
+/* Each test has a scratch folder and an arena, which end with it. Tests run in the repository's
+ * root. Every function here fails the test if it cannot do its work. */
+#ifndef WM_TESTS_SUPPORT_FILES_H
+#define WM_TESTS_SUPPORT_FILES_H
+
+#include "base/json.h"
+#include "base/process.h"
+
+void test_files_begin(void);
+void test_files_end(void);
+
+wm_arena *test_arena(void);
+char *test_format(const char *format, ...) WM_PRINTF(1, 2);
+
+/* A path in the scratch folder, in WARPMARK_CORPUS, and in the build folder. */
+const char *test_path(const char *name);
+const char *test_corpus(const char *name);
+const char *test_built(const char *name);
+
+/* These write a file in the scratch folder, and return its path. */
+const char *test_write(const char *name, const char *text);
+const char *test_write_bytes(const char *name, const void *data, size_t size);
+
+/* Text with ' for each ", as is handy for JSON in C. */
+char *test_quoted(const char *text);
+
+wm_bytes test_read(const char *path);
+
+/* The document ends with the test. */
+json_t *test_json(const char *text);
+
+/* Runs a program, or the built warpmark. */
+wm_process_result test_spawn(const char *const *arguments);
+#define TEST_SPAWN(...) test_spawn((const char *const[]){__VA_ARGS__, NULL})
+#define TEST_WARPMARK(...) TEST_SPAWN(test_built("warpmark"), __VA_ARGS__)
+
+#define ASSERT_EXITS(result, code)                                                                 \
+    ck_assert_msg((result).exit_code == (code), "exit code %d, not %d: %.1500s",                   \
+                  (result).exit_code, code, (result).errors.data)
+
+/* Makes the calloc after the next `successes` fail, once; a negative number makes none fail.
+ * Returns whether the failure that was asked for before has happened. */
+bool test_fail_allocation(int64_t successes);
+
+#endif
