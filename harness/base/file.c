@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
@@ -183,4 +184,26 @@ bool wm_path_is_same_file(const char *a, const char *b) {
 bool wm_path_has_suffix(const char *path, const char *suffix) {
     const size_t length = strlen(path);
     return length >= strlen(suffix) && strcasecmp(path + length - strlen(suffix), suffix) == 0;
+}
+
+wm_status wm_folder_make_temporary(wm_arena *arena, const char **path, wm_error *error) {
+    const char *parent = getenv("TMPDIR");
+    char *name = wm_arena_format(arena, "%s/warpmark-XXXXXX",
+                                 parent != NULL && parent[0] == '/' ? parent : P_tmpdir);
+    WM_NEED(name, error);
+    *path = name;
+    return mkdtemp(name) != NULL ? WM_OK
+                                 : WM_FAIL(error, WM_ENVIRONMENT, "%s: cannot make the folder: %s",
+                                           name, strerror(errno));
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
+    (void)facts;
+    (void)kind;
+    (void)place;
+    return remove(path);
+}
+
+void wm_folder_remove(const char *path) {
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }

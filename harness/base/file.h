@@ -31,6 +31,10 @@ wm_status wm_file_check_target(const char *path, wm_error *error);
 /* Makes a folder with its parents. Fails with WM_ENVIRONMENT. */
 wm_status wm_folder_make(const char *path, wm_error *error);
 
+/* A new folder of this process's own; and its end, with all that it holds. */
+wm_status wm_folder_make_temporary(wm_arena *arena, const char **path, wm_error *error);
+void wm_folder_remove(const char *path);
+
 /* The part of a path after its last slash. */
 const char *wm_path_name(const char *path);
 

@@ -10,9 +10,10 @@ typedef struct {
     wm_bytes errors; /* standard error */
 } wm_process_result;
 
-/* Runs arguments[0], found on PATH, and waits for it. The list ends with NULL. WM_ENVIRONMENT when
- * the program cannot start; its own failure is the caller's to judge. */
-wm_status wm_process_run(wm_arena *arena, const char *const *arguments, wm_process_result *result,
-                         wm_error *error);
+/* Runs arguments[0], found on PATH, in `folder` unless that is NULL, and waits for it. The list
+ * ends with NULL. WM_ENVIRONMENT when the program cannot start; its own failure is the caller's to
+ * judge. */
+wm_status wm_process_run(wm_arena *arena, const char *folder, const char *const *arguments,
+                         wm_process_result *result, wm_error *error);
 
 #endif

@@ -2,6 +2,7 @@
  * each loop ends in a single jump to its header, where lanes gather before the next iteration. */
 #include "base/sizes.h"
 #include "emu/decoder.h"
+#include "ptx/symbol.h"
 
 enum {
     STACK_BYTES = 16 * 1024,
@@ -112,6 +113,9 @@ static wm_status decode_function(wm_decoder *decoder, uint32_t function) {
 static wm_status decode(wm_decoder *decoder) {
     wm_emu_kernel *kernel = decoder->kernel;
     const wm_ptx_module *ptx = decoder->ptx;
+    wm_symbol symbol;
+    WM_TRY(wm_symbol_read(decoder->arena, kernel->function->name, &symbol, decoder->error));
+    kernel->name = symbol.name;
     if (kernel->function->uses_clusters) {
         return WM_FAIL(decoder->error, WM_SKIPPED, "%s: the emulator does not implement clusters",
                        kernel->function->name);

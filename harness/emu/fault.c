@@ -17,9 +17,9 @@ static void describe(wm_culprit culprit, wm_error *message, const char *format, 
         wm_dim3_at(launch->shape.block, wm_thread_of(culprit.warp, culprit.lane));
     char cause[sizeof message->text / 2];
     vsnprintf(cause, sizeof cause, format, arguments);
-    wm_error_set(message, "%s (%s:%u): block (%u,%u,%u) thread (%u,%u,%u) %s",
-                 launch->kernel->function->name, location.file, location.line, block.x, block.y,
-                 block.z, thread.x, thread.y, thread.z, cause);
+    wm_error_set(message, "%s (%s:%u): block (%u,%u,%u) thread (%u,%u,%u) %s", launch->kernel->name,
+                 location.file, location.line, block.x, block.y, block.z, thread.x, thread.y,
+                 thread.z, cause);
 }
 
 wm_flow wm_fault(wm_culprit culprit, const char *format, ...) {

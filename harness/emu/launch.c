@@ -109,7 +109,7 @@ static wm_status run_blocks(wm_launch_state *launch, residents *resident) {
             return WM_FAIL(
                 launch->error, WM_SKIPPED,
                 "%s: the launch takes more warp instructions than the emulator's limit of %" PRIu64,
-                launch->kernel->function->name, WM_LIMIT_LAUNCH_INSTRUCTIONS);
+                launch->kernel->name, WM_LIMIT_LAUNCH_INSTRUCTIONS);
         }
     }
     return WM_OK;
@@ -132,7 +132,7 @@ static void add_tallies(const wm_launch_state *launch, wm_counts *counts) {
 
 wm_status wm_emu_launch(wm_emu_kernel *kernel, const wm_shape *shape, const void *const *arguments,
                         wm_counts *counts, wm_error *error) {
-    WM_TRY_AT(check_launch(kernel, shape, error), error, "%s", kernel->function->name);
+    WM_TRY_AT(check_launch(kernel, shape, error), error, "%s", kernel->name);
     wm_launch_state launch = {
         .emu = kernel->module->emu, .kernel = kernel, .shape = *shape, .error = error};
     residents resident = {0};

@@ -75,6 +75,7 @@ enum {
 struct wm_emu_kernel {
     wm_emu_module *module;
     const wm_ptx_function *function;
+    const char *name; /* as in the source */
     wm_op *ops;
     uint32_t op_count;
     wm_routine *routines; /* by index in the module */

@@ -13,7 +13,7 @@ static wm_status refuse(const wm_decoder *decoder, const wm_ptx_instruction *ins
     return WM_FAIL(
         decoder->error, WM_SKIPPED,
         "%s (%s:%u): the emulator does not implement %s, as used at line %u of the PTX: %.*s",
-        decoder->kernel->function->name, instruction->location.file, instruction->location.line,
+        decoder->kernel->name, instruction->location.file, instruction->location.line,
         instruction->mnemonic, instruction->ptx_line, (int)wm_min(instruction->span.length, 120),
         decoder->ptx->text + instruction->span.offset);
 }
@@ -220,8 +220,7 @@ static wm_status translate_call(wm_decoder *decoder, wm_op *op) {
             const wm_ptx_location location = op->source->location;
             return WM_FAIL(decoder->error, WM_SKIPPED,
                            "%s (%s:%u): the emulator does not implement the external function %s",
-                           decoder->kernel->function->name, location.file, location.line,
-                           callee->name);
+                           decoder->kernel->name, location.file, location.line, callee->name);
         }
         return WM_OK;
     }

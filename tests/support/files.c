@@ -3,13 +3,12 @@
 #include "base/limits.h"
 #include "tests/support/suite.h"
 
-#include <ftw.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
 /* Check gives each test a process of its own. */
 static wm_arena arena;
-static char folder[64];
+static const char *folder;
 static json_t *documents;
 static int64_t callocs_left = -1;
 
@@ -27,21 +26,14 @@ bool test_fail_allocation(int64_t successes) {
 }
 
 void test_files_begin(void) {
-    strcpy(folder, "/tmp/warpmark-test-XXXXXX");
-    ck_assert_ptr_nonnull(mkdtemp(folder));
+    wm_error error;
+    ASSERT_OK(wm_folder_make_temporary(&arena, &folder, &error));
     documents = json_array();
     setenv("WARPMARK_CACHE", test_built("tests/cache"), 1);
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
-    (void)facts;
-    (void)kind;
-    (void)place;
-    return remove(path);
-}
-
 void test_files_end(void) {
-    nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    wm_folder_remove(folder);
     json_decref(documents);
     wm_arena_free(&arena);
 }
@@ -113,6 +105,6 @@ json_t *test_json(const char *text) {
 wm_process_result test_spawn(const char *const *arguments) {
     wm_error error;
     wm_process_result result;
-    ASSERT_OK(wm_process_run(&arena, arguments, &result, &error));
+    ASSERT_OK(wm_process_run(&arena, NULL, arguments, &result, &error));
     return result;
 }

@@ -1,0 +1,155 @@
+#include "compile/assemble.h"
+
+#include "base/hash.h"
+#include "base/limits.h"
+#include "compile/toolkit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    wm_arena *arena;
+    wm_toolkit toolkit;
+    const char *ptx;
+    const char *target; /* "90", or "90a" */
+    const char **arguments;
+    size_t argument_count;
+    uint64_t key;
+    wm_error *error;
+} job;
+
+static wm_status add_argument(job *state, const char *argument) {
+    WM_NEED(argument, state->error);
+    state->key = wm_hash_text(state->key, argument);
+    WM_PUSH(state->arena, state->arguments, state->argument_count, state->error, argument);
+    return WM_OK;
+}
+
+/* The value of --NAME=VALUE or --NAME VALUE, with one dash or two; otherwise NULL. */
+static const char *value_of(const char *const *flag, const char *name) {
+    const char *word = *flag + strspn(*flag, "-");
+    const size_t length = strlen(name);
+    if (word == *flag || strncmp(word, name, length) != 0) {
+        return NULL;
+    }
+    return word[length] == '=' ? word + length + 1 : word[length] == '\0' ? flag[1] : NULL;
+}
+
+/* Passes on what nvcc itself would. */
+static wm_status add_flags(job *state, const char *const *flags) {
+    for (; flags != NULL && *flags != NULL; flags++) {
+        const char *registers = value_of(flags, "maxrregcount");
+        const char *fusing = value_of(flags, "fmad");
+        const char *options = value_of(flags, "Xptxas") != NULL ? value_of(flags, "Xptxas")
+                                                                : value_of(flags, "ptxas-options");
+        WM_TRY(registers == NULL
+                   ? WM_OK
+                   : add_argument(state,
+                                  wm_arena_format(state->arena, "--maxrregcount=%s", registers)));
+        WM_TRY(fusing == NULL
+                   ? WM_OK
+                   : add_argument(state, wm_arena_format(state->arena, "--fmad=%s", fusing)));
+        char *rest = options == NULL ? NULL : wm_arena_format(state->arena, "%s", options);
+        while (rest != NULL) {
+            WM_TRY(add_argument(state, strsep(&rest, ", ")));
+        }
+    }
+    return WM_OK;
+}
+
+static wm_status pack(const job *state, const char *work, wm_bytes *fatbin) {
+    wm_arena *arena = state->arena;
+    const char *const arguments[] = {
+        wm_path_join(arena, state->toolkit.folder, "fatbinary"),
+        "-64",
+        "--compress=false",
+        "--create=kernel.fatbin",
+        wm_arena_format(arena, "--image3=kind=ptx,sm=%s,file=kernel.ptx", state->target),
+        wm_arena_format(arena, "--image3=kind=elf,sm=%s,file=kernel.cubin", state->target),
+        NULL};
+    const char *path = wm_path_join(arena, work, "kernel.fatbin");
+    wm_process_result result;
+    if (arguments[0] == NULL || arguments[4] == NULL || arguments[5] == NULL || path == NULL) {
+        return WM_NO_MEMORY(state->error);
+    }
+    WM_TRY(wm_process_run(arena, work, arguments, &result, state->error));
+    if (result.exit_code != 0) {
+        return WM_FAIL(state->error, WM_ENVIRONMENT, "fatbinary failed: %s", result.errors.data);
+    }
+    return wm_file_read(arena, path, WM_LIMIT_DATA_BYTES, fatbin, state->error);
+}
+
+static wm_status run_ptxas(job *state, const char *work, wm_assembly *assembly) {
+    const char *path = wm_path_join(state->arena, work, "kernel.ptx");
+    wm_process_result result;
+    wm_bytes fatbin;
+    WM_NEED(path, state->error);
+    WM_TRY(wm_file_replace(path, state->ptx, strlen(state->ptx), state->error));
+    WM_PUSH(state->arena, state->arguments, state->argument_count, state->error, NULL);
+    WM_TRY(wm_process_run(state->arena, work, state->arguments, &result, state->error));
+    if (result.exit_code != 0) {
+        *assembly = (wm_assembly){.refusal = result.errors.data};
+        return WM_OK;
+    }
+    WM_TRY(pack(state, work, &fatbin));
+    *assembly = (wm_assembly){.log = result.errors.data, .binary = fatbin.data};
+    wm_cache_put(state->arena, state->key, "log", result.errors.data, result.errors.size);
+    wm_cache_put(state->arena, state->key, "fatbin", fatbin.data, fatbin.size);
+    return WM_OK;
+}
+
+/* PTX for "sm_90a" needs that very target. */
+static const char *target_for(wm_arena *arena, const char *ptx, uint32_t arch) {
+    const char *directive = strstr(ptx, ".target sm_");
+    char *suffix = NULL;
+    const bool specific = directive != NULL &&
+                          strtoul(directive + strlen(".target sm_"), &suffix, 10) == arch &&
+                          (*suffix == 'a' || *suffix == 'f');
+    return wm_arena_format(arena, "%u%.*s", arch, specific, specific ? suffix : "");
+}
+
+wm_status wm_assemble(wm_arena *arena, const char *ptx, uint32_t arch, const char *const *flags,
+                      wm_assembly *assembly, wm_error *error) {
+    job state = {.arena = arena, .ptx = ptx, .error = error};
+    uint32_t known = 0;
+    *assembly = (wm_assembly){.binary = ptx};
+    WM_TRY(wm_toolkit_find(arena, &state.toolkit, error));
+    WM_TRY(state.toolkit.folder == NULL
+               ? WM_OK
+               : wm_toolkit_arch(arena, &state.toolkit, arch, &known, error));
+    if (known != arch) {
+        return WM_OK;
+    }
+    state.key = wm_hash_text(state.toolkit.identity, ptx);
+    WM_NEED(state.target = target_for(arena, ptx, arch), error);
+    const char *const fixed[] = {wm_path_join(arena, state.toolkit.folder, "ptxas"),
+                                 "-v",
+                                 wm_arena_format(arena, "-arch=sm_%s", state.target),
+                                 "-o",
+                                 "kernel.cubin",
+                                 "kernel.ptx"};
+    for (size_t i = 0; i < WM_COUNT(fixed); i++) {
+        WM_TRY(add_argument(&state, fixed[i]));
+    }
+    WM_TRY(add_flags(&state, flags));
+    wm_bytes log;
+    wm_bytes fatbin;
+    if (wm_cache_get(arena, state.key, "log", &log) &&
+        wm_cache_get(arena, state.key, "fatbin", &fatbin)) {
+        *assembly = (wm_assembly){.log = log.data, .binary = fatbin.data};
+        return WM_OK;
+    }
+    const char *work = NULL;
+    WM_TRY(wm_folder_make_temporary(arena, &work, error));
+    const wm_status status = run_ptxas(&state, work, assembly);
+    wm_folder_remove(work);
+    return status;
+}
+
+wm_status wm_assemble_log(wm_arena *arena, const char *ptx, uint32_t arch, const char **log,
+                          wm_error *error) {
+    wm_assembly assembly;
+    WM_TRY(wm_assemble(arena, ptx, arch, NULL, &assembly, error));
+    *log = assembly.log;
+    return WM_OK;
+}

@@ -1,0 +1,24 @@
+/* From a user's source to PTX. What nvcc makes is cached by the content of the source and of every
+ * file that it includes. */
+#ifndef WM_COMPILE_NVCC_H
+#define WM_COMPILE_NVCC_H
+
+#include "base/arena.h"
+
+typedef struct {
+    const char *path;
+    const char *folder; /* that paths in the flags are relative to; NULL for the working one */
+    const char *const *flags; /* ends with NULL; may be NULL */
+    const char *before;       /* code to put before the source, and after it; may be NULL */
+    const char *after;
+    uint32_t arch;
+} wm_compilation;
+
+/* A .ptx file is read as it is. WM_BAD_INPUT passes nvcc's errors on, and WM_ENVIRONMENT says that
+ * there is no nvcc. */
+wm_status wm_compile(wm_arena *arena, const wm_compilation *job, const char **ptx, wm_error *error);
+
+wm_status wm_compile_file(wm_arena *arena, const char *path, uint32_t arch,
+                          const char *const *flags, const char **ptx, wm_error *error);
+
+#endif

@@ -1,0 +1,121 @@
+#include "compile/toolkit.h"
+
+#include "base/hash.h"
+#include "base/limits.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *variable(const char *name, const char *fallback) {
+    const char *value = getenv(name);
+    return value == NULL || value[0] == '\0' ? fallback : value;
+}
+
+wm_status wm_toolkit_find(wm_arena *arena, wm_toolkit *toolkit, wm_error *error) {
+    *toolkit = (wm_toolkit){0};
+    const char *name = variable("NVCC", "nvcc");
+    char *rest = wm_arena_format(arena, "%s:/usr/local/cuda/bin",
+                                 strchr(name, '/') != NULL ? "." : variable("PATH", "."));
+    WM_NEED(rest, error);
+    while (rest != NULL) {
+        const char *path = wm_path_join(arena, strsep(&rest, ":"), name);
+        char real[PATH_MAX];
+        struct stat facts;
+        WM_NEED(path, error);
+        if (realpath(path, real) != NULL && access(real, X_OK) == 0 && stat(real, &facts) == 0) {
+            WM_NEED(toolkit->folder = wm_path_folder(arena, real), error);
+            const uint64_t words[] = {(uint64_t)facts.st_size, (uint64_t)facts.st_mtime,
+                                      wm_hash_text(0, variable("NVCC_PREPEND_FLAGS", "")),
+                                      wm_hash_text(0, variable("NVCC_APPEND_FLAGS", ""))};
+            toolkit->identity = wm_hash_bytes(wm_hash_text(0, real), words, sizeof words);
+            break;
+        }
+    }
+    return WM_OK;
+}
+
+/* nvcc's answer to one option. */
+static wm_status ask(wm_arena *arena, const wm_toolkit *toolkit, const char *option,
+                     wm_bytes *answer, wm_error *error) {
+    const uint64_t key = wm_hash_text(toolkit->identity, option);
+    if (wm_cache_get(arena, key, "txt", answer)) {
+        return WM_OK;
+    }
+    const char *nvcc = wm_path_join(arena, toolkit->folder, "nvcc");
+    wm_process_result result;
+    WM_NEED(nvcc, error);
+    WM_TRY(wm_process_run(arena, NULL, (const char *const[]){nvcc, option, NULL}, &result, error));
+    if (result.exit_code != 0) {
+        return WM_FAIL(error, WM_ENVIRONMENT, "%s %s failed: %s", nvcc, option, result.errors.data);
+    }
+    *answer = result.output;
+    wm_cache_put(arena, key, "txt", answer->data, answer->size);
+    return WM_OK;
+}
+
+wm_status wm_toolkit_arch(wm_arena *arena, const wm_toolkit *toolkit, uint32_t arch,
+                          uint32_t *known, wm_error *error) {
+    wm_bytes list;
+    WM_TRY(ask(arena, toolkit, "--list-gpu-code", &list, error));
+    *known = 0;
+    for (const char *next = strstr(list.data, "sm_"); next != NULL;
+         next = strstr(next + 1, "sm_")) {
+        const uint32_t listed = (uint32_t)strtoul(next + 3, NULL, 10);
+        *known = listed <= arch && listed > *known ? listed : *known;
+    }
+    return WM_OK;
+}
+
+wm_status wm_toolkit_version(wm_arena *arena, const char **version, wm_error *error) {
+    wm_toolkit toolkit;
+    wm_bytes banner;
+    *version = NULL;
+    WM_TRY(wm_toolkit_find(arena, &toolkit, error));
+    if (toolkit.folder != NULL) {
+        WM_TRY(ask(arena, &toolkit, "--version", &banner, error));
+        const char *number = strstr(banner.data, ", V");
+        WM_NEED(*version = number == NULL
+                               ? "unknown"
+                               : wm_arena_copy(arena, number + 3, strcspn(number + 3, "\n")),
+                error);
+    }
+    return WM_OK;
+}
+
+static const char *cache_folder(wm_arena *arena) {
+    const char *own = variable("WARPMARK_CACHE", NULL);
+    const char *shared = variable("XDG_CACHE_HOME", NULL);
+    const char *home = variable("HOME", NULL);
+    if (own != NULL || (shared == NULL && home == NULL)) {
+        return own;
+    }
+    return wm_arena_format(arena, "%s%s/warpmark", shared != NULL ? shared : home,
+                           shared != NULL ? "" : "/.cache");
+}
+
+static const char *entry_path(wm_arena *arena, const char *folder, uint64_t key,
+                              const char *suffix) {
+    return folder == NULL
+               ? NULL
+               : wm_arena_format(arena, "%s/%s.%s", folder, wm_hash_format(key).text, suffix);
+}
+
+bool wm_cache_get(wm_arena *arena, uint64_t key, const char *suffix, wm_bytes *content) {
+    const char *path = entry_path(arena, cache_folder(arena), key, suffix);
+    wm_error ignored;
+    return path != NULL &&
+           wm_file_read(arena, path, WM_LIMIT_DATA_BYTES, content, &ignored) == WM_OK;
+}
+
+void wm_cache_put(wm_arena *arena, uint64_t key, const char *suffix, const void *data,
+                  size_t size) {
+    const char *folder = cache_folder(arena);
+    const char *path = entry_path(arena, folder, key, suffix);
+    wm_error ignored;
+    if (path != NULL && wm_folder_make(folder, &ignored) == WM_OK) {
+        wm_file_replace(path, data, size, &ignored);
+    }
+}

@@ -1,0 +1,27 @@
+/* The CUDA toolkit's programs, a folder for them to work in, and the cache of what they make. */
+#ifndef WM_COMPILE_TOOLKIT_H
+#define WM_COMPILE_TOOLKIT_H
+
+#include "base/process.h"
+
+typedef struct {
+    const char *folder; /* that holds nvcc; NULL if there is none */
+    uint64_t identity;  /* differs between installations, and with nvcc's own variables */
+} wm_toolkit;
+
+/* Looks for $NVCC, then nvcc on PATH, then in /usr/local/cuda. Finding none is no failure. */
+wm_status wm_toolkit_find(wm_arena *arena, wm_toolkit *toolkit, wm_error *error);
+
+/* The highest architecture that the toolkit knows, up to `arch`; 0 if it knows none. */
+wm_status wm_toolkit_arch(wm_arena *arena, const wm_toolkit *toolkit, uint32_t arch,
+                          uint32_t *known, wm_error *error);
+
+/* "13.0.88"; NULL if there is no toolkit. */
+wm_status wm_toolkit_version(wm_arena *arena, const char **version, wm_error *error);
+
+/* Entries lie in $WARPMARK_CACHE, or else in warpmark/ of the user's cache folder. A cache that
+ * cannot be read or written only costs time, so these do not fail. */
+bool wm_cache_get(wm_arena *arena, uint64_t key, const char *suffix, wm_bytes *content);
+void wm_cache_put(wm_arena *arena, uint64_t key, const char *suffix, const void *data, size_t size);
+
+#endif

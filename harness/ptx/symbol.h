@@ -1,0 +1,20 @@
+/* C++ names behind PTX symbols. */
+#ifndef WM_PTX_SYMBOL_H
+#define WM_PTX_SYMBOL_H
+
+#include "base/arena.h"
+
+typedef struct {
+    const char *name;    /* "ns::reduce<float, 256>": the symbol itself if it is not mangled */
+    const char **params; /* "float const*"; none unless `typed` */
+    size_t param_count;
+    bool typed;
+} wm_symbol;
+
+wm_status wm_symbol_read(wm_arena *arena, const char *mangled, wm_symbol *symbol, wm_error *error);
+
+/* Whether a user would mean this name by `written`. Spaces, the suffixes of integers, and
+ * namespaces that the user leaves out make no difference. */
+bool wm_symbol_is_called(const wm_symbol *symbol, const char *written);
+
+#endif
