@@ -213,6 +213,27 @@ WM_INLINE wm_flow load_parameter(wm_warp *warp, const wm_op *op, uint32_t mask) 
 }
 WM_TWO_HANDLERS(load_parameter)
 
+/* Constant memory is made for lanes that all read one address, and costs no traffic. */
+WM_INLINE wm_flow load_constant(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    const uint64_t base = wm_read(warp, op->in[0], wm_first_lane(mask));
+    uint64_t apart = 0;
+    for (size_t i = 0; i < WM_WARP_SIZE && op->in[0].bits == 64; i++) {
+        apart |= (wm_wide_words(warp, op->in[0].offset)[i] ^ base) &
+                 (uint64_t)(int32_t)wm_lane_mask(mask, i);
+    }
+    const uint64_t window = wm_window_of(base + op->displacement);
+    const wm_region *region = &warp->launch->emu->regions[window < WM_WINDOW_COUNT ? window : 0];
+    const uint64_t offset = base + op->displacement - wm_window_base(window);
+    if (apart != 0 || !region->constant || offset >= region->bytes ||
+        offset + op->detail > region->bytes || (offset & (op->detail - 1)) != 0) {
+        return wm_run_load(warp, op, mask);
+    }
+    const spread same = {0};
+    gather(warp, op, region->memory + offset, &same, mask);
+    return WM_FLOW_NEXT;
+}
+WM_TWO_HANDLERS(load_constant)
+
 /* Whether elements move between memory and their slots with no more than zero extension. */
 static bool moves_plainly(const wm_op *op, const wm_slot *slots) {
     const wm_ptx_type type = op->source->types[0];
@@ -236,6 +257,9 @@ wm_handler wm_dense_handler(const wm_op *op, bool wide) {
         }
         if (space == WM_PTX_SHARED && (op->in[0].bits == 32 || op->in[0].bits == 0)) {
             return store ? WM_PICK(store_shared, wide) : WM_PICK(load_shared, wide);
+        }
+        if (space == WM_PTX_CONST && (op->in[0].bits == 64 || op->in[0].bits == 0) && !store) {
+            return WM_PICK(load_constant, wide);
         }
         if (space == WM_PTX_PARAM && op->in[0].bits == 0 && !store) {
             return WM_PICK(load_parameter, wide);

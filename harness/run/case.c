@@ -207,6 +207,15 @@ static wm_status run_session(wm_session *session) {
     return WM_OK;
 }
 
+static void tear_down(wm_session *session) {
+    for (size_t i = 0; i < session->rows->count; i++) {
+        wm_trial *trial = &session->entrants[i].trial;
+        if (trial->state != NULL && trial->variant->teardown != NULL) {
+            trial->variant->teardown(trial);
+        }
+    }
+}
+
 wm_status wm_case_run(wm_device *device, const wm_job *job, const wm_case_options *options,
                       wm_arena *arena, wm_case_rows *rows, wm_error *error) {
     wm_session *session = NULL;
@@ -219,6 +228,7 @@ wm_status wm_case_run(wm_device *device, const wm_job *job, const wm_case_option
                             .rows = rows};
     wm_case_name_rows(job, &device->info, rows);
     const wm_status status = run_session(session);
+    tear_down(session);
     wm_device_end_case(device);
     return status;
 }

@@ -98,6 +98,9 @@ struct wm_variant {
     wm_trial_step reset; /* restores what `run` changes, apart from the case's own buffers */
     wm_trial_step run;
     wm_trial_step finish; /* converts its layout to the case's outputs, and adds metrics */
+    /* Releases what `setup` took from outside the harness. It ends every case in which `setup` set
+     * the trial's state, whatever happened afterwards. */
+    void (*teardown)(wm_trial *trial);
     /* Puts the host's copy of an output in the reference's order, where any order is right. */
     void (*normalise)(const wm_trial *trial, size_t buffer, void *data);
 };
