@@ -1,0 +1,108 @@
+#include "suites/staging/ladder.h"
+
+#include "base/sizes.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+wm_status wm_ladder_check_tile(const wm_case *problem, uint32_t unit) {
+    const int64_t tile = wm_case_integer(problem, "tile");
+    if (tile % unit != 0) {
+        return WM_FAIL(problem->error, WM_BAD_INPUT,
+                       "tile is %" PRId64 ", and must be a multiple of %" PRIu32, tile, unit);
+    }
+    return WM_OK;
+}
+
+wm_extent wm_ladder_extent(const wm_case *problem) {
+    return (wm_extent){(uint32_t)wm_case_side(problem, "width"),
+                       (uint32_t)wm_case_side(problem, "height"),
+                       (uint32_t)wm_case_side(problem, "depth")};
+}
+
+/* Points the descriptor at a copy of `dense` that has its strides. */
+static wm_status pad_rows(wm_trial *trial, const float *dense, staging_descriptor *array) {
+    const uint64_t rows = (uint64_t)array->height * array->depth;
+    const uint64_t bytes = rows * array->row_stride * sizeof(float);
+    WM_TRY(wm_trial_allocate(trial, "padded", bytes, &array->base));
+    float *padded = calloc(rows * array->row_stride, sizeof *padded);
+    WM_NEED(padded, trial->error);
+    for (uint64_t row = 0; row < rows; row++) {
+        memcpy(padded + row * array->row_stride, dense + row * array->width,
+               array->width * sizeof *padded);
+    }
+    const wm_status status = wm_trial_write(trial, array->base, padded, bytes);
+    free(padded);
+    return status;
+}
+
+wm_status wm_ladder_add_array(wm_trial *trial, wm_staged *staged, wm_tiling tiling) {
+    const wm_mechanism *mechanism = trial->variant->config;
+    const wm_buffer *buffer = &trial->problem->buffers[tiling.buffer];
+    const wm_extent extent = tiling.extent;
+    const uint32_t row_stride = (uint32_t)wm_round_up(extent.width, STAGING_CHUNK);
+    const size_t index = staged->array_count++;
+    staging_descriptor *array = &staged->arrays[index];
+    *array = (staging_descriptor){.base = trial->buffers[tiling.buffer],
+                                  .plane_stride = (uint64_t)row_stride * extent.height,
+                                  .row_stride = row_stride,
+                                  .width = extent.width,
+                                  .height = extent.height,
+                                  .depth = extent.depth,
+                                  .tile_rows = (uint32_t)wm_case_integer(trial->problem, "tile"),
+                                  .halo = tiling.halo};
+    const uint32_t box_rows = array->tile_rows + 2 * array->halo;
+    if (buffer->role == WM_ROLE_IN) {
+        const uint64_t box_bytes = sizeof(float) * box_rows * tiling.box_width;
+        staged->shape.shared_bytes +=
+            staged->options.stages * (uint32_t)wm_round_up(box_bytes, STAGING_UNIT_BYTES);
+        WM_TRY(row_stride == extent.width ? WM_OK : pad_rows(trial, buffer->initial, array));
+    }
+    const wm_tensor tensor = {
+        .address = array->base,
+        .extents = {extent.width, extent.height, extent.depth},
+        .strides = {row_stride * sizeof(float), array->plane_stride * sizeof(float)},
+        .box = {tiling.box_width, box_rows, 1},
+        .rank = 3,
+        .element_bytes = sizeof(float)};
+    return mechanism->needs_map ? wm_trial_tensor_map(trial, &tensor, &staged->maps[index]) : WM_OK;
+}
+
+wm_status wm_ladder_setup(wm_trial *trial) {
+    const wm_ladder *ladder = trial->problem->workload->config;
+    const wm_mechanism *mechanism = trial->variant->config;
+    wm_staged *staged = NULL;
+    WM_NEW(trial->arena, staged, 1, trial->error);
+    trial->state = staged;
+    staged->kernel = wm_arena_format(trial->arena, "%s_%s", ladder->prefix, trial->variant->name);
+    WM_NEED(staged->kernel, trial->error);
+    staged->options.stages =
+        mechanism->single_buffer ? 1 : (uint32_t)wm_case_integer(trial->problem, "stages");
+    staged->shape = (wm_shape){.block = {0, 1, 1}, .shared_bytes = STAGING_UNIT_BYTES};
+    WM_TRY(ladder->prepare(trial, staged));
+    staged->shape.block.x += mechanism->extra_threads;
+    return WM_OK;
+}
+
+wm_status wm_ladder_run(wm_trial *trial) {
+    const wm_ladder *ladder = trial->problem->workload->config;
+    return ladder->launch(trial, trial->state);
+}
+
+static wm_status only_buffer(wm_trial *trial) {
+    const wm_ladder *ladder = trial->problem->workload->config;
+    wm_staged staged = *(const wm_staged *)trial->state;
+    staged.options.only_buffering = true;
+    return ladder->launch(trial, &staged);
+}
+
+wm_status wm_ladder_finish(wm_trial *trial) {
+    wm_cost cost;
+    WM_TRY(wm_trial_measure(trial, "buffering", NULL, only_buffer, &cost));
+    if (trial->device->info.kind == WM_DEVICE_EMU) {
+        return wm_trial_metric(trial, "buffering_instructions",
+                               (double)cost.counts.of[WM_COUNT_WARP_INSTRUCTIONS]);
+    }
+    return wm_trial_metric(trial, "buffering_seconds", cost.seconds);
+}
