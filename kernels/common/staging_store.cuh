@@ -11,7 +11,7 @@ namespace staging {
 __device__ __forceinline__ void store_chunk(float *row, unsigned x, unsigned width, float4 value) {
     if (width % STAGING_CHUNK == 0) {
         if (x < width) {
-            __stwb(reinterpret_cast<float4 *>(row + x), value);
+            *reinterpret_cast<float4 *>(row + x) = value;
         }
         return;
     }
@@ -56,7 +56,7 @@ __device__ __forceinline__ void write_back(const Box<WIDTH, true> &box, float *f
     float4 *buffer = reinterpret_cast<float4 *>(floats);
     if constexpr (!Mechanism::HAS_ENGINE) {
         change_chunks(box, buffer, workers<Mechanism>(), change,
-                      [&](unsigned chunk, float4 value) { __stwb(box.address(chunk), value); });
+                      [&](unsigned chunk, float4 value) { *box.address(chunk) = value; });
     } else {
 #if __CUDA_ARCH__ >= 900
         if (changes) {

@@ -5,16 +5,24 @@
 #include "kernels/staging/tiles.h"
 
 // Filters the thread's patch of HALO_WARP_ROWS chunks, whose halo starts at `box`. Each row is read
-// once, as whole chunks so that no banks conflict, and serves every sum that it belongs to.
+// once, and serves every sum that it belongs to.
 __device__ __forceinline__ void filter_patch(float (&sums)[HALO_WARP_ROWS][STAGING_CHUNK],
                                              const float *box, const convolution_weights &weights) {
+    // The pairs to the left of the lanes' chunks lie in one half of the banks, and those to the
+    // right in the other. Of the 16 lanes that are served together, 8 start with each, so none
+    // conflict.
+    const bool swapped = threadIdx.x & 8;
+    const float *own = box + STAGING_CHUNK;
+    const float *early = own + (swapped ? STAGING_CHUNK : -CONVOLUTION_RADIUS);
+    const float *late = own + (swapped ? -CONVOLUTION_RADIUS : STAGING_CHUNK);
 #pragma unroll
     for (int row = 0; row < HALO_WARP_ROWS + 2 * CONVOLUTION_RADIUS; row++) {
-        const float4 *chunks = reinterpret_cast<const float4 *>(box + row * HALO_BOX_WIDTH);
-        const float4 left = chunks[0];
-        const float4 own = chunks[1];
-        const float4 right = chunks[2];
-        const float pixels[] = {left.z, left.w, own.x, own.y, own.z, own.w, right.x, right.y};
+        const float4 mid = *reinterpret_cast<const float4 *>(own + row * HALO_BOX_WIDTH);
+        const float2 first = *reinterpret_cast<const float2 *>(early + row * HALO_BOX_WIDTH);
+        const float2 second = *reinterpret_cast<const float2 *>(late + row * HALO_BOX_WIDTH);
+        const float2 left = swapped ? second : first;
+        const float2 right = swapped ? first : second;
+        const float pixels[] = {left.x, left.y, mid.x, mid.y, mid.z, mid.w, right.x, right.y};
         static_assert(sizeof pixels == (STAGING_CHUNK + 2 * CONVOLUTION_RADIUS) * sizeof(float));
 #pragma unroll
         for (int y = 0; y < HALO_WARP_ROWS; y++) {

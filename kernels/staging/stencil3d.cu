@@ -77,8 +77,13 @@ __device__ __forceinline__ void sweep(const async::TensorMap &map, staging_descr
                    staging::Walk<HALO_BOX_WIDTH>{in, &map, {left, top, front - 1}, {0, 0, 1}});
 }
 
+// A bound that leaves a thread 80 registers, so that an SM holds three blocks of the default tile,
+// or two with copy warps.
+constexpr unsigned THREAD_BOUND = 768;
+static_assert(THREAD_BOUND >= HALO_MOST_THREADS + STAGING_COPY_THREADS);
+
 #define KERNEL(name, Mechanism)                                                                    \
-    extern "C" __global__ void __launch_bounds__(HALO_MOST_THREADS + Mechanism::EXTRA_THREADS)     \
+    extern "C" __global__ void __launch_bounds__(THREAD_BOUND)                                     \
         stencil3d_##name(const __grid_constant__ async::TensorMap map, staging_descriptor in,      \
                          float *out, staging_options options, stencil_weights weights) {           \
         sweep<Mechanism>(map, in, out, options, weights);                                          \

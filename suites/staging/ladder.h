@@ -88,6 +88,12 @@ wm_status wm_ladder_finish(wm_trial *trial);
     WM_LADDER_PARAM("stages", 1, STAGING_MOST_STAGES, usual,                                       \
                     "buffers in shared memory; load_store always has one")
 
+#define WM_LADDER_SIZE(largest, on_gpu, on_cpu, text)                                              \
+    {                                                                                              \
+        .name = "size", .least = 1, .most = (largest), .gpu_default = (on_gpu),                    \
+        .cpu_default = (on_cpu), .help = (text)                                                    \
+    }
+
 #define WM_LADDER_SIDE(param, largest, text)                                                       \
     { .name = (param), .least = 1, .most = (largest), .optional = true, .help = (text) }
 

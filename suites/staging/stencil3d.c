@@ -86,12 +86,7 @@ static wm_status launch(wm_trial *trial, const wm_staged *staged) {
 }
 
 static const wm_param_spec params[] = {
-    {.name = "size",
-     .least = 1,
-     .most = LARGEST_SIDE,
-     .gpu_default = 512,
-     .cpu_default = 64,
-     .help = "points along each side"},
+    WM_LADDER_SIZE(LARGEST_SIDE, 512, 128, "points along each side"),
     WM_LADDER_SIDE("width", LARGEST_SIDE, "columns, in place of size"),
     WM_LADDER_SIDE("height", LARGEST_SIDE, "rows, in place of size"),
     WM_LADDER_SIDE("depth", LARGEST_SIDE, "planes, in place of size"),

@@ -71,12 +71,7 @@ static wm_status launch(wm_trial *trial, const wm_staged *staged) {
 }
 
 static const wm_param_spec params[] = {
-    {.name = "size",
-     .least = 1,
-     .most = 1 << 24,
-     .gpu_default = 1 << 19,
-     .cpu_default = 2048,
-     .help = "kibibytes of floats"},
+    WM_LADDER_SIZE(1 << 24, 1 << 19, 2048, "kibibytes of floats"),
     WM_LADDER_PARAM("compute", 0, 1024, 0, "multiply-adds for each float"),
     WM_LADDER_PARAM("tile", 1, 64, 16, "kibibytes in a buffer"),
     WM_LADDER_STAGES(3),

@@ -1,0 +1,62 @@
+#include "suites/staging/cublas.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+/* Of cublasOperation_t. */
+enum {
+    AS_IT_IS,
+    TRANSPOSED
+};
+
+static wm_status find(void *library, const char *name, void *function, wm_error *error) {
+    const void *symbol = dlsym(library, name);
+    memcpy(function, &symbol, sizeof symbol);
+    return symbol != NULL ? WM_OK : WM_FAIL(error, WM_SKIPPED, "cuBLAS lacks %s", name);
+}
+
+wm_status wm_cublas_open(wm_cublas *cublas, const char *const *names, void *stream,
+                         wm_error *error) {
+    /* It stays mapped after it is closed, so that a sweep loads it once. */
+    for (const char *const *name = names; *name != NULL && cublas->library == NULL; name++) {
+        cublas->library = dlopen(*name, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    }
+    if (cublas->library == NULL) {
+        return WM_FAIL(error, WM_SKIPPED,
+                       "cuBLAS is missing; put the folder of %s in LD_LIBRARY_PATH", names[0]);
+    }
+    WM_TRY(find(cublas->library, "cublasCreate_v2", &cublas->create, error));
+    WM_TRY(find(cublas->library, "cublasDestroy_v2", &cublas->destroy, error));
+    WM_TRY(find(cublas->library, "cublasSetStream_v2", &cublas->set_stream, error));
+    WM_TRY(find(cublas->library, "cublasSgemm_v2", &cublas->sgemm, error));
+    void *handle = NULL;
+    int status = cublas->create(&handle);
+    if (status == 0) {
+        cublas->handle = handle;
+        status = cublas->set_stream(handle, stream);
+    }
+    return status == 0 ? WM_OK
+                       : WM_FAIL(error, WM_SKIPPED, "cuBLAS cannot start: status %d", status);
+}
+
+void wm_cublas_close(wm_cublas *cublas) {
+    if (cublas->handle != NULL) {
+        cublas->destroy(cublas->handle);
+    }
+    if (cublas->library != NULL) {
+        dlclose(cublas->library);
+    }
+    *cublas = (wm_cublas){0};
+}
+
+wm_status wm_cublas_multiply(const wm_cublas *cublas, wm_address c, wm_address a, wm_address b,
+                             wm_extent extent, wm_error *error) {
+    /* cuBLAS reads by columns, and so sees each of our arrays transposed. */
+    const int width = (int)extent.width;
+    const int height = (int)extent.height;
+    const int status =
+        cublas->sgemm(cublas->handle, AS_IT_IS, TRANSPOSED, width, height, (int)extent.depth,
+                      &(float){1}, b, width, a, height, &(float){0}, c, width);
+    return status == 0 ? WM_OK
+                       : WM_FAIL(error, WM_ENVIRONMENT, "cublasSgemm failed: status %d", status);
+}

@@ -1,0 +1,31 @@
+/* cuBLAS, loaded at run time, so that neither building nor running needs it. */
+#ifndef WM_SUITES_STAGING_CUBLAS_H
+#define WM_SUITES_STAGING_CUBLAS_H
+
+#include "suites/staging/ladder.h"
+
+/* Starts as {0}. Every function returns a cublasStatus_t; matrices are device addresses. */
+typedef struct {
+    void *library;
+    void *handle;
+    int (*create)(void **handle);
+    int (*destroy)(void *handle);
+    int (*set_stream)(void *handle, void *stream);
+    int (*sgemm)(void *handle, int transpose_a, int transpose_b, int m, int n, int k,
+                 const float *alpha, wm_address a, int a_stride, wm_address b, int b_stride,
+                 const float *beta, wm_address c, int c_stride);
+} wm_cublas;
+
+/* Loads the first of `names` that there is; the list ends with NULL. WM_SKIPPED if there is none,
+ * or if it cannot start in the current context. The caller closes `cublas` in any case. */
+wm_status wm_cublas_open(wm_cublas *cublas, const char *const *names, void *stream,
+                         wm_error *error);
+
+void wm_cublas_close(wm_cublas *cublas);
+
+/* Queues c[y][x] = the sum over k of a[k][y] * b[k][x], for y below the extent's height, x below
+ * its width and k below its depth. A new handle's math mode is plain FP32. */
+wm_status wm_cublas_multiply(const wm_cublas *cublas, wm_address c, wm_address a, wm_address b,
+                             wm_extent extent, wm_error *error);
+
+#endif
