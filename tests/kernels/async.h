@@ -1,0 +1,35 @@
+/* Shared by async.cu and its test. */
+#ifndef WM_TESTS_KERNELS_ASYNC_H
+#define WM_TESTS_KERNELS_ASYNC_H
+
+enum {
+    ASYNC_THREADS = 64, /* and 16-byte chunks in a tile */
+    ASYNC_TILES = 5,
+    ASYNC_BOX_ROWS = 8,
+    ASYNC_WIDEST_BOX = 32,
+    /* How far before the tensor its box starts. */
+    ASYNC_SHIFT_X = 4,
+    ASYNC_SHIFT_Y = 1
+};
+
+typedef enum {
+    MISTAKE_NONE,
+    MISTAKE_NO_WAIT,
+    MISTAKE_WRONG_GROUP,
+    MISTAKE_WRONG_BUFFER,
+    MISTAKE_WRONG_PARITY,
+    MISTAKE_NO_BARRIER,
+    MISTAKE_EARLY_REFILL,
+    MISTAKE_MISALIGNED_SOURCE,
+    MISTAKE_MISALIGNED_TARGET,
+    MISTAKE_ODD_SIZE,
+    MISTAKE_NO_FENCE,
+    MISTAKE_NO_STORE_WAIT,
+    MISTAKE_MISSING_BYTES,
+    MISTAKE_MISSING_ARRIVAL,
+    MISTAKE_NO_INIT,
+    MISTAKE_NEGATIVE_STORE,
+    MISTAKE_COUNT
+} async_mistake;
+
+#endif
