@@ -66,7 +66,7 @@ struct Defaults {
 // The threads that compute.
 template <class Mechanism>
 __device__ Team workers() {
-    return {threadIdx.x, blockDim.x - Mechanism::EXTRA_THREADS};
+    return {int(threadIdx.x), int(blockDim.x - Mechanism::EXTRA_THREADS)};
 }
 
 // One buffer, whatever `stages` says: other blocks of the SM hide the wait.
@@ -108,7 +108,7 @@ struct CopyWarps : Defaults {
         const unsigned first_copier = workers<CopyWarps>().size;
         if (threadIdx.x >= first_copier) {
             const auto load = [&](char *to, const auto &box) {
-                load_through_registers(to, box, {threadIdx.x - first_copier, EXTRA_THREADS});
+                load_through_registers(to, box, {int(threadIdx.x - first_copier), EXTRA_THREADS});
             };
 #pragma unroll 1
             for (unsigned step = 0; step < steps; step++, ring.advance()) {
@@ -238,10 +238,10 @@ struct Bulk : Engine<Bulk> {
         load_bulk(to, box, barrier);
     }
 
-    template <unsigned WIDTH>
-    static __device__ void store(const Box<WIDTH, true> &box, async::Shared from) {
+    template <class Box>
+    static __device__ void store(const Box &box, async::Shared from) {
         const unsigned rows = min(box.rows(), box.array.height - box.corner.y);
-        async::bulk_store(box.address(0), from, rows * box.ROW_BYTES);
+        async::bulk_store(box.address(0), from, rows * Box::ROW_BYTES);
     }
 };
 

@@ -1,4 +1,5 @@
-// The way back to global memory, for the compute code of staging.cuh.
+// The way back to global memory, for the compute code of staging.cuh. Stores are marked as
+// streaming, so that L2 keeps halos and factors in preference.
 #ifndef WM_KERNELS_COMMON_STAGING_STORE_CUH
 #define WM_KERNELS_COMMON_STAGING_STORE_CUH
 
@@ -11,7 +12,7 @@ namespace staging {
 __device__ __forceinline__ void store_chunk(float *row, unsigned x, unsigned width, float4 value) {
     if (width % STAGING_CHUNK == 0) {
         if (x < width) {
-            *reinterpret_cast<float4 *>(row + x) = value;
+            __stcs(reinterpret_cast<float4 *>(row + x), value);
         }
         return;
     }
@@ -24,22 +25,22 @@ __device__ __forceinline__ void store_chunk(float *row, unsigned x, unsigned wid
     }
 }
 
-// Passes the buffer's chunks through change(float4 (&)[BATCH]), and then to put(chunk, value).
+// Passes the buffer's chunks through change(float4 (&)[Box::BATCH]), and then to put(chunk, value).
 template <class Box, class Change, class Put>
 __device__ __forceinline__ void change_chunks(const Box &box, const float4 *buffer, Team team,
                                               Change change, Put put) {
-    for_each_batch(box, team, [&](unsigned first, bool whole) {
-        float4 values[BATCH];
-        bool present[BATCH];
+    for_each_batch(box, team, [&](int first, bool whole) {
+        float4 values[Box::BATCH];
+        bool present[Box::BATCH];
 #pragma unroll
-        for (unsigned i = 0; i < BATCH; i++) {
-            const unsigned chunk = first + i * team.size;
+        for (int i = 0; i < Box::BATCH; i++) {
+            const int chunk = first + i * team.size;
             present[i] = whole || (chunk < box.chunks() && box.has_chunk(chunk));
             values[i] = present[i] ? buffer[chunk] : float4{};
         }
         change(values);
 #pragma unroll
-        for (unsigned i = 0; i < BATCH; i++) {
+        for (int i = 0; i < Box::BATCH; i++) {
             if (present[i]) {
                 put(first + i * team.size, values[i]);
             }
@@ -50,18 +51,19 @@ __device__ __forceinline__ void change_chunks(const Box &box, const float4 *buff
 // Writes a staged buffer to a packed box that starts inside its array, through `change`. Threads
 // store straight from their registers; an engine takes the buffer, changed in place. `changes` is
 // false if `change` does nothing: with an engine, no thread then touches the data.
-template <class Mechanism, unsigned WIDTH, class Change>
-__device__ __forceinline__ void write_back(const Box<WIDTH, true> &box, float *floats, bool changes,
+template <class Mechanism, class Box, class Change>
+__device__ __forceinline__ void write_back(const Box &box, float *floats, bool changes,
                                            Change change) {
+    static_assert(Box::IS_PACKED);
     float4 *buffer = reinterpret_cast<float4 *>(floats);
     if constexpr (!Mechanism::HAS_ENGINE) {
         change_chunks(box, buffer, workers<Mechanism>(), change,
-                      [&](unsigned chunk, float4 value) { *box.address(chunk) = value; });
+                      [&](int chunk, float4 value) { __stcs(box.address(chunk), value); });
     } else {
 #if __CUDA_ARCH__ >= 900
         if (changes) {
             change_chunks(box, buffer, workers<Mechanism>(), change,
-                          [&](unsigned chunk, float4 value) { buffer[chunk] = value; });
+                          [&](int chunk, float4 value) { buffer[chunk] = value; });
             async::fence_proxy();
             __syncthreads();
         }

@@ -9,18 +9,17 @@ namespace staging {
 
 // The threads that share a copy.
 struct Team {
-    unsigned rank;
-    unsigned size;
+    int rank;
+    int size;
 };
 
-// Loads that a thread has in flight before it uses the first.
-constexpr unsigned BATCH = 4;
-
 // A tile with its halo, WIDTH floats a row. PACKED promises that the array is exactly that wide and
-// has no halo, so that the box is one run of bytes.
-template <unsigned WIDTH, bool PACKED>
+// has no halo, so that the box is one run of bytes. A thread that loads it has LOADS in flight.
+template <unsigned WIDTH, bool PACKED, unsigned LOADS>
 struct Box {
     static_assert(WIDTH % STAGING_CHUNK == 0 && WIDTH <= STAGING_WIDEST_BOX);
+    static constexpr bool IS_PACKED = PACKED;
+    static constexpr int BATCH = LOADS;
     static constexpr unsigned ROW_CHUNKS = WIDTH / STAGING_CHUNK;
     static constexpr unsigned ROW_BYTES = WIDTH * sizeof(float);
 
@@ -31,7 +30,7 @@ struct Box {
     __device__ unsigned rows() const {
         return array.tile_rows + (PACKED ? 0 : 2 * array.halo);
     }
-    __device__ unsigned chunks() const {
+    __device__ int chunks() const {
         return rows() * ROW_CHUNKS;
     }
     __device__ unsigned bytes() const {
@@ -64,21 +63,24 @@ struct Box {
                               corner.y * int64_t(array.row_stride) + corner.x;
         float4 *origin = static_cast<float4 *>(
             __cvta_global_to_generic(array.base + first * int64_t(sizeof(float))));
-        const unsigned gap = PACKED ? 0 : array.row_stride / STAGING_CHUNK - ROW_CHUNKS;
+        if constexpr (PACKED) {
+            return origin + int(chunk);
+        }
+        const unsigned gap = array.row_stride / STAGING_CHUNK - ROW_CHUNKS;
         return origin + (chunk + chunk / ROW_CHUNKS * gap);
     }
 };
 
 // The tiles that a block takes in turn: the first at `start`, and each `stride` after the last.
 // WIDTH counts the halo's columns; x is a multiple of a chunk. Only tensor copies use the map.
-template <unsigned WIDTH, bool PACKED = false>
+template <unsigned WIDTH, bool PACKED = false, unsigned LOADS = 4>
 struct Walk {
     staging_descriptor array;
     const async::TensorMap *map;
     int3 start;
     int3 stride;
 
-    __device__ Box<WIDTH, PACKED> operator[](int step) const {
+    __device__ Box<WIDTH, PACKED, LOADS> operator[](int step) const {
         const int halo = PACKED ? 0 : array.halo;
         const int margin = (halo + STAGING_CHUNK - 1) & -STAGING_CHUNK;
         return {array,
@@ -93,32 +95,33 @@ struct Walk {
 // that most batches compile without a bounds test.
 template <class Box, class Visit>
 __device__ __forceinline__ void for_each_batch(const Box &box, Team team, Visit visit) {
-    unsigned first = team.rank;
+    int first = team.rank;
     if (box.is_inside()) {
 #pragma unroll 1
-        for (; first + (BATCH - 1) * team.size < box.chunks(); first += BATCH * team.size) {
+        for (; first + (Box::BATCH - 1) * team.size < box.chunks();
+             first += Box::BATCH * team.size) {
             visit(first, true);
         }
     }
 #pragma unroll 1
-    for (; first < box.chunks(); first += BATCH * team.size) {
+    for (; first < box.chunks(); first += Box::BATCH * team.size) {
         visit(first, false);
     }
 }
 
 template <class Box>
 __device__ __forceinline__ void load_through_registers(char *to, const Box &box, Team team) {
-    for_each_batch(box, team, [&](unsigned first, bool whole) {
-        float4 values[BATCH];
+    for_each_batch(box, team, [&](int first, bool whole) {
+        float4 values[Box::BATCH];
 #pragma unroll
-        for (unsigned i = 0; i < BATCH; i++) {
-            const unsigned chunk = first + i * team.size;
+        for (int i = 0; i < Box::BATCH; i++) {
+            const int chunk = first + i * team.size;
             const bool present = whole || (chunk < box.chunks() && box.has_chunk(chunk));
             values[i] = present ? __ldg(box.address(chunk)) : float4{};
         }
 #pragma unroll
-        for (unsigned i = 0; i < BATCH; i++) {
-            const unsigned chunk = first + i * team.size;
+        for (int i = 0; i < Box::BATCH; i++) {
+            const int chunk = first + i * team.size;
             if (whole || chunk < box.chunks()) {
                 reinterpret_cast<float4 *>(to)[chunk] = values[i];
             }
@@ -133,13 +136,13 @@ __device__ __forceinline__ void load_async(char *to, const Box &box, Team team) 
     const async::Shared target = async::shared(to);
     if (box.is_inside()) {
 #pragma unroll 1
-        for (unsigned chunk = team.rank; chunk < box.chunks(); chunk += team.size) {
+        for (int chunk = team.rank; chunk < box.chunks(); chunk += team.size) {
             async::copy(target + chunk * sizeof(float4), box.address(chunk));
         }
         return;
     }
 #pragma unroll 1
-    for (unsigned chunk = team.rank; chunk < box.chunks(); chunk += team.size) {
+    for (int chunk = team.rank; chunk < box.chunks(); chunk += team.size) {
         // A copy of no bytes still gets an address in the array.
         const bool present = box.has_chunk(chunk);
         async::copy(target + chunk * sizeof(float4),
@@ -156,17 +159,16 @@ __device__ __forceinline__ void load_async(char *to, const Box &box, Team team) 
 static __device__ float4 zeros[STAGING_WIDEST_BOX / STAGING_CHUNK];
 
 // For a whole warp: a row for each lane.
-template <unsigned WIDTH, bool PACKED>
-__device__ __forceinline__ void load_bulk(async::Shared to, const Box<WIDTH, PACKED> &box,
-                                          async::Shared barrier) {
+template <class Box>
+__device__ __forceinline__ void load_bulk(async::Shared to, const Box &box, async::Shared barrier) {
     const unsigned lane = threadIdx.x % 32;
-    if (PACKED && box.is_inside()) {
+    if (Box::IS_PACKED && box.is_inside()) {
         if (lane == 0) {
             async::bulk_load(to, box.address(0), box.bytes(), barrier);
         }
         return;
     }
-    constexpr int CHUNKS = WIDTH / STAGING_CHUNK;
+    constexpr int CHUNKS = Box::ROW_CHUNKS;
     const int left = box.corner.x / STAGING_CHUNK;
     const int array_chunks = (box.array.width + STAGING_CHUNK - 1) / STAGING_CHUNK;
     const int begin = min(max(-left, 0), CHUNKS);

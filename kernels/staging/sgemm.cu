@@ -43,6 +43,7 @@ template <class Mechanism>
 __device__ __forceinline__ void multiply(const async::TensorMap &a_map,
                                          const async::TensorMap &b_map, staging_descriptor a,
                                          staging_descriptor b, float *c, staging_options options) {
+    __builtin_assume(blockDim.x == SGEMM_THREADS + Mechanism::EXTRA_THREADS);
     // Lanes t and t ^ 2 share their rows, and t and t ^ 1 their columns: shared memory then serves
     // a 16-byte load in two wavefronts, not four.
     const unsigned warp = threadIdx.x / 32;
@@ -65,7 +66,8 @@ __device__ __forceinline__ void multiply(const async::TensorMap &a_map,
             }
         }
     };
-    using Walk = staging::Walk<SGEMM_SIDE>;
+    // Of the default tile, a thread loads two chunks from each array, or four in a copy warp.
+    using Walk = staging::Walk<SGEMM_SIDE, false, Mechanism::EXTRA_THREADS == 0 ? 2 : 4>;
     const bool computed = Mechanism::run(options.stages, (a.height + terms - 1) / terms, compute,
                                          Walk{a, &a_map, {top, 0, 0}, {0, terms, 0}},
                                          Walk{b, &b_map, {left, 0, 0}, {0, terms, 0}});

@@ -77,10 +77,13 @@ __device__ __forceinline__ void sweep(const async::TensorMap &map, staging_descr
                    staging::Walk<HALO_BOX_WIDTH>{in, &map, {left, top, front - 1}, {0, 0, 1}});
 }
 
-// A bound that leaves a thread 80 registers, so that an SM holds three blocks of the default tile,
-// or two with copy warps.
+// The bound on threads leaves each 80 registers, so that an SM holds three blocks of the default
+// tile, or two with copy warps. Before sm_90 that is too few for copy warps, which would spill.
+#if __CUDA_ARCH__ >= 900
 constexpr unsigned THREAD_BOUND = 768;
-static_assert(THREAD_BOUND >= HALO_MOST_THREADS + STAGING_COPY_THREADS);
+#else
+constexpr unsigned THREAD_BOUND = HALO_MOST_THREADS + STAGING_COPY_THREADS;
+#endif
 
 #define KERNEL(name, Mechanism)                                                                    \
     extern "C" __global__ void __launch_bounds__(THREAD_BOUND)                                     \

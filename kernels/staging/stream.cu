@@ -10,13 +10,17 @@ template <class Mechanism>
 __device__ __forceinline__ void
 stream(const async::TensorMap &in_map, const async::TensorMap &out_map, staging_descriptor in,
        staging_descriptor out, staging_options options, stream_work work) {
+    // With a known block, a batch's addresses are constant offsets from its first.
+    if (!Mechanism::HAS_ENGINE) {
+        __builtin_assume(blockDim.x == STREAM_THREADS + Mechanism::EXTRA_THREADS);
+    }
     const int rows = in.tile_rows;
     const int top = blockIdx.x * STREAM_RUN * rows;
     const unsigned steps = min((in.height - top + rows - 1) / rows, unsigned(STREAM_RUN));
     const Walk source{in, &in_map, {0, top, 0}, {0, rows, 0}};
     const Walk target{out, &out_map, source.start, source.stride};
 
-    const auto change = [&](float4(&values)[staging::BATCH]) {
+    const auto change = [&](auto &values) {
 #pragma unroll 2
         for (unsigned round = 0; round < work.rounds; round++) {
 #pragma unroll
