@@ -15,7 +15,8 @@ enum {
 enum {
     LARGEST_SIDE = 1 << 16,
     EXACT_INTEGERS = 1 << 24,
-    PATCH = 64
+    PATCH = 64,
+    TERMS = 4
 };
 
 static wm_status plan(wm_case *problem) {
@@ -57,14 +58,17 @@ static void multiply_patch(const wm_case *problem, wm_extent extent, uint64_t to
     const uint64_t rows = wm_min(PATCH, extent.height - top);
     const size_t row_bytes = wm_min(PATCH, extent.width - left) * sizeof(float);
     float sums[PATCH][PATCH] = {{0}};
-    float across[PATCH] = {0};
-    for (uint64_t k = 0; k < extent.depth; k++) {
-        memcpy(across, &b[k * extent.width + left], row_bytes);
+    for (uint64_t k = 0; k < extent.depth; k += TERMS) {
+        float down[TERMS][PATCH] = {{0}};
+        float across[TERMS][PATCH] = {{0}};
+        for (uint64_t term = 0; term < wm_min(TERMS, extent.depth - k); term++) {
+            memcpy(down[term], &a[(k + term) * extent.height + top], rows * sizeof(float));
+            memcpy(across[term], &b[(k + term) * extent.width + left], row_bytes);
+        }
         for (uint64_t y = 0; y < rows; y++) {
-            const float factor = a[k * extent.height + top + y];
-#pragma GCC unroll 16
             for (size_t x = 0; x < PATCH; x++) {
-                sums[y][x] += factor * across[x];
+                sums[y][x] += (down[0][y] * across[0][x] + down[1][y] * across[1][x]) +
+                              (down[2][y] * across[2][x] + down[3][y] * across[3][x]);
             }
         }
     }
