@@ -1,6 +1,5 @@
-#include "tests/support/cases.h"
+#include "tests/suites/patterns/ladder.h"
 #include "tests/support/files.h"
-#include "tests/support/suite.h"
 
 #include <stdlib.h>
 
@@ -25,8 +24,7 @@ static const char *const shapes[] = {"size=1 steps=3",
                                      "width=13 height=481 steps=5"};
 
 START_TEST(verifies_at_awkward_sizes) {
-    test_assert_verified(TEST_RUN("patterns/life", shapes[_i], .seed = (uint64_t)_i,
-                                  .device = _i % 3 == 1 ? "emu:t4" : "emu:h100"));
+    assert_verifies("patterns/life", shapes[_i], _i);
 }
 END_TEST
 
@@ -94,9 +92,6 @@ END_TEST
 
 START_TEST(each_rung_removes_its_own_cost) {
     const wm_case_rows *rows = TEST_RUN("patterns/life", "width=256 height=112 steps=4");
-#define ASSERT_FEWER(count, later, earlier)                                                        \
-    ck_assert_uint_lt(TEST_COUNT(test_row(rows, later), count),                                    \
-                      TEST_COUNT(test_row(rows, earlier), count))
     ASSERT_FEWER(GLOBAL_LOAD_SECTORS, "shared", "naive");
     ASSERT_FEWER(GLOBAL_LOAD_REQUESTS, "aligned", "shared");
     ASSERT_FEWER(GLOBAL_LOAD_SECTORS, "wide", "aligned");
@@ -111,8 +106,7 @@ START_TEST(the_best_rung_is_within_its_budget) {
     const wm_row *row =
         test_row(TEST_RUN("patterns/life", "size=1024 steps=32", "bitpacked"), "bitpacked");
     ck_assert_double_le((double)TEST_COUNT(row, THREAD_INSTRUCTIONS) / (1024.0 * 1024 * 32), 0.8);
-    ck_assert_double_eq(row->resources.spill_bytes, 0);
-    ck_assert_uint_eq(TEST_COUNT(row, LOCAL_REQUESTS), 0);
+    assert_tuned(row);
 }
 END_TEST
 

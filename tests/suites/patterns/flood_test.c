@@ -1,0 +1,78 @@
+#include "suites/patterns/flood_model.h"
+#include "tests/suites/patterns/ladder.h"
+
+static const char *const shapes[] = {"size=1",
+                                     "size=2 steps=1",
+                                     "size=7 steps=0",
+                                     "width=31 height=33 steps=6",
+                                     "width=33 height=31 steps=7",
+                                     "width=1 height=67 steps=5",
+                                     "width=119 height=23 steps=4",
+                                     "width=121 height=25 steps=9",
+                                     "width=127 height=29 steps=3",
+                                     "width=129 height=9 steps=5",
+                                     "width=128 height=48 steps=8",
+                                     "width=251 height=53 steps=4",
+                                     "width=257 height=1 steps=2"};
+
+START_TEST(verifies_at_awkward_sizes) {
+    assert_verifies("patterns/flood", shapes[_i], _i);
+}
+END_TEST
+
+START_TEST(water_moves_and_is_conserved) {
+    const wm_row *start = TEST_RUN("patterns/flood", "width=131 height=37 steps=0", "naive")->items;
+    const wm_case_rows *rows = TEST_RUN("patterns/flood", "width=131 height=37 steps=41");
+    test_assert_verified(rows);
+    ck_assert_double_gt(wm_row_metric(start, "water_volume"), 0);
+    for (const wm_row *row = rows->items; row < rows->items + rows->count; row++) {
+        ck_assert_double_eq(wm_row_metric(row, "water_volume"),
+                            wm_row_metric(start, "water_volume"));
+        ck_assert_double_gt(wm_row_metric(row, "greatest_depth"),
+                            wm_row_metric(start, "greatest_depth"));
+    }
+}
+END_TEST
+
+START_TEST(a_pond_finds_its_level_and_stops_at_a_ridge) {
+    int32_t ground[] = {100, 0, 5000, 0};
+    int32_t conductance[] = {32, 32, 32, 32};
+    int32_t rain[] = {900, 0, 0, 0};
+    int32_t spare[4];
+    int32_t water[4];
+    int32_t deepest[4];
+    wm_landscape land = {
+        {.width = 4, .height = 1, .steps = 1, .cells = 4}, ground, conductance, rain};
+    wm_flood_evolve(&land, spare, water, deepest);
+    ck_assert_int_eq(water[1], 1000 * 64 / 512);
+    land.grid.steps = 100;
+    wm_flood_evolve(&land, spare, water, deepest);
+    ck_assert_double_eq_tol(water[0], 400, 3);
+    ck_assert_int_eq(water[0] + water[1], 900);
+    ck_assert_int_eq(deepest[0], 900);
+    ck_assert_int_eq(deepest[3], 0);
+}
+END_TEST
+
+START_TEST(each_rung_removes_its_own_cost) {
+    const wm_case_rows *rows = TEST_RUN("patterns/flood", "width=352 height=120 steps=4");
+    ASSERT_FEWER(GLOBAL_LOAD_SECTORS, "soa", "naive");
+    ASSERT_FEWER(GLOBAL_LOAD_SECTORS, "shared", "soa");
+    ASSERT_FEWER(GLOBAL_LOAD_REQUESTS, "aligned", "shared");
+    ASSERT_FEWER(GLOBAL_LOAD_SECTORS, "wide", "aligned");
+    ASSERT_FEWER(THREAD_INSTRUCTIONS, "multicell", "wide");
+    ASSERT_FEWER(GLOBAL_LOAD_SECTORS, "multistep", "multicell");
+    assert_tuned(test_row(rows, "multistep"));
+}
+END_TEST
+
+START_TEST(skips_a_map_that_is_too_large) {
+    const wm_row *row = TEST_RUN("patterns/flood", "size=32768", "naive")->items;
+    ck_assert_int_eq(row->status, WM_ROW_SKIPPED);
+    ASSERT_CONTAINS(row->reason, "a map may have");
+}
+END_TEST
+
+TEST_SUITE(TEST_LOOP(verifies_at_awkward_sizes, WM_COUNT(shapes)),
+           TEST(water_moves_and_is_conserved), TEST(a_pond_finds_its_level_and_stops_at_a_ridge),
+           TEST(each_rung_removes_its_own_cost), TEST(skips_a_map_that_is_too_large));
