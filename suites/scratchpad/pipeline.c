@@ -1,0 +1,153 @@
+#include "suites/scratchpad/pipeline.h"
+
+#include "device/image.h"
+#include "kernels/scratchpad/layout.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define AS_ELEMENT(tile) tile,
+#define AS_TEXT(tile) " " #tile
+
+const wm_param_spec wm_pipeline_params[WM_PIPELINE_PARAMS] = {
+    WM_IMAGE_PARAMS(6144, 288),
+    {.name = "tile",
+     .least = 1,
+     .most = WM_VOLUME_LARGEST_SIDE,
+     .gpu_default = PIPELINE_DEFAULT_TILE,
+     .cpu_default = PIPELINE_DEFAULT_TILE,
+     .help = "the side of a fused kernel's tile, one of" PIPELINE_TILES(AS_TEXT)},
+};
+
+static wm_status check_tile(const wm_case *problem) {
+    static const int64_t tiles[] = {PIPELINE_TILES(AS_ELEMENT)};
+    const int64_t tile = wm_case_integer(problem, "tile");
+    for (size_t i = 0; i < WM_COUNT(tiles); i++) {
+        if (tile == tiles[i]) {
+            return WM_OK;
+        }
+    }
+    return WM_FAIL(problem->error, WM_BAD_INPUT,
+                   "tile is %" PRId64 ", and must be one of" PIPELINE_TILES(AS_TEXT), tile);
+}
+
+wm_status wm_pipeline_plan(wm_case *problem) {
+    const wm_pipeline *pipeline = problem->workload->config;
+    wm_pipeline_case *state = NULL;
+    WM_TRY(check_tile(problem));
+    WM_NEW(problem->arena, state, 1, problem->error);
+    WM_TRY(wm_image_case_plan(problem, &state->volume));
+    state->slice = (wm_slice){(int32_t)state->volume.width, (int32_t)state->volume.height};
+    state->scale = fminf(pipeline->scaled_peak / state->volume.peak, FLT_MAX);
+    const uint64_t voxels = wm_volume_voxels(&state->volume);
+    for (uint32_t i = 0; i < pipeline->images; i++) {
+        wm_case_add_buffer(problem, pipeline->inputs[i], WM_F32, voxels, WM_ROLE_IN);
+    }
+    for (uint32_t i = 0; i < pipeline->images; i++) {
+        wm_case_add_buffer(problem, pipeline->outputs[i], WM_F32, voxels, WM_ROLE_OUT);
+    }
+    problem->state = state;
+    problem->host_bytes = voxels * sizeof(float) * pipeline->planes;
+    problem->bytes = 2.0 * pipeline->images * sizeof(float) * (double)voxels;
+    problem->work = (double)voxels;
+    problem->work_name = "voxels";
+    return WM_OK;
+}
+
+wm_status wm_pipeline_fill(wm_case *problem) {
+    const wm_pipeline *pipeline = problem->workload->config;
+    wm_pipeline_case *state = problem->state;
+    for (uint32_t i = 0; i < pipeline->planes; i++) {
+        state->planes[i] = wm_arena_take(problem->arena, problem->buffers[0].count, sizeof(float));
+        WM_NEED(state->planes[i], problem->error);
+    }
+    wm_image_case_fill(problem, &state->volume, problem->buffers[0].initial);
+    return WM_OK;
+}
+
+wm_status wm_pipeline_dump(const wm_case *problem, size_t buffer, const void *data,
+                           const char *stem) {
+    (void)buffer;
+    const wm_pipeline_case *state = problem->state;
+    return wm_image_case_dump(problem, &state->volume, data, stem);
+}
+
+wm_status wm_pipeline_setup_unfused(wm_trial *trial) {
+    const wm_pipeline *pipeline = trial->problem->workload->config;
+    wm_address *planes = NULL;
+    WM_NEW(trial->arena, planes, pipeline->planes, trial->error);
+    for (uint32_t i = 0; i < pipeline->planes; i++) {
+        WM_TRY(wm_trial_allocate(trial, "plane", wm_buffer_bytes(&trial->problem->buffers[0]),
+                                 &planes[i]));
+    }
+    trial->state = planes;
+    return WM_OK;
+}
+
+static wm_shape shape_of(const wm_trial *trial, uint32_t tile_width, uint32_t tile_height,
+                         uint32_t block_x) {
+    const wm_volume *volume = &((const wm_pipeline_case *)trial->problem->state)->volume;
+    wm_shape shape = wm_shape_tiled(volume->width, volume->height, tile_width, tile_height, block_x,
+                                    PIPELINE_THREADS / block_x);
+    shape.grid.z = volume->depth;
+    return shape;
+}
+
+wm_shape wm_pipeline_unfused_shape(const wm_trial *trial) {
+    return shape_of(trial, PIPELINE_ROW, PIPELINE_THREADS / PIPELINE_ROW, PIPELINE_ROW);
+}
+
+/* Adds the placement that follows a layout's mark and kernel, and raises *bytes to its end. */
+static wm_status add_placement(wm_trial *trial, const char *fields, uint64_t *bytes) {
+    const size_t length = strcspn(fields, " ");
+    wm_placement placement = {.name = wm_arena_copy(trial->arena, fields, length)};
+    char *next = NULL;
+    WM_NEED(placement.name, trial->error);
+    placement.offset = strtoull(fields + length, &next, 10);
+    placement.bytes = strtoull(next, &next, 10);
+    placement.first = (uint32_t)strtoul(next, &next, 10);
+    placement.last = (uint32_t)strtoul(next, &next, 10);
+    *bytes = wm_max(*bytes, placement.offset + placement.bytes);
+    return wm_trial_placement(trial, placement);
+}
+
+wm_status wm_pipeline_setup_fused(wm_trial *trial) {
+    const wm_pipeline *pipeline = trial->problem->workload->config;
+    char *kernel = wm_arena_format(trial->arena, "%s_%" PRId64, pipeline->name,
+                                   wm_case_integer(trial->problem, "tile"));
+    WM_NEED(kernel, trial->error);
+    const char *mark = wm_arena_format(trial->arena, SCRATCHPAD_LAYOUT_MARK "%s ", kernel);
+    WM_NEED(mark, trial->error);
+    trial->state = kernel;
+    const wm_image *image = wm_image_find(trial->variant->image);
+    const char *next = image == NULL ? NULL : wm_image_ptx(image, trial->card->arch);
+    uint64_t bytes = 0;
+    while (next != NULL && (next = strstr(next, mark)) != NULL) {
+        next += strlen(mark);
+        WM_TRY(add_placement(trial, next, &bytes));
+    }
+    if (bytes > WM_STATIC_SHARED_BYTES) {
+        return WM_FAIL(trial->error, WM_SKIPPED,
+                       "needs %" PRIu64 " bytes of static shared memory, and the limit is 48 KiB",
+                       bytes);
+    }
+    return WM_OK;
+}
+
+wm_status wm_pipeline_run_fused(wm_trial *trial) {
+    const wm_pipeline *pipeline = trial->problem->workload->config;
+    const wm_pipeline_case *state = trial->problem->state;
+    const uint32_t tile = (uint32_t)wm_case_integer(trial->problem, "tile");
+    const wm_shape shape = shape_of(trial, tile, tile, PIPELINE_THREADS);
+    const wm_address *images = trial->buffers;
+    if (pipeline->images == 1) {
+        return WM_LAUNCH(trial, trial->state, shape, WM_PTR(images[1]), WM_PTR(images[0]),
+                         WM_STRUCT(state->slice), WM_F32(state->scale));
+    }
+    return WM_LAUNCH(trial, trial->state, shape, WM_PTR(images[2]), WM_PTR(images[3]),
+                     WM_PTR(images[0]), WM_PTR(images[1]), WM_STRUCT(state->slice),
+                     WM_F32(state->scale));
+}
