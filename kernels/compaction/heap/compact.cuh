@@ -1,0 +1,193 @@
+// The phases of a CompactGpu pass (Springer and Masuhara, ISMM 2019). Include this in one source
+// file.
+//
+// heap_list has put the r candidates of `type` in the list R, and `sources` is B = r / (n + 1).
+// Source R[s] is merged into its targets R[s + B], ..., R[s + nB], which always have room for it.
+// Nothing else may use the heap meanwhile, and no live object or root may refer to a freed object.
+#pragma once
+
+#include "heap.cuh"
+
+namespace heap {
+
+// A type's block, as far as the layout describes it.
+__device__ inline any_ref *block_links(const heap_layout &heap, uint32_t block) {
+    return reinterpret_cast<any_ref *>(heap.data + size_t(block) * heap.block_bytes);
+}
+
+__device__ inline uint32_t *block_words(const heap_layout &heap, uint32_t block) {
+    return reinterpret_cast<uint32_t *>(block_links(heap, block));
+}
+
+// The place of the source's object in `slot`, which is the j-th live one: the j-th free slot of the
+// targets. Every thread works this out alone, so a pass needs no atomics to place objects.
+__device__ inline uint32_t destination(const heap_layout &heap, uint32_t type, uint32_t sources,
+                                       uint32_t source, uint32_t slot) {
+    uint32_t rank = __popcll(heap.listed_slots[source] & low_bits(slot));
+#pragma unroll 1
+    for (uint32_t entry = source + sources;; entry += sources) {
+        const uint64_t room = ~(heap.listed_slots[entry] | vacant(heap, type));
+        if (rank < __popcll(room)) {
+            return heap.list[entry] * HEAP_SLOTS + nth_bit(room, rank);
+        }
+        rank -= __popcll(room);
+    }
+}
+
+// Several loads are in flight before the first store.
+template <class Field>
+__device__ void copy_fields(Field *to, const Field *from, uint32_t count, uint32_t capacity) {
+    constexpr uint32_t BATCH = 24 / sizeof(Field);
+#pragma unroll 1
+    for (uint32_t first = 0; first < count; first += BATCH) {
+        Field held[BATCH];
+#pragma unroll
+        for (uint32_t i = 0; i < BATCH; i++) {
+            held[i] = first + i < count ? from[(first + i) * capacity] : 0;
+        }
+#pragma unroll
+        for (uint32_t i = 0; i < BATCH; i++) {
+            if (first + i < count) {
+                to[(first + i) * capacity] = held[i];
+            }
+        }
+    }
+}
+
+// The blocks that hold forwarding entries in place of objects. Within a pass they are the
+// candidates below R[B]. With `sources` 0, after all passes, they are the free blocks.
+struct evacuated {
+    const heap_layout &heap;
+    uint32_t tag;
+    uint32_t bitmap;
+    uint32_t end;
+
+    __device__ evacuated(const heap_layout &layout, uint32_t type, uint32_t sources)
+        : heap(layout), tag(type + 1), bitmap(sources == 0 ? HEAP_FREE : HEAP_CANDIDATE + type),
+          end(sources == 0 ? layout.blocks : layout.list[sources]) {
+    }
+
+    __device__ bool holds(uint32_t block) const {
+        return block < end && bitmap_has(heap, bitmap, block);
+    }
+
+    // `object` is what `link` holds. One step suffices within a pass; after several, an object may
+    // have moved again, and the entries form a chain.
+    __device__ void follow(any_ref *link, any_ref object) const {
+        if (object.tag == tag && holds(object.block())) {
+            do {
+                object.place = block_words(heap, object.block())[object.slot()];
+            } while (holds(object.block()));
+            link->place = object.place;
+        }
+    }
+};
+
+} // namespace heap
+
+// Phase 1. HEAP_SLOTS threads for each source.
+extern "C" __global__ void heap_copy(HEAP_PARAMETER layout, uint32_t type, uint32_t sources) {
+    using namespace heap;
+    const uint32_t source = thread_index() / HEAP_SLOTS;
+    const uint32_t slot = thread_index() % HEAP_SLOTS;
+    if (source >= sources || !((layout.listed_slots[source] >> slot) & 1)) {
+        return;
+    }
+    const heap_type &shape = layout.types[type];
+    const any_ref moved = {destination(layout, type, sources, source, slot)};
+    const uint32_t *from = block_words(layout, layout.list[source]);
+    uint32_t *to = block_words(layout, moved.block());
+    copy_fields(reinterpret_cast<uint64_t *>(to) + moved.slot(),
+                reinterpret_cast<const uint64_t *>(from) + slot, shape.links, shape.capacity);
+    const uint32_t words = 2 * shape.links * shape.capacity;
+    copy_fields(to + words + moved.slot(), from + words + slot, shape.words, shape.capacity);
+}
+
+// Phase 2, a kernel of its own because it overwrites what phase 1 reads. HEAP_SLOTS threads for
+// each source; the first n also note which slots a target gains.
+extern "C" __global__ void heap_forward(HEAP_PARAMETER layout, uint32_t type, uint32_t sources) {
+    using namespace heap;
+    const uint32_t source = thread_index() / HEAP_SLOTS;
+    const uint32_t slot = thread_index() % HEAP_SLOTS;
+    if (source >= sources) {
+        return;
+    }
+    const uint64_t live = layout.listed_slots[source];
+    if ((live >> slot) & 1) {
+        block_words(layout, layout.list[source])[slot] =
+            destination(layout, type, sources, source, slot);
+    }
+    if (slot < layout.factor) {
+        const uint32_t target = source + (slot + 1) * sources;
+        int32_t left = __popcll(live);
+#pragma unroll 1
+        for (uint32_t entry = source + sources; entry < target; entry += sources) {
+            left -= layout.types[type].capacity - __popcll(layout.listed_slots[entry]);
+        }
+        layout.incoming[layout.list[target]] =
+            first_bits(~(layout.listed_slots[target] | vacant(layout, type)), max(left, 0));
+    }
+}
+
+// Phase 3, for the links that can refer to `type`. A warp for each HEAP_REWRITE_BLOCKS blocks.
+extern "C" __global__ void heap_rewrite(HEAP_PARAMETER layout, uint32_t type, uint32_t sources) {
+    using namespace heap;
+    const evacuated gone(layout, type, sources);
+    const uint32_t first = thread_index() / 32 * HEAP_REWRITE_BLOCKS;
+    const uint32_t own = first + lane();
+    const uint32_t holder = lane() < HEAP_REWRITE_BLOCKS && own < layout.blocks
+                                ? layout.block_types[own]
+                                : HEAP_NO_TYPE;
+    uint64_t held = 0;
+    if (holder != HEAP_NO_TYPE && layout.types[holder].links_to[type] != 0) {
+        held = live_slots(layout, holder, own);
+        if (holder == type) { // its objects may have just left, or just come
+            held = gone.holds(own) ? 0 : held | layout.incoming[own];
+        }
+    }
+    for (uint32_t rest = __ballot_sync(ALL_LANES, held != 0); rest != 0; rest &= rest - 1) {
+        const uint32_t index = __ffs(rest) - 1;
+        const heap_type &shape = layout.types[__shfl_sync(ALL_LANES, holder, index)];
+        const uint64_t slots = __shfl_sync(ALL_LANES, held, index) >> lane();
+        for (uint32_t fields = shape.links_to[type]; fields != 0; fields &= fields - 1) {
+            any_ref *links =
+                block_links(layout, first + index) + (__ffs(fields) - 1) * shape.capacity + lane();
+            const any_ref low = slots & 1 ? links[0] : any_ref{};
+            const any_ref high = (slots >> 32) & 1 ? links[32] : any_ref{};
+            gone.follow(links, low);
+            gone.follow(links + 32, high);
+        }
+    }
+}
+
+// Phase 3, for references outside the heap. A thread for each.
+extern "C" __global__ void heap_rewrite_roots(HEAP_PARAMETER layout, uint32_t type,
+                                              uint32_t sources, heap::any_ref *roots,
+                                              uint32_t count) {
+    const uint32_t index = heap::thread_index();
+    if (index < count) {
+        heap::evacuated(layout, type, sources).follow(roots + index, roots[index]);
+    }
+}
+
+// Phase 4. A thread for each source and each target. A released block keeps its data.
+extern "C" __global__ void heap_update(HEAP_PARAMETER layout, uint32_t type, uint32_t sources) {
+    using namespace heap;
+    const uint32_t entry = thread_index();
+    uint32_t moves = 0;
+    if (entry < sources) {
+        moves = __popcll(layout.listed_slots[entry]);
+        return_slots(layout, type, {layout.list[entry], layout.listed_slots[entry]});
+    } else if (entry < sources * (layout.factor + 1)) {
+        const uint32_t block = layout.list[entry];
+        const uint64_t before = layout.occupancy[block];
+        const uint64_t after = before | layout.incoming[block];
+        layout.occupancy[block] = after;
+        layout.incoming[block] = 0;
+        record_change(layout, type, block, before, after);
+    }
+    moves = warp_sum(moves);
+    if (lane() == 0 && moves != 0) {
+        atomicAdd(atomic(&layout.counters->moves), moves);
+    }
+}

@@ -1,0 +1,140 @@
+// A heap of small objects that device threads allocate and free without locks. This folder needs
+// nothing outside itself; docs/compaction.md shows its use. Grids and thread blocks are 1-D.
+#pragma once
+
+#include "blocks.cuh"
+
+// How a kernel takes its heap: in place, so that indexing it needs no local copy.
+#define HEAP_PARAMETER const __grid_constant__ heap_layout
+
+namespace heap {
+
+// Must agree with entry INDEX of the layout's types.
+template <uint32_t INDEX, uint32_t BLOCK_BYTES, uint32_t LINKS, uint32_t WORDS>
+struct type {
+    static constexpr uint32_t index = INDEX;
+    static constexpr uint32_t block_bytes = BLOCK_BYTES;
+    static constexpr uint32_t links = LINKS;
+    static constexpr uint32_t words = WORDS;
+    static constexpr uint32_t capacity = HEAP_CAPACITY(BLOCK_BYTES, LINKS, WORDS);
+    static_assert(INDEX < HEAP_TYPES && BLOCK_BYTES % 8 == 0 && LINKS <= 32 && capacity > 0);
+};
+
+template <class T>
+struct ref;
+
+// A reference to an object of any type. All zeros is null.
+struct alignas(8) any_ref {
+    uint32_t place; // 64 * block + slot
+    uint32_t tag;   // the type's index plus one
+
+    __device__ explicit operator bool() const {
+        return tag != 0;
+    }
+    __device__ bool operator==(any_ref other) const {
+        return place == other.place && tag == other.tag;
+    }
+    __device__ uint32_t block() const {
+        return place / HEAP_SLOTS;
+    }
+    __device__ uint32_t slot() const {
+        return place % HEAP_SLOTS;
+    }
+    // Null unless it refers to a T.
+    template <class T>
+    __device__ ref<T> as() const {
+        return {tag == T::index + 1 ? *this : any_ref{}};
+    }
+};
+
+template <class T>
+struct ref : any_ref {
+    __device__ any_ref &link(const heap_layout &heap, uint32_t field) const {
+        return reinterpret_cast<any_ref *>(start(heap))[field * T::capacity + slot()];
+    }
+    // Value is any 32-bit type.
+    template <class Value = uint32_t>
+    __device__ Value &word(const heap_layout &heap, uint32_t field) const {
+        static_assert(sizeof(Value) == 4);
+        return reinterpret_cast<Value *>(
+            start(heap))[(2 * T::links + field) * T::capacity + slot()];
+    }
+
+  private:
+    __device__ uint8_t *start(const heap_layout &heap) const {
+        return heap.data + size_t(block()) * T::block_bytes;
+    }
+};
+
+// One lane reserves for all lanes of its warp that ask for the same type. The fields start with no
+// particular content. A full heap gives null, and counts it in `refused`.
+__device__ inline any_ref allocate(const heap_layout &heap, uint32_t type) {
+    const uint32_t peers = __match_any_sync(__activemask(), type);
+    const uint32_t leader = __ffs(peers) - 1;
+    any_ref object = {};
+    for (uint32_t waiting = peers; waiting != 0; waiting = __ballot_sync(peers, !object)) {
+        const grant own = lane() == leader ? reserve(heap, type, __popc(waiting)) : grant{};
+        __syncwarp(peers); // extends the leader's fences to the others
+        const uint32_t block = __shfl_sync(peers, own.block, leader);
+        const uint64_t slots = __shfl_sync(peers, own.slots, leader);
+        if (slots == 0) {
+            if (lane() == leader) {
+                atomicAdd(&heap.counters->refused, __popc(waiting));
+            }
+            break;
+        }
+        const uint32_t rank = __popc(waiting & ((1u << lane()) - 1));
+        if (!object && rank < __popcll(slots)) {
+            object = {block * HEAP_SLOTS + nth_bit(slots, rank), type + 1};
+        }
+    }
+    return object;
+}
+
+template <class T>
+__device__ ref<T> allocate(const heap_layout &heap) {
+    return {allocate(heap, T::index)};
+}
+
+// One lane frees for all lanes of its warp whose objects share a block. `object` is not null.
+__device__ inline void free(const heap_layout &heap, any_ref object) {
+    const uint32_t peers = __match_any_sync(__activemask(), object.block());
+    uint64_t slots = 0;
+#if __CUDA_ARCH__ >= 800
+    const uint64_t own = uint64_t(1) << object.slot();
+    slots = __reduce_or_sync(peers, uint32_t(own)) |
+            uint64_t(__reduce_or_sync(peers, uint32_t(own >> 32))) << 32;
+#else
+    for (uint32_t rest = peers; rest != 0; rest &= rest - 1) {
+        slots |= uint64_t(1) << __shfl_sync(peers, object.slot(), __ffs(rest) - 1);
+    }
+#endif
+    __syncwarp(peers); // the others' last accesses come before the leader's fence
+    if (lane() == __ffs(peers) - 1) {
+        return_slots(heap, object.tag - 1, {object.block(), slots});
+    }
+}
+
+// Visits slots first, first + stride... of the blocks that heap_list has listed, which must be
+// those of HEAP_ALLOCATED + T::index.
+template <class T, class Body>
+__device__ void visit(const heap_layout &heap, uint32_t first, uint32_t stride, Body body) {
+    const uint32_t end = heap.counters->listed * T::capacity;
+    for (uint32_t index = first; index < end; index += stride) {
+        const uint32_t entry = index / T::capacity;
+        const uint32_t slot = index % T::capacity;
+        const uint32_t block = __ldg(heap.list + entry);
+        if ((__ldg(heap.listed_slots + entry) >> slot) & 1) {
+            body(ref<T>{{block * HEAP_SLOTS + slot, T::index + 1}});
+        }
+    }
+}
+
+// Calls `body` once, somewhere in the grid, for each T that was live when the list was made. It may
+// allocate anything, and may free its own object and objects of other types.
+template <class T, class Body>
+__device__ void for_each(const heap_layout &heap, Body body) {
+    visit<T>(heap, thread_index(), gridDim.x * blockDim.x, body);
+}
+
+} // namespace heap

@@ -1,0 +1,119 @@
+/* Where a heap's parts lie in device memory. This file is C, so that host code can include it.
+ *
+ * A block holds up to 64 objects of one type as one array for each field: first the links (64-bit
+ * references), then the 32-bit words. */
+#ifndef WM_KERNELS_COMPACTION_HEAP_LAYOUT_H
+#define WM_KERNELS_COMPACTION_HEAP_LAYOUT_H
+
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define HEAP_POINTER(type) type *
+#else
+#define HEAP_POINTER(type) uint64_t
+#endif
+
+enum {
+    HEAP_SLOTS = 64,
+    HEAP_TYPES = 4,
+    HEAP_NO_TYPE = 0xff, /* of a free block */
+    HEAP_LEVELS = 4,     /* of a bitmap; the last is one word */
+    HEAP_MOST_BLOCKS = 1 << 24,
+    HEAP_MOST_FACTOR = 16,
+    HEAP_THREADS = 256,     /* in a thread block, for every kernel */
+    HEAP_LIST_WORDS = 64,   /* of a bitmap, that a thread block lists */
+    HEAP_REWRITE_BLOCKS = 8 /* that a warp rewrites */
+};
+
+/* The bitmaps. Add a type's index to all but the first. */
+enum {
+    HEAP_FREE,
+    HEAP_ALLOCATED,
+    HEAP_ACTIVE = HEAP_ALLOCATED + HEAP_TYPES, /* allocated, with room */
+    HEAP_CANDIDATE = HEAP_ACTIVE + HEAP_TYPES, /* allocated, and empty enough to merge */
+    HEAP_BITMAPS = HEAP_CANDIDATE + HEAP_TYPES
+};
+
+#define HEAP_CAPACITY(block_bytes, links, words)                                                   \
+    ((block_bytes) / (8 * (links) + 4 * (words)) < HEAP_SLOTS                                      \
+         ? (block_bytes) / (8 * (links) + 4 * (words))                                             \
+         : HEAP_SLOTS)
+
+typedef struct {
+    uint32_t links; /* at most 32 */
+    uint32_t words;
+    uint32_t links_to[HEAP_TYPES]; /* for each type, a bit for each link that can refer to it */
+
+    /* Set by heap_arrange. */
+    uint32_t capacity;
+    uint32_t candidate_most; /* objects in a candidate */
+} heap_type;
+
+typedef struct {
+    uint64_t moves;   /* of objects, by compaction */
+    uint32_t refused; /* allocations that gave null */
+    uint32_t listed;  /* the length of `list` */
+    uint32_t spare;   /* blocks that are free, or taken and not yet in the bitmaps */
+} heap_counters;
+
+typedef struct {
+    uint32_t blocks;
+    uint32_t objects;
+    uint32_t candidates;
+} heap_census;
+
+/* Kernels take this by value. */
+typedef struct {
+    uint32_t blocks;
+    uint32_t block_bytes; /* a multiple of 8, with room for an object of any type */
+    uint32_t factor;      /* n: a source block is merged into n targets */
+    uint32_t type_count;
+    heap_type types[HEAP_TYPES];
+
+    /* Set by heap_arrange. */
+    uint32_t level_start[HEAP_LEVELS]; /* in words, from a bitmap's start */
+    uint32_t bitmap_words;
+    HEAP_POINTER(heap_counters) counters;
+    HEAP_POINTER(uint64_t) bitmaps;
+    /* A set bit is a slot that cannot be had: a live one, one past the capacity, or any slot of a
+     * free block. */
+    HEAP_POINTER(uint64_t) occupancy;
+    HEAP_POINTER(uint64_t) incoming;     /* the slots of each block that the current pass fills */
+    HEAP_POINTER(uint32_t) list;         /* blocks, ascending */
+    HEAP_POINTER(uint64_t) listed_slots; /* those that were live when the list was made */
+    HEAP_POINTER(uint8_t) block_types;
+    HEAP_POINTER(uint8_t) data;
+} heap_layout;
+
+static inline uint64_t heap_carve(uint64_t *next, uint64_t count, uint64_t size) {
+    const uint64_t start = *next;
+    *next += (count * size + 255) / 256 * 256;
+    return start;
+}
+
+/* Completes the layout for memory at the device address `base`, and returns the bytes it takes. */
+static inline uint64_t heap_arrange(heap_layout *heap, uint64_t base) {
+    for (heap_type *type = heap->types; type < heap->types + heap->type_count; type++) {
+        type->capacity = HEAP_CAPACITY(heap->block_bytes, type->links, type->words);
+        type->candidate_most = type->capacity * heap->factor / (heap->factor + 1);
+    }
+    heap->bitmap_words = 0;
+    for (uint32_t level = 0, words = heap->blocks; level < HEAP_LEVELS; level++) {
+        words = (words + 63) / 64;
+        heap->level_start[level] = heap->bitmap_words;
+        heap->bitmap_words += words;
+    }
+    uint64_t next = base;
+    heap->counters = (HEAP_POINTER(heap_counters))heap_carve(&next, 1, sizeof(heap_counters));
+    heap->bitmaps =
+        (HEAP_POINTER(uint64_t))heap_carve(&next, (uint64_t)HEAP_BITMAPS * heap->bitmap_words, 8);
+    heap->occupancy = (HEAP_POINTER(uint64_t))heap_carve(&next, heap->blocks, 8);
+    heap->incoming = (HEAP_POINTER(uint64_t))heap_carve(&next, heap->blocks, 8);
+    heap->list = (HEAP_POINTER(uint32_t))heap_carve(&next, heap->blocks, 4);
+    heap->listed_slots = (HEAP_POINTER(uint64_t))heap_carve(&next, heap->blocks, 8);
+    heap->block_types = (HEAP_POINTER(uint8_t))heap_carve(&next, heap->blocks, 1);
+    heap->data = (HEAP_POINTER(uint8_t))heap_carve(&next, heap->blocks, heap->block_bytes);
+    return next - base;
+}
+
+#endif

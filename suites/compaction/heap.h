@@ -1,0 +1,93 @@
+/* The host's side of a device heap: it launches kernels and reads counters. */
+#ifndef WM_SUITES_COMPACTION_HEAP_H
+#define WM_SUITES_COMPACTION_HEAP_H
+
+#include "kernels/compaction/heap/layout.h"
+#include "run/workload.h"
+
+typedef enum {
+    WM_COMPACT_NEVER,
+    WM_COMPACT_REWRITE_EACH_PASS,
+    WM_COMPACT_REWRITE_ONCE
+} wm_compact_method;
+
+/* The suite's ladder. The arguments are the steps, and any other fields, of each variant. */
+#define WM_HEAP_VARIANTS(...)                                                                      \
+    {.name = "none",                                                                               \
+     .idea = "leave the heap fragmented",                                                          \
+     .config = &(const wm_compact_method){WM_COMPACT_NEVER},                                       \
+     __VA_ARGS__},                                                                                 \
+        {.name = "compactgpu",                                                                     \
+         .idea = "merge sparse blocks in passes, and rewrite references in each",                  \
+         .config = &(const wm_compact_method){WM_COMPACT_REWRITE_EACH_PASS},                       \
+         __VA_ARGS__},                                                                             \
+    {                                                                                              \
+        .name = "deferred", .idea = "rewrite references once, after the last pass",                \
+        .config = &(const wm_compact_method){WM_COMPACT_REWRITE_ONCE}, __VA_ARGS__                 \
+    }
+
+#define WM_HEAP_FACTOR_PARAM                                                                       \
+    {                                                                                              \
+        .name = "factor", .least = 1, .most = HEAP_MOST_FACTOR, .gpu_default = 3,                  \
+        .cpu_default = 3, .help = "n: a source block is merged into this many targets"             \
+    }
+
+#define WM_HEAP_K1_PARAM(on_gpu)                                                                   \
+    {                                                                                              \
+        .name = "k1", .most = HEAP_MOST_BLOCKS, .gpu_default = (on_gpu),                           \
+        .help = "passes end when at most this many candidate blocks remain"                        \
+    }
+
+typedef struct {
+    heap_layout layout;
+    wm_address memory;
+    uint64_t bytes;
+    wm_address census;
+    wm_compact_method method;
+    uint32_t k1;
+    uint32_t passes; /* since the heap was cleared */
+
+    /* The owner may set these. */
+    wm_address roots; /* references outside the heap, which compaction keeps right */
+    uint32_t root_count;
+    wm_trial_step after_pass;
+} wm_heap;
+
+/* The argument for a kernel's HEAP_PARAMETER. */
+#define WM_HEAP_ARG(heap) WM_STRUCT((heap)->layout)
+
+/* Blocks for `objects`, where up to `askers` warps may each open one at the same moment. */
+uint32_t wm_heap_blocks_for(uint64_t objects, uint32_t capacity, uint64_t askers);
+
+/* `shape` gives the blocks, their size and the types. The case gives `factor` and `k1`, and the
+ * variant's config the method. The heap must be cleared before use. */
+wm_status wm_heap_create(wm_trial *trial, wm_heap *heap, heap_layout shape);
+wm_status wm_heap_clear(wm_trial *trial, wm_heap *heap);
+
+/* Lists a type's blocks for kernels that call heap::for_each. Compaction overwrites the list. */
+wm_status wm_heap_list(wm_trial *trial, const wm_heap *heap, uint32_t type);
+
+/* The launch of a kernel with a thread for each item. */
+wm_shape wm_heap_threads(uint64_t items);
+
+/* The launch of a kernel that calls heap::for_each. */
+wm_shape wm_heap_for_each(const wm_trial *trial, const wm_heap *heap);
+
+/* Compacts one type by the heap's method. Its phases are list, copy, forward, rewrite, update. */
+wm_status wm_heap_compact(wm_trial *trial, wm_heap *heap, uint32_t type);
+
+/* These make the host wait. */
+wm_status wm_heap_counters(wm_trial *trial, const wm_heap *heap, heap_counters *counters);
+wm_status wm_heap_candidates(wm_trial *trial, const wm_heap *heap, uint32_t type, uint32_t *count);
+wm_status wm_heap_census(wm_trial *trial, const wm_heap *heap, uint32_t type, heap_census *census);
+
+/* WM_FAULT, with a report, if an allocation has given null since the heap was cleared. */
+wm_status wm_heap_check_room(wm_trial *trial, const wm_heap *heap);
+
+/* The mean share of free slots in the type's blocks; 0 if it has none. */
+double wm_heap_fragmentation(const wm_heap *heap, uint32_t type, heap_census census);
+
+/* Adds the metrics `passes` and `moves`. */
+wm_status wm_heap_add_effort(wm_trial *trial, const wm_heap *heap);
+
+#endif
