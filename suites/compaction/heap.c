@@ -25,9 +25,9 @@ wm_shape wm_heap_threads(uint64_t items) {
     return wm_shape_linear(items, HEAP_THREADS, HEAP_THREADS);
 }
 
-wm_shape wm_heap_for_each(const wm_trial *trial, const wm_heap *heap) {
-    return wm_heap_threads(wm_min((uint64_t)heap->layout.blocks * HEAP_SLOTS,
-                                  (uint64_t)trial->card->sms * trial->card->threads_per_sm));
+wm_shape wm_heap_for_each(const wm_trial *trial, uint64_t objects) {
+    return wm_heap_threads(
+        wm_min(objects, (uint64_t)trial->card->sms * trial->card->threads_per_sm));
 }
 
 wm_status wm_heap_clear(wm_trial *trial, wm_heap *heap) {

@@ -70,8 +70,8 @@ wm_status wm_heap_list(wm_trial *trial, const wm_heap *heap, uint32_t type);
 /* The launch of a kernel with a thread for each item. */
 wm_shape wm_heap_threads(uint64_t items);
 
-/* The launch of a kernel that calls heap::for_each. */
-wm_shape wm_heap_for_each(const wm_trial *trial, const wm_heap *heap);
+/* The launch of a kernel that calls heap::for_each on up to about so many objects. */
+wm_shape wm_heap_for_each(const wm_trial *trial, uint64_t objects);
 
 /* Compacts one type by the heap's method. Its phases are list, copy, forward, rewrite, update. */
 wm_status wm_heap_compact(wm_trial *trial, wm_heap *heap, uint32_t type);

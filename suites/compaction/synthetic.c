@@ -87,8 +87,9 @@ static wm_status sweep(wm_trial *trial) {
     const wm_heap *heap = trial->state;
     WM_TRY(wm_trial_fill(trial, trial->buffers[CHECKSUM], 0, sizeof(uint64_t)));
     WM_TRY(wm_heap_list(trial, heap, SYNTHETIC_THINNED));
-    return WM_LAUNCH(trial, "synthetic_sweep", wm_heap_for_each(trial, heap), WM_HEAP_ARG(heap),
-                     WM_PTR(trial->buffers[CHECKSUM]));
+    return WM_LAUNCH(trial, "synthetic_sweep",
+                     wm_heap_for_each(trial, wm_thinning_objects(trial->problem)),
+                     WM_HEAP_ARG(heap), WM_PTR(trial->buffers[CHECKSUM]));
 }
 
 typedef struct {

@@ -71,6 +71,7 @@ wm_status wm_thinning_thin(wm_trial *trial, const wm_heap *heap, wm_address part
 wm_status wm_thinning_export(wm_trial *trial, const wm_heap *heap, uint32_t type, wm_address out) {
     WM_TRY(wm_trial_fill(trial, out, 0, wm_thinning_objects(trial->problem) * sizeof(uint32_t)));
     WM_TRY(wm_heap_list(trial, heap, type));
-    return WM_LAUNCH(trial, "synthetic_export", wm_heap_for_each(trial, heap), WM_HEAP_ARG(heap),
-                     WM_U32(type), WM_PTR(out));
+    return WM_LAUNCH(trial, "synthetic_export",
+                     wm_heap_for_each(trial, wm_thinning_objects(trial->problem)),
+                     WM_HEAP_ARG(heap), WM_U32(type), WM_PTR(out));
 }

@@ -1,0 +1,172 @@
+// Wa-Tor: fish and sharks on a torus, as heap objects. heap.cu has the ladder.
+//
+// The fish take a turn, and then the sharks. In a turn each animal bids for a neighbouring cell,
+// and then the highest bidders move. Choices and bids follow from the cell and the turn alone, so
+// the order of objects in the heap changes nothing. The ocean is an array of roots.
+#include "kernels/compaction/heap/heap.cuh"
+#include "kernels/compaction/wator.h"
+
+using fish = heap::type<WATOR_FISH, WATOR_BLOCK_BYTES, 0, WATOR_FISH_WORDS>;
+using shark = heap::type<WATOR_SHARK, WATOR_BLOCK_BYTES, 0, WATOR_SHARK_WORDS>;
+
+enum : uint32_t {
+    CELL,
+    AGE,
+    WISH,
+    ENERGY // of a shark
+};
+constexpr uint32_t STAY = 4; // a wish that is none of the directions
+
+// Directions 0 to 3 are east, south, west and north.
+__device__ uint32_t neighbour(uint32_t cell, uint32_t direction, uint32_t size) {
+    const uint32_t x = cell % size;
+    const uint32_t cells = size * size;
+    const uint32_t across = direction == 0 ? (x + 1 == size ? cell - x : cell + 1)
+                                           : (x == 0 ? cell + size - 1 : cell - 1);
+    const uint32_t along = cell + (direction == 1 ? size : cells - size);
+    return direction % 2 == 0 ? across : along >= cells ? along - cells : along;
+}
+
+// A later turn outbids an earlier one, so bids are never cleared. Turns count from 1.
+__device__ uint32_t bid(uint32_t turn, uint32_t direction) {
+    return 4 * turn + (direction + turn / 2) % 4;
+}
+
+// One of the directions in `options`, or STAY.
+__device__ uint32_t choose(uint32_t options, uint32_t cell, uint32_t turn) {
+    const uint32_t mixed = cell * 0x9e3779b1u + turn * 0x7f4a7c15u;
+    const uint32_t random = (mixed ^ mixed >> 15) * 0x85ebca6bu >> 16;
+    for (uint32_t skip = random * __popc(options) >> 16; skip > 0; skip--) {
+        options &= options - 1;
+    }
+    return options == 0 ? STAY : __ffs(options) - 1;
+}
+
+// Null if the heap is full.
+template <class T>
+__device__ heap::any_ref hatch(const heap_layout &layout, uint32_t cell) {
+    const heap::ref<T> animal = heap::allocate<T>(layout);
+    if (animal) {
+        animal.word(layout, CELL) = cell;
+        animal.word(layout, AGE) = 0;
+        if (T::index == shark::index) {
+            animal.word(layout, ENERGY) = WATOR_ENERGY;
+        }
+    }
+    return animal;
+}
+
+extern "C" __global__ void wator_stock(HEAP_PARAMETER layout, heap::any_ref *ocean,
+                                       const uint32_t *start, uint32_t cells) {
+    const uint32_t cell = heap::thread_index();
+    if (cell >= cells) {
+        return;
+    }
+    const uint32_t tag = start[cell] % WATOR_AGE_UNIT;
+    const heap::any_ref animal = ocean[cell] =
+        tag == 0 ? heap::any_ref{} : heap::allocate(layout, tag - 1);
+    const uint32_t age = start[cell] % WATOR_ENERGY_UNIT / WATOR_AGE_UNIT;
+    if (const auto own = animal.as<fish>()) {
+        own.word(layout, CELL) = cell;
+        own.word(layout, AGE) = age;
+    } else if (const auto own = animal.as<shark>()) {
+        own.word(layout, CELL) = cell;
+        own.word(layout, AGE) = age;
+        own.word(layout, ENERGY) = start[cell] / WATOR_ENERGY_UNIT;
+    }
+}
+
+// A shark bids for a fish if it can; otherwise an animal bids for water.
+template <class T>
+__device__ void place_bids(const heap_layout &layout, const heap::any_ref *ocean, uint32_t *bids,
+                           uint32_t size, uint32_t turn) {
+    heap::for_each<T>(layout, [&](heap::ref<T> animal) {
+        const uint32_t cell = animal.word(layout, CELL);
+        uint32_t water = 0;
+        uint32_t prey = 0;
+#pragma unroll
+        for (uint32_t direction = 0; direction < 4; direction++) {
+            const heap::any_ref other = ocean[neighbour(cell, direction, size)];
+            water |= !other << direction;
+            prey |= (T::index == shark::index && other.as<fish>()) << direction;
+        }
+        const uint32_t wish = animal.word(layout, WISH) =
+            choose(prey != 0 ? prey : water, cell, turn);
+        if (wish != STAY) {
+            atomicMax(bids + neighbour(cell, wish, size), bid(turn, wish));
+        }
+    });
+}
+
+// Only an animal itself writes its own cell and the one it has won.
+template <class T, uint32_t BREEDS>
+__device__ void move(const heap_layout &layout, heap::any_ref *ocean, const uint32_t *bids,
+                     uint32_t size, uint32_t turn) {
+    heap::for_each<T>(layout, [&](heap::ref<T> animal) {
+        const uint32_t cell = animal.word(layout, CELL);
+        const uint32_t wish = animal.word(layout, WISH);
+        const uint32_t age = min(animal.word(layout, AGE) + 1, BREEDS);
+        const uint32_t target = neighbour(cell, wish % 4, size);
+        const bool moves = wish != STAY && bids[target] == bid(turn, wish);
+        if (T::index == shark::index) {
+            const heap::any_ref meal = moves ? ocean[target] : heap::any_ref{};
+            const uint32_t energy = meal ? WATOR_ENERGY : animal.word(layout, ENERGY) - 1;
+            animal.word(layout, ENERGY) = energy;
+            if (meal || energy == 0) {
+                heap::free(layout, meal ? meal : animal);
+            }
+            if (energy == 0) {
+                ocean[cell] = {};
+                return;
+            }
+        }
+        animal.word(layout, AGE) = moves && age == BREEDS ? 0 : age;
+        if (moves) {
+            animal.word(layout, CELL) = target;
+            ocean[target] = animal;
+            ocean[cell] = age == BREEDS ? hatch<T>(layout, cell) : heap::any_ref{};
+        }
+    });
+}
+
+extern "C" __global__ void wator_fish_bid(HEAP_PARAMETER layout, const heap::any_ref *ocean,
+                                          uint32_t *bids, uint32_t size, uint32_t turn) {
+    place_bids<fish>(layout, ocean, bids, size, turn);
+}
+
+extern "C" __global__ void wator_fish_move(HEAP_PARAMETER layout, heap::any_ref *ocean,
+                                           const uint32_t *bids, uint32_t size, uint32_t turn) {
+    move<fish, WATOR_FISH_BREEDS>(layout, ocean, bids, size, turn);
+}
+
+extern "C" __global__ void wator_shark_bid(HEAP_PARAMETER layout, const heap::any_ref *ocean,
+                                           uint32_t *bids, uint32_t size, uint32_t turn) {
+    place_bids<shark>(layout, ocean, bids, size, turn);
+}
+
+extern "C" __global__ void wator_shark_move(HEAP_PARAMETER layout, heap::any_ref *ocean,
+                                            const uint32_t *bids, uint32_t size, uint32_t turn) {
+    move<shark, WATOR_SHARK_BREEDS>(layout, ocean, bids, size, turn);
+}
+
+// An animal that its cell does not refer to spoils the output, as does one that is there twice.
+template <class T>
+__device__ void export_animals(const heap_layout &layout, const heap::any_ref *ocean,
+                               uint32_t *out) {
+    heap::for_each<T>(layout, [&](heap::ref<T> animal) {
+        const uint32_t cell = animal.word(layout, CELL);
+        const uint32_t energy = T::index == shark::index ? animal.word(layout, ENERGY) : 0;
+        const uint32_t state =
+            T::index + 1 + animal.word(layout, AGE) * WATOR_AGE_UNIT + energy * WATOR_ENERGY_UNIT;
+        atomicAdd(out + cell, ocean[cell] == animal ? state : ~0u);
+    });
+}
+
+extern "C" __global__ void wator_export(HEAP_PARAMETER layout, uint32_t type,
+                                        const heap::any_ref *ocean, uint32_t *out) {
+    if (type == fish::index) {
+        export_animals<fish>(layout, ocean, out);
+    } else {
+        export_animals<shark>(layout, ocean, out);
+    }
+}
