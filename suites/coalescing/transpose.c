@@ -50,17 +50,38 @@ static wm_status reference(wm_case *problem) {
 
 typedef struct {
     const char *kernel;
-    uint32_t tile_height;
+    uint32_t tile[2];
+    uint32_t block[2];
 } rung;
 
-static wm_status run(wm_trial *trial) {
-    const rung *own = trial->variant->config;
+static const rung naive = {
+    "transpose_naive", {TRANSPOSE_TILE, TRANSPOSE_ROWS}, {TRANSPOSE_TILE, TRANSPOSE_ROWS}};
+static const rung tiled = {
+    "transpose_tiled", {TRANSPOSE_TILE, TRANSPOSE_TILE}, {TRANSPOSE_TILE, TRANSPOSE_ROWS}};
+static const rung padded = {
+    "transpose_padded", {TRANSPOSE_TILE, TRANSPOSE_TILE}, {TRANSPOSE_TILE, TRANSPOSE_ROWS}};
+static const rung wide = {"transpose_wide",
+                          {TRANSPOSE_WIDE_TILE, TRANSPOSE_WIDE_TILE},
+                          {TRANSPOSE_WIDE_THREADS, TRANSPOSE_WIDE_THREADS}};
+
+static wm_status launch(wm_trial *trial, const rung *own) {
     const uint64_t width = wm_case_side(trial->problem, "width");
     const uint64_t height = wm_case_side(trial->problem, "height");
-    const wm_shape shape = wm_shape_tiled(width, height, TRANSPOSE_TILE, own->tile_height,
-                                          TRANSPOSE_TILE, TRANSPOSE_ROWS);
+    const wm_shape shape =
+        wm_shape_tiled(width, height, own->tile[0], own->tile[1], own->block[0], own->block[1]);
     return WM_LAUNCH(trial, own->kernel, shape, WM_PTR(trial->buffers[OUT]),
                      WM_PTR(trial->buffers[IN]), WM_U32(width), WM_U32(height));
+}
+
+static wm_status run(wm_trial *trial) {
+    return launch(trial, trial->variant->config);
+}
+
+/* Rows that do not start on 16 bytes allow no wide access. */
+static wm_status run_wide(wm_trial *trial) {
+    const bool aligned = wm_case_side(trial->problem, "width") % TRANSPOSE_VECTOR == 0 &&
+                         wm_case_side(trial->problem, "height") % TRANSPOSE_VECTOR == 0;
+    return launch(trial, aligned ? &wide : &padded);
 }
 
 static const wm_param_spec params[] = {
@@ -84,18 +105,18 @@ static const wm_param_spec params[] = {
 };
 
 static const wm_variant variants[] = {
-    {.name = "naive",
-     .idea = "read rows, write columns",
-     .config = &(const rung){"transpose_naive", TRANSPOSE_ROWS},
-     .run = run},
+    {.name = "naive", .idea = "read rows, write columns", .config = &naive, .run = run},
     {.name = "tiled",
      .idea = "turn a tile in shared memory, so that stores coalesce too",
-     .config = &(const rung){"transpose_tiled", TRANSPOSE_TILE},
+     .config = &tiled,
      .run = run},
     {.name = "padded",
      .idea = "pad the tile by a word, so that a column has no bank conflicts",
-     .config = &(const rung){"transpose_padded", TRANSPOSE_TILE},
+     .config = &padded,
      .run = run},
+    {.name = "wide",
+     .idea = "16-byte accesses, four in flight, through a swizzled tile of 64 by 64",
+     .run = run_wide},
 };
 
 const wm_workload wm_coalescing_transpose = {

@@ -1,8 +1,13 @@
 #include "tests/support/cases.h"
 #include "tests/support/suite.h"
 
-static const char *const shapes[] = {"size=1", "size=31", "size=33", "width=97 height=5",
-                                     "width=1 height=130"};
+static const char *const shapes[] = {"size=1",
+                                     "size=31",
+                                     "size=33",
+                                     "width=97 height=5",
+                                     "width=1 height=130",
+                                     "size=4",
+                                     "width=132 height=60"};
 
 START_TEST(verifies_at_awkward_sizes) {
     test_assert_verified(TEST_RUN("coalescing/transpose", shapes[_i]));
@@ -15,6 +20,9 @@ START_TEST(each_rung_removes_its_own_cost) {
     ck_assert_uint_eq(TEST_COUNT(test_row(rows, "tiled"), GLOBAL_STORE_SECTORS), 512);
     ck_assert_uint_eq(TEST_COUNT(test_row(rows, "tiled"), SHARED_BANK_CONFLICTS), 3968);
     ck_assert_uint_eq(TEST_COUNT(test_row(rows, "padded"), SHARED_BANK_CONFLICTS), 0);
+    ck_assert_uint_eq(TEST_COUNT(test_row(rows, "wide"), SHARED_BANK_CONFLICTS), 0);
+    ck_assert_uint_eq(TEST_COUNT(test_row(rows, "wide"), GLOBAL_STORE_SECTORS), 512);
+    ck_assert_uint_eq(TEST_COUNT(test_row(rows, "wide"), GLOBAL_STORE_REQUESTS), 32);
 }
 END_TEST
 
