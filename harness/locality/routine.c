@@ -1,0 +1,228 @@
+#include "locality/routine.h"
+
+#include <string.h>
+
+static bool is_bulk(const wm_ptx_instruction *instruction) {
+    return instruction->opcode == WM_PTX_CP_BULK || instruction->opcode == WM_PTX_CP_TENSOR;
+}
+
+const wm_ptx_operand *wm_global_operand(const wm_ptx_instruction *instruction) {
+    const wm_ptx_space *spaces = instruction->spaces;
+    const bool global = spaces[0] == WM_PTX_GLOBAL || spaces[0] == WM_PTX_GENERIC;
+    switch (instruction->opcode) {
+    case WM_PTX_LD:
+    case WM_PTX_LDU:
+    case WM_PTX_ATOM:
+        return global ? &instruction->operands[1] : NULL;
+    case WM_PTX_ST:
+    case WM_PTX_RED:
+        return global ? &instruction->operands[0] : NULL;
+    case WM_PTX_CP_ASYNC:
+    case WM_PTX_CP_BULK:
+    case WM_PTX_CP_TENSOR:
+        return global || spaces[1] == WM_PTX_GLOBAL ? &instruction->operands[!global] : NULL;
+    default:
+        return NULL;
+    }
+}
+
+static bool is_access(const wm_ptx_instruction *instruction) {
+    return instruction->opcode == WM_PTX_UNKNOWN ? strstr(instruction->mnemonic, ".global") != NULL
+                                                 : wm_global_operand(instruction) != NULL;
+}
+
+static wm_access_kind kind_of(const wm_ptx_instruction *instruction) {
+    const char *name = instruction->mnemonic;
+    if (strncmp(name, "atom", 4) == 0 || strncmp(name, "red", 3) == 0) {
+        return WM_ACCESS_ATOMIC;
+    }
+    const bool outward = is_bulk(instruction) && instruction->spaces[0] == WM_PTX_GLOBAL;
+    return outward || strncmp(name, "st", 2) == 0 ? WM_ACCESS_STORE : WM_ACCESS_LOAD;
+}
+
+typedef struct {
+    wm_routine *routine;
+    wm_arena *arena;
+    uint32_t instruction;
+    uint64_t *set;
+    bool found;
+    bool out_of_memory;
+} visit;
+
+/* An instruction that is not understood is taken to write its first operand. */
+static bool is_result(const visit *at, const wm_ptx_operand *operand, bool written) {
+    const wm_ptx_instruction *instruction = &at->routine->function->instructions[at->instruction];
+    if (instruction->opcode != WM_PTX_UNKNOWN) {
+        return written;
+    }
+    const wm_ptx_operand *first = instruction->operands;
+    bool inside = operand == first;
+    for (uint32_t i = 0; i < first->count; i++) {
+        inside |= operand == &first->items[i];
+    }
+    return inside && !first->address;
+}
+
+static uint32_t slot_at(const visit *at, const wm_ptx_operand *operand) {
+    return operand->kind == WM_PTX_OPERAND_REGISTER ? at->routine->slot_of[operand->index] : 0;
+}
+
+static void want_register(wm_routine *routine, uint32_t index) {
+    if (index != WM_PTX_NO_INDEX && routine->slot_of[index] == 0) {
+        routine->slots[routine->slot_count].bits =
+            wm_ptx_bits(routine->function->registers[index].type);
+        routine->slot_of[index] = routine->slot_count++;
+    }
+}
+
+static void want_source(void *context, const wm_ptx_operand *operand, bool written) {
+    if (!written && operand->kind == WM_PTX_OPERAND_REGISTER) {
+        want_register(((visit *)context)->routine, operand->index);
+    }
+}
+
+static void find_wanted_result(void *context, const wm_ptx_operand *operand, bool written) {
+    visit *at = context;
+    at->found |= slot_at(at, operand) != 0 && is_result(at, operand, written);
+}
+
+static void need(visit *at, const wm_ptx_instruction *instruction) {
+    wm_routine *routine = at->routine;
+    wm_step *step = &routine->steps[at->instruction];
+    const bool moves_data =
+        instruction->opcode == WM_PTX_ATOM || instruction->opcode == WM_PTX_RED ||
+        (instruction->spaces[0] != WM_PTX_PARAM &&
+         (instruction->opcode == WM_PTX_ST || instruction->opcode == WM_PTX_LD));
+    step->needed = true;
+    want_register(routine, instruction->guard);
+    if (!moves_data) {
+        wm_ptx_visit(instruction, want_source, at);
+    } else if (step->access != NULL) {
+        want_source(at, wm_global_operand(instruction), false);
+    }
+    if (instruction->opcode == WM_PTX_SETP && !wm_ptx_is_real(instruction->types[0])) {
+        routine->slots[routine->slot_count] = (wm_slot){.bits = 64, .is_gap = true};
+        step->gap = routine->slot_count++;
+    }
+}
+
+static void slice(wm_routine *routine) {
+    for (bool grew = true; grew;) {
+        grew = false;
+        for (uint32_t i = routine->function->instruction_count; i-- > 0;) {
+            const wm_ptx_instruction *instruction = &routine->function->instructions[i];
+            if (routine->steps[i].needed) {
+                continue;
+            }
+            visit at = {.routine = routine, .instruction = i};
+            wm_ptx_visit(instruction, find_wanted_result, &at);
+            if (at.found || routine->steps[i].access != NULL ||
+                wm_ptx_class_of(instruction) == WM_PTX_CLASS_CONTROL ||
+                (instruction->opcode == WM_PTX_ST && instruction->spaces[0] == WM_PTX_PARAM)) {
+                need(&at, instruction);
+                grew = true;
+            }
+        }
+    }
+}
+
+static void note_writer(void *context, const wm_ptx_operand *operand, bool written) {
+    visit *at = context;
+    if (slot_at(at, operand) != 0 && is_result(at, operand, written)) {
+        wm_slot *slot = &at->routine->slots[slot_at(at, operand)];
+        uint32_t *writers =
+            wm_arena_grow(at->arena, slot->writers, slot->writer_count, sizeof *writers);
+        at->out_of_memory |= writers == NULL;
+        if (writers != NULL) {
+            slot->writers = writers;
+            writers[slot->writer_count++] = at->instruction;
+        }
+    }
+}
+
+static void mark(uint64_t *set, uint32_t slot) {
+    set[slot / 64] |= UINT64_C(1) << (slot % 64);
+}
+
+static void kill_result(void *context, const wm_ptx_operand *operand, bool written) {
+    const visit *at = context;
+    at->set[slot_at(at, operand) / 64] &= ~((uint64_t)written << (slot_at(at, operand) % 64));
+}
+
+static void revive_source(void *context, const wm_ptx_operand *operand, bool written) {
+    const visit *at = context;
+    mark(at->set, written ? 0 : slot_at(at, operand));
+}
+
+/* Turns what is live after a block into what is live before it. */
+static void pass_backward(visit *at, const wm_ptx_block *block) {
+    const wm_routine *routine = at->routine;
+    for (uint32_t i = block->end; i-- > block->first;) {
+        const wm_ptx_instruction *instruction = &routine->function->instructions[i];
+        if (!routine->steps[i].needed) {
+            continue;
+        }
+        if (instruction->guard == WM_PTX_NO_INDEX) {
+            wm_ptx_visit(instruction, kill_result, at);
+        } else {
+            mark(at->set, routine->slot_of[instruction->guard]);
+        }
+        wm_ptx_visit(instruction, revive_source, at);
+    }
+}
+
+static void find_live(wm_routine *routine) {
+    const uint64_t words = wm_divide_up(routine->slot_count, 64);
+    visit at = {.routine = routine,
+                .set = wm_routine_live_set(routine, routine->graph.order_count)};
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (uint32_t position = routine->graph.order_count; position-- > 0;) {
+            const wm_ptx_block *block = wm_routine_block(routine, position);
+            uint64_t *before = wm_routine_live_set(routine, position);
+            memset(at.set, 0, words * sizeof *at.set);
+            for (uint32_t i = 0; i < block->successor_count; i++) {
+                const uint64_t *later = wm_routine_live_set(
+                    routine, routine->graph.blocks[block->successors[i]].position);
+                for (uint64_t word = 0; word < words; word++) {
+                    at.set[word] |= later[word];
+                }
+            }
+            pass_backward(&at, block);
+            for (uint64_t word = 0; word < words; word++) {
+                changed |= (at.set[word] & ~before[word]) != 0;
+                before[word] |= at.set[word];
+            }
+        }
+    }
+}
+
+wm_status wm_routine_build(wm_arena *arena, const wm_ptx_function *function, wm_routine *routine,
+                           wm_error *error) {
+    *routine = (wm_routine){.function = function, .slot_count = 1};
+    WM_TRY(wm_ptx_graph_build(arena, function, &routine->graph, error));
+    WM_NEW(arena, routine->steps, function->instruction_count, error);
+    WM_NEW(arena, routine->slot_of, function->register_count + 1, error);
+    WM_NEW(arena, routine->slots,
+           (uint64_t)function->register_count + function->instruction_count + 1, error);
+    for (uint32_t i = 0; i < function->instruction_count; i++) {
+        const wm_ptx_instruction *instruction = &function->instructions[i];
+        if (is_access(instruction)) {
+            WM_NEW(arena, routine->steps[i].access, 1, error);
+            *routine->steps[i].access =
+                (wm_locality_access){.instruction = instruction, .kind = kind_of(instruction)};
+        }
+    }
+    slice(routine);
+    visit at = {.routine = routine, .arena = arena};
+    for (; at.instruction < function->instruction_count; at.instruction++) {
+        wm_ptx_visit(&function->instructions[at.instruction], note_writer, &at);
+    }
+    const uint64_t positions = routine->graph.order_count;
+    WM_NEW(arena, routine->live, (positions + 1) * wm_divide_up(routine->slot_count, 64), error);
+    WM_NEW(arena, routine->values, routine->slot_count, error);
+    WM_NEW(arena, routine->waiting, positions, error);
+    WM_NEW(arena, routine->snapshots, positions, error);
+    find_live(routine);
+    return at.out_of_memory ? WM_NO_MEMORY(error) : WM_OK;
+}
