@@ -56,3 +56,9 @@ uint64_t *wm_map_insert(wm_map *map, wm_arena *arena, const char *key, size_t le
     }
     return &entry->value;
 }
+
+uint64_t *wm_map_insert_number(wm_map *map, wm_arena *arena, uint64_t key) {
+    uint64_t *known = wm_map_find(map, (const char *)&key, sizeof key);
+    const char *copy = known != NULL ? NULL : wm_arena_copy(arena, (const char *)&key, sizeof key);
+    return copy == NULL ? known : wm_map_insert(map, arena, copy, sizeof key);
+}

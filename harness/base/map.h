@@ -18,4 +18,7 @@ uint64_t *wm_map_find(const wm_map *map, const char *key, size_t length);
  * next insertion. */
 uint64_t *wm_map_insert(wm_map *map, wm_arena *arena, const char *key, size_t length);
 
+/* The same for a number, such as a hash, which the map keeps a copy of. */
+uint64_t *wm_map_insert_number(wm_map *map, wm_arena *arena, uint64_t key);
+
 #endif

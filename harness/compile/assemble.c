@@ -93,8 +93,8 @@ static wm_status run_ptxas(job *state, const char *work, wm_assembly *assembly) 
     }
     WM_TRY(pack(state, work, &fatbin));
     *assembly = (wm_assembly){.log = result.errors.data, .binary = fatbin.data};
-    wm_cache_put(state->arena, state->key, "log", result.errors.data, result.errors.size);
-    wm_cache_put(state->arena, state->key, "fatbin", fatbin.data, fatbin.size);
+    wm_toolkit_keep(state->arena, state->key, "log", result.errors.data, result.errors.size);
+    wm_toolkit_keep(state->arena, state->key, "fatbin", fatbin.data, fatbin.size);
     return WM_OK;
 }
 
@@ -134,8 +134,8 @@ wm_status wm_assemble(wm_arena *arena, const char *ptx, uint32_t arch, const cha
     WM_TRY(add_flags(&state, flags));
     wm_bytes log;
     wm_bytes fatbin;
-    if (wm_cache_get(arena, state.key, "log", &log) &&
-        wm_cache_get(arena, state.key, "fatbin", &fatbin)) {
+    if (wm_toolkit_recall(arena, state.key, "log", &log) &&
+        wm_toolkit_recall(arena, state.key, "fatbin", &fatbin)) {
         *assembly = (wm_assembly){.log = log.data, .binary = fatbin.data};
         return WM_OK;
     }

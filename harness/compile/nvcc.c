@@ -112,8 +112,8 @@ static wm_status run_nvcc(const build *state, const char *work, wm_bytes *ptx) {
     WM_TRY(read_made(state, work, "rule", &rule));
     const char *dependencies = paths_in_rule(rule.data);
     if (dependencies[0] != '\0' && content_key(state, dependencies, &key)) {
-        wm_cache_put(state->arena, key, "ptx", ptx->data, ptx->size);
-        wm_cache_put(state->arena, state->key, "files", dependencies, strlen(dependencies));
+        wm_toolkit_keep(state->arena, key, "ptx", ptx->data, ptx->size);
+        wm_toolkit_keep(state->arena, state->key, "files", dependencies, strlen(dependencies));
     }
     return WM_OK;
 }
@@ -159,8 +159,9 @@ wm_status wm_compile(wm_arena *arena, const wm_compilation *job, const char **pt
     wm_bytes dependencies;
     uint64_t key = 0;
     WM_TRY(describe_build(&state));
-    if (!wm_cache_get(arena, state.key, "files", &dependencies) ||
-        !content_key(&state, dependencies.data, &key) || !wm_cache_get(arena, key, "ptx", &text)) {
+    if (!wm_toolkit_recall(arena, state.key, "files", &dependencies) ||
+        !content_key(&state, dependencies.data, &key) ||
+        !wm_toolkit_recall(arena, key, "ptx", &text)) {
         const char *work = NULL;
         WM_TRY(wm_folder_make_temporary(arena, &work, error));
         const wm_status status = run_nvcc(&state, work, &text);

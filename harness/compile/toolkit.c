@@ -41,7 +41,7 @@ wm_status wm_toolkit_find(wm_arena *arena, wm_toolkit *toolkit, wm_error *error)
 static wm_status ask(wm_arena *arena, const wm_toolkit *toolkit, const char *option,
                      wm_bytes *answer, wm_error *error) {
     const uint64_t key = wm_hash_text(toolkit->identity, option);
-    if (wm_cache_get(arena, key, "txt", answer)) {
+    if (wm_toolkit_recall(arena, key, "txt", answer)) {
         return WM_OK;
     }
     const char *nvcc = wm_path_join(arena, toolkit->folder, "nvcc");
@@ -52,7 +52,7 @@ static wm_status ask(wm_arena *arena, const wm_toolkit *toolkit, const char *opt
         return WM_FAIL(error, WM_ENVIRONMENT, "%s %s failed: %s", nvcc, option, result.errors.data);
     }
     *answer = result.output;
-    wm_cache_put(arena, key, "txt", answer->data, answer->size);
+    wm_toolkit_keep(arena, key, "txt", answer->data, answer->size);
     return WM_OK;
 }
 
@@ -103,15 +103,15 @@ static const char *entry_path(wm_arena *arena, const char *folder, uint64_t key,
                : wm_arena_format(arena, "%s/%s.%s", folder, wm_hash_format(key).text, suffix);
 }
 
-bool wm_cache_get(wm_arena *arena, uint64_t key, const char *suffix, wm_bytes *content) {
+bool wm_toolkit_recall(wm_arena *arena, uint64_t key, const char *suffix, wm_bytes *content) {
     const char *path = entry_path(arena, cache_folder(arena), key, suffix);
     wm_error ignored;
     return path != NULL &&
            wm_file_read(arena, path, WM_LIMIT_DATA_BYTES, content, &ignored) == WM_OK;
 }
 
-void wm_cache_put(wm_arena *arena, uint64_t key, const char *suffix, const void *data,
-                  size_t size) {
+void wm_toolkit_keep(wm_arena *arena, uint64_t key, const char *suffix, const void *data,
+                     size_t size) {
     const char *folder = cache_folder(arena);
     const char *path = entry_path(arena, folder, key, suffix);
     wm_error ignored;

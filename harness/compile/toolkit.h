@@ -21,7 +21,8 @@ wm_status wm_toolkit_version(wm_arena *arena, const char **version, wm_error *er
 
 /* Entries lie in $WARPMARK_CACHE, or else in warpmark/ of the user's cache folder. A cache that
  * cannot be read or written only costs time, so these do not fail. */
-bool wm_cache_get(wm_arena *arena, uint64_t key, const char *suffix, wm_bytes *content);
-void wm_cache_put(wm_arena *arena, uint64_t key, const char *suffix, const void *data, size_t size);
+bool wm_toolkit_recall(wm_arena *arena, uint64_t key, const char *suffix, wm_bytes *content);
+void wm_toolkit_keep(wm_arena *arena, uint64_t key, const char *suffix, const void *data,
+                     size_t size);
 
 #endif

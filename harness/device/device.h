@@ -51,6 +51,7 @@ typedef struct {
     void *context;
     wm_measure_mode mode;
     uint32_t repeats; /* at least 1 */
+    bool profiled;    /* it is the variant's own run, which a profiler should see */
     bool unblocked;   /* it reads back or writes, so the stream cannot be held */
 } wm_work;
 

@@ -56,19 +56,14 @@ static wm_status add_site(emu_device *self, const wm_ptx_instruction *instructio
                           const wm_counts *counts, wm_error *error) {
     wm_device *device = &self->device;
     wm_trace *trace = &device->trace;
-    const uint64_t *known = wm_map_find(&self->site_at, (const char *)&instruction, sizeof(void *));
-    if (known != NULL) {
-        wm_counts_add(&trace->sites[*known - 1].counts, counts);
-        return WM_OK;
-    }
-    WM_PUSH(&device->arena, trace->sites, trace->site_count, error,
-            (wm_site){instruction, *counts});
-    /* The key stays where it is: an arena keeps the arrays that it has outgrown. */
-    uint64_t *place = wm_map_insert(&self->site_at, &device->arena,
-                                    (const char *)&trace->sites[trace->site_count - 1].instruction,
-                                    sizeof(void *));
+    uint64_t *place = wm_map_insert_number(&self->site_at, &device->arena, (uintptr_t)instruction);
     WM_NEED(place, error);
-    *place = trace->site_count;
+    if (*place == 0) {
+        WM_PUSH(&device->arena, trace->sites, trace->site_count, error,
+                (wm_site){.instruction = instruction});
+        *place = trace->site_count;
+    }
+    wm_counts_add(&trace->sites[*place - 1].counts, counts);
     return WM_OK;
 }
 

@@ -95,6 +95,7 @@
     X(power_f32, 32, 32, 0, 0, "ex2.approx.f32", RF((float)exp2((double)F(a))))                    \
     X(signed_to_f32, 32, 32, 0, 0, "cvt.rn.f32.s32", RF((float)S(a)))                              \
     X(unsigned_to_f32, 32, 32, 0, 0, "cvt.rn.f32.u32", RF((float)a))                               \
+    X(signed_16_to_f32, 32, 16, 0, 0, "cvt.rn.f32.s16", RF((float)S16(a)))                         \
     X(f32_to_signed, 32, 32, 0, 0, "cvt.rzi.s32.f32", truncate_f32(F(a)))                          \
     X(f32_to_f64, 64, 32, 0, 0, "cvt.f64.f32", RD((double)F(a)))                                   \
     X(f64_to_f32, 32, 64, 0, 0, "cvt.rn.f32.f64", RF((float)D(a)))                                 \

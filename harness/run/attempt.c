@@ -65,7 +65,8 @@ static wm_status run_once(wm_session *session, wm_entrant *entrant, uint8_t patt
     WM_TRY(poison_outputs(session, pattern));
     WM_TRY(wm_session_restore(session, entrant));
     wm_device_clear_trace(device);
-    const wm_work work = wm_session_work(entrant, WM_MEASURE_ONCE, 1);
+    wm_work work = wm_session_work(entrant, WM_MEASURE_ONCE, 1);
+    work.profiled = session->options->timing.mode == WM_MEASURE_ONCE;
     wm_sample sample;
     session->dirty = is_on_host(session) ? 0 : UINT32_MAX;
     WM_TRY(device->ops->measure(device, &work, &sample, session->error));

@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "emu/emu.h"
 #include "result/results.h"
+#include "run/own/own.h"
 #include "run/sweep.h"
 
 #include <fnmatch.h>
@@ -75,7 +76,7 @@ static wm_status read_names(const json_t *list, const char *const *known, const 
 static wm_status read_variants(wm_benchmark *benchmark, wm_error *error) {
     const wm_workload *workload = benchmark->workload;
     const json_t *list = json_object_get(benchmark->source, "variants");
-    if (list == NULL || workload->reference == NULL) {
+    if (list == NULL || wm_own_is_entry(benchmark->source)) {
         benchmark->variants = (uint32_t)((UINT64_C(1) << workload->variant_count) - 1);
         return WM_OK;
     }
@@ -114,15 +115,22 @@ static wm_status add_benchmark(reader *state, const wm_workload *workload, json_
 }
 
 static wm_status read_entry(reader *state, json_t *entry, size_t position) {
-    static const char *const keys[] = {"workload", "params", "emu", "variants",
-                                       "tolerate", "source", NULL};
+    static const char *const keys[] = {"workload", "params",      "emu",    "variants",
+                                       "tolerate", "description", "source", NULL};
     wm_error *error = state->error;
-    WM_TRY_AT(wm_json_check_keys(entry, keys, error), error, "benchmarks[%zu]", position);
+    WM_TRY_AT(wm_json_check_keys(entry, wm_own_is_entry(entry) ? wm_own_keys : keys, error), error,
+              "benchmarks[%zu]", position);
     wm_suggestion suggestion = {.typed = wm_json_text_at(entry, "workload")};
-    WM_TRY_AT(suggestion.typed != NULL
+    WM_TRY_AT(suggestion.typed != NULL && suggestion.typed[0] != '\0'
                   ? WM_OK
                   : wm_json_expected("a name", json_object_get(entry, "workload"), error),
               error, "benchmarks[%zu].workload", position);
+    if (wm_own_is_entry(entry)) {
+        const wm_workload *own = NULL;
+        WM_TRY_AT(wm_own_workload(&state->config->arena, entry, state->config->folder, &own, error),
+                  error, "benchmarks[%zu]", position);
+        return add_benchmark(state, own, entry, position);
+    }
     bool found = false;
     for (wm_registry next = state->registry; *next != NULL; next++) {
         wm_suggest_offer(&suggestion, (*next)->name);
@@ -252,7 +260,7 @@ void wm_config_free(wm_config *config) {
     *config = (wm_config){0};
 }
 
-static json_t *resolve_benchmark(const wm_benchmark *benchmark) {
+static json_t *resolve_benchmark(const wm_benchmark *benchmark, bool small) {
     json_t *entry = json_copy(benchmark->source);
     json_t *tolerated = json_array();
     for (size_t check = 0; check < WM_EMU_CHECK_COUNT; check++) {
@@ -261,7 +269,8 @@ static json_t *resolve_benchmark(const wm_benchmark *benchmark) {
         }
     }
     wm_json_put(&entry, "workload", json_string(benchmark->workload->name));
-    wm_json_put(&entry, "params", wm_sweeps_to_json(benchmark, WM_SIZES_GPU));
+    wm_json_put(&entry, "params",
+                wm_sweeps_to_json(benchmark, small ? WM_SIZES_CPU : WM_SIZES_GPU));
     wm_json_put(&entry, "emu", wm_sweeps_to_json(benchmark, WM_SIZES_CPU));
     wm_json_put(&entry, "tolerate", tolerated);
     return entry;
@@ -270,7 +279,7 @@ static json_t *resolve_benchmark(const wm_benchmark *benchmark) {
 json_t *wm_config_resolved(const wm_config *config) {
     json_t *list = json_array();
     for (size_t i = 0; i < config->benchmark_count; i++) {
-        wm_json_add(&list, resolve_benchmark(&config->benchmarks[i]));
+        wm_json_add(&list, resolve_benchmark(&config->benchmarks[i], config->small));
     }
     const wm_timing *timing = &config->timing;
     return json_pack("{sIs{sssoso}so}", "seed", (json_int_t)config->seed, "timing", "mode",
@@ -282,7 +291,7 @@ json_t *wm_config_resolved(const wm_config *config) {
 bool wm_config_uses_files(const wm_config *config) {
     bool uses = false;
     for (size_t i = 0; i < config->benchmark_count; i++) {
-        uses |= json_object_get(config->benchmarks[i].source, "source") != NULL;
+        uses |= wm_own_is_entry(config->benchmarks[i].source);
     }
     return uses;
 }

@@ -44,7 +44,8 @@ typedef struct {
     json_t *earlier;    /* the result file that it was taken from, or NULL */
     uint64_t seed;
     wm_timing timing;
-    bool once; /* set by the caller: the run will verify, and time nothing */
+    bool small; /* set by the caller: a GPU takes the emulator's sizes too */
+    bool once;  /* set by the caller: the run will verify, and time nothing */
     wm_benchmark *benchmarks;
     size_t benchmark_count;
 } wm_config;

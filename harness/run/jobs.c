@@ -63,10 +63,8 @@ static wm_status plan_once(const wm_config *config, wm_job *job, const wm_device
  * key. */
 static wm_status add_job(wm_config *config, wm_map *seen, wm_job job, wm_jobs *jobs,
                          wm_error *error) {
-    uint64_t *key = NULL;
-    WM_NEW(&config->arena, key, 1, error);
-    *key = wm_hash_text(wm_params_hash(&job.params), job.workload->name);
-    uint64_t *place = wm_map_insert(seen, &config->arena, (const char *)key, sizeof *key);
+    uint64_t *place = wm_map_insert_number(
+        seen, &config->arena, wm_hash_text(wm_params_hash(&job.params), job.workload->name));
     WM_NEED(place, error);
     if (*place == 0) {
         job.index = (uint32_t)jobs->count;
@@ -82,7 +80,8 @@ static wm_status add_job(wm_config *config, wm_map *seen, wm_job job, wm_jobs *j
 
 wm_status wm_config_jobs(wm_config *config, const wm_device_info *device, wm_jobs *jobs,
                          wm_error *error) {
-    const wm_sizes sizes = device->kind == WM_DEVICE_CUDA ? WM_SIZES_GPU : WM_SIZES_CPU;
+    const wm_sizes sizes =
+        device->kind == WM_DEVICE_CUDA && !config->small ? WM_SIZES_GPU : WM_SIZES_CPU;
     uint64_t total = 0;
     for (size_t i = 0; i < config->benchmark_count; i++) {
         total = wm_size_sum(total, count_cases(&config->benchmarks[i], sizes));

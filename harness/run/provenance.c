@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "base/version.h"
+#include "compile/toolkit.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -30,11 +31,26 @@ static json_t *describe_host(void) {
                      "machine", wm_json_text(system.machine));
 }
 
+/* A user's source is compiled by today's nvcc, which need not be the one that built warpmark. */
+static void note_user_compiler(json_t *run) {
+    wm_arena arena = {0};
+    wm_error ignored;
+    const char *version = NULL;
+    if (wm_toolkit_version(&arena, &version, &ignored) == WM_OK && version != NULL) {
+        json_object_set_new(json_object_get(run, "toolchain"), "source_nvcc", json_string(version));
+    }
+    wm_arena_free(&arena);
+}
+
 json_t *wm_provenance_run(const wm_config *config, const char *const *arguments) {
-    const time_t now = time(NULL);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
     struct tm parts;
     char started[32];
-    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
+    /* To the millisecond, because compare tells from it whether runs alternated. */
+    const size_t length =
+        strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &parts));
+    snprintf(started + length, sizeof started - length, ".%03dZ", (int)(now.tv_nsec / 1000000));
     json_t *command = json_array();
     for (size_t i = 0; arguments[i] != NULL; i++) {
         wm_json_add(&command, wm_json_text(i == 0 ? wm_path_name(arguments[i]) : arguments[i]));
@@ -49,6 +65,7 @@ json_t *wm_provenance_run(const wm_config *config, const char *const *arguments)
         char *folder = realpath(config->folder, NULL);
         wm_json_put(&run, "config_folder", wm_json_text(folder));
         free(folder);
+        note_user_compiler(run);
     }
     return run;
 }

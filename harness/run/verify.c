@@ -1,6 +1,7 @@
 #include "run/verify.h"
 
 #include "base/hash.h"
+#include "base/random.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -120,9 +121,12 @@ wm_status wm_digest_output(wm_arena *arena, const wm_buffer *buffer, const void 
             const double value = real_at(buffer, data, i);
             sum += value;
             squares += value * value;
+            digest->projection += value * (double)(1 - 2 * (int)(wm_mix(i) & 1));
         }
         digest->sum = sum;
         digest->norm = sqrt(squares);
+        digest->tolerance =
+            buffer->rtol * digest->norm + buffer->atol * sqrt((double)buffer->count);
     }
     return WM_OK;
 }

@@ -126,8 +126,16 @@ wm_status wm_gpu_measure(wm_device *device, const wm_work *work, wm_sample *samp
     }
     /* This first run also loads each kernel, which would deadlock behind the blocking kernel. */
     sample->total.seconds = NAN;
-    WM_TRY(work->run(work->context, error));
-    return wm_gpu_wait(gpu, error);
+    /* With no profiler attached, these two do nothing or fail harmlessly. */
+    if (work->profiled) {
+        gpu->driver.ProfilerStart();
+    }
+    wm_status status = work->run(work->context, error);
+    status = status == WM_OK ? wm_gpu_wait(gpu, error) : status;
+    if (work->profiled) {
+        gpu->driver.ProfilerStop();
+    }
+    return status;
 }
 
 typedef struct {

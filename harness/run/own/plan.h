@@ -1,0 +1,92 @@
+/* A case of a user's workload, with its expressions worked out and its kernels compiled. */
+#ifndef WM_RUN_OWN_PLAN_H
+#define WM_RUN_OWN_PLAN_H
+
+#include "ptx/symbol.h"
+#include "run/own/expression.h"
+#include "run/own/own.h"
+
+/* A workload's config. A variant's config is its own JSON object. */
+typedef struct {
+    json_t *entry;
+    const char *folder;
+} wm_own_definition;
+
+/* A buffer's address, to be stored in an argument once the device has given it one. */
+typedef struct {
+    uint8_t *place;
+    size_t buffer;
+} wm_own_pointer;
+
+typedef struct {
+    json_t *written;  /* the launch's object */
+    const char *name; /* as the user wrote it */
+    const wm_ptx_function *function;
+    wm_symbol signature;
+    wm_shape shape;
+    wm_arg *arguments;
+    size_t argument_count;
+    wm_own_pointer *pointers;
+    size_t pointer_count;
+} wm_own_launch;
+
+typedef struct {
+    wm_image image;
+    wm_ptx_module ptx;
+    wm_own_launch *launches;
+    size_t launch_count;
+    uint64_t repeat;
+    const wm_ptx_variable *symbols[WM_LIMIT_BUFFERS]; /* by buffer; NULL if not bound here */
+} wm_own_variant;
+
+typedef enum {
+    WM_FILL_ZERO,
+    WM_FILL_CONSTANT,
+    WM_FILL_IOTA,
+    WM_FILL_RANDOM,
+    WM_FILL_FILE
+} wm_fill_kind;
+
+typedef struct {
+    wm_fill_kind fill;
+    long double low; /* the constant, or the range of a random fill */
+    long double high;
+    const char *fill_path;
+    const char *expect_path;
+    const char *symbol;
+} wm_own_buffer;
+
+/* The case's state. */
+typedef struct {
+    wm_own_buffer buffers[WM_LIMIT_BUFFERS];
+    wm_own_variant variants[WM_LIMIT_VARIANTS];
+} wm_own_plan;
+
+/* A path of the config, with its parameters expanded, as seen from the working folder. */
+wm_status wm_own_path(const wm_case *problem, const json_t *given, const char **path);
+
+/* buffers.c: the workload's `plan` and `fill`. */
+wm_status wm_own_plan_buffers(wm_case *problem);
+wm_status wm_own_fill(wm_case *problem);
+
+/* build.c: compiles a variant, and finds its launches' kernels and its buffers' symbols. */
+wm_status wm_own_build(wm_case *problem, const wm_card *card, const json_t *written,
+                       wm_own_variant *variant);
+
+/* names.c: code to put after a .cu source, which instantiates what the config names and leaves its
+ * symbols in variables; finding those, with or without them; and the PTX without the variables. */
+wm_status wm_own_probes(const wm_case *problem, const wm_own_variant *variant, const char **code);
+wm_status wm_own_resolve(const wm_case *problem, wm_own_variant *variant);
+wm_status wm_own_strip_probes(const wm_case *problem, const wm_ptx_module *ptx, const char **text);
+
+/* arguments.c: works out the launch's shape and arguments, and checks them against its kernel. */
+wm_status wm_own_bind(const wm_case *problem, const wm_ptx_module *ptx, wm_own_launch *launch);
+
+/* launches.c: the workload's `check`, and the variants' steps. */
+wm_status wm_own_check(wm_case *problem, const wm_card *card);
+wm_status wm_own_setup(wm_trial *trial);
+wm_status wm_own_load_symbols(wm_trial *trial);
+wm_status wm_own_run(wm_trial *trial);
+wm_status wm_own_fetch_symbols(wm_trial *trial);
+
+#endif
