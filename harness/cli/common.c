@@ -86,3 +86,17 @@ wm_status wm_cli_print_json(json_t *document, wm_error *error) {
     json_decref(document);
     return WM_OK;
 }
+
+wm_status wm_cli_with_results(wm_invocation *call,
+                              wm_status (*use)(wm_invocation *call, const wm_result_files *files,
+                                               wm_error *error),
+                              wm_error *error) {
+    wm_result_files files = {0};
+    wm_status status = WM_OK;
+    for (size_t i = 0; i < call->operand_count && status == WM_OK; i++) {
+        status = wm_cli_add_results(call, call->operands[i], &files, error);
+    }
+    status = status == WM_OK ? use(call, &files, error) : status;
+    wm_cli_free_results(&files);
+    return status;
+}

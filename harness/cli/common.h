@@ -33,6 +33,12 @@ wm_status wm_cli_add_results(wm_invocation *call, const char *path, wm_result_fi
                              wm_error *error);
 void wm_cli_free_results(wm_result_files *files);
 
+/* Calls `use` with the results that the operands name. */
+wm_status wm_cli_with_results(wm_invocation *call,
+                              wm_status (*use)(wm_invocation *call, const wm_result_files *files,
+                                               wm_error *error),
+                              wm_error *error);
+
 /* Prints a document, and takes it over; NULL stands for a failed allocation. */
 wm_status wm_cli_print_json(json_t *document, wm_error *error);
 

@@ -150,6 +150,7 @@ static wm_status measure(wm_invocation *call, wm_config *config, wm_ledger *ledg
     WM_TRY(earlier_devices(call, config, &fallback, error));
     WM_NEW(&call->arena, devices, 1, error);
     WM_TRY(wm_cli_select_devices(call, fallback, devices, error));
+    config->small = wm_option_text(call, "small") != NULL;
     config->once = options.cases.timing.mode == WM_MEASURE_ONCE;
     WM_TRY(wm_ledger_open(ledger, config, devices, call->arguments, error));
     WM_TRY(options.cases.dump_folder == NULL ||
@@ -197,6 +198,7 @@ static const wm_option options[] = {
     {"timeout", "S", "give up on a row after this many seconds; 600 by default"},
     {"dump", "DIR", "write each variant's output buffers there"},
     {"once", NULL, "run each variant once and time nothing, for a profiler"},
+    {"small", NULL, "use the emulator's small sizes on a GPU too"},
     {"tolerate", "CHECK[,...]", "only warn of race, unwritten, async or shared-bounds"},
     {0},
 };

@@ -1,33 +1,79 @@
 /* warpmark show */
 #include "cli/common.h"
+#include "report/claims.h"
+#include "report/exports.h"
+#include "report/generations.h"
 #include "report/ladder.h"
+#include "report/lines.h"
 
-static wm_status show(wm_invocation *call, wm_result_files *files, wm_error *error) {
-    size_t format = 0;
-    WM_TRY(wm_option_choice(call, "format", (const char *const[]){"table", "markdown", NULL},
-                            &format, error));
-    for (size_t i = 0; i < call->operand_count; i++) {
-        WM_TRY(wm_cli_add_results(call, call->operands[i], files, error));
+enum {
+    TABLE,
+    MARKDOWN,
+    CSV,
+    JUNIT,
+    GITHUB
+};
+
+static wm_status print_tables(wm_invocation *call, wm_style style, const wm_ladders *ladders,
+                              wm_error *error) {
+    if (wm_option_text(call, "lines") != NULL) {
+        return wm_print_lines(stdout, style, ladders, error);
     }
+    if (wm_option_text(call, "claims") != NULL) {
+        wm_print_heading(stdout, style, "The papers' claims");
+        WM_TRY(wm_print_claims(stdout, style, ladders, error));
+        wm_print_heading(stdout, style, "Speed targets, set for an H100");
+        return wm_print_targets(stdout, style, ladders, error);
+    }
+    wm_lineups lineups;
+    WM_TRY(wm_lineups_gather(&call->arena, ladders, &lineups, error));
+    WM_TRY(wm_print_ladders(stdout, style, ladders, error));
+    return wm_print_generations(stdout, style, &lineups, error);
+}
+
+static wm_status show(wm_invocation *call, const wm_result_files *files, wm_error *error) {
+    size_t format = TABLE;
     wm_ladders ladders;
+    WM_TRY(wm_option_choice(
+        call, "format", (const char *const[]){"table", "markdown", "csv", "junit", "github", NULL},
+        &format, error));
+    if (format > MARKDOWN &&
+        (wm_option_text(call, "lines") != NULL || wm_option_text(call, "claims") != NULL)) {
+        return WM_FAIL(error, WM_BAD_INPUT,
+                       "show: --lines and --claims go with the formats table and markdown");
+    }
     WM_TRY(wm_ladders_gather(&call->arena, files->items, files->count, &ladders, error));
-    return wm_print_ladders(stdout, format == 0 ? WM_STYLE_PLAIN : WM_STYLE_MARKDOWN, &ladders,
+    switch (format) {
+    case CSV:
+        return wm_export_csv(stdout, &ladders, &call->arena, error);
+    case JUNIT:
+        wm_export_junit(stdout, &ladders);
+        return WM_OK;
+    case GITHUB:
+        return wm_cli_print_json(wm_export_github(&ladders), error);
+    default:
+        return print_tables(call, format == TABLE ? WM_STYLE_PLAIN : WM_STYLE_MARKDOWN, &ladders,
                             error);
+    }
 }
 
 static wm_status run(wm_invocation *call, wm_error *error) {
-    wm_result_files files = {0};
-    const wm_status status = show(call, &files, error);
-    wm_cli_free_results(&files);
-    return status;
+    return wm_cli_with_results(call, show, error);
 }
+
+static const wm_option options[] = {
+    {"format", "F", "table, markdown, csv, junit or github"},
+    {"lines", NULL, "the emulator's counts by source line, worst first"},
+    {"claims", NULL, "the papers' claims and the speed targets, beside these results"},
+    {0},
+};
 
 const wm_command wm_show_command = {
     .name = "show",
     .operands = "RESULTS...",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
-    .summary = "print result files",
-    .options = (const wm_option[]){{"format", "F", "table or markdown"}, {0}},
+    .summary = "print result files, warpmark's or nvbench's; several cards stand side by side",
+    .options = options,
     .run = run,
 };

@@ -237,6 +237,15 @@ static const char *kind_of_figures(const wm_ladder *ladder) {
     return mode != NULL ? mode : "not timed";
 }
 
+void wm_print_ladder_heading(FILE *stream, wm_style style, const wm_ladder *ladder) {
+    const wm_row *row = ladder->rows[0];
+    const bool emulated = wm_device_is_emulated(ladder->device);
+    wm_print_heading(stream, style, "%s%s%s on %s%s%s (%s)", row->workload,
+                     row->params.count > 0 ? " " : "", wm_params_format(&row->params).text,
+                     ladder->device->id, emulated ? "" : ", ", emulated ? "" : ladder->device->name,
+                     kind_of_figures(ladder));
+}
+
 wm_status wm_print_ladders(FILE *stream, wm_style style, const wm_ladders *ladders,
                            wm_error *error) {
     for (size_t next = 0; next < ladders->count;) {
@@ -245,12 +254,7 @@ wm_status wm_print_ladders(FILE *stream, wm_style style, const wm_ladders *ladde
             WM_TRY(print_references(stream, style, ladders, &next, error));
             continue;
         }
-        const wm_row *row = ladder->rows[0];
-        const bool emulated = wm_device_is_emulated(ladder->device);
-        wm_print_heading(stream, style, "%s%s%s on %s%s%s (%s)", row->workload,
-                         row->params.count > 0 ? " " : "", wm_params_format(&row->params).text,
-                         ladder->device->id, emulated ? "" : ", ",
-                         emulated ? "" : ladder->device->name, kind_of_figures(ladder));
+        wm_print_ladder_heading(stream, style, ladder);
         WM_TRY(wm_print_ladder(stream, style, ladder, error));
         next++;
     }

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/map.h"
+#include "result/keys.h"
 
 #include <string.h>
 
@@ -9,18 +10,10 @@ bool wm_device_is_emulated(const wm_result_device *device) {
     return strcmp(device->kind, "emu") == 0;
 }
 
-const char *wm_device_label(wm_arena *arena, const wm_result_device *device) {
-    return wm_device_is_emulated(device)
-               ? device->id
-               : wm_arena_format(arena, "%s (%s)", device->id, device->name);
-}
-
 static wm_status add_row(wm_arena *arena, wm_map *places, const wm_results *results,
                          const wm_row *row, wm_ladders *ladders, wm_error *error) {
-    uint64_t *key = NULL;
-    WM_NEW(arena, key, 1, error);
-    *key = wm_hash_text(wm_hash_text(wm_params_hash(&row->params), row->workload), row->device);
-    uint64_t *place = wm_map_insert(places, arena, (const char *)key, sizeof *key);
+    uint64_t *place =
+        wm_map_insert_number(places, arena, wm_hash_text(wm_case_key(row), row->device));
     WM_NEED(place, error);
     if (*place == 0) {
         WM_PUSH(arena, ladders->items, ladders->count, error,
@@ -47,4 +40,29 @@ wm_status wm_ladders_gather(wm_arena *arena, const wm_results *files, size_t fil
         }
     }
     return WM_OK;
+}
+
+const wm_row *wm_ladder_row(const wm_ladder *ladder, const char *variant) {
+    for (size_t i = 0; i < ladder->row_count; i++) {
+        if (strcmp(ladder->rows[i]->variant, variant) == 0) {
+            return ladder->rows[i];
+        }
+    }
+    return NULL;
+}
+
+const wm_row *wm_ladder_best(const wm_ladder *ladder) {
+    const wm_row *best = NULL;
+    for (size_t i = 0; i < ladder->row_count; i++) {
+        const wm_row *row = ladder->rows[i];
+        if (row->status == WM_ROW_OK && strcmp(row->variant, "vendor") != 0 &&
+            !(wm_row_seconds(best) < wm_row_seconds(row))) {
+            best = row;
+        }
+    }
+    return best;
+}
+
+bool wm_device_is_real_gpu(const wm_result_device *device) {
+    return strcmp(device->kind, "cuda") == 0 && !device->stand_in;
 }

@@ -24,7 +24,12 @@ wm_status wm_ladders_gather(wm_arena *arena, const wm_results *files, size_t fil
 /* Whether its figures are counts, not times. */
 bool wm_device_is_emulated(const wm_result_device *device);
 
-/* "emu:h100", or "cuda:0 (NVIDIA H100)"; NULL when memory runs out. */
-const char *wm_device_label(wm_arena *arena, const wm_result_device *device);
+bool wm_device_is_real_gpu(const wm_result_device *device);
+
+/* NULL if the ladder has no such variant. */
+const wm_row *wm_ladder_row(const wm_ladder *ladder, const char *variant);
+
+/* Of our own variants that passed: the fastest, or without times the last. NULL if none did. */
+const wm_row *wm_ladder_best(const wm_ladder *ladder);
 
 #endif

@@ -157,7 +157,9 @@ static wm_status read_named(wm_arena *arena, json_t *object, wm_row *row, wm_err
     json_object_foreach (json_object_get(object, "outputs"), name, value) {
         WM_PUSH(arena, row->outputs, row->output_count, error,
                 (wm_digest){name, text_or_empty(value, "hash"), wm_json_number_at(value, "sum"),
-                            wm_json_number_at(value, "norm")});
+                            wm_json_number_at(value, "norm"),
+                            wm_json_number_at(value, "projection"),
+                            wm_json_number_at(value, "tolerance")});
     }
     json_object_foreach (json_object_get(object, "metrics"), name, value) {
         WM_PUSH(arena, row->metrics, row->metric_count, error,

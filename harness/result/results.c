@@ -1,5 +1,6 @@
 #include "result/results.h"
 
+#include "result/nvbench.h"
 #include "result/write.h"
 
 #include <string.h>
@@ -67,6 +68,9 @@ static wm_status read_rows(wm_results *results, const json_t *list, wm_error *er
 static wm_status read_document(wm_results *results, wm_error *error) {
     const json_t *document = results->document;
     const char *format = wm_json_text_at(document, "format");
+    if (format == NULL && wm_nvbench_recognise(document)) {
+        return wm_nvbench_import(results, error);
+    }
     if (format == NULL || strcmp(format, WM_RESULT_FORMAT) != 0) {
         return WM_FAIL(error, WM_BAD_INPUT, "not a result file: its \"format\" is not \"%s\"",
                        WM_RESULT_FORMAT);
@@ -85,6 +89,7 @@ static wm_status read_document(wm_results *results, wm_error *error) {
     results->started = wm_json_text_at(run, "started");
     results->commit = wm_json_text_at(run, "commit");
     results->compiler = wm_json_text_at(json_object_get(run, "toolchain"), "nvcc");
+    results->source_compiler = wm_json_text_at(json_object_get(run, "toolchain"), "source_nvcc");
     results->mode =
         wm_json_text_at(json_object_get(json_object_get(run, "config"), "timing"), "mode");
     results->complete = !json_is_false(json_object_get(run, "complete"));

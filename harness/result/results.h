@@ -24,6 +24,7 @@ typedef struct {
     const char *started;
     const char *mode;
     const char *compiler;
+    const char *source_compiler; /* of users' own kernels, or NULL */
     const char *commit;
     bool complete;
     bool imported; /* from nvbench */

@@ -74,3 +74,7 @@ wm_status wm_row_fail(wm_row *row, wm_arena *arena, wm_status failure, const cha
     return failure == WM_ENVIRONMENT ? wm_row_add_flag(row, arena, WM_FLAG_ENVIRONMENT, error)
                                      : WM_OK;
 }
+
+double wm_row_seconds(const wm_row *row) {
+    return row == NULL || row->time.round_count == 0 ? (double)NAN : row->time.summary.median.value;
+}

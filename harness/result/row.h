@@ -7,6 +7,8 @@
 #include "card/occupancy.h"
 #include "stats/summary.h"
 
+#include <string.h>
+
 typedef enum {
     WM_ROW_OK,
     WM_ROW_WRONG,
@@ -68,6 +70,8 @@ typedef struct {
     const char *hash;
     double sum; /* NaN for integers */
     double norm;
+    double projection; /* the sum with seeded signs, which also notices values that change places */
+    double tolerance;  /* of the norm of an error that the buffer's rtol and atol allow */
 } wm_digest;
 
 /* Everything that it points at lives in its owner's arena. Absent text is NULL. */
@@ -108,6 +112,9 @@ typedef struct {
 
 /* A row with nothing measured. */
 wm_row wm_row_empty(void);
+
+/* The median time; NaN if the row has none, or is NULL. */
+double wm_row_seconds(const wm_row *row);
 
 /* NaN if the row has no such metric. */
 double wm_row_metric(const wm_row *row, const char *name);

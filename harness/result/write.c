@@ -125,7 +125,10 @@ static json_t *outputs(const wm_row *row) {
     json_t *object = json_object();
     for (const wm_digest *digest = row->outputs; digest < row->outputs + row->output_count;
          digest++) {
-        const wm_metric fields[] = {{"sum", digest->sum}, {"norm", digest->norm}};
+        const wm_metric fields[] = {{"sum", digest->sum},
+                                    {"norm", digest->norm},
+                                    {"projection", digest->projection},
+                                    {"tolerance", digest->tolerance}};
         wm_json_put(&object, digest->name,
                     named_numbers(json_pack("{ss}", "hash", digest->hash), fields,
                                   isnan(digest->sum) ? 0 : WM_COUNT(fields)));

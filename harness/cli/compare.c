@@ -1,0 +1,97 @@
+/* warpmark compare */
+#include "cli/comparing.h"
+#include "report/verdicts.h"
+
+#include <math.h>
+
+enum {
+    TABLE,
+    MARKDOWN,
+    JUNIT,
+    JSON
+};
+
+wm_status wm_cli_read_compare_options(wm_invocation *call, wm_compare_request *request,
+                                      wm_error *error) {
+    const char *file = wm_option_text(call, "thresholds");
+    double percent = NAN;
+    WM_TRY(wm_option_real(call, "threshold", 0, 1e6, &percent, error));
+    *request = (wm_compare_request){
+        .options = {.thresholds.overall = percent / 100,
+                    .strict = wm_option_text(call, "strict") != NULL,
+                    .allow_missing = wm_option_text(call, "allow-missing") != NULL}};
+    WM_TRY(file == NULL
+               ? WM_OK
+               : wm_thresholds_load(&call->arena, file, &request->options.thresholds, error));
+    return wm_option_choice(call, "format",
+                            (const char *const[]){"table", "markdown", "junit", "json", NULL},
+                            &request->format, error);
+}
+
+static wm_status load_side(wm_invocation *call, const char *path, wm_result_files *files,
+                           wm_error *error) {
+    WM_TRY(wm_cli_add_results(call, path, files, error));
+    for (size_t i = 0; i < files->count; i++) {
+        if (files->items[i].imported) {
+            return WM_FAIL(
+                error, WM_BAD_INPUT,
+                "%s: is nvbench's, and holds no samples to compare; `show` and `report` read it",
+                files->items[i].path);
+        }
+    }
+    return WM_OK;
+}
+
+static wm_status compare_sides(wm_invocation *call, const wm_compare_request *request,
+                               const wm_result_files *sides, wm_error *error) {
+    static const wm_exit codes[] = {[WM_PASSED] = WM_EXIT_SUCCESS,
+                                    [WM_FOUND_REGRESSION] = WM_EXIT_REGRESSION,
+                                    [WM_FOUND_BROKEN] = WM_EXIT_BROKEN,
+                                    [WM_NOT_COMPARABLE] = WM_EXIT_NOT_COMPARABLE};
+    wm_comparison comparison;
+    WM_TRY(wm_compare(&call->arena, (wm_side){sides[0].items, sides[0].count},
+                      (wm_side){sides[1].items, sides[1].count}, &request->options, &comparison,
+                      error));
+    call->exit_code = codes[comparison.conclusion];
+    if (comparison.conclusion == WM_NOT_COMPARABLE) {
+        fprintf(stderr, "warpmark: not comparable: %s\n", comparison.obstacle);
+    }
+    switch (request->format) {
+    case JUNIT:
+        wm_print_verdicts_junit(stdout, &comparison);
+        return WM_OK;
+    case JSON:
+        return wm_cli_print_json(wm_verdicts_to_json(&comparison), error);
+    default:
+        return wm_print_verdicts(stdout,
+                                 request->format == TABLE ? WM_STYLE_PLAIN : WM_STYLE_MARKDOWN,
+                                 &comparison, error);
+    }
+}
+
+wm_status wm_cli_compare(wm_invocation *call, const wm_compare_request *request, const char *base,
+                         const char *now, wm_error *error) {
+    wm_result_files sides[2] = {{0}, {0}};
+    wm_status status = load_side(call, base, &sides[0], error);
+    status = status == WM_OK ? load_side(call, now, &sides[1], error) : status;
+    status = status == WM_OK ? compare_sides(call, request, sides, error) : status;
+    wm_cli_free_results(&sides[0]);
+    wm_cli_free_results(&sides[1]);
+    return status;
+}
+
+static wm_status run(wm_invocation *call, wm_error *error) {
+    wm_compare_request request;
+    WM_TRY(wm_cli_read_compare_options(call, &request, error));
+    return wm_cli_compare(call, &request, call->operands[0], call->operands[1], error);
+}
+
+const wm_command wm_compare_command = {
+    .name = "compare",
+    .operands = "BASE NEW",
+    .least_operands = 2,
+    .most_operands = 2,
+    .summary = "give each row a verdict; each side is a result file or a folder of them",
+    .options = (const wm_option[]){WM_COMPARE_OPTIONS, {0}},
+    .run = run,
+};

@@ -1,0 +1,28 @@
+/* What `compare` and `gate` share. */
+#ifndef WM_CLI_COMPARING_H
+#define WM_CLI_COMPARING_H
+
+#include "cli/common.h"
+#include "compare/compare.h"
+
+#define WM_COMPARE_OPTIONS                                                                         \
+    {"threshold", "PCT", "for every gated figure; by default 5 for times and 1 for counts"},       \
+        {"thresholds", "FILE", "thresholds by workload and metric"},                               \
+        {"strict", NULL, "an inconclusive row fails too"},                                         \
+        {"allow-missing", NULL, "a row that is only in the base does not fail"}, {                 \
+        "format", "F", "table, markdown, junit or json"                                            \
+    }
+
+typedef struct {
+    wm_compare_options options;
+    size_t format;
+} wm_compare_request;
+
+wm_status wm_cli_read_compare_options(wm_invocation *call, wm_compare_request *request,
+                                      wm_error *error);
+
+/* Compares two files or folders, prints the verdicts, and sets the exit code. */
+wm_status wm_cli_compare(wm_invocation *call, const wm_compare_request *request, const char *base,
+                         const char *now, wm_error *error);
+
+#endif

@@ -1,0 +1,85 @@
+/* Verdicts on the rows of new results against those of a base. docs/gate.md gives the rules. */
+#ifndef WM_COMPARE_COMPARE_H
+#define WM_COMPARE_COMPARE_H
+
+#include "compare/thresholds.h"
+#include "result/results.h"
+
+/* Worst first. */
+typedef enum {
+    WM_BROKEN,
+    WM_REGRESSED,
+    WM_MISSING,
+    WM_INCONCLUSIVE,
+    WM_IMPROVED,
+    WM_ADDED,
+    WM_UNCHANGED,
+    WM_VERDICT_COUNT
+} wm_verdict;
+
+extern const char *const wm_verdict_names[WM_VERDICT_COUNT];
+
+typedef struct {
+    const wm_results *files;
+    size_t count;
+} wm_side;
+
+/* A row, in one run on one card. */
+typedef struct {
+    const wm_row *row;
+    const wm_results *results;
+    const wm_result_device *device;
+} wm_observation;
+
+typedef struct {
+    wm_observation *items; /* by the start of their runs */
+    size_t count;
+} wm_observations;
+
+/* The rows of one key. */
+typedef struct {
+    wm_observation subject; /* one of them, for its names */
+    wm_observations base;   /* only those that are ok */
+    wm_observations now;
+    wm_verdict verdict;
+    const char *metric; /* that decided it; NULL if no figures were compared */
+    double base_value;
+    double new_value;
+    wm_estimate ratio; /* new over base */
+    double threshold;
+    const char *why;
+} wm_finding;
+
+typedef struct {
+    wm_thresholds thresholds;
+    bool strict;
+    bool allow_missing;
+} wm_compare_options;
+
+typedef enum {
+    WM_PASSED,
+    WM_FOUND_REGRESSION,
+    WM_FOUND_BROKEN,
+    WM_NOT_COMPARABLE
+} wm_conclusion;
+
+typedef struct {
+    wm_finding *findings;
+    size_t count;
+    size_t verdicts[WM_VERDICT_COUNT];
+    size_t compared;      /* findings with figures on both sides */
+    bool weak;            /* some time had one run a side */
+    bool other_compiler;  /* some counts came from two compilers */
+    const char *obstacle; /* why the sides are not comparable, or NULL */
+    wm_compare_options options;
+    wm_conclusion conclusion;
+} wm_comparison;
+
+/* The comparison lives in the arena, and points into the sides' results. */
+wm_status wm_compare(wm_arena *arena, wm_side base, wm_side now, const wm_compare_options *options,
+                     wm_comparison *comparison, wm_error *error);
+
+/* Whether a verdict makes this comparison fail. */
+bool wm_verdict_fails(const wm_comparison *comparison, wm_verdict verdict);
+
+#endif

@@ -1,0 +1,127 @@
+/* Counts are exact, so any change past the threshold is a verdict. */
+#include "compare/judge.h"
+
+#include <math.h>
+
+#define DEFAULT_THRESHOLD 0.01
+
+typedef struct {
+    const char *part; /* NULL for the row's own run */
+    const char *name;
+    double base;
+    double now;
+    bool gated; /* by default */
+    bool higher_is_better;
+} figure;
+
+typedef struct {
+    const wm_thresholds *thresholds;
+    wm_finding *finding;
+    wm_error *decisive; /* changes past their thresholds */
+    wm_error others;
+} ruling;
+
+static void describe(const figure *measured, wm_error *text) {
+    WM_EXPLAIN(text, "%s%s%s %.15g -> %.15g", measured->part == NULL ? "" : measured->part,
+               measured->part == NULL ? "" : " ", measured->name, measured->base, measured->now);
+    if (strcmp(measured->name, "shared_bank_conflicts") == 0 && measured->now > measured->base) {
+        wm_error_append(text, " (more bank conflicts)");
+    }
+}
+
+/* The ratio by which it got worse. */
+static double worsening(const figure *measured) {
+    return measured->higher_is_better ? 2 - measured->now / measured->base
+                                      : measured->now / measured->base;
+}
+
+static void weigh(ruling *state, figure measured) {
+    wm_finding *finding = state->finding;
+    if (isnan(measured.base) || isnan(measured.now) || measured.base == measured.now) {
+        return;
+    }
+    double threshold =
+        wm_threshold_for(state->thresholds, finding->subject.row, measured.name, measured.gated);
+    threshold = isnan(threshold) && measured.gated ? DEFAULT_THRESHOLD : threshold;
+    const double change = worsening(&measured) - 1;
+    const wm_verdict verdict = change > threshold    ? WM_REGRESSED
+                               : -change > threshold ? WM_IMPROVED
+                                                     : WM_UNCHANGED;
+    if (verdict != WM_UNCHANGED || measured.part == NULL) {
+        describe(&measured, verdict == WM_UNCHANGED ? &state->others : state->decisive);
+    }
+    const double ratio = measured.now / measured.base;
+    if (verdict < finding->verdict || (verdict == finding->verdict && verdict != WM_UNCHANGED &&
+                                       fabs(log(ratio)) > fabs(log(finding->ratio.value)))) {
+        *finding = (wm_finding){
+            finding->subject, finding->base, finding->now,          verdict,   measured.name,
+            measured.base,    measured.now,  {ratio, ratio, ratio}, threshold, NULL};
+    }
+}
+
+static void weigh_counts(ruling *state, const char *part, const wm_counts *base,
+                         const wm_counts *now) {
+    weigh(state, (figure){part, "global_sectors", (double)wm_counts_global_sectors(base),
+                          (double)wm_counts_global_sectors(now), true, false});
+    for (wm_counter counter = 0; counter < WM_COUNTER_COUNT; counter++) {
+        const bool gated =
+            counter == WM_COUNT_WARP_INSTRUCTIONS || counter == WM_COUNT_SHARED_BANK_CONFLICTS;
+        weigh(state,
+              (figure){part, wm_counter_name(counter), (double)base->of[counter],
+                       (double)now->of[counter], gated,
+                       counter == WM_COUNT_L1_HIT_SECTORS || counter == WM_COUNT_L2_HIT_SECTORS});
+    }
+}
+
+enum {
+    RESOURCE_FIGURES = 4
+};
+
+static void list_resources(const wm_finding *finding, figure figures[RESOURCE_FIGURES]) {
+    const wm_resources *base = &finding->base.items[0].row->resources;
+    const wm_resources *now = &finding->now.items[0].row->resources;
+    figures[0] = (figure){NULL, "spill_bytes", base->spill_bytes, now->spill_bytes, true, false};
+    figures[1] = (figure){NULL, "occupancy", base->occupancy, now->occupancy, true, true};
+    figures[2] = (figure){NULL, "registers", base->registers, now->registers, false, false};
+    figures[3] =
+        (figure){NULL, "shared_bytes", base->shared_bytes, now->shared_bytes, false, false};
+}
+
+void wm_explain_resources(const wm_finding *finding, wm_error *why) {
+    figure figures[RESOURCE_FIGURES];
+    list_resources(finding, figures);
+    for (size_t i = 0; i < RESOURCE_FIGURES; i++) {
+        if (fabs(figures[i].now - figures[i].base) > 0) {
+            describe(&figures[i], why);
+        }
+    }
+}
+
+void wm_judge_counts(const wm_thresholds *thresholds, wm_finding *finding, wm_error *why) {
+    const wm_row *base = finding->base.items[0].row;
+    const wm_row *now = finding->now.items[0].row;
+    ruling state = {thresholds, finding, why, {""}};
+    finding->verdict = WM_UNCHANGED;
+    finding->metric = wm_counter_name(WM_COUNT_WARP_INSTRUCTIONS);
+    finding->base_value = (double)base->counts->of[WM_COUNT_WARP_INSTRUCTIONS];
+    finding->new_value = (double)now->counts->of[WM_COUNT_WARP_INSTRUCTIONS];
+    finding->ratio.value = finding->ratio.low = finding->ratio.high =
+        finding->new_value / finding->base_value;
+    weigh_counts(&state, NULL, base->counts, now->counts);
+    figure figures[RESOURCE_FIGURES];
+    list_resources(finding, figures);
+    for (size_t i = 0; i < RESOURCE_FIGURES; i++) {
+        weigh(&state, figures[i]);
+    }
+    /* A phase, "step/phase", is already in its step's counts. */
+    for (const wm_part *part = now->parts; part < now->parts + now->part_count; part++) {
+        const wm_part *earlier = wm_row_part(base, part->name);
+        if (earlier != NULL && earlier->counts != NULL && part->counts != NULL &&
+            strchr(part->name, '/') == NULL) {
+            weigh_counts(&state, part->name, earlier->counts, part->counts);
+        }
+    }
+    if (state.others.text[0] != '\0') {
+        WM_EXPLAIN(why, "%s%s", why->text[0] == '\0' ? "" : "also ", state.others.text);
+    }
+}

@@ -1,0 +1,79 @@
+#include "compare/thresholds.h"
+
+#include "base/json.h"
+#include "base/suggest.h"
+
+#include <fnmatch.h>
+#include <math.h>
+
+static wm_status read_rule(wm_arena *arena, const char *pattern, const char *metric,
+                           const json_t *value, wm_thresholds *thresholds, wm_error *error) {
+    const char *metrics[WM_COUNTER_COUNT + 7] = {"time",      "global_sectors", "spill_bytes",
+                                                 "occupancy", "registers",      "shared_bytes"};
+    for (wm_counter counter = 0; counter < WM_COUNTER_COUNT; counter++) {
+        metrics[6 + counter] = wm_counter_name(counter);
+    }
+    size_t index = 0;
+    WM_TRY(wm_suggest_choose(metric, metrics, "metric", &index, error));
+    WM_TRY_AT(json_is_null(value) || (json_is_number(value) && json_number_value(value) >= 0)
+                  ? WM_OK
+                  : wm_json_expected("a percentage from 0 up, or null", value, error),
+              error, "%s", metric);
+    const wm_threshold_rule rule = {wm_arena_format(arena, "%s", pattern), metrics[index],
+                                    json_is_null(value) ? HUGE_VAL
+                                                        : json_number_value(value) / 100};
+    WM_NEED(rule.pattern, error);
+    WM_PUSH(arena, thresholds->rules, thresholds->rule_count, error, rule);
+    return WM_OK;
+}
+
+static wm_status read_rules(wm_arena *arena, json_t *document, wm_thresholds *thresholds,
+                            wm_error *error) {
+    enum {
+        MOST_PATTERNS = 1000
+    };
+    static const char wanted[] =
+        "an object such as {\"patterns/*\": {\"time\": 10}}, of at most 1000 workloads";
+    WM_TRY(json_is_object(document) && json_object_size(document) <= MOST_PATTERNS
+               ? WM_OK
+               : wm_json_expected(wanted, document, error));
+    const char *pattern = NULL;
+    json_t *metrics = NULL;
+    json_object_foreach (document, pattern, metrics) {
+        WM_TRY_AT(json_is_object(metrics) ? WM_OK : wm_json_expected(wanted, metrics, error), error,
+                  "%s", pattern);
+        const char *metric = NULL;
+        json_t *value = NULL;
+        json_object_foreach (metrics, metric, value) {
+            WM_TRY_AT(read_rule(arena, pattern, metric, value, thresholds, error), error, "%s",
+                      pattern);
+        }
+    }
+    return WM_OK;
+}
+
+wm_status wm_thresholds_load(wm_arena *arena, const char *path, wm_thresholds *thresholds,
+                             wm_error *error) {
+    json_t *document = NULL;
+    WM_TRY(wm_json_load(path, WM_LIMIT_JSON_BYTES, &document, error));
+    const wm_status status = read_rules(arena, document, thresholds, error);
+    json_decref(document);
+    WM_TRY_AT(status, error, "%s", path);
+    return WM_OK;
+}
+
+double wm_threshold_for(const wm_thresholds *thresholds, const wm_row *row, const char *metric,
+                        bool gated) {
+    for (size_t i = thresholds->rule_count; i-- > 0;) {
+        const wm_threshold_rule *rule = &thresholds->rules[i];
+        if (strcmp(rule->metric, metric) != 0) {
+            continue;
+        }
+        char full[512];
+        snprintf(full, sizeof full, "%s/%s", row->workload, row->variant);
+        if (fnmatch(rule->pattern, row->workload, 0) == 0 || fnmatch(rule->pattern, full, 0) == 0) {
+            return rule->share;
+        }
+    }
+    return gated ? thresholds->overall : (double)NAN;
+}

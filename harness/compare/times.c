@@ -1,0 +1,131 @@
+/* Times are noisy, so only a whole interval beyond the threshold is a verdict. */
+#include "compare/judge.h"
+#include "stats/ratio.h"
+
+#include <math.h>
+
+#define DEFAULT_THRESHOLD 0.05
+#define ONE_RUN_THRESHOLD 0.10
+
+typedef struct {
+    double *values;
+    size_t count;
+} sample;
+
+/* The runs' medians; or, with one run a side, that run's rounds' medians. */
+static wm_status units_of(wm_arena *arena, const wm_observations *side, bool one_run, sample *units,
+                          wm_error *error) {
+    const wm_time *first = &side->items[0].row->time;
+    units->count = one_run ? first->round_count : side->count;
+    if (one_run) {
+        return wm_round_medians(arena, first->rounds, first->round_count, &units->values, error);
+    }
+    WM_NEW(arena, units->values, side->count, error);
+    for (size_t i = 0; i < side->count; i++) {
+        units->values[i] = side->items[i].row->time.summary.median.value;
+    }
+    return WM_OK;
+}
+
+static int start_order(const wm_observation *a, const wm_observation *b) {
+    return a->results->started == NULL || b->results->started == NULL
+               ? 0
+               : strcmp(a->results->started, b->results->started);
+}
+
+/* Whether each run of the base and its partner began before either of the next two. */
+static bool alternated(const wm_finding *finding) {
+    const wm_observation *base = finding->base.items;
+    const wm_observation *now = finding->now.items;
+    bool in_turn = finding->base.count == finding->now.count;
+    for (size_t i = 1; in_turn && i < finding->base.count; i++) {
+        in_turn = start_order(&base[i - 1], &now[i]) <= 0 &&
+                  start_order(&now[i - 1], &base[i]) <= 0 &&
+                  start_order(&base[i - 1], &base[i]) < 0;
+    }
+    return in_turn;
+}
+
+static double mean_clock(const wm_observations *side) {
+    double sum = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < side->count; i++) {
+        const wm_time *time = &side->items[i].row->time;
+        for (size_t round = 0; round < time->round_count; round++, count++) {
+            sum += time->rounds[round].sm_clock;
+        }
+    }
+    return sum / (double)count;
+}
+
+static bool was_throttled(const wm_observations *side) {
+    bool throttled = false;
+    for (size_t i = 0; i < side->count; i++) {
+        throttled |= wm_row_has_flag(side->items[i].row, "throttled");
+    }
+    return throttled;
+}
+
+static void explain_machine(const wm_finding *finding, wm_error *why) {
+    const char *base_driver = finding->base.items[0].device->driver;
+    const char *new_driver = finding->now.items[0].device->driver;
+    const double base_clock = mean_clock(&finding->base);
+    const double new_clock = mean_clock(&finding->now);
+    wm_explain_resources(finding, why);
+    if (fabs(new_clock / base_clock - 1) > 0.01) {
+        WM_EXPLAIN(why, "SM clock %.0f -> %.0f MHz", base_clock / 1e6, new_clock / 1e6);
+    }
+    if (base_driver != NULL && new_driver != NULL && strcmp(base_driver, new_driver) != 0) {
+        WM_EXPLAIN(why, "driver %s -> %s", base_driver, new_driver);
+    }
+    if (was_throttled(&finding->base) != was_throttled(&finding->now)) {
+        WM_EXPLAIN(why, "only the %s run was throttled",
+                   was_throttled(&finding->now) ? "new" : "base");
+    }
+}
+
+static wm_verdict verdict_for(wm_estimate ratio, double threshold) {
+    if (ratio.low > 1 + threshold) {
+        return WM_REGRESSED;
+    }
+    return ratio.high < 1 / (1 + threshold)                  ? WM_IMPROVED
+           : ratio.high <= 1 + threshold || isinf(threshold) ? WM_UNCHANGED
+                                                             : WM_INCONCLUSIVE;
+}
+
+wm_status wm_judge_times(wm_arena *arena, wm_comparison *comparison, double tail,
+                         wm_finding *finding, wm_error *why, wm_error *error) {
+    const bool one_run = finding->base.count == 1 && finding->now.count == 1;
+    const double given =
+        wm_threshold_for(&comparison->options.thresholds, finding->subject.row, "time", true);
+    sample base;
+    sample now;
+    WM_TRY(units_of(arena, &finding->base, one_run, &base, error));
+    WM_TRY(units_of(arena, &finding->now, one_run, &now, error));
+    const bool same = base.count == now.count &&
+                      memcmp(base.values, now.values, base.count * sizeof *base.values) == 0;
+    const bool paired = !one_run && alternated(finding);
+    comparison->weak |= one_run;
+    finding->metric = "time";
+    finding->threshold = !isnan(given) ? given : one_run ? ONE_RUN_THRESHOLD : DEFAULT_THRESHOLD;
+    finding->ratio = same ? (wm_estimate){1, 1, 1}
+                     : paired
+                         ? wm_ratio_paired(now.values, base.values, now.count, tail)
+                         : wm_ratio_unpaired(now.values, now.count, base.values, base.count, tail);
+    finding->base_value = wm_median_estimate(base.values, base.count).value;
+    finding->new_value = wm_median_estimate(now.values, now.count).value;
+    finding->verdict = verdict_for(finding->ratio, finding->threshold);
+    if (finding->verdict == WM_INCONCLUSIVE) {
+        WM_EXPLAIN(why, "the interval reaches past the threshold; more runs would narrow it");
+    }
+    if (finding->verdict == WM_REGRESSED && one_run && isnan(given) &&
+        strcmp(finding->subject.device->kind, "host") == 0) {
+        finding->verdict = WM_INCONCLUSIVE;
+        WM_EXPLAIN(why, "slower, but one run a side on a CPU is too weak to tell; give several "
+                        "runs, or --threshold");
+    }
+    if (finding->verdict != WM_UNCHANGED) {
+        explain_machine(finding, why);
+    }
+    return WM_OK;
+}

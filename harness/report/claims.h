@@ -1,0 +1,15 @@
+/* The papers' claims, and this project's own targets, beside what the results show. */
+#ifndef WM_REPORT_CLAIMS_H
+#define WM_REPORT_CLAIMS_H
+
+#include "report/table.h"
+#include "result/ladders.h"
+
+/* Each claim is reproduced, in the same direction, not reproduced, or needs a GPU. */
+wm_status wm_print_claims(FILE *stream, wm_style style, const wm_ladders *ladders, wm_error *error);
+
+/* Each speed target is met, missed, or not run on a GPU. */
+wm_status wm_print_targets(FILE *stream, wm_style style, const wm_ladders *ladders,
+                           wm_error *error);
+
+#endif

@@ -1,0 +1,176 @@
+#include "report/exports.h"
+
+#include "base/map.h"
+#include "report/junit.h"
+#include "report/text.h"
+#include "result/keys.h"
+
+#include <math.h>
+
+static void put_text(FILE *stream, const char *text) {
+    fputc(',', stream);
+    wm_write_csv(stream, text == NULL ? "" : text);
+}
+
+static void put_number(FILE *stream, double value) {
+    if (isfinite(value)) {
+        fprintf(stream, ",%.15g", value);
+    } else {
+        fputc(',', stream);
+    }
+}
+
+static bool is_measured(const wm_ladder *ladder, const wm_row *row) {
+    return row->time.round_count > 0 && !ladder->device->stand_in;
+}
+
+typedef struct {
+    const char **names;
+    size_t count;
+} metric_names;
+
+static void put_row(FILE *stream, const wm_ladder *ladder, const wm_row *row,
+                    const metric_names *metrics) {
+    static const wm_estimate unknown = {NAN, NAN, NAN};
+    const wm_estimate time = is_measured(ladder, row) ? row->time.summary.median : unknown;
+    const wm_estimate speedup = is_measured(ladder, row) ? row->speedup : unknown;
+    const wm_params_text params = wm_params_format(&row->params);
+    wm_error flags = {""};
+    for (size_t i = 0; i < row->flag_count; i++) {
+        wm_error_append(&flags, "%s%s", i == 0 ? "" : " ", row->flags[i]);
+    }
+    const char *const texts[] = {params.text,
+                                 row->variant,
+                                 row->device,
+                                 ladder->device->name,
+                                 row->baseline,
+                                 wm_row_status_names[row->status],
+                                 row->reason,
+                                 row->checked_against,
+                                 wm_row_mode(ladder->results, row),
+                                 flags.text};
+    const wm_resources *used = &row->resources;
+    const double numbers[] = {time.value,          time.low,           time.high,
+                              speedup.value,       speedup.low,        speedup.high,
+                              used->registers,     used->shared_bytes, used->spill_bytes,
+                              used->blocks_per_sm, used->occupancy};
+    wm_write_csv(stream, row->workload);
+    for (size_t i = 0; i < WM_COUNT(texts); i++) {
+        put_text(stream, texts[i]);
+    }
+    for (size_t i = 0; i < WM_COUNT(numbers); i++) {
+        put_number(stream, numbers[i]);
+    }
+    for (wm_counter counter = 0; counter < WM_COUNTER_COUNT; counter++) {
+        put_number(stream, row->counts == NULL ? (double)NAN : (double)row->counts->of[counter]);
+    }
+    for (size_t i = 0; i < metrics->count; i++) {
+        put_number(stream,
+                   ladder->device->stand_in ? (double)NAN : wm_row_metric(row, metrics->names[i]));
+    }
+    fputc('\n', stream);
+}
+
+static wm_status add_metric_names(wm_arena *arena, wm_map *seen, const wm_row *row,
+                                  metric_names *metrics, wm_error *error) {
+    for (const wm_metric *metric = row->metrics; metric < row->metrics + row->metric_count;
+         metric++) {
+        uint64_t *uses = wm_map_insert(seen, arena, metric->name, strlen(metric->name));
+        WM_NEED(uses, error);
+        if ((*uses)++ == 0) {
+            WM_PUSH(arena, metrics->names, metrics->count, error, metric->name);
+        }
+    }
+    return WM_OK;
+}
+
+wm_status wm_export_csv(FILE *stream, const wm_ladders *ladders, wm_arena *arena, wm_error *error) {
+    const wm_ladder *end = ladders->items + ladders->count;
+    metric_names metrics = {0};
+    wm_map seen = {0};
+    for (const wm_ladder *ladder = ladders->items; ladder < end; ladder++) {
+        for (size_t i = 0; i < ladder->row_count; i++) {
+            WM_TRY(add_metric_names(arena, &seen, ladder->rows[i], &metrics, error));
+        }
+    }
+    fputs("workload,params,variant,device,card,baseline,status,reason,checked_against,mode,flags,"
+          "median,median_low,median_high,speedup,speedup_low,speedup_high,registers,shared_bytes,"
+          "spill_bytes,blocks_per_sm,occupancy",
+          stream);
+    for (size_t i = 0; i < WM_COUNTER_COUNT + metrics.count; i++) {
+        put_text(stream, i < WM_COUNTER_COUNT ? wm_counter_name((wm_counter)i)
+                                              : metrics.names[i - WM_COUNTER_COUNT]);
+    }
+    fputc('\n', stream);
+    for (const wm_ladder *ladder = ladders->items; ladder < end; ladder++) {
+        for (size_t i = 0; i < ladder->row_count; i++) {
+            put_row(stream, ladder, ladder->rows[i], &metrics);
+        }
+    }
+    return WM_OK;
+}
+
+static wm_junit_outcome outcome_of(const wm_row *row) {
+    return row->status == WM_ROW_OK        ? WM_JUNIT_PASSED
+           : row->status == WM_ROW_SKIPPED ? WM_JUNIT_SKIPPED
+                                           : WM_JUNIT_FAILURE;
+}
+
+void wm_export_junit(FILE *stream, const wm_ladders *ladders) {
+    const wm_ladder *end = ladders->items + ladders->count;
+    size_t outcomes[3] = {0};
+    for (const wm_ladder *ladder = ladders->items; ladder < end; ladder++) {
+        for (size_t i = 0; i < ladder->row_count; i++) {
+            outcomes[outcome_of(ladder->rows[i])]++;
+        }
+    }
+    wm_junit_begin(stream, "warpmark", outcomes[0] + outcomes[1] + outcomes[2],
+                   outcomes[WM_JUNIT_FAILURE], outcomes[WM_JUNIT_SKIPPED]);
+    for (const wm_ladder *ladder = ladders->items; ladder < end; ladder++) {
+        for (size_t i = 0; i < ladder->row_count; i++) {
+            const wm_row *row = ladder->rows[i];
+            wm_junit_case(stream, row, ladder->device, outcome_of(row),
+                          wm_row_status_names[row->status], row->reason);
+        }
+    }
+    wm_junit_end(stream);
+}
+
+static json_t *github_entry(const wm_ladder *ladder, const wm_row *row, const char *what,
+                            const char *unit, double value) {
+    wm_error name;
+    wm_error_set(&name, "%s %s %s on %s %s: %s", row->workload, wm_params_format(&row->params).text,
+                 row->variant, ladder->device->kind, ladder->device->name, what);
+    return json_pack("{sossso}", "name", wm_json_text(name.text), "unit", unit, "value",
+                     wm_json_number(value));
+}
+
+static void add_github_entries(json_t **list, const wm_ladder *ladder, const wm_row *row) {
+    if (is_measured(ladder, row)) {
+        const wm_estimate time = row->time.summary.median;
+        json_t *entry =
+            github_entry(ladder, row, wm_row_mode(ladder->results, row), "s", time.value);
+        if (isfinite(time.low)) {
+            wm_json_put(&entry, "range", json_sprintf("+/- %.3g", (time.high - time.low) / 2));
+        }
+        wm_json_add(list, entry);
+    } else if (row->counts != NULL) {
+        wm_json_add(list, github_entry(ladder, row, "warp instructions", "instructions",
+                                       (double)row->counts->of[WM_COUNT_WARP_INSTRUCTIONS]));
+        wm_json_add(list, github_entry(ladder, row, "global sectors", "sectors",
+                                       (double)wm_counts_global_sectors(row->counts)));
+        wm_json_add(list, github_entry(ladder, row, "bank conflicts", "wavefronts",
+                                       (double)row->counts->of[WM_COUNT_SHARED_BANK_CONFLICTS]));
+    }
+}
+
+json_t *wm_export_github(const wm_ladders *ladders) {
+    json_t *list = json_array();
+    for (const wm_ladder *ladder = ladders->items; ladder < ladders->items + ladders->count;
+         ladder++) {
+        for (size_t i = 0; i < ladder->row_count; i++) {
+            add_github_entries(&list, ladder, ladder->rows[i]);
+        }
+    }
+    return list;
+}

@@ -1,0 +1,107 @@
+#include "report/figures.h"
+
+#include "report/chart.h"
+
+#include <math.h>
+
+typedef wm_estimate (*row_figure)(const wm_row *row);
+
+static wm_estimate exactly(double value) {
+    return (wm_estimate){value, NAN, NAN};
+}
+
+static wm_estimate seconds(const wm_row *row) {
+    return row->time.round_count > 0 ? row->time.summary.median : exactly(NAN);
+}
+
+static wm_estimate peak_share(const wm_row *row) {
+    return exactly(wm_row_metric(row, "peak_bandwidth_share"));
+}
+
+static wm_estimate instructions(const wm_row *row) {
+    return exactly(row->counts == NULL ? (double)NAN
+                                       : (double)row->counts->of[WM_COUNT_WARP_INSTRUCTIONS]);
+}
+
+static wm_estimate sectors(const wm_row *row) {
+    return exactly(row->counts == NULL ? (double)NAN
+                                       : (double)wm_counts_global_sectors(row->counts));
+}
+
+static wm_estimate conflicts(const wm_row *row) {
+    return exactly(row->counts == NULL ? (double)NAN
+                                       : (double)row->counts->of[WM_COUNT_SHARED_BANK_CONFLICTS]);
+}
+
+static wm_status draw_series(FILE *stream, wm_arena *arena, const wm_ladder *ladder,
+                             const char *name, wm_error *error) {
+    wm_curve *curves = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < ladder->row_count; i++) {
+        const wm_row *row = ladder->rows[i];
+        for (const wm_series *series = row->series; series < row->series + row->series_count;
+             series++) {
+            if (strcmp(series->name, name) == 0) {
+                WM_PUSH(arena, curves, count, error,
+                        (wm_curve){row->variant, series->values, series->count});
+            }
+        }
+    }
+    const char *caption = wm_arena_format(arena, "%s over time", name);
+    WM_NEED(caption, error);
+    wm_chart_curves(stream, caption, curves, count, NULL, wm_text_count);
+    return WM_OK;
+}
+
+static wm_status draw_layouts(FILE *stream, wm_arena *arena, const wm_ladder *ladder,
+                              wm_error *error) {
+    double most = 0;
+    for (size_t i = 0; i < ladder->row_count; i++) {
+        const wm_row *row = ladder->rows[i];
+        for (const wm_placement *array = row->layout; array < row->layout + row->layout_count;
+             array++) {
+            most = fmax(most, (double)array->offset + (double)array->bytes);
+        }
+    }
+    for (size_t i = 0; i < ladder->row_count; i++) {
+        const char *caption = wm_arena_format(
+            arena, "Shared memory of %s: where each array lies, and when it is live",
+            ladder->rows[i]->variant);
+        WM_NEED(caption, error);
+        wm_chart_layout(stream, caption, ladder->rows[i]->layout, ladder->rows[i]->layout_count,
+                        most);
+    }
+    return WM_OK;
+}
+
+wm_status wm_draw_ladder(FILE *stream, wm_arena *arena, const wm_ladder *ladder, wm_error *error) {
+    static const struct {
+        const char *caption;
+        row_figure figure;
+        wm_formatter format;
+    } charts[] = {
+        {"Median time, with its 95% interval", seconds, wm_text_seconds},
+        {"Share of peak bandwidth", peak_share, wm_text_percent},
+        {"Warp instructions", instructions, wm_text_count},
+        {"Global sectors", sectors, wm_text_count},
+        {"Bank conflicts", conflicts, wm_text_count},
+    };
+    const wm_row *best = wm_ladder_best(ladder);
+    wm_bar *bars = NULL;
+    WM_NEW(arena, bars, ladder->row_count, error);
+    fputs("<div class=\"charts\">\n", stream);
+    for (size_t chart = 0; chart < WM_COUNT(charts); chart++) {
+        for (size_t i = 0; i < ladder->row_count; i++) {
+            const wm_row *row = ladder->rows[i];
+            bars[i] = (wm_bar){row->variant, charts[chart].figure(row), &row->time, row == best};
+        }
+        wm_chart_bars(stream, charts[chart].caption, bars, ladder->row_count, charts[chart].format);
+    }
+    wm_chart_samples(stream, "Each sample against its median", bars, ladder->row_count);
+    for (size_t i = 0; best != NULL && i < best->series_count; i++) {
+        WM_TRY(draw_series(stream, arena, ladder, best->series[i].name, error));
+    }
+    WM_TRY(draw_layouts(stream, arena, ladder, error));
+    fputs("</div>\n", stream);
+    return WM_OK;
+}

@@ -1,0 +1,147 @@
+#include "report/generations.h"
+
+#include "base/hash.h"
+#include "base/map.h"
+#include "report/text.h"
+#include "result/keys.h"
+
+#include <math.h>
+
+wm_status wm_lineups_gather(wm_arena *arena, const wm_ladders *ladders, wm_lineups *lineups,
+                            wm_error *error) {
+    wm_map places = {0};
+    wm_lineups all = {0};
+    for (const wm_ladder *ladder = ladders->items; ladder < ladders->items + ladders->count;
+         ladder++) {
+        const char *mode = wm_row_mode(ladder->results, ladder->rows[0]);
+        const uint64_t kind =
+            wm_hash_number(wm_hash_text(wm_case_key(ladder->rows[0]), ladder->device->kind),
+                           ladder->device->stand_in);
+        uint64_t *place =
+            wm_map_insert_number(&places, arena, wm_hash_text(kind, mode == NULL ? "" : mode));
+        WM_NEED(place, error);
+        if (*place == 0) {
+            WM_PUSH(arena, all.items, all.count, error, (wm_lineup){0});
+            *place = all.count;
+        }
+        wm_lineup *lineup = &all.items[*place - 1];
+        bool known = false;
+        for (size_t i = 0; i < lineup->count; i++) {
+            known |= wm_card_key(lineup->ladders[i]->device) == wm_card_key(ladder->device);
+        }
+        if (!known) {
+            WM_PUSH(arena, lineup->ladders, lineup->count, error, ladder);
+        }
+    }
+    *lineups = (wm_lineups){all.items, 0};
+    for (size_t i = 0; i < all.count; i++) {
+        all.items[lineups->count] = all.items[i];
+        lineups->count += all.items[i].count > 1;
+    }
+    return WM_OK;
+}
+
+/* How much faster than on the first card, and the same for each unit of peak bandwidth. */
+static void add_times(wm_table *table, const wm_lineup *lineup, size_t card, const char *variant) {
+    const wm_ladder *ladder = lineup->ladders[card];
+    const wm_row *row = wm_ladder_row(ladder, variant);
+    const double gain =
+        wm_row_seconds(wm_ladder_row(lineup->ladders[0], variant)) / wm_row_seconds(row);
+    const double bandwidth =
+        ladder->device->peak_bandwidth / lineup->ladders[0]->device->peak_bandwidth;
+    wm_table_cell(table, "%s",
+                  row != NULL && row->status != WM_ROW_OK
+                      ? wm_row_status_names[row->status]
+                      : wm_text_seconds(wm_row_seconds(row)).text);
+    wm_table_cell(table, "%s", card == 0 ? "" : wm_text_ratio(gain).text);
+    wm_table_cell(table, "%s", card == 0 ? "" : wm_text_ratio(gain / bandwidth).text);
+}
+
+static void add_counts(wm_table *table, const wm_lineup *lineup, size_t card, const char *variant) {
+    const wm_row *row = wm_ladder_row(lineup->ladders[card], variant);
+    const bool counted = row != NULL && row->counts != NULL;
+    wm_table_cell(table, "%s",
+                  counted ? wm_text_count((double)row->counts->of[WM_COUNT_WARP_INSTRUCTIONS]).text
+                  : row == NULL ? ""
+                                : wm_row_status_names[row->status]);
+    wm_table_cell(table, "%s",
+                  counted ? wm_text_count((double)wm_counts_global_sectors(row->counts)).text : "");
+    wm_table_cell(table, "%s", counted ? wm_text_count(row->resources.blocks_per_sm).text : "");
+}
+
+static void print_best(FILE *stream, wm_style style, const wm_lineup *lineup) {
+    wm_error list = {""};
+    const wm_row *first = wm_ladder_best(lineup->ladders[0]);
+    bool changes = false;
+    for (size_t card = 0; card < lineup->count; card++) {
+        const wm_row *best = wm_ladder_best(lineup->ladders[card]);
+        changes |= best != NULL && first != NULL && strcmp(best->variant, first->variant) != 0;
+        wm_error_append(&list, "%s%s on %s", card == 0 ? "" : ", ",
+                        best == NULL ? "none" : best->variant, lineup->ladders[card]->device->name);
+    }
+    if (changes) {
+        wm_print_note(stream, style, "The %s changes: %s.",
+                      wm_device_is_emulated(lineup->ladders[0]->device) ? "last variant that runs"
+                                                                        : "best variant",
+                      list.text);
+    }
+}
+
+static wm_status print_lineup(FILE *stream, wm_style style, const wm_lineup *lineup,
+                              wm_error *error) {
+    const wm_ladder *first = lineup->ladders[0];
+    const bool emulated = wm_device_is_emulated(first->device);
+    wm_table table = {0};
+    wm_print_heading(stream, style, "%s %s across %s cards", first->rows[0]->workload,
+                     wm_params_format(&first->rows[0]->params).text,
+                     emulated                  ? "emulated"
+                     : first->device->stand_in ? "stand-in"
+                                               : "measured");
+    wm_table_cell(&table, "variant");
+    for (size_t card = 0; card < lineup->count; card++) {
+        wm_table_cell(&table, "%s%s", lineup->ladders[card]->device->name,
+                      emulated ? " instructions" : "");
+        wm_table_cell(&table, "%s", emulated ? "sectors" : "speed-up");
+        wm_table_cell(&table, "%s", emulated ? "blocks/SM" : "per bandwidth");
+    }
+    wm_table_end_row(&table);
+    for (size_t owner = 0; owner < lineup->count; owner++) {
+        for (size_t i = 0; i < lineup->ladders[owner]->row_count; i++) {
+            const char *variant = lineup->ladders[owner]->rows[i]->variant;
+            size_t earliest = 0;
+            while (wm_ladder_row(lineup->ladders[earliest], variant) == NULL) {
+                earliest++;
+            }
+            for (size_t card = 0; card < lineup->count && earliest == owner; card++) {
+                if (card == 0) {
+                    wm_table_cell(&table, "%s", variant);
+                }
+                (emulated ? add_counts : add_times)(&table, lineup, card, variant);
+            }
+        }
+    }
+    WM_TRY(wm_table_print(&table, stream, style, error));
+    print_best(stream, style, lineup);
+    return WM_OK;
+}
+
+wm_status wm_print_generations(FILE *stream, wm_style style, const wm_lineups *lineups,
+                               wm_error *error) {
+    bool any[2] = {false, false};
+    for (size_t i = 0; i < lineups->count; i++) {
+        any[wm_device_is_emulated(lineups->items[i].ladders[0]->device)] = true;
+        WM_TRY(print_lineup(stream, style, &lineups->items[i], error));
+    }
+    if (any[0]) {
+        wm_print_note(
+            stream, style,
+            "A speed-up is over the first card. \"Per bandwidth\" divides it by the ratio of the "
+            "cards' peak bandwidths: 1.00x means that bandwidth explains all of it.");
+    }
+    if (any[1]) {
+        wm_print_note(stream, style,
+                      "Small emulated cases fit in every card's L2, so these counts cannot rank "
+                      "cards by speed.");
+    }
+    return WM_OK;
+}

@@ -1,0 +1,25 @@
+/* Several cards side by side. Measured and emulated ones never share a table. */
+#ifndef WM_REPORT_GENERATIONS_H
+#define WM_REPORT_GENERATIONS_H
+
+#include "report/table.h"
+#include "result/ladders.h"
+
+/* One case on each of several card models. Of identical cards, the first stands for all. */
+typedef struct {
+    const wm_ladder **ladders;
+    size_t count;
+} wm_lineup;
+
+typedef struct {
+    wm_lineup *items; /* only those of two or more cards */
+    size_t count;
+} wm_lineups;
+
+wm_status wm_lineups_gather(wm_arena *arena, const wm_ladders *ladders, wm_lineups *lineups,
+                            wm_error *error);
+
+wm_status wm_print_generations(FILE *stream, wm_style style, const wm_lineups *lineups,
+                               wm_error *error);
+
+#endif

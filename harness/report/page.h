@@ -1,0 +1,9 @@
+/* The report: one HTML page that needs no network and no script. */
+#ifndef WM_REPORT_PAGE_H
+#define WM_REPORT_PAGE_H
+
+#include "result/results.h"
+
+wm_status wm_print_page(FILE *stream, const wm_results *files, size_t file_count, wm_error *error);
+
+#endif
