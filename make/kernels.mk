@@ -33,6 +33,13 @@ $(KERNEL_BUILD)/%.image.o: $(foreach level,$(LEVELS),$(KERNEL_BUILD)/%.$(level).
 	make/make-image.sh $(CUDA_BIN) $(KERNEL_BUILD) $* "$(LEVELS)" "$(ARCHS)" >$(@:.o=.c)
 	$(CC) -Iharness -fPIC -c -o $@ $(@:.o=.c)
 
+# For `make dist`. It follows the usual image, whose machine code it reuses.
+EVERY_ARCH = $(shell "$(NVCC)" --list-gpu-code | sed -n 's/^sm_\(7[5-9]\|[89].\|1..\)$$/\1/p')
+$(KERNEL_BUILD)/%.every-arch.o: $(KERNEL_BUILD)/%.image.o
+	$(call say,PTXAS,$@)
+	make/make-image.sh $(CUDA_BIN) $(KERNEL_BUILD) $* "$(LEVELS)" "$(EVERY_ARCH)" >$(@:.o=.c)
+	$(CC) -Iharness -fPIC -c -o $@ $(@:.o=.c)
+
 # The tests' kernels run on two cards only.
 $(KERNEL_BUILD)/tests/%.image.o: private ARCHS := 75 90
 

@@ -1,7 +1,7 @@
 # The tests: a Check suite in each tests/**/*_test.c, all in one program.
 
 TEST_SOURCES := $(sort $(shell find tests -name '*_test.c'))
-TEST_SUPPORT := $(wildcard tests/support/*.c)
+TEST_SUPPORT := $(filter-out %_test.c tests/instructions/main.c,$(wildcard tests/support/*.c tests/instructions/*.c))
 # ONLY=TEXT runs the suites whose path holds TEXT.
 SUITES := $(foreach suite,$(TEST_SOURCES),$(if $(findstring $(or $(ONLY),/),$(suite)),$(suite)))
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

@@ -1,0 +1,77 @@
+#!/usr/bin/env bash
+# Installs what is missing to build and test warpmark on Debian or Ubuntu.
+# Usage: setup.sh [--all]    --all adds what the linters and the acceptance tests need.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+packages=(gcc g++ make pkg-config git libjansson-dev libhwloc-dev libnifti2-dev zlib1g-dev check)
+if [[ ${1:-} == --all ]]; then
+    packages+=(clang-format clang-tidy shellcheck libjson-validator-perl libxml2-utils chromium)
+fi
+
+fail() {
+    echo "warpmark setup: $*" >&2
+    exit 1
+}
+
+apt_get() {
+    local as_root=()
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || fail "as root, run: apt-get $*"
+        as_root=(sudo)
+    fi
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@"
+}
+
+install_packages() {
+    local missing=() package
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    done
+    if ((${#missing[@]} > 0)); then
+        echo "Installing ${missing[*]}"
+        apt_get update
+        apt_get install -y --no-install-recommends "${missing[@]}"
+    fi
+}
+
+# Installs from conda-forge into .toolkit, where the Makefile looks. Fails if there is no client.
+install_conda() {
+    local client verb=create
+    client=$(command -v micromamba || command -v mamba || command -v conda) || return 1
+    [[ -d .toolkit/conda-meta ]] && verb=install
+    echo "Installing $* from conda-forge in .toolkit"
+    "$client" "$verb" -y -q -p "$PWD/.toolkit" --override-channels -c conda-forge "$@"
+}
+
+find_nvcc() {
+    command -v "${NVCC:-nvcc}" || command -v /usr/local/cuda/bin/nvcc || command -v .toolkit/bin/nvcc
+}
+
+install_nvcc() {
+    local candidate
+    apt_get update
+    candidate=$(apt-cache policy nvidia-cuda-toolkit | sed -n 's/ *Candidate: \([0-9]*\).*/\1/p')
+    if ((${candidate:-0} >= 12)); then
+        install_packages nvidia-cuda-toolkit
+    else
+        install_conda cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-cccl cuda-nvml-dev 'cuda-version>=12.6,<13' ||
+            fail "no nvcc, and this distribution offers none of CUDA 12 or 13. Either install NVIDIA's cuda-toolkit package and put nvcc on PATH, or install micromamba or conda and run \`make setup\` again."
+    fi
+}
+
+has_nvml() {
+    local root
+    root=$(dirname "$(realpath "$(find_nvcc)")")/..
+    compgen -G "$root/targets/*/include/nvml.h" >/dev/null || [[ -f $root/include/nvml.h || -f /usr/include/nvml.h ]] ||
+        compgen -G '.toolkit/targets/*/include/nvml.h' >/dev/null
+}
+
+command -v dpkg-query >/dev/null || fail "this is not Debian or Ubuntu; install CUDA 12 or 13 and the equivalents of: ${packages[*]}"
+install_packages "${packages[@]}"
+find_nvcc >/dev/null || install_nvcc
+if ! has_nvml && ! install_conda cuda-nvml-dev; then
+    [[ ${1:-} != --all ]] || fail "nvml.h is missing; install conda-forge's cuda-nvml-dev or NVIDIA's cuda-nvml-dev package"
+    echo "nvml.h is missing, so warpmark will not record clocks or throttling; conda-forge has it as cuda-nvml-dev."
+fi
+echo "Everything that warpmark needs is installed."

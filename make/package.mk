@@ -1,0 +1,41 @@
+# Installing, and the archive that runs on another machine.
+
+PREFIX ?= /usr/local
+INSTALLED := bin/warpmark lib/warpmark/libwarpmark-cub.so share/man/man1/warpmark.1 \
+    share/bash-completion/completions/warpmark share/warpmark/config.schema.json \
+    share/warpmark/results.schema.json
+root = "$(DESTDIR)$(PREFIX)"
+
+# The manual page is made from the program's own help, so the two cannot differ.
+$(BUILD)/warpmark.1: $(BUILD)/warpmark make/make-manual.sh
+	make/make-manual.sh $(BUILD)/warpmark >$@
+
+.PHONY: install uninstall dist
+install: $(BUILD)/warpmark $(BUILD)/warpmark.1 vendor ## install under PREFIX (/usr/local), below DESTDIR
+	install -D $(BUILD)/warpmark $(root)/bin/warpmark
+	install -D -t $(root)/lib/warpmark $(BUILD)/libwarpmark-cub.so
+	install -D -m 644 -t $(root)/share/man/man1 $(BUILD)/warpmark.1
+	install -D -m 644 make/completion.bash $(root)/share/bash-completion/completions/warpmark
+	install -D -m 644 -t $(root)/share/warpmark docs/config.schema.json docs/results.schema.json
+
+uninstall: ## remove what install put there
+	rm -f $(addprefix $(root)/,$(INSTALLED))
+	rmdir $(root)/lib/warpmark $(root)/share/warpmark 2>/dev/null || true
+
+DIST_NAME := warpmark-$(VERSION)-linux-$(shell uname -m)
+# RPATH, unlike RUNPATH, also serves the libraries' own dependencies.
+link_relocatable = $(CC) $(CFLAGS) $(LDFLAGS) -s -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/$(1)' -o $@ $^ $(LDLIBS)
+
+$(BUILD)/dist/warpmark: $$(patsubst %,$(KERNEL_BUILD)/%.every-arch.o,$$(IMAGES)) \
+        $$(call objects,$$(CLI_SOURCES)) $(BUILD)/libwarpmark.a
+	mkdir -p $(@D)
+	$(call link_relocatable,../lib/warpmark)
+
+$(BUILD)/dist/instructions: $(KERNEL_BUILD)/common/timing.every-arch.o \
+        $$(call objects,$(wildcard tests/instructions/*_cases.c) tests/instructions/runner.c tests/instructions/main.c) \
+        $(BUILD)/libwarpmark.a
+	mkdir -p $(@D)
+	$(call link_relocatable,.)
+
+dist: $(BUILD)/dist/warpmark $(BUILD)/dist/instructions vendor ## make an archive for a machine with only the driver
+	make/make-archive.sh $(BUILD) $(DIST_NAME)

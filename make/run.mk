@@ -1,0 +1,24 @@
+# Running the benchmark and the gate. DEVICE and CONFIG pass through.
+
+export NVCC
+
+.PHONY: bench gate baseline false-alarms
+# CUB is of use only on a GPU.
+bench: $(BUILD)/warpmark $(if $(shell command -v nvidia-smi),vendor) ## run the benchmark, and write its report
+	mkdir -p results/runs
+	stem=results/runs/$$(date -u +%Y%m%dT%H%M%SZ)-$$$$; \
+	    $(BUILD)/warpmark run $${CONFIG:+"$$CONFIG"} $${DEVICE:+--device "$$DEVICE"} --out $$stem.json; \
+	    status=$$?; [[ ! -f $$stem.json ]] || $(BUILD)/warpmark report $$stem.json --out $$stem.html; \
+	    exit $$((status | $$?))
+
+gate: $(BUILD)/warpmark ## compare this tree's counts with the baseline, or with BASE=revision
+	ci/gate.sh $(BUILD)/warpmark $(GATE_OPTIONS)
+
+# The counts by line are left out: they would change with every edit, and gate nothing.
+baseline: $(BUILD)/warpmark ## renew results/baseline.json
+	cd $(BUILD) && ./warpmark run --device emu:h100 --out baseline.json >/dev/null
+	sed 's/, "lines": \[.*\]}/}/' $(BUILD)/baseline.json >results/baseline.json
+	echo "Renewed results/baseline.json; commit it with the change that it records."
+
+false-alarms: $(BUILD)/warpmark ## benchmark the gate on real timings of DEVICE, by default the host
+	ci/false-alarms.sh $(BUILD)/warpmark "$${DEVICE:-host}"

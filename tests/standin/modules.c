@@ -1,0 +1,121 @@
+/* The stand-in's modules and functions. */
+#include "ptx/reach.h"
+#include "tests/standin/state.h"
+
+#define FATBIN_MAGIC 0xba55ed50U
+
+enum {
+    FATBIN_HEADER_BYTES = 16,
+    MADE_UP_REGISTERS = 32
+};
+
+/* The highest PTX in an uncompressed fatbin that the card can take. */
+static const char *find_ptx(const void *image, uint32_t arch) {
+    uint32_t magic = 0;
+    uint64_t size = 0;
+    memcpy(&magic, image, sizeof magic);
+    if (magic != FATBIN_MAGIC) {
+        return image;
+    }
+    memcpy(&size, (const char *)image + 8, sizeof size);
+    const char *end = (const char *)image + FATBIN_HEADER_BYTES + size;
+    const char *best = NULL;
+    unsigned long best_level = 0;
+    for (const char *next = image;
+         (next = memmem(next, (size_t)(end - next), "\n.version ", 10)) != NULL; next++) {
+        const char *target = strstr(next, ".target sm_");
+        const unsigned long level =
+            target == NULL ? 0 : strtoul(target + strlen(".target sm_"), NULL, 10);
+        if (level <= arch && level > best_level) {
+            best = next;
+            best_level = level;
+        }
+    }
+    return best;
+}
+
+CUresult standin_ModuleLoadData(CUmodule *module, const void *image) {
+    STANDIN_TRY(standin_enter_context("cuModuleLoadData"));
+    CUcontext context = standin.current;
+    const char *ptx = find_ptx(image, context->card.arch);
+    STANDIN_TRY(ptx != NULL ? CUDA_SUCCESS : CUDA_ERROR_NO_BINARY_FOR_GPU);
+    const char *copy = wm_arena_copy(&context->arena, ptx, strlen(ptx));
+    CUmodule made = wm_arena_take(&context->arena, 1, sizeof *made);
+    STANDIN_TRY(copy != NULL && made != NULL ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY);
+    wm_error error;
+    if (wm_ptx_parse(&context->arena, "module", copy, &made->ptx, &error) != WM_OK ||
+        wm_emu_load(context->emu, &made->ptx, &made->loaded, &error) != WM_OK) {
+        return standin_refuse(CUDA_ERROR_INVALID_PTX, error.text);
+    }
+    made->context = context;
+    *module = made;
+    return CUDA_SUCCESS;
+}
+
+static CUresult enter_with(const char *call, const void *handle) {
+    STANDIN_TRY(standin_enter_context(call));
+    return standin_check_handle(handle);
+}
+
+CUresult standin_ModuleUnload(CUmodule module) {
+    STANDIN_TRY(enter_with("cuModuleUnload", module));
+    module->context = NULL;
+    return CUDA_SUCCESS;
+}
+
+CUresult standin_ModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
+    STANDIN_TRY(enter_with("cuModuleGetFunction", module));
+    wm_arena *arena = &standin.current->arena;
+    CUfunction made = wm_arena_take(arena, 1, sizeof *made);
+    STANDIN_TRY(made != NULL ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY);
+    *made = (struct CUfunc_st){.context = standin.current,
+                               .module = module,
+                               .function = wm_ptx_find_kernel(&module->ptx, name)};
+    STANDIN_TRY(made->function != NULL ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND);
+    wm_error error;
+    wm_ptx_reach reach;
+    if (wm_ptx_reach_from(arena, &module->ptx, made->function, &reach, &error) != WM_OK ||
+        wm_emu_prepare(module->loaded, made->function, &made->kernel, &error) != WM_OK) {
+        return standin_refuse(CUDA_ERROR_INVALID_PTX, error.text);
+    }
+    made->static_shared_bytes = reach.static_shared_bytes;
+    made->dynamic_limit = WM_STATIC_SHARED_BYTES - reach.static_shared_bytes;
+    *function = made;
+    return CUDA_SUCCESS;
+}
+
+CUresult standin_ModuleGetGlobal(CUdeviceptr *pointer, size_t *bytes, CUmodule module,
+                                 const char *name) {
+    STANDIN_TRY(enter_with("cuModuleGetGlobal", module));
+    wm_error error;
+    uint64_t address = 0;
+    uint64_t size = 0;
+    STANDIN_TRY(wm_emu_find_variable(module->loaded, name, &address, &size, &error) == WM_OK
+                    ? CUDA_SUCCESS
+                    : CUDA_ERROR_NOT_FOUND);
+    *pointer = address;
+    if (bytes != NULL) {
+        *bytes = size;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult standin_FuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
+    STANDIN_TRY(enter_with("cuFuncGetAttribute", function));
+    *value = MADE_UP_REGISTERS;
+    return attribute == CU_FUNC_ATTRIBUTE_NUM_REGS
+               ? CUDA_SUCCESS
+               : standin_refuse(CUDA_ERROR_INVALID_VALUE, "the stand-in lacks this attribute");
+}
+
+CUresult standin_FuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+    STANDIN_TRY(enter_with("cuFuncSetAttribute", function));
+    if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ||
+        function->static_shared_bytes + (uint64_t)value >
+            wm_card_block_shared_bytes(&standin.current->card)) {
+        return standin_refuse(CUDA_ERROR_INVALID_VALUE,
+                              "shared memory stays within the card's opt-in limit");
+    }
+    function->dynamic_limit = (uint64_t)value;
+    return CUDA_SUCCESS;
+}
