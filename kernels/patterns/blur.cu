@@ -19,7 +19,7 @@ __device__ inline int clamp(int position, int extent) {
 
 template <class Pixel>
 __device__ Pixel *row_at(Pixel *pixels, int y, const blur_image &image) {
-    return pixels + size_t(blockIdx.z) * image.width * image.height + y * image.width;
+    return pixels + size_t(blockIdx.z) * image.width * image.height + unsigned(y * image.width);
 }
 
 // The weighted sum of value(-radius) to value(radius).
@@ -293,12 +293,14 @@ __device__ void blur_fused(float *__restrict__ out, const float *__restrict__ in
     }
 }
 
-#define BLUR_FUSED(REACH)                                                                          \
-    extern "C" __global__ void __launch_bounds__(BLUR_LANES *BLUR_FUSED_WARPS) blur_fused_##REACH( \
-        float *__restrict__ out, const float *__restrict__ in, blur_image image) {                 \
+// Asking for only BLOCKS blocks an SM leaves the registers to keep all the loads in flight.
+#define BLUR_FUSED(REACH, BLOCKS)                                                                  \
+    extern "C" __global__ void __launch_bounds__(BLUR_LANES *BLUR_FUSED_WARPS, BLOCKS)             \
+        blur_fused_##REACH(float *__restrict__ out, const float *__restrict__ in,                  \
+                           blur_image image) {                                                     \
         blur_fused<REACH>(out, in, image);                                                         \
     }
 
-BLUR_FUSED(4)
-BLUR_FUSED(8)
-BLUR_FUSED(16)
+BLUR_FUSED(4, 6)
+BLUR_FUSED(8, 5)
+BLUR_FUSED(16, 4)
