@@ -47,6 +47,7 @@ typedef struct {
 } wm_flow;
 
 /* The stages, in order. The first needs the fields above `uses`. */
+wm_status wm_flow_split_registers(wm_flow *flow); /* puts a renamed copy in place of the kernel */
 wm_status wm_flow_trace_addresses(wm_flow *flow);
 wm_status wm_flow_follow_copies(wm_flow *flow);
 wm_status wm_flow_find_cuts(wm_flow *flow);

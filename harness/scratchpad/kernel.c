@@ -146,6 +146,7 @@ wm_status wm_kernel_plan_analyse(wm_arena *arena, const wm_ptx_module *module,
     WM_TRY(wm_ptx_reach_from(arena, module, kernel, &flow->reach, error));
     WM_TRY_AT(wm_ptx_graph_build(arena, kernel, &flow->graph, error), error, "%s", module->name);
     WM_TRY(find_arrays(plan));
+    WM_TRY(wm_flow_split_registers(flow));
     WM_TRY(wm_flow_trace_addresses(flow));
     WM_TRY(wm_flow_follow_copies(flow));
     WM_TRY(wm_flow_find_cuts(flow));
@@ -161,6 +162,10 @@ static void append_unmoved(wm_kernel_plan *plan, wm_plan shared) {
     *all = shared;
     for (uint32_t i = plan->flow.array_count; i < all->count; i++) {
         wm_plan_buffer *buffer = &all->buffers[i];
+        for (uint32_t other = 0; i < WM_PLAN_MOST_NODES && other < i; other++) {
+            plan->graph[other] |= UINT64_C(1) << i;
+            plan->graph[i] |= UINT64_C(1) << other;
+        }
         buffer->lower = 0;
         buffer->upper = plan->region_count;
         buffer->offset = wm_round_up(all->bytes_after, buffer->alignment);

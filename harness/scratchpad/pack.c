@@ -50,30 +50,19 @@ static int most_urgent_first(const void *left, const void *right) {
     return (int)a->buffer - (int)b->buffer;
 }
 
+/* Buffers in the sections that lately turned the search back go first; then the long-lived ones,
+ * with some noise. */
 static priority priority_of(packer *state, uint32_t buffer, uint64_t round) {
     const wm_sections *sections = state->sections;
     const wm_plan_buffer *own = &state->plan->buffers[buffer];
-    uint64_t fullest = 0;
     uint64_t blame = 0;
     for (uint32_t section = sections->first[buffer]; section < sections->end[buffer]; section++) {
-        if (wm_sections_hold(sections, section, buffer)) {
-            fullest = wm_max(fullest, sections->bytes[section]);
-            blame += state->attempt.blame[section];
-        }
+        blame += wm_sections_hold(sections, section, buffer) ? state->attempt.blame[section] : 0;
     }
     const uint64_t noise = 64 + (round < 4 ? 0 : wm_random_below(&state->random, 32));
     const uint64_t length = wm_size_product((uint64_t)own->upper - (uint64_t)own->lower, noise);
     const uint64_t area = wm_size_product(length, own->size / state->unit);
-    switch (round % 4) {
-    case 0:
-        return (priority){{length, area, fullest}, buffer};
-    case 1:
-        return (priority){{fullest, area, length}, buffer};
-    case 2:
-        return (priority){{fullest, length, area}, buffer};
-    default:
-        return (priority){{blame, length, area}, buffer};
-    }
+    return (priority){{blame, length, area}, buffer};
 }
 
 static void rank_buffers(packer *state, uint64_t round) {
@@ -96,9 +85,8 @@ static bool try_capacity(packer *state, uint64_t capacity) {
     state->attempt.most_steps = state->steps_left;
     const wm_search_outcome outcome = wm_search_run(state->search, &state->attempt);
     state->steps_left -= wm_min(state->attempt.steps, state->steps_left);
-    if (outcome == WM_SEARCH_FOUND) {
-        wm_plan_offer(state->plan, state->attempt.offsets);
-    } else if (outcome == WM_SEARCH_IMPOSSIBLE) {
+    wm_plan_offer(state->plan, state->attempt.offsets);
+    if (outcome == WM_SEARCH_IMPOSSIBLE) {
         state->least = state->attempt.capacity + state->unit;
     }
     return outcome != WM_SEARCH_GAVE_UP;
@@ -113,6 +101,9 @@ static uint64_t run_length(uint64_t index) {
 
 static void run_round(packer *state, uint64_t round) {
     rank_buffers(state, round);
+    for (uint32_t section = 0; section < state->sections->count; section++) {
+        state->attempt.blame[section] -= state->attempt.blame[section] / 2;
+    }
     state->attempt.most_nodes = (4 * (uint64_t)state->plan->count + 64) * run_length(round / 4 + 1);
     try_capacity(state, state->least);
     while (!is_done(state)) {
@@ -137,6 +128,9 @@ wm_status wm_plan_pack(wm_arena *arena, wm_plan *plan, const wm_sections *sectio
     WM_NEW(arena, state.attempt.offsets, plan->count, error);
     WM_NEW(arena, state.attempt.blame, sections->count, error);
     state.attempt.ranks = state.ranks;
+    for (uint32_t i = 0; i < plan->count; i++) {
+        state.attempt.offsets[i] = plan->buffers[i].offset;
+    }
     for (uint64_t round = 0; !is_done(&state); round++) {
         run_round(&state, round);
     }

@@ -7,7 +7,7 @@
 
 enum {
     WM_PLAN_MOST_BUFFERS = 10000,
-    WM_PLAN_MOST_NODES = 63 /* of a problem with a graph */
+    WM_PLAN_MOST_NODES = 63 /* of a graph; wm_plan_solve takes no more buffers with one */
 };
 #define WM_PLAN_LARGEST_SIZE (UINT64_C(1) << 48)
 
@@ -45,7 +45,8 @@ typedef struct {
 
 static inline bool wm_plan_conflict(const wm_plan *plan, uint32_t a, uint32_t b) {
     if (plan->graph != NULL) {
-        return (plan->graph[a] >> b) & 1;
+        return a >= WM_PLAN_MOST_NODES || b >= WM_PLAN_MOST_NODES ? a != b
+                                                                  : (plan->graph[a] >> b) & 1;
     }
     return a != b && plan->buffers[a].lower < plan->buffers[b].upper &&
            plan->buffers[b].lower < plan->buffers[a].upper;

@@ -226,15 +226,34 @@ static wm_search_outcome solve_parts(wm_search *search, uint32_t begin, uint32_t
     return outcome;
 }
 
-wm_search_outcome wm_search_run(wm_search *search, wm_search_attempt *attempt) {
-    search->attempt = attempt;
+static wm_search_outcome improve_part(wm_search *search, part within) {
+    uint64_t *offsets = search->attempt->offsets;
+    uint64_t height = 0;
+    for (uint32_t i = within.begin; i < within.end; i++) {
+        height = wm_max(height, offsets[search->items[i].buffer] + search->items[i].size);
+    }
+    if (height <= search->attempt->capacity) {
+        return WM_SEARCH_FOUND;
+    }
     search->nodes = 0;
-    attempt->steps = 0;
-    const wm_search_outcome outcome = solve_parts(search, 0, search->plan->count);
-    for (uint32_t i = 0; i < search->plan->count; i++) {
-        attempt->offsets[search->items[i].buffer] = search->items[i].offset;
+    const wm_search_outcome outcome = solve_part(search, within);
+    for (uint32_t i = within.begin; i < within.end && outcome == WM_SEARCH_FOUND; i++) {
+        offsets[search->items[i].buffer] = search->items[i].offset;
     }
     undo(search, 0);
+    return outcome;
+}
+
+wm_search_outcome wm_search_run(wm_search *search, wm_search_attempt *attempt) {
+    const uint32_t end = search->plan->count;
+    wm_search_outcome outcome = WM_SEARCH_FOUND;
+    search->attempt = attempt;
+    attempt->steps = 0;
+    for (part next = next_part(search, 0, end); next.begin < end && outcome != WM_SEARCH_IMPOSSIBLE;
+         next = next_part(search, next.end, end)) {
+        const wm_search_outcome own = improve_part(search, next);
+        outcome = own == WM_SEARCH_FOUND ? outcome : own;
+    }
     search->attempt = NULL;
     return outcome;
 }

@@ -22,11 +22,11 @@ typedef enum {
 typedef struct {
     uint64_t capacity;
     const uint32_t *ranks; /* by buffer: of those that can go lowest, the least goes first */
-    uint64_t most_nodes;
+    uint64_t most_nodes;   /* for each independent part */
     uint64_t most_steps;
 
     uint64_t steps;    /* taken */
-    uint64_t *offsets; /* by buffer, when a plan is found */
+    uint64_t *offsets; /* by buffer: a valid plan, in which each part that is solved is replaced */
     uint64_t *blame;   /* by section: grows by one each time that it turns the search back */
 } wm_search_attempt;
 

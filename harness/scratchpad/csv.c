@@ -1,0 +1,228 @@
+#include "scratchpad/csv.h"
+
+#include "base/map.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+typedef enum {
+    ID,
+    LOWER,
+    UPPER,
+    SIZE,
+    ALIGNMENT, /* the one that is optional */
+    COLUMNS
+} column;
+
+static const char *const column_names[COLUMNS] = {"id", "lower", "upper", "size", "alignment"};
+
+typedef struct {
+    wm_arena *arena;
+    wm_error *error;
+    const char *next;
+    char *store;            /* for the text of the next field */
+    const char *separators; /* a field ends at one of these */
+    char separator[2];      /* the heading's */
+    uint32_t line;
+    uint32_t row_line;
+    size_t places[COLUMNS]; /* in a row, from 1; 0 for a column that is missing */
+    size_t width;           /* of the heading */
+    wm_map lines;           /* of the ids */
+} reader;
+
+static bool is_separator(const reader *state, char letter) {
+    return letter != '\0' && strchr(state->separators, letter) != NULL;
+}
+
+static bool at_field_end(const reader *state) {
+    return strchr("\r\n", *state->next) != NULL || is_separator(state, *state->next);
+}
+
+static void skip_blanks(reader *state) {
+    while (!at_field_end(state) && (*state->next == ' ' || *state->next == '\t')) {
+        state->next++;
+    }
+}
+
+static wm_status read_quoted(reader *state) {
+    for (state->next++; state->next[0] != '"' || state->next[1] == '"'; state->next++) {
+        if (*state->next == '\0') {
+            return WM_FAIL(state->error, WM_BAD_INPUT, "a quotation mark is never closed");
+        }
+        state->next += *state->next == '"';
+        state->line += *state->next == '\n';
+        *state->store++ = *state->next;
+    }
+    state->next++;
+    skip_blanks(state);
+    return at_field_end(state)
+               ? WM_OK
+               : WM_FAIL(state->error, WM_BAD_INPUT, "text follows a closing quotation mark");
+}
+
+/* Reads a field without the blanks round it, and sets *last if it ends its row. */
+static wm_status read_field(reader *state, const char **field, bool *last) {
+    const char *start = state->store;
+    skip_blanks(state);
+    WM_TRY(*state->next == '"' ? read_quoted(state) : WM_OK);
+    while (!at_field_end(state)) {
+        *state->store++ = *state->next++;
+    }
+    while (state->store > start && (state->store[-1] == ' ' || state->store[-1] == '\t')) {
+        state->store--;
+    }
+    *state->store++ = '\0';
+    *field = start + strspn(start, " \t");
+    *last = !is_separator(state, *state->next);
+    if (!*last && state->width == 0 && **field != '\0') {
+        state->separator[0] = *state->next;
+        state->separators = state->separator;
+    }
+    state->next += state->next[0] == '\r' && state->next[1] == '\n';
+    state->next += *state->next != '\0';
+    state->line += *last;
+    return WM_OK;
+}
+
+/* Leaves the width 0 after an empty row. */
+static wm_status read_heading(reader *state) {
+    size_t count = 0;
+    bool empty = true;
+    for (bool last = false; !last;) {
+        const char *field = NULL;
+        WM_TRY(read_field(state, &field, &last));
+        count++;
+        empty &= *field == '\0';
+        for (column i = ID; i < COLUMNS; i++) {
+            if (strcasecmp(field, column_names[i]) != 0) {
+                continue;
+            }
+            if (state->places[i] != 0) {
+                return WM_FAIL(state->error, WM_BAD_INPUT, "two columns are named \"%s\"", field);
+            }
+            state->places[i] = count;
+        }
+    }
+    for (column i = ID; i < ALIGNMENT && !empty; i++) {
+        if (state->places[i] == 0) {
+            return WM_FAIL(state->error, WM_BAD_INPUT,
+                           "the heading has no column \"%s\"; it needs id,lower,upper,size",
+                           column_names[i]);
+        }
+    }
+    state->width = empty ? 0 : count;
+    return WM_OK;
+}
+
+static wm_status read_number(const reader *state, column which, const char *field, int64_t *value) {
+    char *end = NULL;
+    errno = 0;
+    *value = strtoll(field, &end, 10);
+    if (end == field || *end != '\0' || errno != 0) {
+        return WM_FAIL(state->error, WM_BAD_INPUT,
+                       "%s is \"%.40s\", which is not a whole number of 64 bits",
+                       column_names[which], field);
+    }
+    if (which >= SIZE && (*value < 1 || (uint64_t)*value > WM_PLAN_LARGEST_SIZE)) {
+        return WM_FAIL(state->error, WM_BAD_INPUT, "%s is %s, and must be from 1 to 2^48",
+                       column_names[which], field);
+    }
+    return WM_OK;
+}
+
+static wm_status add_buffer(reader *state, const char *const *fields, wm_plan *plan) {
+    int64_t values[COLUMNS] = {[ALIGNMENT] = 1};
+    for (column i = ID; i < COLUMNS; i++) {
+        if (*fields[i] == '\0' && i != ALIGNMENT) {
+            return WM_FAIL(state->error, WM_BAD_INPUT, "the row has no %s", column_names[i]);
+        }
+        WM_TRY(i == ID || *fields[i] == '\0' ? WM_OK
+                                             : read_number(state, i, fields[i], &values[i]));
+    }
+    if (values[UPPER] <= values[LOWER]) {
+        return WM_FAIL(state->error, WM_BAD_INPUT, "upper (%s) must be above lower (%s)",
+                       fields[UPPER], fields[LOWER]);
+    }
+    if (plan->count == WM_PLAN_MOST_BUFFERS) {
+        return WM_FAIL(state->error, WM_BAD_INPUT, "more than the limit of %d buffers",
+                       WM_PLAN_MOST_BUFFERS);
+    }
+    uint64_t *line = wm_map_insert(&state->lines, state->arena, fields[ID], strlen(fields[ID]));
+    WM_NEED(line, state->error);
+    if (*line != 0) {
+        return WM_FAIL(state->error, WM_BAD_INPUT, "the id \"%.40s\" is also on line %" PRIu64,
+                       fields[ID], *line);
+    }
+    *line = state->row_line;
+    WM_PUSH(state->arena, plan->buffers, plan->count, state->error,
+            (wm_plan_buffer){fields[ID], (uint64_t)values[SIZE], (uint64_t)values[ALIGNMENT],
+                             values[LOWER], values[UPPER], 0});
+    return WM_OK;
+}
+
+static wm_status read_row(reader *state, wm_plan *plan) {
+    const char *fields[COLUMNS] = {"", "", "", "", ""};
+    size_t count = 0;
+    bool empty = true;
+    for (bool last = false; !last;) {
+        const char *field = NULL;
+        WM_TRY(read_field(state, &field, &last));
+        empty &= *field == '\0';
+        if (++count > state->width && *field != '\0') {
+            return WM_FAIL(state->error, WM_BAD_INPUT,
+                           "the row has more fields than the heading's %zu", state->width);
+        }
+        for (column i = ID; i < COLUMNS; i++) {
+            fields[i] = state->places[i] == count ? field : fields[i];
+        }
+    }
+    return empty ? WM_OK : add_buffer(state, fields, plan);
+}
+
+wm_status wm_lifetimes_parse(wm_arena *arena, const char *name, const char *text, wm_plan *plan,
+                             wm_error *error) {
+    reader state = {.arena = arena, .error = error, .next = text, .separators = ",;\t", .line = 1};
+    *plan = (wm_plan){.name = name};
+    WM_NEW(arena, state.store, strlen(text) + 1, error);
+    while (*state.next != '\0') {
+        state.row_line = state.line;
+        WM_TRY_AT(state.width == 0 ? read_heading(&state) : read_row(&state, plan), error,
+                  "%s: line %u", name, state.row_line);
+    }
+    if (plan->count == 0) {
+        return WM_FAIL(
+            error, WM_BAD_INPUT,
+            "%s: no buffers; it needs the heading id,lower,upper,size and a row for each", name);
+    }
+    return WM_OK;
+}
+
+static void write_id(FILE *stream, const char *id) {
+    const char *quote = strpbrk(id, ",\"\r\n") != NULL ? "\"" : "";
+    fputs(quote, stream);
+    for (; *id != '\0'; id++) {
+        fprintf(stream, *id == '"' ? "\"%c" : "%c", *id);
+    }
+    fputs(quote, stream);
+}
+
+void wm_lifetimes_write(FILE *stream, const wm_plan *plan) {
+    bool aligned = false;
+    for (uint32_t i = 0; i < plan->count; i++) {
+        aligned |= plan->buffers[i].alignment > 1;
+    }
+    fprintf(stream, "id,lower,upper,size,%soffset\n", aligned ? "alignment," : "");
+    for (uint32_t i = 0; i < plan->count; i++) {
+        const wm_plan_buffer *buffer = &plan->buffers[i];
+        write_id(stream, buffer->name);
+        fprintf(stream, ",%" PRId64 ",%" PRId64 ",%" PRIu64, buffer->lower, buffer->upper,
+                buffer->size);
+        if (aligned) {
+            fprintf(stream, ",%" PRIu64, buffer->alignment);
+        }
+        fprintf(stream, ",%" PRIu64 "\n", buffer->offset);
+    }
+}
