@@ -87,15 +87,15 @@ static wm_status read_field(reader *state, const char **field, bool *last) {
     return WM_OK;
 }
 
-/* Leaves the width 0 after an empty row. */
+/* Leaves the width 0 after a row that names no column, such as a title. */
 static wm_status read_heading(reader *state) {
     size_t count = 0;
-    bool empty = true;
+    bool named = false;
+    state->separators = ",;\t";
     for (bool last = false; !last;) {
         const char *field = NULL;
         WM_TRY(read_field(state, &field, &last));
         count++;
-        empty &= *field == '\0';
         for (column i = ID; i < COLUMNS; i++) {
             if (strcasecmp(field, column_names[i]) != 0) {
                 continue;
@@ -104,16 +104,17 @@ static wm_status read_heading(reader *state) {
                 return WM_FAIL(state->error, WM_BAD_INPUT, "two columns are named \"%s\"", field);
             }
             state->places[i] = count;
+            named = true;
         }
     }
-    for (column i = ID; i < ALIGNMENT && !empty; i++) {
+    for (column i = ID; i < ALIGNMENT && named; i++) {
         if (state->places[i] == 0) {
             return WM_FAIL(state->error, WM_BAD_INPUT,
                            "the heading has no column \"%s\"; it needs id,lower,upper,size",
                            column_names[i]);
         }
     }
-    state->width = empty ? 0 : count;
+    state->width = named ? count : 0;
     return WM_OK;
 }
 
@@ -121,7 +122,9 @@ static wm_status read_number(const reader *state, column which, const char *fiel
     char *end = NULL;
     errno = 0;
     *value = strtoll(field, &end, 10);
-    if (end == field || *end != '\0' || errno != 0) {
+    /* A cell may show decimals; but 1.000 may mean a thousand. */
+    const bool decimals = strcmp(end, ".0") == 0 || strcmp(end, ".00") == 0;
+    if (end == field || (*end != '\0' && !decimals) || errno != 0) {
         return WM_FAIL(state->error, WM_BAD_INPUT,
                        "%s is \"%.40s\", which is not a whole number of 64 bits",
                        column_names[which], field);
@@ -184,7 +187,7 @@ static wm_status read_row(reader *state, wm_plan *plan) {
 
 wm_status wm_lifetimes_parse(wm_arena *arena, const char *name, const char *text, wm_plan *plan,
                              wm_error *error) {
-    reader state = {.arena = arena, .error = error, .next = text, .separators = ",;\t", .line = 1};
+    reader state = {.arena = arena, .error = error, .next = text, .line = 1};
     *plan = (wm_plan){.name = name};
     WM_NEW(arena, state.store, strlen(text) + 1, error);
     while (*state.next != '\0') {

@@ -93,13 +93,6 @@ static const wm_variant variants[] = {WM_PIPELINE_VARIANTS("denoise", run_unfuse
 const wm_workload wm_scratchpad_denoise = {
     .name = "scratchpad/denoise",
     .summary = "denoises each slice of an image by anisotropic diffusion",
-    .params = wm_pipeline_params,
-    .param_count = WM_PIPELINE_PARAMS,
-    .variants = variants,
-    .variant_count = WM_COUNT(variants),
-    .config = &pipeline,
-    .plan = wm_pipeline_plan,
     .fill = wm_pipeline_fill,
-    .reference = reference,
-    .dump = wm_pipeline_dump,
+    WM_PIPELINE_FIELDS,
 };

@@ -157,14 +157,7 @@ static const wm_variant variants[] = {WM_PIPELINE_VARIANTS("edges", run_unfused)
 const wm_workload wm_scratchpad_edges = {
     .name = "scratchpad/edges",
     .summary = "finds the edges in each slice of an image, by Canny's method",
-    .params = wm_pipeline_params,
-    .param_count = WM_PIPELINE_PARAMS,
-    .variants = variants,
-    .variant_count = WM_COUNT(variants),
-    .config = &pipeline,
-    .plan = wm_pipeline_plan,
     .fill = wm_pipeline_fill,
-    .reference = reference,
     .describe = describe,
-    .dump = wm_pipeline_dump,
+    WM_PIPELINE_FIELDS,
 };

@@ -64,4 +64,11 @@ wm_status wm_pipeline_run_fused(wm_trial *trial);
         WM_PIPELINE_FUSED(pipeline, "coloured", "arrays of one colour share a slot"),              \
         WM_PIPELINE_FUSED(pipeline, "packed", "arrays share storage at any byte offset")
 
+/* The fields that the workloads share; each file has its own `pipeline`, `variants` and
+ * `reference`. */
+#define WM_PIPELINE_FIELDS                                                                         \
+    .params = wm_pipeline_params, .param_count = WM_PIPELINE_PARAMS, .variants = variants,         \
+    .variant_count = WM_COUNT(variants), .config = &pipeline, .plan = wm_pipeline_plan,            \
+    .reference = reference, .dump = wm_pipeline_dump
+
 #endif

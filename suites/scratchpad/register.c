@@ -141,13 +141,6 @@ static const wm_variant variants[] = {WM_PIPELINE_VARIANTS("register", run_unfus
 const wm_workload wm_scratchpad_register = {
     .name = "scratchpad/register",
     .summary = "takes one step of demons registration on each slice of an image",
-    .params = wm_pipeline_params,
-    .param_count = WM_PIPELINE_PARAMS,
-    .variants = variants,
-    .variant_count = WM_COUNT(variants),
-    .config = &pipeline,
-    .plan = wm_pipeline_plan,
     .fill = fill,
-    .reference = reference,
-    .dump = wm_pipeline_dump,
+    WM_PIPELINE_FIELDS,
 };

@@ -7,6 +7,7 @@
 static const char clean[] = HEADING "a,0,2,100\nb,1,3,50\nc,2,4,100\n";
 
 static const char *const saved[] = {
+    "sep=;\nLayers, by time\nid;lower;upper;size\na;0.0;2.0;100.00\nb;1;3;50\nc;2;4;100\n",
     "\xEF\xBB\xBF"
     "id,lower,upper,size\r\na,0,2,100\r\nb,1,3,50\r\nc,2,4,100",
     "Size;ID;Upper;LOWER\n100;a;2;0\n;;;\n\n50;b;3;1\n100;c;4;2\n",
@@ -43,6 +44,7 @@ static const char *const bad[][2] = {
     {HEADING "a,0,1,1,024\n", "line 2: the row has more fields"},
     {HEADING "a,0,1.5,4\n", "line 2: upper is \"1.5\""},
     {HEADING "a,0,99999999999999999999,4\n", "line 2: upper is"},
+    {HEADING "a,0,1,1.000\n", "line 2: size is \"1.000\""},
     {HEADING "a,0,1,-4\n", "line 2: size is -4"},
     {HEADING "a,3,3,4\n", "line 2: upper (3) must be above lower (3)"},
     {HEADING "a,0,1,4\r\na,1,2,4\n", "line 3: the id \"a\" is also on line 2"},
