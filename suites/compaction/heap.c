@@ -3,7 +3,8 @@
 static const char image[] = "compaction/heap";
 
 enum {
-    MOST_ASKERS = 1 << 15 /* several times the warps that any card holds at once */
+    MOST_ASKERS = 1 << 15, /* several times the warps that any card holds at once */
+    WAVES = 4              /* of a for-each, so that a partial last one costs little */
 };
 
 uint32_t wm_heap_blocks_for(uint64_t objects, uint32_t capacity, uint64_t askers) {
@@ -27,7 +28,7 @@ wm_shape wm_heap_threads(uint64_t items) {
 
 wm_shape wm_heap_for_each(const wm_trial *trial, uint64_t objects) {
     return wm_heap_threads(
-        wm_min(objects, (uint64_t)trial->card->sms * trial->card->threads_per_sm));
+        wm_min(objects, (uint64_t)WAVES * trial->card->sms * trial->card->threads_per_sm));
 }
 
 wm_status wm_heap_clear(wm_trial *trial, wm_heap *heap) {

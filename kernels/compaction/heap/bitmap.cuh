@@ -36,6 +36,11 @@ __device__ T peek(const T *address) {
     return *static_cast<const volatile T *>(address);
 }
 
+// Hands memory from thread to thread. __threadfence is sequentially consistent, which costs more.
+__device__ inline void fence() {
+    asm volatile("fence.acq_rel.gpu;" ::: "memory");
+}
+
 __device__ inline unsigned long long *atomic(uint64_t *word) {
     return reinterpret_cast<unsigned long long *>(word);
 }

@@ -50,7 +50,7 @@ __device__ inline void record_change(const heap_layout &heap, uint32_t type, uin
 __device__ inline void return_slots(const heap_layout &heap, uint32_t type, grant held) {
     uint64_t *word = heap.occupancy + held.block;
     uint64_t before, after, seen = peek(word);
-    __threadfence();
+    fence();
     do {
         before = seen;
         after = before & ~held.slots;
@@ -58,10 +58,10 @@ __device__ inline void return_slots(const heap_layout &heap, uint32_t type, gran
     } while (seen != before);
     record_change(heap, type, held.block, before, after);
     if (after == vacant(heap, type)) {
-        __threadfence();
+        fence();
         heap.block_types[held.block] = HEAP_NO_TYPE;
         atomicAdd(&heap.counters->spare, 1);
-        __threadfence();
+        fence();
         bitmap_flip(heap, HEAP_FREE, held.block);
     }
 }
@@ -76,7 +76,7 @@ __device__ inline grant take_slots(const heap_layout &heap, uint32_t type, uint3
     if (taken.slots == 0) {
         return taken;
     }
-    __threadfence();
+    fence();
     const uint32_t actual = peek(heap.block_types + block);
     record_change(heap, actual, block, before, before | chosen);
     if (actual != type) { // it was released and opened again in between
@@ -90,12 +90,12 @@ __device__ inline grant take_slots(const heap_layout &heap, uint32_t type, uint3
 __device__ inline grant open_block(const heap_layout &heap, uint32_t type, uint32_t block,
                                    uint32_t wanted) {
     const uint64_t slots = low_bits(min(wanted, heap.types[type].capacity));
-    __threadfence();
+    fence();
     heap.block_types[block] = type;
-    __threadfence();
+    fence();
     atomicExch(atomic(heap.occupancy + block), vacant(heap, type) | slots);
     record_change(heap, type, block, vacant(heap, type), vacant(heap, type) | slots);
-    __threadfence();
+    fence();
     atomicSub(&heap.counters->spare, 1);
     return {block, slots};
 }
@@ -126,7 +126,7 @@ __device__ inline grant reserve(const heap_layout &heap, uint32_t type, uint32_t
         }
         if (active == BITMAP_EMPTY && peek(&heap.counters->spare) == 0) {
             looks++;
-            __threadfence();
+            fence();
         }
     }
     return {};

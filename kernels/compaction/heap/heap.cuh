@@ -120,12 +120,19 @@ __device__ inline void free(const heap_layout &heap, any_ref object) {
 template <class T, class Body>
 __device__ void visit(const heap_layout &heap, uint32_t first, uint32_t stride, Body body) {
     const uint32_t end = heap.counters->listed * T::capacity;
-    for (uint32_t index = first; index < end; index += stride) {
+    const auto fetch = [&](uint32_t index) {
         const uint32_t entry = index / T::capacity;
+        return index < end ? grant{__ldg(heap.list + entry), __ldg(heap.listed_slots + entry)}
+                           : grant{};
+    };
+    grant next = fetch(first);
+    for (uint32_t index = first; index < end; index += stride) {
         const uint32_t slot = index % T::capacity;
-        const uint32_t block = __ldg(heap.list + entry);
-        if ((__ldg(heap.listed_slots + entry) >> slot) & 1) {
-            body(ref<T>{{block * HEAP_SLOTS + slot, T::index + 1}});
+        const ref<T> object = {{next.block * HEAP_SLOTS + slot, T::index + 1}};
+        const bool live = (next.slots >> slot) & 1;
+        next = fetch(index + stride); // in flight while the body runs
+        if (live) {
+            body(object);
         }
     }
 }
