@@ -1,0 +1,57 @@
+#include "tests/support/cases.h"
+#include "tests/support/suite.h"
+
+static const struct {
+    const char *workload;
+    const char *settings;
+} cases[] = {
+    {"compaction/wator", "size=1 steps=6"},
+    {"compaction/wator", "size=2 steps=9 every=1"},
+    {"compaction/wator", "size=17 steps=30 every=1 factor=1"},
+    {"compaction/wator", "size=33 steps=12 every=0 k2=5"},
+    {"compaction/collisions", "bodies=1 steps=9"},
+    {"compaction/collisions", "bodies=65 steps=20 every=1 factor=1"},
+    {"compaction/collisions", "bodies=257 steps=10 every=1 factor=2"},
+    {"compaction/collisions", "bodies=331 steps=8 every=0 k2=4"},
+};
+
+START_TEST(verifies_at_awkward_sizes) {
+    test_assert_verified(TEST_RUN(cases[_i].workload, cases[_i].settings, .seed = (uint64_t)_i,
+                                  .device = _i % 2 ? "emu:t4" : "emu:h100"));
+}
+END_TEST
+
+static const struct {
+    const char *settings;
+    bool compacts;
+} triggers[] = {
+    {"size=32 steps=8 every=0 k2=0", false},   {"size=32 steps=8 every=8", true},
+    {"size=32 steps=8 every=9", false},        {"size=32 steps=8 every=0 k2=4", true},
+    {"size=32 steps=8 every=0 k2=100", false}, {"size=32 steps=8 every=1 k1=100", false},
+};
+
+START_TEST(compacts_only_when_a_trigger_fires) {
+    const wm_case_rows *rows = TEST_RUN("compaction/wator", triggers[_i].settings, "deferred");
+    test_assert_verified(rows);
+    ck_assert_int_eq(wm_row_metric(rows->items, "passes") > 0, triggers[_i].compacts);
+}
+END_TEST
+
+START_TEST(the_series_shows_each_compaction) {
+    const wm_case_rows *rows =
+        TEST_RUN("compaction/collisions", "bodies=512 steps=8 every=8", "none compactgpu");
+    test_assert_verified(rows);
+    const wm_series *without = &test_row(rows, "none")->series[0];
+    const wm_series *with = &test_row(rows, "compactgpu")->series[0];
+    ck_assert_str_eq(with->name, "fragmentation");
+    ck_assert_uint_eq(with->count, 9);
+    ck_assert_double_gt(without->values[7], without->values[0]);
+    ck_assert_double_eq(with->values[7], without->values[7]);
+    ck_assert_double_lt(with->values[8], without->values[8] - 0.1);
+    ck_assert_double_lt(wm_row_metric(rows->items, "bodies_left"), 512);
+}
+END_TEST
+
+TEST_SUITE(TEST_LOOP(verifies_at_awkward_sizes, WM_COUNT(cases)),
+           TEST_LOOP(compacts_only_when_a_trigger_fires, WM_COUNT(triggers)),
+           TEST(the_series_shows_each_compaction));
