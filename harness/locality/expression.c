@@ -12,9 +12,10 @@
 
 enum {
     MOST_TERMS = 16,
-    MOST_DEPTH = 64,
+    MOST_DEPTH = 96,
     MOST_VISITS = 600,
-    LONGEST_TERM = 160
+    LONGEST_TERM = 240,
+    LEAST_RECIPROCAL_SHIFT = 16
 };
 
 typedef struct {
@@ -29,12 +30,20 @@ typedef struct {
     size_t count;
 } sum;
 
+/* A register that is being traced, and what its own writers read from it. */
+typedef struct opening {
+    const struct opening *outer;
+    uint32_t index;
+    sum value;
+} opening;
+
 typedef struct {
     const wm_recorder *recorder;
     const wm_recorded_launch *launch;
     const wm_routine *routine;
     wm_arena arena;
-    uint32_t open[MOST_DEPTH]; /* the registers that are being traced */
+    const opening *open;
+    const sum **traced; /* by slot; NULL until it is */
     uint32_t depth;
     uint32_t visits;
     bool out_of_memory;
@@ -81,10 +90,14 @@ static sum add(sum a, const sum *b, uint64_t factor) {
     return a;
 }
 
+static uint64_t size_of(uint64_t factor) {
+    return (int64_t)factor < 0 ? -factor : factor;
+}
+
 static const char *append(tracer *trace, const char *text, uint64_t factor, const char *name) {
     const bool negative = (int64_t)factor < 0;
     const char *sign = text[0] == '\0' ? (negative ? "-" : "") : (negative ? " - " : " + ");
-    const uint64_t size = negative ? -factor : factor;
+    const uint64_t size = size_of(factor);
     return size == 1 && name[0] != '\0' ? FORMAT(trace, "%s%s%s", text, sign, name)
                                         : FORMAT(trace, "%s%s%" PRIu64 "%s%s", text, sign, size,
                                                  name[0] != '\0' ? "*" : "", name);
@@ -124,6 +137,9 @@ static sum either(tracer *trace, const sum *a, const sum *b) {
     if (difference.count == 0 && difference.constant == 0) {
         return *a;
     }
+    if (strlen(text_of(trace, &difference)) > strlen(text_of(trace, b))) {
+        return named(FORMAT(trace, "(%s or %s)", text_of(trace, a), text_of(trace, b)));
+    }
     const sum choice = named(FORMAT(trace, "(0 or %s)", text_of(trace, &difference)));
     return add(*a, &choice, 1);
 }
@@ -136,13 +152,15 @@ static sum of_value(const tracer *trace, uint64_t value) {
     return (sum){value & wm_low_bits(WM_RECORDER_SHIFT), {{buffer, 1, true}}, 1};
 }
 
-static sum of_register(tracer *trace, uint32_t index);
+static sum of_register(tracer *trace, uint32_t index, uint32_t reader);
 
-static sum of_operand(tracer *trace, const wm_ptx_operand *operand) {
+static sum of_operand(tracer *trace, const wm_ptx_instruction *reader,
+                      const wm_ptx_operand *operand) {
     sum value = {0};
     switch (operand->kind) {
     case WM_PTX_OPERAND_REGISTER:
-        value = of_register(trace, operand->index);
+        value = of_register(trace, operand->index,
+                            (uint32_t)(reader - trace->routine->function->instructions));
         break;
     case WM_PTX_OPERAND_SPECIAL:
         if (!wm_launch_special(&trace->launch->shape, (wm_ptx_special)operand->index,
@@ -187,11 +205,40 @@ static sum of_param(tracer *trace, const wm_ptx_instruction *load, uint32_t inde
     return named("?");
 }
 
+/* A compiler writes x / d as (m * x) >> s, where m is 2^s / d, rounded up. */
+static bool undo_reciprocal(const sum *product, uint64_t shift, sum *dividend, uint64_t *divisor) {
+    uint64_t common = size_of(product->constant);
+    for (size_t i = 0; i < product->count; i++) {
+        for (uint64_t rest = size_of(product->terms[i].factor); rest != 0;) {
+            const uint64_t next = common % rest;
+            common = rest;
+            rest = next;
+        }
+    }
+    if (shift < LEAST_RECIPROCAL_SHIFT || shift > 62 || (int64_t)common < 2 ||
+        (common & (common - 1)) == 0) {
+        return false;
+    }
+    *divisor = wm_divide_up(UINT64_C(1) << shift, common);
+    *dividend = *product;
+    dividend->constant = (uint64_t)((int64_t)product->constant / (int64_t)common);
+    for (size_t i = 0; i < product->count; i++) {
+        dividend->terms[i].factor = (uint64_t)((int64_t)product->terms[i].factor / (int64_t)common);
+    }
+    return wm_divide_up(UINT64_C(1) << shift, *divisor) == common;
+}
+
 static sum of_other(tracer *trace, const wm_ptx_instruction *instruction, const sum *in,
                     uint32_t count) {
     static const char *const symbols[WM_PTX_OPCODE_COUNT] = {
         [WM_PTX_DIV] = "/", [WM_PTX_REM] = "%", [WM_PTX_SHL] = "<<", [WM_PTX_SHR] = ">>",
         [WM_PTX_AND] = "&", [WM_PTX_OR] = "|",  [WM_PTX_XOR] = "^"};
+    sum dividend;
+    sum divisor = {0};
+    if (instruction->opcode == WM_PTX_SHR && in[1].count == 0 &&
+        undo_reciprocal(&in[0], in[1].constant, &dividend, &divisor.constant)) {
+        return join(trace, &dividend, "/", &divisor);
+    }
     if (symbols[instruction->opcode] != NULL) {
         return join(trace, &in[0], symbols[instruction->opcode], &in[1]);
     }
@@ -221,7 +268,11 @@ static sum of_arithmetic(tracer *trace, const wm_ptx_instruction *instruction) {
     bool constant = opcode != WM_PTX_SELP && wm_ptx_can_evaluate(instruction);
     bool carry = false;
     for (uint32_t i = 0; i < count; i++) {
-        in[i] = of_operand(trace, &instruction->operands[i + 1]);
+        in[i] = of_operand(trace, instruction, &instruction->operands[i + 1]);
+        /* A large unsigned constant is held as a negative one, which only widening tells apart. */
+        if (WM_PTX_HAS(instruction, WIDE) && i < 2 && in[i].count == 0) {
+            in[i].constant = wm_ptx_extend(in[i].constant, instruction->types[0]);
+        }
         constants[i] = in[i].constant;
         constant &= in[i].count == 0;
     }
@@ -264,59 +315,108 @@ static sum of_writer(tracer *trace, uint32_t writer, uint32_t index) {
     return named(wm_ptx_class_of(instruction) == WM_PTX_CLASS_MEMORY ? DATA : "?");
 }
 
-/* The passes so far of the innermost loop round an instruction: i1 for the function's first
- * loop.
- */
-static sum counter_at(tracer *trace, uint32_t instruction) {
-    const uint32_t position = wm_routine_position(trace->routine, instruction);
+/* The innermost loop round an instruction: its number, from 1 for the function's first, and its
+ * header's position. 0 if there is none. */
+static uint32_t loop_round(const wm_routine *routine, uint32_t instruction, uint32_t *header) {
+    const uint32_t position = wm_routine_position(routine, instruction);
     uint32_t innermost = 0;
     for (uint32_t i = 0, loops = 0; i <= position && position != WM_PTX_NO_INDEX; i++) {
-        const uint32_t end = wm_routine_block(trace->routine, i)->loop_end;
+        const uint32_t end = wm_routine_block(routine, i)->loop_end;
         loops += end != 0;
-        innermost = end > position ? loops : innermost;
+        if (end > position) {
+            innermost = loops;
+            *header = i;
+        }
     }
-    return named(innermost == 0 ? "?" : FORMAT(trace, "i%u", innermost));
+    return innermost;
 }
 
-/* A writer that adds to the register's own value gives a loop's step. Any other gives a start.
- */
-static sum of_writers(tracer *trace, uint32_t index, const char *own) {
-    const wm_slot *slot = &trace->routine->slots[trace->routine->slot_of[index]];
-    const sum itself = named(own);
+/* The last writer in an instruction's block that comes before `end` and always runs. */
+static uint32_t nearest_writer(const wm_routine *routine, const wm_slot *slot, uint32_t instruction,
+                               uint32_t end) {
+    uint32_t found = WM_PTX_NO_INDEX;
+    for (size_t i = 0; i < slot->writer_count && slot->writers[i] < end; i++) {
+        const uint32_t writer = slot->writers[i];
+        if (routine->graph.block_of[writer] == routine->graph.block_of[instruction]) {
+            found = routine->function->instructions[writer].guard == WM_PTX_NO_INDEX
+                        ? writer
+                        : WM_PTX_NO_INDEX;
+        }
+    }
+    return found;
+}
+
+/* A writer that carries the register's own value round a loop gives that loop's step. Any other
+ * gives one more value that it may start with. */
+static sum of_writers(tracer *trace, opening *own) {
+    const wm_routine *routine = trace->routine;
+    const uint32_t slot = routine->slot_of[own->index];
+    const wm_slot *written = &routine->slots[slot];
+    const char *mark = FORMAT(trace, "{%u}", own->index);
+    const sum itself = named(mark);
     sum start = named("?");
     sum steps = {0};
     bool started = false;
-    for (size_t i = 0; i < slot->writer_count && trace->visits < MOST_VISITS; i++) {
-        const sum value = of_writer(trace, slot->writers[i], index);
-        if (slot->writer_count == 1 || strstr(text_of(trace, &value), own) == NULL) {
+    for (size_t i = 0; i < written->writer_count && trace->visits < MOST_VISITS; i++) {
+        const uint32_t writer = written->writers[i];
+        const uint32_t last = nearest_writer(routine, written, writer, UINT32_MAX);
+        if (last != WM_PTX_NO_INDEX && last != writer) {
+            continue;
+        }
+        uint32_t header = 0;
+        const uint32_t loop = loop_round(routine, writer, &header);
+        own->value =
+            loop != 0 && wm_routine_is_live(routine, header, slot) ? itself : add(start, &steps, 1);
+        const sum value = of_writer(trace, writer, own->index);
+        if (strstr(text_of(trace, &value), mark) == NULL) {
             start = started ? either(trace, &start, &value) : value;
             started = true;
             continue;
         }
         const sum step = add(value, &itself, UINT64_MAX);
-        const sum counter = counter_at(trace, slot->writers[i]);
-        if (strstr(text_of(trace, &step), own) != NULL) {
-            return named("?");
-        }
-        const sum moved = multiply(trace, &step, &counter);
+        const sum passes = named(FORMAT(trace, "i%u", loop));
+        const bool even = strstr(text_of(trace, &step), mark) == NULL;
+        const sum moved = even ? multiply(trace, &step, &passes) : named("?");
         steps = add(steps, &moved, 1);
     }
     return trace->visits < MOST_VISITS ? add(start, &steps, 1) : named("?");
 }
 
-static sum of_register(tracer *trace, uint32_t index) {
-    const char *own = FORMAT(trace, "{%u}", index);
-    for (uint32_t i = 0; i < trace->depth; i++) {
-        if (trace->open[i] == index) {
-            return named(own);
+/* As the instruction `reader` sees it. Every cycle passes through a register with several writers,
+ * and is cut there. */
+static sum of_register(tracer *trace, uint32_t index, uint32_t reader) {
+    const wm_routine *routine = trace->routine;
+    const uint32_t slot = routine->slot_of[index];
+    const wm_slot *written = &routine->slots[slot];
+    const uint32_t nearest = written->writer_count == 1
+                                 ? written->writers[0]
+                                 : nearest_writer(routine, written, reader, reader);
+    const bool keeps = written->writer_count == 1 || nearest == WM_PTX_NO_INDEX;
+    if (keeps && trace->traced[slot] != NULL) {
+        return *trace->traced[slot];
+    }
+    for (const opening *open = trace->open; open != NULL && nearest == WM_PTX_NO_INDEX;
+         open = open->outer) {
+        if (open->index == index) {
+            return open->value;
         }
     }
     if (trace->depth == MOST_DEPTH || ++trace->visits >= MOST_VISITS) {
         return named("?");
     }
-    trace->open[trace->depth++] = index;
-    const sum value = of_writers(trace, index, own);
+    opening own = {.outer = trace->open,
+                   .index = nearest == WM_PTX_NO_INDEX ? index : WM_PTX_NO_INDEX};
+    trace->open = &own;
+    trace->depth++;
+    const sum value =
+        nearest == WM_PTX_NO_INDEX ? of_writers(trace, &own) : of_writer(trace, nearest, index);
     trace->depth--;
+    trace->open = own.outer;
+    if (keeps && strchr(text_of(trace, &value), '{') == NULL) {
+        sum *kept = wm_arena_take(&trace->arena, 1, sizeof *kept);
+        trace->out_of_memory |= kept == NULL;
+        trace->traced[slot] = kept == NULL ? NULL : memcpy(kept, &value, sizeof value);
+    }
     return value;
 }
 
@@ -326,12 +426,12 @@ static const char *describe(tracer *trace, const wm_ptx_instruction *instruction
         return "?";
     }
     if (instruction->opcode != WM_PTX_CP_TENSOR) {
-        const sum address = of_operand(trace, operand);
+        const sum address = of_operand(trace, instruction, operand);
         return text_of(trace, &address);
     }
     const char *text = "tensor";
     for (uint32_t i = operand->count; i-- > 0;) {
-        const sum coordinate = of_operand(trace, &operand->items[i]);
+        const sum coordinate = of_operand(trace, instruction, &operand->items[i]);
         text = FORMAT(trace, "%s[%s]", text, text_of(trace, &coordinate));
     }
     return text;
@@ -341,8 +441,11 @@ const char *wm_address_expression(wm_recorder *recorder, const wm_recorded_launc
                                   const wm_routine *routine,
                                   const wm_ptx_instruction *instruction) {
     tracer trace = {.recorder = recorder, .launch = launch, .routine = routine};
-    const char *text = describe(&trace, instruction);
-    text = trace.out_of_memory ? NULL : wm_arena_format(&recorder->device.arena, "%s", text);
+    trace.traced = wm_arena_take(&trace.arena, routine->slot_count, sizeof *trace.traced);
+    const char *text = trace.traced != NULL ? describe(&trace, instruction) : NULL;
+    text = text == NULL || trace.out_of_memory
+               ? NULL
+               : wm_arena_format(&recorder->device.arena, "%s", text);
     wm_arena_free(&trace.arena);
     return text;
 }

@@ -197,6 +197,27 @@ static void find_live(wm_routine *routine) {
     }
 }
 
+/* Each pass of such a block is like the first. It may share its header with a loop round it, whose
+ * counter would be lost if the spin were followed. */
+static void find_spin(wm_routine *routine, uint32_t position) {
+    const wm_ptx_block *block = wm_routine_block(routine, position);
+    const wm_ptx_instruction *last = &routine->function->instructions[block->end - 1];
+    bool spins = last->opcode == WM_PTX_BRA && last->operands[0].index == block->first;
+    for (uint32_t slot = 1; spins && slot < routine->slot_count; slot++) {
+        const wm_slot *own = &routine->slots[slot];
+        for (size_t i = 0; i < own->writer_count && wm_routine_is_live(routine, position, slot);
+             i++) {
+            spins &= own->writers[i] < block->first || own->writers[i] >= block->end;
+        }
+    }
+    routine->steps[block->end - 1].spins = spins;
+    for (uint32_t i = block->first; spins && i < block->end; i++) {
+        if (routine->steps[i].access != NULL) {
+            routine->steps[i].access->conditional = true;
+        }
+    }
+}
+
 wm_status wm_routine_build(wm_arena *arena, const wm_ptx_function *function, wm_routine *routine,
                            wm_error *error) {
     *routine = (wm_routine){.function = function, .slot_count = 1};
@@ -224,5 +245,8 @@ wm_status wm_routine_build(wm_arena *arena, const wm_ptx_function *function, wm_
     WM_NEW(arena, routine->waiting, positions, error);
     WM_NEW(arena, routine->snapshots, positions, error);
     find_live(routine);
+    for (uint32_t position = 0; position < positions; position++) {
+        find_spin(routine, position);
+    }
     return at.out_of_memory ? WM_NO_MEMORY(error) : WM_OK;
 }

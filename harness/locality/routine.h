@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
     bool needed;
+    bool spins;                 /* a branch to its own block, which changes nothing that it reads */
     uint32_t gap;               /* a slot, or 0 */
     wm_locality_access *access; /* NULL unless it may reach global memory */
 } wm_step;

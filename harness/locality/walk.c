@@ -158,6 +158,10 @@ static void walk_block(wm_frame *frame, uint32_t position) {
             continue;
         }
         apply_guard(frame, instruction, lanes, doubtful);
+        if (step->spins) {
+            frame->lanes &= ~frame->unguarded;
+            frame->unguarded = 0;
+        }
         if (frame->lanes == 0) {
             continue;
         }

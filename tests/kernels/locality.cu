@@ -70,6 +70,21 @@ KERNEL(spin_wait) {
     out[threadIdx.x] = 1;
 }
 
+// The spin and the loop round it start at the same label, as nvcc may have it.
+KERNEL(spin_in_loop) {
+    asm volatile("{ .reg .pred again; .reg .u32 flag, done; .reg .u64 place;\n"
+                 "mov.u32 done, 0; mov.u64 place, %0;\n"
+                 "TOP: ld.volatile.global.u32 flag, [%1];\n"
+                 "setp.eq.u32 again, flag, 0; @again bra TOP;\n"
+                 "st.global.u32 [place], flag; add.u64 place, place, 128; add.u32 done, done, 1;\n"
+                 "setp.lt.u32 again, done, %2; @again bra TOP; }" ::"l"(out + threadIdx.x),
+                 "l"(in), "r"(n));
+}
+
+KERNEL(divided) {
+    out[(blockIdx.x * 256 + threadIdx.x) / 5] = n;
+}
+
 KERNEL(endless) {
     for (;;) {
         *static_cast<volatile int *>(out) = n;
