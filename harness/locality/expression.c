@@ -68,7 +68,8 @@ static sum named(const char *text) {
  * one term, and all that is not understood another. */
 static sum add(sum a, const sum *b, uint64_t factor) {
     a.constant += factor * b->constant;
-    for (const term *next = b->terms; next < b->terms + b->count && factor != 0; next++) {
+    for (size_t other = 0; other < b->count && factor != 0; other++) {
+        const term *next = &b->terms[other];
         const bool vague = strchr(next->text, '?') != NULL || strcmp(next->text, DATA) == 0;
         size_t i = 0;
         while (i < a.count && strcmp(a.terms[i].text, next->text) != 0) {
