@@ -3,6 +3,7 @@
 
 #include "locality/expression.h"
 #include "locality/walk.h"
+#include "ptx/symbol.h"
 
 #include <sys/mman.h>
 
@@ -41,7 +42,9 @@ static wm_status profile_kernel(profiler *own, const wm_recorded_launch *first,
     const wm_ptx_module *module = &first->kernel->module->ptx;
     wm_routine *routines = NULL;
     wm_walk *walk = NULL;
-    *kernel = (wm_locality_kernel){.name = first->kernel->function->name, .shape = first->shape};
+    wm_symbol symbol;
+    WM_TRY(wm_symbol_read(own->arena, first->kernel->function->name, &symbol, own->error));
+    *kernel = (wm_locality_kernel){.name = symbol.name, .shape = first->shape};
     WM_NEW(own->arena, routines, module->function_count, own->error);
     WM_NEW(own->arena, walk, 1, own->error);
     for (uint32_t i = 0; i < module->function_count; i++) {

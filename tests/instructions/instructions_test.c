@@ -1,0 +1,56 @@
+#include "compile/assemble.h"
+#include "tests/instructions/runner.h"
+#include "tests/support/files.h"
+#include "tests/support/suite.h"
+
+static instruction_run run_on(const char *name) {
+    wm_error error;
+    const wm_card *card = NULL;
+    instruction_run run;
+    ASSERT_OK(wm_card_find(name, &card, &error));
+    const wm_device_info info = wm_emu_device_info(card);
+    ASSERT_OK(instructions_run(test_arena(), &info, &run, &error));
+    return run;
+}
+
+START_TEST(each_case_gives_the_manuals_result) {
+    const instruction_run run = run_on(_i == 0 ? "t4" : "h100");
+    wm_error wrong = {""};
+    for (size_t i = 0; i < run.count; i++) {
+        if (!instruction_result_is_near(run.cases[i], run.results[i], run.cases[i]->expected)) {
+            wm_error_append(&wrong, "\n%s of %lx gives %lx, not %lx", run.cases[i]->code,
+                            run.cases[i]->in[0], run.results[i], run.cases[i]->expected);
+        }
+    }
+    ck_assert_msg(wrong.text[0] == '\0', "%s", wrong.text);
+}
+END_TEST
+
+START_TEST(ptxas_accepts_every_case) {
+    wm_error error;
+    wm_assembly assembly;
+    ASSERT_OK(wm_assemble(test_arena(), run_on(_i == 0 ? "t4" : "h100").ptx, _i == 0 ? 75 : 90,
+                          NULL, &assembly, &error));
+    ck_assert_msg(assembly.log != NULL, "%.2000s", assembly.refusal);
+}
+END_TEST
+
+START_TEST(every_arithmetic_and_collective_opcode_has_a_case) {
+    wm_error error;
+    wm_ptx_module module;
+    bool used[WM_PTX_OPCODE_COUNT] = {false};
+    ASSERT_OK(wm_ptx_parse(test_arena(), "cases", run_on("h100").ptx, &module, &error));
+    for (uint32_t i = 0; i < module.functions[0].instruction_count; i++) {
+        used[module.functions[0].instructions[i].opcode] = true;
+    }
+    for (size_t opcode = 0; opcode < WM_PTX_OPCODE_COUNT; opcode++) {
+        const wm_ptx_class class = wm_ptx_opcodes[opcode].class;
+        ck_assert_msg(used[opcode] ||
+                          (class != WM_PTX_CLASS_ARITHMETIC && class != WM_PTX_CLASS_COLLECTIVE),
+                      "no case of %s", wm_ptx_opcodes[opcode].text);
+    }
+}
+END_TEST
+
+TEST_SUITE(TEST_LOOP(each_case_gives_the_manuals_result, 2), TEST_LOOP(ptxas_accepts_every_case, 2),
+           TEST(every_arithmetic_and_collective_opcode_has_a_case));

@@ -1,0 +1,110 @@
+#include "tests/instructions/runner.h"
+
+#include "base/sizes.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    INPUT_WORDS = 4,
+    SCRATCH_BYTES = 16 * WM_WARP_SIZE
+};
+
+static const char prologue[] =
+    ".address_size 64\n"
+    ".visible .entry cases(.param .u64 out, .param .u64 in, .param .u64 scratch) {\n"
+    ".reg .pred p, q, p<3>, chosen; .reg .b16 h, h<3>; .reg .b32 r, t, u, lane, near, r<3>;\n"
+    ".reg .b64 l, l<3>, results, inputs, far, part; .shared .align 16 .b8 cells[512];\n"
+    "ld.param.u64 results, [out]; ld.param.u64 inputs, [in]; ld.param.u64 far, [scratch];\n"
+    "mov.u32 lane, %laneid; setp.eq.u32 chosen, lane, 5; mad.wide.u32 far, lane, 16, far;\n"
+    "mov.u32 near, cells; mad.lo.u32 near, lane, 16, near;\n";
+
+static void print_case(FILE *stream, const instruction_case *tested, size_t index) {
+    fputs("mov.u64 l, 0; mov.u32 r, 0; mov.u16 h, 0; setp.ne.u32 p, r, 0; st.v2.u64 [far], {l, l}; "
+          "st.shared.v2.u64 [near], {l, l};\n",
+          stream);
+    for (size_t i = 0; i < 3; i++) {
+        fprintf(stream,
+                "ld.u64 l%zu, [inputs+%zu]; cvt.u32.u64 r%zu, l%zu; cvt.u16.u64 h%zu, l%zu; "
+                "setp.ne.u64 p%zu, l%zu, 0;\n",
+                i, 8 * (index * INPUT_WORDS + i), i, i, i, i, i, i);
+    }
+    fprintf(stream,
+            "%s;\ncvt.u64.u32 part, r; or.b64 l, l, part; cvt.u64.u16 part, h; or.b64 l, l, part; "
+            "@p or.b64 l, l, 1;\n@chosen st.u64 [results+%zu], l; bar.warp.sync -1;\n",
+            tested->code, 8 * index);
+}
+
+static wm_status write_kernel(wm_arena *arena, uint32_t arch, instruction_run *run,
+                              wm_error *error) {
+    const instruction_case *const lists[] = {integer_cases, real_cases, warp_cases};
+    for (size_t list = 0; list < WM_COUNT(lists); list++) {
+        for (const instruction_case *next = lists[list]; next->code != NULL; next++) {
+            if (next->least_arch <= arch) {
+                WM_PUSH(arena, run->cases, run->count, error, next);
+            }
+        }
+    }
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    WM_NEED(stream, error);
+    fprintf(stream, ".version 8.0\n.target sm_%u\n%s",
+            arch >= 90   ? 90U
+            : arch >= 80 ? 80U
+                         : 75U,
+            prologue);
+    for (size_t i = 0; i < run->count; i++) {
+        print_case(stream, run->cases[i], i);
+    }
+    fputs("ret; }\n", stream);
+    run->ptx = fclose(stream) == 0 ? wm_arena_copy(arena, text, size) : NULL;
+    free(text);
+    WM_NEED(run->ptx, error);
+    return WM_OK;
+}
+
+static wm_status run_kernel(wm_arena *arena, wm_device *device, instruction_run *run,
+                            wm_error *error) {
+    const wm_image image = {"instructions", (const wm_image_text[]){{1, run->ptx}, {0}},
+                            (const wm_image_text[]){{0}}, run->ptx};
+    const uint64_t bytes[] = {8 * run->count, sizeof(uint64_t) * INPUT_WORDS * run->count,
+                              SCRATCH_BYTES};
+    wm_address addresses[3];
+    wm_arg arguments[3];
+    uint64_t *inputs = NULL;
+    wm_kernel *kernel = NULL;
+    WM_NEW(arena, inputs, INPUT_WORDS * run->count, error);
+    WM_NEW(arena, run->results, run->count, error);
+    for (size_t i = 0; i < run->count; i++) {
+        memcpy(&inputs[i * INPUT_WORDS], run->cases[i]->in, sizeof run->cases[i]->in);
+    }
+    WM_TRY(wm_device_begin_case(device, &(wm_case_settings){0}, error));
+    for (size_t i = 0; i < 3; i++) {
+        WM_TRY(device->ops->allocate(device, "cases", bytes[i], &addresses[i], error));
+        arguments[i] = (wm_arg){&addresses[i], sizeof addresses[i]};
+    }
+    WM_TRY(wm_device_write(device, addresses[1], inputs, bytes[1], error));
+    WM_TRY(wm_device_find_kernel(device, &image, "cases", &kernel, error));
+    WM_TRY(wm_device_launch(device, kernel, &(wm_shape){{1, 1, 1}, {WM_WARP_SIZE, 1, 1}, 0},
+                            arguments, 3, error));
+    return wm_device_read(device, run->results, addresses[0], bytes[0], error);
+}
+
+wm_status instructions_run(wm_arena *arena, const wm_device_info *info, instruction_run *run,
+                           wm_error *error) {
+    wm_device_info untimed = *info;
+    wm_device *device = NULL;
+    untimed.untimed = true;
+    *run = (instruction_run){0};
+    WM_TRY(write_kernel(arena, info->card.arch, run, error));
+    WM_TRY(wm_device_open(&untimed, &device, error));
+    const wm_status status = run_kernel(arena, device, run, error);
+    wm_device_close(device);
+    return status;
+}
+
+bool instruction_result_is_near(const instruction_case *tested, uint64_t result, uint64_t other) {
+    return wm_max(result, other) - wm_min(result, other) <= tested->slack;
+}

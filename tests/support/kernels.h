@@ -1,0 +1,35 @@
+/* Launches one of the tests' kernels on the emulator. Each takes (out, in, n). */
+#ifndef WM_TESTS_SUPPORT_KERNELS_H
+#define WM_TESTS_SUPPORT_KERNELS_H
+
+#include "emu/emu.h"
+
+typedef struct {
+    const char *image; /* "tests/faults"; or NULL, with `ptx` */
+    const char *kernel;
+    wm_shape shape;
+    int32_t n;
+    size_t words;       /* of 32 bits, in each buffer; 0 for 4096 */
+    const uint32_t *in; /* NULL for 0, 1, 2 and so on */
+    const char *ptx;
+    const char *card; /* NULL for h100 */
+    wm_emu_options options;
+} test_launch;
+
+typedef struct {
+    wm_status status;
+    wm_error error;
+    wm_counts counts;
+    uint32_t *out; /* starts as zeros, and lives in the test's arena */
+} test_outcome;
+
+test_outcome test_run_kernel(test_launch launch);
+#define TEST_LAUNCH(...) test_run_kernel((test_launch){__VA_ARGS__})
+
+/* `blocks` blocks of `threads` threads. */
+#define TEST_SHAPE(blocks, threads)                                                                \
+    { {blocks, 1, 1}, {threads, 1, 1}, 0 }
+
+#define ASSERT_RAN(outcome) ck_assert_msg((outcome).status == WM_OK, "%s", (outcome).error.text)
+
+#endif
