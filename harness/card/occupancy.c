@@ -8,7 +8,7 @@
 #include <string.h>
 
 wm_resources wm_resources_unknown(void) {
-    return (wm_resources){NAN, NAN, NAN, NAN, NAN};
+    return (wm_resources){NAN, NAN, NAN, NAN, NAN, 0};
 }
 
 static double number_after(const char *text, const char *label) {
@@ -23,14 +23,15 @@ void wm_resources_read_log(wm_resources *resources, const char *log, const char 
         log += strlen(heading);
         if (strncmp(log, kernel, length) == 0 && log[length] == '\'') {
             resources->registers = number_after(log, ": Used ");
+            resources->barriers = (uint32_t)fmax(number_after(log, "registers, used "), 0);
             resources->spill_bytes = number_after(log, "bytes stack frame, ");
             return;
         }
     }
 }
 
-uint32_t wm_occupancy_blocks(const wm_card *card, uint32_t block_threads, uint32_t registers,
-                             uint32_t shared_bytes) {
+static uint32_t blocks_that_fit(const wm_card *card, uint32_t block_threads, uint32_t registers,
+                                uint32_t shared_bytes, uint32_t barriers) {
     const cudaOccDeviceProp device = {
         .computeMajor = (int)card->arch / 10,
         .computeMinor = (int)card->arch % 10,
@@ -50,7 +51,7 @@ uint32_t wm_occupancy_blocks(const wm_card *card, uint32_t block_threads, uint32
         .numRegs = (int)registers,
         .shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN,
         .maxDynamicSharedSizeBytes = shared_bytes,
-        .numBlockBarriers = 1,
+        .numBlockBarriers = (int)barriers,
     };
     const cudaOccDeviceState state = {.cacheConfig = CACHE_PREFER_NONE,
                                       .carveoutConfig = SHAREDMEM_CARVEOUT_DEFAULT};
@@ -63,12 +64,17 @@ uint32_t wm_occupancy_blocks(const wm_card *card, uint32_t block_threads, uint32
     return (uint32_t)wm_min((uint64_t)result.activeBlocksPerMultiprocessor, card->blocks_per_sm);
 }
 
+uint32_t wm_occupancy_blocks(const wm_card *card, uint32_t block_threads, uint32_t registers,
+                             uint32_t shared_bytes) {
+    return blocks_that_fit(card, block_threads, registers, shared_bytes, 1);
+}
+
 void wm_resources_place(wm_resources *resources, const wm_card *card, uint32_t block_threads) {
     if (isnan(resources->registers)) {
         return;
     }
-    const uint32_t blocks = wm_occupancy_blocks(card, block_threads, (uint32_t)resources->registers,
-                                                (uint32_t)resources->shared_bytes);
+    const uint32_t blocks = blocks_that_fit(card, block_threads, (uint32_t)resources->registers,
+                                            (uint32_t)resources->shared_bytes, resources->barriers);
     resources->blocks_per_sm = blocks;
     resources->occupancy =
         (double)(blocks * wm_round_up(block_threads, WM_WARP_SIZE)) / card->threads_per_sm;

@@ -9,6 +9,7 @@
 
 wm_status wm_cli_load_config(wm_invocation *call, wm_config *config, wm_error *error) {
     wm_overrides overrides = {.filter = wm_option_text(call, "filter"),
+                              .variants = wm_option_text(call, "variants"),
                               .has_seed = wm_option_text(call, "seed") != NULL};
     const char **sets = NULL;
     const char **tolerated = NULL;

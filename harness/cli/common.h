@@ -10,7 +10,8 @@
 /* The options that choose what to run, for a command's list. */
 #define WM_SELECTION_OPTIONS                                                                       \
     {"device", "D[,D...]", "cuda, cuda:N, cuda:UUID, emu:CARD or host"},                           \
-        {"filter", "GLOB", "only the workloads whose suite/workload matches"}, {                   \
+        {"filter", "GLOB", "only the workloads whose suite/workload matches"},                     \
+        {"variants", "NAME[,...]", "only these variants"}, {                                       \
         "set", "NAME=V[,V...]", "override a parameter; several values sweep it"                    \
     }
 

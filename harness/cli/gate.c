@@ -19,7 +19,7 @@ typedef struct {
 
 static wm_status list_arguments(wm_invocation *call, const char *config, const char *out,
                                 const char ***arguments, wm_error *error) {
-    static const char *const passed_on[] = {"device", "filter", "set"};
+    static const char *const passed_on[] = {"device", "filter", "variants", "set"};
     const char *const first[] = {"/proc/self/exe", "run", "--out", out};
     size_t count = 0;
     for (size_t i = 0; i < WM_COUNT(first); i++) {

@@ -30,7 +30,7 @@ typedef struct {
     char pci[24];
     char driver[88];
     uint32_t cuda_version; /* that the driver supports: 13000 for 13.0 */
-    char cpus[256];        /* those local to the GPU */
+    char cpus[1024];       /* those local to the GPU */
     char numa_nodes[64];
     char mig_profile[32];
     double sm_clock; /* hertz, at most */

@@ -17,7 +17,9 @@ enum {
 static bool gains_of(const wm_ladder *ladder, double gains[GAINS]) {
     const wm_row *naive = ladder->baseline;
     const wm_row *best = wm_ladder_best(ladder);
-    if (naive == NULL || best == NULL || ladder->row_count < 2) {
+    /* A baseline that refused some of the work is no measure for one that did it all. */
+    if (naive == NULL || best == NULL || ladder->row_count < 2 ||
+        wm_row_metric(naive, "refused_after") > 0) {
         return false;
     }
     const bool counted = naive->counts != NULL && best->counts != NULL;

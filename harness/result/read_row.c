@@ -228,9 +228,9 @@ wm_status wm_row_from_json(wm_arena *arena, json_t *object, wm_row *row, wm_erro
     row->input_hash = wm_json_text_at(object, "input_hash");
     const json_t *used = json_object_get(object, "resources");
     row->resources = (wm_resources){
-        wm_json_number_at(used, "registers"), wm_json_number_at(used, "shared_bytes"),
+        wm_json_number_at(used, "registers"),   wm_json_number_at(used, "shared_bytes"),
         wm_json_number_at(used, "spill_bytes"), wm_json_number_at(used, "blocks_per_sm"),
-        wm_json_number_at(used, "occupancy")};
+        wm_json_number_at(used, "occupancy"),   0};
     row->speedup = read_estimate(json_object_get(object, "speedup"));
     WM_TRY(read_index(object, "case", &row->case_index, error));
     WM_TRY_AT(read_params(object, &row->params, error), error, "params");

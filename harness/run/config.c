@@ -4,6 +4,7 @@
 #include "emu/emu.h"
 #include "result/results.h"
 #include "run/own/own.h"
+#include "run/selection.h"
 #include "run/sweep.h"
 
 #include <fnmatch.h>
@@ -205,6 +206,8 @@ static wm_status interpret(wm_config *config, wm_registry registry, const wm_ove
         wm_suggest_append(&state.filtered, error);
         return WM_BAD_INPUT;
     }
+    WM_TRY(overrides->variants == NULL ? WM_OK
+                                       : wm_select_variants(config, overrides->variants, error));
     for (size_t i = 0; i < overrides->set_count; i++) {
         WM_TRY(wm_sweeps_override(config, overrides->sets[i], error));
     }
@@ -258,40 +261,4 @@ void wm_config_free(wm_config *config) {
     json_decref(config->earlier);
     wm_arena_free(&config->arena);
     *config = (wm_config){0};
-}
-
-static json_t *resolve_benchmark(const wm_benchmark *benchmark, bool small) {
-    json_t *entry = json_copy(benchmark->source);
-    json_t *tolerated = json_array();
-    for (size_t check = 0; check < WM_EMU_CHECK_COUNT; check++) {
-        if ((benchmark->tolerated >> check) & 1) {
-            wm_json_add(&tolerated, json_string(wm_emu_check_names[check]));
-        }
-    }
-    wm_json_put(&entry, "workload", json_string(benchmark->workload->name));
-    wm_json_put(&entry, "params",
-                wm_sweeps_to_json(benchmark, small ? WM_SIZES_CPU : WM_SIZES_GPU));
-    wm_json_put(&entry, "emu", wm_sweeps_to_json(benchmark, WM_SIZES_CPU));
-    wm_json_put(&entry, "tolerate", tolerated);
-    return entry;
-}
-
-json_t *wm_config_resolved(const wm_config *config) {
-    json_t *list = json_array();
-    for (size_t i = 0; i < config->benchmark_count; i++) {
-        wm_json_add(&list, resolve_benchmark(&config->benchmarks[i], config->small));
-    }
-    const wm_timing *timing = &config->timing;
-    return json_pack("{sIs{sssoso}so}", "seed", (json_int_t)config->seed, "timing", "mode",
-                     wm_timing_mode_name(timing->mode), "precision",
-                     wm_json_number(timing->precision), "max_seconds",
-                     wm_json_number(timing->max_seconds), "benchmarks", list);
-}
-
-bool wm_config_uses_files(const wm_config *config) {
-    bool uses = false;
-    for (size_t i = 0; i < config->benchmark_count; i++) {
-        uses |= wm_own_is_entry(config->benchmarks[i].source);
-    }
-    return uses;
 }

@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct {
     const char *filter;      /* a glob on the workload's name; may be NULL */
+    const char *variants;    /* names, separated by commas; may be NULL */
     const char *const *sets; /* each NAME=V[,V...] */
     size_t set_count;
     const char *const *tolerated; /* names of emulator checks, separated by commas */

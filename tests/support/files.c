@@ -102,6 +102,11 @@ json_t *test_json(const char *text) {
     return document;
 }
 
+void test_assert_exit(wm_process_result result, int code, const char *file, int line) {
+    ck_assert_msg(result.exit_code == code, "%s:%d: exit code %d, not %d: %.1500s", file, line,
+                  result.exit_code, code, result.errors.data);
+}
+
 wm_process_result test_spawn(const char *const *arguments) {
     wm_error error;
     wm_process_result result;

@@ -34,9 +34,8 @@ wm_process_result test_spawn(const char *const *arguments);
 #define TEST_SPAWN(...) test_spawn((const char *const[]){__VA_ARGS__, NULL})
 #define TEST_WARPMARK(...) TEST_SPAWN(test_built("warpmark"), __VA_ARGS__)
 
-#define ASSERT_EXITS(result, code)                                                                 \
-    ck_assert_msg((result).exit_code == (code), "exit code %d, not %d: %.1500s",                   \
-                  (result).exit_code, code, (result).errors.data)
+#define ASSERT_EXITS(result, code) test_assert_exit(result, code, __FILE__, __LINE__)
+void test_assert_exit(wm_process_result result, int code, const char *file, int line);
 
 /* Makes the calloc after the next `successes` fail, once; a negative number makes none fail.
  * Returns whether the failure that was asked for before has happened. */

@@ -20,8 +20,10 @@
     X(DeviceGetHandleByUUID)                                                                       \
     X(DeviceGetHandleByPciBusId_v2)                                                                \
     X(DeviceGetEnforcedPowerLimit)                                                                 \
-    X(DeviceGetMigMode) X(DeviceGetDisplayActive) X(DeviceGetComputeRunningProcesses_v3)           \
-        X(DeviceGetClockInfo) X(DeviceGetCurrentClocksThrottleReasons)
+    X(DeviceGetMigMode)                                                                            \
+    X(DeviceGetDisplayActive)                                                                      \
+    X(DeviceGetComputeRunningProcesses_v3) X(DeviceGetClockInfo)                                   \
+        X(DeviceGetCurrentClocksThrottleReasons)
 
 #define MEMBER(name) __typeof__ (&nvml##name)(name);
 
