@@ -221,6 +221,8 @@ struct Engine : Defaults {
             }
             async::barrier_wait(full(reading.slot), reading.lap);
             compute(step, reading.floats());
+            // An arrival alone would let the engine overwrite what a load has yet to read.
+            async::fence_proxy();
             __syncwarp();
             if (threadIdx.x % 32 == 0) {
                 async::barrier_arrive(empty(reading.slot));
