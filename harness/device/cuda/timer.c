@@ -88,7 +88,12 @@ static wm_status queue_sample(wm_gpu *gpu, const wm_work *work, wm_error *error)
     WM_TRY(work->unblocked ? WM_OK : hold(gpu, error));
     WM_TRY(WM_GPU_CALL(gpu, error, EventRecord, timer->start, gpu->stream));
     for (uint32_t i = 0; i < work->repeats; i++) {
+        const uint32_t queued = timer->queued;
         WM_TRY(work->run(work->context, error));
+        if (timer->queued == queued) {
+            /* A vendor library launches on the stream unseen, and fills its queue all the same. */
+            wm_gpu_count_queued(gpu);
+        }
     }
     WM_TRY(WM_GPU_CALL(gpu, error, EventRecord, timer->stop, gpu->stream));
     return wm_gpu_wait(gpu, error);
