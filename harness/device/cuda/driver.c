@@ -10,7 +10,7 @@ enum {
     OLDEST_DRIVER = 12000
 };
 
-bool wm_driver_is_sticky(CUresult result) {
+static bool is_kernel_fault(CUresult result) {
     switch (result) {
     case CUDA_ERROR_ILLEGAL_ADDRESS:
     case CUDA_ERROR_LAUNCH_TIMEOUT:
@@ -21,11 +21,21 @@ bool wm_driver_is_sticky(CUresult result) {
     case CUDA_ERROR_INVALID_ADDRESS_SPACE:
     case CUDA_ERROR_INVALID_PC:
     case CUDA_ERROR_LAUNCH_FAILED:
-    case CUDA_ERROR_ECC_UNCORRECTABLE:
         return true;
     default:
         return false;
     }
+}
+
+bool wm_driver_is_sticky(CUresult result) {
+    /* By number, because older toolkits lack these two names. */
+    enum {
+        CONTAINED = 226,
+        TENSOR_MEMORY_LEAK = 721
+    };
+    return is_kernel_fault(result) || result == CUDA_ERROR_ECC_UNCORRECTABLE ||
+           result == CUDA_ERROR_MPS_CLIENT_TERMINATED || result == CUDA_ERROR_EXTERNAL_DEVICE ||
+           (int)result == CONTAINED || (int)result == TENSOR_MEMORY_LEAK;
 }
 
 wm_status wm_driver_check(const wm_driver *driver, CUresult result, const char *call,
@@ -48,8 +58,7 @@ wm_status wm_driver_check(const wm_driver *driver, CUresult result, const char *
     if (result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES) {
         return WM_SKIPPED;
     }
-    return wm_driver_is_sticky(result) && result != CUDA_ERROR_ECC_UNCORRECTABLE ? WM_FAULT
-                                                                                 : WM_ENVIRONMENT;
+    return is_kernel_fault(result) ? WM_FAULT : WM_ENVIRONMENT;
 }
 
 static wm_status too_old(int version, wm_error *error) {
