@@ -2,6 +2,7 @@
 
 #include <hwloc.h>
 #include <stdio.h>
+#include <string.h>
 
 static hwloc_topology_t load(bool with_devices) {
     hwloc_topology_t topology = NULL;
@@ -26,9 +27,18 @@ static hwloc_topology_t load(bool with_devices) {
     return topology;
 }
 
+/* A list that is too long loses whole entries: half of a number would name another CPU. */
+static void write_list(char *text, size_t size, hwloc_const_bitmap_t set) {
+    const int length = hwloc_bitmap_list_snprintf(text, size, set);
+    char *comma = length >= (int)size ? strrchr(text, ',') : NULL;
+    if (comma != NULL) {
+        *comma = '\0';
+    }
+}
+
 static void note_place(wm_device_info *info, const struct hwloc_obj *place) {
-    hwloc_bitmap_list_snprintf(info->cpus, sizeof info->cpus, place->cpuset);
-    hwloc_bitmap_list_snprintf(info->numa_nodes, sizeof info->numa_nodes, place->nodeset);
+    write_list(info->cpus, sizeof info->cpus, place->cpuset);
+    write_list(info->numa_nodes, sizeof info->numa_nodes, place->nodeset);
 }
 
 void wm_topology_describe_host(wm_device_info *info) {
