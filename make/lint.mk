@@ -1,5 +1,7 @@
 # Formatting, the linters and the static analyser. A stamp records each file that has passed.
 
+# Make has a LINT of its own, which would match no file.
+LINT :=
 C_FILES := $(shell find harness suites tests -name '*.c')
 SOURCE_C_FILES := $(filter-out tests/%,$(C_FILES))
 FORMATTED := $(shell find harness suites kernels tests configs -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
@@ -28,7 +30,7 @@ lint-format:
 	clang-format --dry-run --Werror $(FORMATTED)
 
 lint-scripts:
-	shellcheck $(SCRIPTS)
+	shellcheck -x $(SCRIPTS)
 
 format: ## format the C and CUDA sources
 	clang-format -i $(FORMATTED)

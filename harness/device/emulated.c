@@ -54,7 +54,7 @@ static void hear_print(void *context, const char *text) {
 
 static wm_status add_site(emu_device *self, const wm_ptx_instruction *instruction,
                           const wm_counts *counts, wm_error *error) {
-    wm_device *device = &self->device;
+    wm_device *device = (wm_device *)self;
     wm_trace *trace = &device->trace;
     uint64_t *place = wm_map_insert_number(&self->site_at, &device->arena, (uintptr_t)instruction);
     WM_NEED(place, error);
@@ -226,6 +226,6 @@ wm_status wm_emu_device_open(const wm_device_info *info, wm_device **device, wm_
     emu_device *self = calloc(1, sizeof *self);
     WM_NEED(self, error);
     self->device = (wm_device){.ops = &ops, .info = *info};
-    *device = &self->device;
+    *device = (wm_device *)self;
     return WM_OK;
 }

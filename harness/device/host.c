@@ -65,6 +65,6 @@ wm_status wm_host_device_open(const wm_device_info *info, wm_device **device, wm
     }
     /* Pages that were never written would all be the kernel's one page of zeros. */
     memset(self->sweep, 1, self->sweep_bytes);
-    *device = &self->device;
+    *device = (wm_device *)self;
     return WM_OK;
 }

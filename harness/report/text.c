@@ -129,8 +129,9 @@ void wm_write_markdown(FILE *stream, const char *text) {
         /* Inside a word, an underscore means nothing to Markdown. */
         const bool inner = *next == '_' && next > text && isalnum((unsigned char)next[-1]) &&
                            isalnum((unsigned char)next[1]);
-        if (strchr("&<>", *next) != NULL) {
-            fputs(entity_for(*next), stream);
+        const char *entity = *next == '"' || *next == '\'' ? NULL : entity_for(*next);
+        if (entity != NULL) {
+            fputs(entity, stream);
         } else {
             fprintf(stream, "%s%c", !inner && strchr("\\`*_[]|~$#!@", *next) != NULL ? "\\" : "",
                     printable(*next));

@@ -58,7 +58,7 @@ START_TEST(every_kind_of_variant_keeps_the_drivers_rules) {
         "{'workload': 'patterns/life', 'params': {'size': 32, 'steps': 30}, 'variants': ['naive', "
         "'bitpacked']}, {'workload': 'staging/stream', 'params': {'size': 64, 'stages': 4}}, "
         "{'workload': 'compaction/synthetic', 'params': {'objects': 1024}}, {'workload': "
-        "'compaction/wator', 'params': {'size': 12, 'steps': 4}}");
+        "'compaction/wator', 'params': {'size': 12, 'steps': 4, 'k2': 1}}");
     assert_within_rules(TEST_RUN_CONFIG(config, "--device", "cuda:1"));
     const wm_results *results = TEST_RESULTS();
     const wm_row *compacted = test_result_row(results, "deferred", NULL);

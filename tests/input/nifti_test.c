@@ -38,7 +38,7 @@ static wm_bytes encode(scan wanted) {
                              .datatype = type,
                              .bitpix = bits,
                              .vox_offset = 544,
-                             .scl_slope = wanted.slope,
+                             .scl_slope = (double)wanted.slope,
                              .scl_inter = 1,
                              .magic = "n+2\0\r\n\032\n"};
     const size_t offset = wanted.second_version ? 544 : 352;

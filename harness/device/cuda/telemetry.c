@@ -22,8 +22,8 @@
     X(DeviceGetEnforcedPowerLimit)                                                                 \
     X(DeviceGetMigMode)                                                                            \
     X(DeviceGetDisplayActive)                                                                      \
-    X(DeviceGetComputeRunningProcesses_v3) X(DeviceGetClockInfo)                                   \
-        X(DeviceGetCurrentClocksThrottleReasons)
+    X(DeviceGetComputeRunningProcesses_v3)                                                         \
+    X(DeviceGetClockInfo) X(DeviceGetCurrentClocksThrottleReasons)
 
 #define MEMBER(name) __typeof__ (&nvml##name)(name);
 

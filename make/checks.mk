@@ -1,0 +1,24 @@
+# Checks that need more than the build does: `ci/setup.sh --all` installs what `acceptance` uses.
+
+ACCEPTANCE := $(filter-out common,$(basename $(notdir $(wildcard tests/acceptance/*.sh))))
+FUZZ_SECONDS ?= 60
+FUZZ_TARGETS ?= ptx rle csv expression config results
+
+.PHONY: acceptance test-slurm speed fuzz
+acceptance: test-programs dist $(BUILD)/warpmark.1 ## test the archive, install, gate, schemas and report
+	for name in $(or $(ONLY),$(ACCEPTANCE)); do \
+	    env -u MAKEFLAGS BUILD=$(BUILD) tests/acceptance/$$name.sh || exit; echo "  ok     $$name"; done
+
+test-slurm: test-programs ## try ci/slurm.sh on a one-node Slurm; needs root and slurm-wlm
+	BUILD=$(BUILD) tests/slurm/run.sh
+
+speed: $(BUILD)/warpmark ## benchmark the emulator beside cachegrind, compare and locality
+	tests/benchmarks/speed.sh $(BUILD)/warpmark
+
+$(BUILD)/fuzzer: $(BUILD)/obj/tests/fuzz/fuzz.o $(KERNEL_BUILD)/common/timing.image.o $(BUILD)/libwarpmark.a
+	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
+
+fuzz: $$(call image_objects,common/timing $$(TEST_IMAGES)) ## fuzz each parser for FUZZ_SECONDS; needs clang
+	$(MAKE) $(BUILD)/fuzz/fuzzer BUILD=$(BUILD)/fuzz KERNEL_BUILD=$(KERNEL_BUILD) CC=clang \
+	    CFLAGS='-O1 -g1 $(SANITIZERS) -fsanitize=fuzzer-no-link -D__SANITIZE_ADDRESS__'
+	tests/fuzz/run.sh $(BUILD)/fuzz/fuzzer $(KERNEL_BUILD) $(FUZZ_SECONDS) $(FUZZ_TARGETS)

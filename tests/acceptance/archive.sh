@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# The archive runs from anywhere with its own libraries, and gpu-check works on the stand-in driver.
+# shellcheck source=tests/acceptance/common.sh
+source tests/acceptance/common.sh
+
+tar -C "$work" -xzf "$build"/warpmark-*.tar.gz
+root=$(echo "$work"/warpmark-*)
+for program in bin/warpmark lib/warpmark/instructions; do
+    ldd "$root/$program" | grep '=>' | grep -vF "$root" | grep -vE '^\s*lib(c|m|dl|pthread|rt)\.so' >"$work/outside" || true
+    [[ ! -s $work/outside ]] || fail "$program needs $(cat "$work/outside")"
+done
+
+# These two run the program and print what the real tools would, with made-up counters.
+mkdir "$work/tools"
+cat >"$work/tools/compute-sanitizer" <<'END'
+#!/bin/sh
+shift 6
+exec "$@"
+END
+cat >"$work/tools/ncu" <<'END'
+#!/bin/sh
+[ "$1 $2" = '--clock-control none' ] || exit 1
+shift 10
+printf '"0","copy","Command line profiler metrics","%s","request","4,096"\n' "${3%%,*}" >"$1"
+shift 3
+exec "$@"
+END
+chmod +x "$work"/tools/*
+check() {
+    (cd / && PATH=$work/tools:$PATH SMALL=1 FILTER=coalescing/copy DEVICE=cuda:1 with_standin "$root/gpu-check" "$@" >"$work/log" 2>&1)
+}
+
+check "$work/out" all || { cat "$work/log"; fail "gpu-check failed"; }
+for text in 'compute-sanitizer racecheck: passed' 'cases agree between warpmark stand-in' 'not run on a GPU' \
+    'card         4096   emulator         2048  -50.0%' '0 false alarms in 1 comparisons; 25% slower was caught in 1'; do
+    contains "$work/out/gpu-check.log" "$text"
+done
+contains "$work/out/bench.json" '"complete": true'
+
+status=0
+WARPMARK_STANDIN=sticky=copy_scalar check "$work/bad" || status=$?
+((status == 3)) || fail "a faulting kernel gave exit $status"

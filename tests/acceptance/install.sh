@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# `make install` and `make uninstall`, the manual page and the completion.
+# shellcheck source=tests/acceptance/common.sh
+source tests/acceptance/common.sh
+
+make -s install BUILD="$BUILD" DESTDIR="$work/stage" PREFIX=/opt/wm >/dev/null
+root=$work/stage/opt/wm
+contains "$root/share/man/man1/warpmark.1" '.B \-\-resume'
+(cd "$work" && "$root/bin/warpmark" run --filter 'coalescing/*' --device emu:h100 &>log)
+contains "$work/log" ' 0 wrong, 0 faulted, 0 skipped'
+compgen -G "$work/results/runs/*.json" >/dev/null || fail "no result file in the working folder"
+
+# shellcheck source=make/completion.bash
+source "$root/share/bash-completion/completions/warpmark"
+COMP_WORDS=("$root/bin/warpmark" run --device emu : rtx4) COMP_CWORD=5 COMP_LINE='warpmark run --device emu:rtx4' COMP_POINT=99
+_warpmark
+[[ ${COMPREPLY[*]} == rtx4090 ]] || fail "completion offers \"${COMPREPLY[*]}\""
+
+make -s uninstall BUILD="$BUILD" DESTDIR="$work/stage" PREFIX=/opt/wm
+[[ -z $(find "$work/stage" -type f) ]] || fail "uninstall left files"

@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# The harness's own speed: the emulator beside cachegrind, `compare` and `locality`. Each figure is
+# the least CPU time of three whole runs. Usage: speed.sh WARPMARK
+set -euo pipefail
+export LC_ALL=C TIMEFORMAT='%U %S'
+warpmark=$1
+here=$(dirname "$(realpath "$0")")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+seconds() {
+    for _ in 1 2 3; do
+        { time "$@" &>"$work/log" || { cat "$work/log" >&3; exit 1; }; } 3>&2 2>&1
+    done | awk '{ sum = $1 + $2; if (NR == 1 || sum < least) least = sum } END { printf "%.3f", least }'
+}
+
+# judge TEXT VALUE OVER LIMIT
+judge() {
+    awk -v text="$1" -v value="$2" -v over="$3" -v limit="$4" \
+        'BEGIN { printf "%s: %.2f (at most %s: %s)\n", text, value / over, limit, value <= limit * over ? "met" : "MISSED" }'
+}
+
+cat >"$work/stencil.json" <<END
+{"benchmarks": [{"workload": "benchmark/stencil", "source": "$here/stencil.cu", "params": {"n": 1},
+  "buffers": {"in": {"type": "f32", "count": "n + 2"}, "out": {"type": "f32", "count": "n", "role": "out"}},
+  "variants": [{"name": "stencil", "kernel": "stencil", "grid": "(n + 255)/256", "block": 256, "args": ["out", "in", "n"]}]}]}
+END
+emulate() {
+    "$warpmark" run "$work/stencil.json" --device emu:h100 --set "n=$1" --out "$work/out.json"
+}
+cc -O2 -fno-tree-vectorize -o "$work/stencil" "$here/stencil.c"
+emulated=$(seconds emulate 16777216)
+simulated=$(seconds valgrind --tool=cachegrind --cache-sim=yes --cachegrind-out-file=/dev/null "$work/stencil" 16777216)
+tenth=$(seconds emulate 1677722)
+judge "emulator $emulated s over cachegrind $simulated s, 2^24 elements" "$emulated" "$simulated" 1
+judge "emulator at 2^24 elements over a tenth of them, $tenth s" "$emulated" "$tenth" 12
+
+# A real row, with its parameter renumbered.
+for rows in 1000 10000; do
+    awk -v rows="$rows" '/^{"workload"/ { if (row == "" && /"variant": "reference"/) row = $0; next }
+        /^\]$/ && row != "" { sub(/,$/, "", row); for (i = 1; i <= rows; i++) { line = row; sub(/"size": [0-9]*/, "\"size\": " i, line); print line (i < rows ? "," : "") } }
+        { print }' "$here/../samples/results-1.json" >"$work/$rows.json"
+done
+small=$(seconds "$warpmark" compare "$work/1000.json" "$work/1000.json")
+large=$(seconds "$warpmark" compare "$work/10000.json" "$work/10000.json")
+judge "compare of 10,000 rows a side, seconds" "$large" 1 5
+judge "the same over 1,000 rows, $small s" "$large" "$small" 15
+judge "locality of 2^30 threads, seconds" "$(seconds "$warpmark" locality --filter coalescing/transpose --set size=32768)" 1 1
