@@ -23,8 +23,9 @@ uninstall: ## remove what install put there
 	rmdir $(root)/lib/warpmark $(root)/share/warpmark 2>/dev/null || true
 
 DIST_NAME := warpmark-$(VERSION)-linux-$(shell uname -m)
-# RPATH, unlike RUNPATH, also serves the libraries' own dependencies.
-link_relocatable = $(CC) $(CFLAGS) $(LDFLAGS) -s -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/$(1)' -o $@ $^ $(LDLIBS)
+# RPATH, unlike RUNPATH, also serves the libraries' own dependencies; but not those of one that has a
+# RUNPATH itself, so each library is linked directly.
+link_relocatable = $(CC) $(CFLAGS) $(LDFLAGS) -s -Wl,--no-as-needed,--disable-new-dtags,-rpath,'$$ORIGIN/$(1)' -o $@ $^ $(LDLIBS)
 
 $(BUILD)/dist/warpmark: $$(patsubst %,$(KERNEL_BUILD)/%.every-arch.o,$$(IMAGES)) \
         $$(call objects,$$(CLI_SOURCES)) $(BUILD)/libwarpmark.a

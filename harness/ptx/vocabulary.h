@@ -138,13 +138,14 @@ typedef enum {
     X(APPROX, "approx")                                                                                  \
     X(ASYNC, "async")                                                                                    \
     X(B4E, "b4e")                                                                                        \
-    X(BALLOT, "ballot") X(BFLY, "bfly") X(BULK_GROUP, "bulk_group") X(CA, "ca") X(                       \
-        CACHE_HINT, "L2::cache_hint") X(CAS, "cas") X(CC, "cc") X(CG, "cg") X(CLAMP, "clamp")            \
-        X(CLUSTER, "cluster") X(COMPLETE_TX, "mbarrier::complete_tx::bytes") X(CS, "cs") X(              \
-            CTA, "cta") X(CV, "cv") X(D1, "1d") X(D2, "2d") X(D3, "3d") X(D4, "4d") X(D5, "5d")          \
-            X(DEC, "dec") X(DOWN, "down") X(ECL, "ecl") X(ECR, "ecr") X(EQ, "eq") X(EQU, "equ")          \
-                X(EXCH, "exch") X(EXPECT_TX, "expect_tx") X(F4E, "f4e") X(                               \
-                    FINITE, "finite") X(FRACTIONAL, "fractional")                                        \
+    X(BALLOT, "ballot")                                                                                  \
+    X(BFLY, "bfly") X(BULK_GROUP, "bulk_group") X(CA, "ca") X(CACHE_HINT, "L2::cache_hint") X(           \
+        CAS, "cas") X(CC, "cc") X(CG, "cg") X(CLAMP, "clamp") X(CLUSTER, "cluster")                      \
+        X(COMPLETE_TX, "mbarrier::complete_tx::bytes") X(CS, "cs") X(CTA, "cta") X(CV, "cv") X(          \
+            D1, "1d") X(D2, "2d") X(D3, "3d") X(D4, "4d") X(D5, "5d") X(DEC, "dec")                      \
+            X(DOWN, "down") X(ECL, "ecl") X(ECR, "ecr") X(EQ, "eq") X(EQU, "equ") X(EXCH, "exch")        \
+                X(EXPECT_TX, "expect_tx") X(F4E, "f4e") X(FINITE, "finite") X(FRACTIONAL,                \
+                                                                              "fractional")              \
                     X(FTZ, "ftz") X(FULL, "full") X(GE, "ge") X(GEU, "geu") X(GL, "gl") X(               \
                         GPU, "gpu") X(GT, "gt")                                                          \
                         X(GTU, "gtu") X(HI, "hi") X(HS, "hs") X(IDX, "idx") X(                           \
@@ -179,10 +180,9 @@ typedef enum {
                                                     "read") X(RELAXED, "relaxed")                        \
                                                     X(RELEASE, "release") X(RELU, "relu") X(RM, "rm") X( \
                                                         RMI, "rmi") X(RN, "rn")                          \
-                                                        X(RNI, "rni") X(RP, "rp") X(                     \
-                                                            RPI,                                         \
-                                                            "rpi") X(RZ,                                 \
-                                                                     "rz") X(RZI, "rzi")                 \
+                                                        X(RNI, "rni") X(RP, "rp") X(RPI, "rpi") X(       \
+                                                            RZ,                                          \
+                                                            "rz") X(RZI, "rzi")                          \
                                                             X(SAT, "sat") X(SC, "sc") X(                 \
                                                                 SHIFTAMT,                                \
                                                                 "s"                                      \
@@ -253,9 +253,10 @@ typedef enum {
     X(U16, "u16", 16, BITS)                                                                        \
     X(U32, "u32", 32, BITS)                                                                        \
     X(U64, "u64", 64, BITS)                                                                        \
-    X(S8, "s8", 8, SIGNED) X(S16, "s16", 16, SIGNED) X(S32, "s32", 32, SIGNED)                     \
-        X(S64, "s64", 64, SIGNED) X(F16, "f16", 16, REAL) X(F16X2, "f16x2", 32, REAL)              \
-            X(F32, "f32", 32, REAL) X(F64, "f64", 64, REAL)
+    X(S8, "s8", 8, SIGNED)                                                                         \
+    X(S16, "s16", 16, SIGNED) X(S32, "s32", 32, SIGNED) X(S64, "s64", 64, SIGNED)                  \
+        X(F16, "f16", 16, REAL) X(F16X2, "f16x2", 32, REAL) X(F32, "f32", 32, REAL)                \
+            X(F64, "f64", 64, REAL)
 
 /* Special registers. The three axes of each vector are adjacent. */
 #define WM_PTX_SPECIALS(X)                                                                         \
@@ -269,8 +270,9 @@ typedef enum {
     X(CTAID_Y, "%ctaid.y")                                                                         \
     X(CTAID_Z, "%ctaid.z")                                                                         \
     X(NCTAID_X, "%nctaid.x")                                                                       \
-    X(NCTAID_Y, "%nctaid.y") X(NCTAID_Z, "%nctaid.z") X(LANEID, "%laneid") X(WARPID, "%warpid")    \
-        X(NWARPID, "%nwarpid") X(SMID, "%smid") X(NSMID, "%nsmid") X(LANEMASK_EQ, "%lanemask_eq")  \
+    X(NCTAID_Y, "%nctaid.y")                                                                       \
+    X(NCTAID_Z, "%nctaid.z") X(LANEID, "%laneid") X(WARPID, "%warpid") X(NWARPID, "%nwarpid")      \
+        X(SMID, "%smid") X(NSMID, "%nsmid") X(LANEMASK_EQ, "%lanemask_eq")                         \
             X(LANEMASK_LE, "%lanemask_le") X(LANEMASK_LT, "%lanemask_lt")                          \
                 X(LANEMASK_GE, "%lanemask_ge") X(LANEMASK_GT, "%lanemask_gt")                      \
                     X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size")                                     \

@@ -1,6 +1,6 @@
 #include "report/answer.h"
 
-#include "report/text.h"
+#include "report/chart.h"
 #include "result/keys.h"
 
 #include <math.h>
@@ -94,6 +94,30 @@ static wm_status print_techniques(FILE *stream, const technique *techniques, siz
     return wm_table_print(&table, stream, WM_STYLE_HTML, error);
 }
 
+static wm_status draw_techniques(FILE *stream, wm_arena *arena, const technique *techniques,
+                                 size_t count, wm_error *error) {
+    static const char *const captions[] = {"Times faster", "Times fewer warp instructions",
+                                           "Times fewer global sectors"};
+    wm_bar *bars = NULL;
+    WM_NEW(arena, bars, count, error);
+    fputs("<div class=\"charts\">\n", stream);
+    for (size_t gain = 0; gain < WM_COUNT(captions); gain++) {
+        for (size_t i = 0; i < count; i++) {
+            const double mean =
+                exp(techniques[i].log_sums[gain] / (double)techniques[i].known[gain]);
+            bars[i] = (wm_bar){wm_arena_copy(arena, techniques[i].workload,
+                                             (size_t)suite_length(techniques[i].workload)),
+                               {mean, NAN, NAN},
+                               NULL,
+                               mean > 1};
+            WM_NEED(bars[i].label, error);
+        }
+        wm_chart_bars(stream, captions[gain], bars, count, wm_text_ratio);
+    }
+    fputs("</div>\n", stream);
+    return WM_OK;
+}
+
 static wm_status print_card(FILE *stream, wm_arena *arena, const wm_ladders *ladders,
                             const wm_result_device *card, wm_table *cases, wm_error *error) {
     technique *techniques = NULL;
@@ -119,6 +143,7 @@ static wm_status print_card(FILE *stream, wm_arena *arena, const wm_ladders *lad
                          ? "emulated counts of each ladder's last variant, not times"
                      : card->stand_in ? "made-up times, not measurements"
                                       : "measured");
+    WM_TRY(count > 1 ? draw_techniques(stream, arena, techniques, count, error) : WM_OK);
     WM_TRY(print_techniques(stream, techniques, count, error));
     fputs("<details><summary>Each case</summary>\n", stream);
     WM_TRY(wm_table_print(cases, stream, WM_STYLE_HTML, error));

@@ -73,7 +73,8 @@ wm_text wm_text_ratio(double ratio) {
 wm_text wm_text_percent(double share) {
     wm_text result = {"-"};
     if (isfinite(share)) {
-        snprintf(result.text, sizeof result.text, "%.*f%%", fabs(share) < 0.0995 && share != 0,
+        snprintf(result.text, sizeof result.text, "%.*f%%",
+                 (fabs(share) < 0.0995 && share != 0) || (share > 0.99 && share < 1),
                  fmin(100 * share, 1e15));
     }
     return result;
