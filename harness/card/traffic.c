@@ -10,7 +10,7 @@ enum {
 
 void wm_traffic_global(const uint64_t addresses[WM_WARP_SIZE], uint32_t mask, uint32_t bytes,
                        wm_footprint *footprint) {
-    uint32_t used[WM_WARP_SIZE][SECTORS_PER_LINE]; /* a bit for each byte */
+    uint32_t used[WM_WARP_SIZE][SECTORS_PER_LINE] = {{0}}; /* a bit for each byte */
     const uint32_t run = (uint32_t)wm_low_bits(bytes);
     uint32_t count = 0;
     uint32_t sectors = 0;
@@ -32,7 +32,7 @@ void wm_traffic_global(const uint64_t addresses[WM_WARP_SIZE], uint32_t mask, ui
         const uint32_t sector = addresses[lane] / WM_SECTOR_BYTES % SECTORS_PER_LINE;
         const uint32_t wanted = run << (addresses[lane] % WM_SECTOR_BYTES);
         const bool fresh = ((footprint->sectors[after - 1] >> sector) & 1) == 0;
-        const uint32_t before = fresh ? 0 : used[after - 1][sector];
+        const uint32_t before = used[after - 1][sector];
         footprint->sectors[after - 1] |= (uint8_t)(1U << sector);
         used[after - 1][sector] = before | wanted;
         sectors += fresh;
@@ -68,22 +68,39 @@ static bool pairs_agree(const uint32_t *offsets, uint32_t mask, uint32_t distanc
     return true;
 }
 
+/* The usual case: no bank is asked for two words. */
+static bool is_free_of_conflict(const uint32_t *offsets, uint32_t mask) {
+    uint32_t words[WM_SHARED_BANKS] = {0};
+    uint32_t banks = 0;
+    WM_EACH_LANE (lane, mask) {
+        const uint32_t word = offsets[lane] / BANK_BYTES;
+        const uint32_t bank = word % WM_SHARED_BANKS;
+        if (((banks >> bank) & 1) && words[bank] != word) {
+            return false;
+        }
+        words[bank] = word;
+        banks |= 1U << bank;
+    }
+    return true;
+}
+
 /* The most distinct words in one bank. Aligned wide accesses overlap wholly or not at all, so each
  * lane's first word speaks for its others. */
 static uint32_t deepest_bank(const uint32_t *offsets, uint32_t mask) {
-    uint32_t words[WM_SHARED_BANKS][WM_WARP_SIZE];
+    uint32_t holders[WM_SHARED_BANKS] = {0}; /* a lane for each distinct word */
     uint8_t depths[WM_SHARED_BANKS] = {0};
     uint32_t deepest = 1;
     WM_EACH_LANE (lane, mask) {
         const uint32_t word = offsets[lane] / BANK_BYTES;
         const uint32_t bank = word % WM_SHARED_BANKS;
-        uint32_t place = 0;
-        while (place < depths[bank] && words[bank][place] != word) {
-            place++;
+        bool known = false;
+        for (uint32_t rest = holders[bank]; rest != 0 && !known; rest &= rest - 1) {
+            known = offsets[__builtin_ctz(rest)] / BANK_BYTES == word;
         }
-        if (place == depths[bank]) {
-            words[bank][depths[bank]++] = word;
-            deepest = (uint32_t)wm_max(deepest, place + 1);
+        if (!known) {
+            holders[bank] |= 1U << lane;
+            depths[bank]++;
+            deepest = (uint32_t)wm_max(deepest, depths[bank]);
         }
     }
     return deepest;
@@ -100,7 +117,8 @@ wm_bank_cost wm_traffic_shared(const uint32_t offsets[WM_WARP_SIZE], uint32_t ma
     for (uint32_t first = 0; first < WM_WARP_SIZE; first += group) {
         const uint32_t members = mask & (uint32_t)(wm_low_bits(group) << first);
         if (members != 0) {
-            const uint32_t depth = deepest_bank(offsets, members);
+            const uint32_t depth =
+                is_free_of_conflict(offsets, members) ? 1 : deepest_bank(offsets, members);
             cost.wavefronts += depth;
             cost.conflicts += depth - 1;
         }

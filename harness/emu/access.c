@@ -3,6 +3,7 @@
 
 #include "emu/handlers.h"
 #include "emu/ordering.h"
+#include "emu/paths.h"
 #include "emu/resolve.h"
 #include "emu/shadow.h"
 #include "ptx/semantics.h"
@@ -12,6 +13,20 @@ bool wm_access_is_strong(const wm_ptx_instruction *instruction) {
            WM_PTX_HAS(instruction, VOLATILE) || WM_PTX_HAS(instruction, RELAXED) ||
            WM_PTX_HAS(instruction, ACQUIRE) || WM_PTX_HAS(instruction, RELEASE) ||
            WM_PTX_HAS(instruction, CV);
+}
+
+static bool is_spare(const wm_op *op, size_t element) {
+    return op->out[element].unread || op->out[element].bits == 0;
+}
+
+bool wm_access_has_spare(const wm_op *op) {
+    bool spare = false;
+    for (size_t i = 0; i < op->source->vector; i++) {
+        spare |= op->source->opcode == WM_PTX_ST
+                     ? op->in[1 + i].shaded
+                     : op->out[i].shaded || (op->source->vector > 1 && is_spare(op, i));
+    }
+    return spare;
 }
 
 wm_cache_access wm_access_caching(const wm_ptx_instruction *instruction) {
@@ -126,13 +141,48 @@ static wm_touch touch_of(const wm_op *op) {
     return wm_access_is_strong(op->source) ? WM_TOUCH_STRONG : WM_TOUCH_WEAK;
 }
 
+static uint32_t *shade_of(const wm_warp *warp, wm_slot slot) {
+    return wm_words(warp, slot.offset + WM_SHADE_OFFSET);
+}
+
+static bool check_element(wm_warp *warp, const wm_op *op, size_t element, const landing *places) {
+    const uint32_t size = op->detail / op->source->vector;
+    if (!op->out[element].shaded) {
+        return is_spare(op, element) ||
+               wm_shadow_load(warp, op, places->offsets, places->shared, size, touch_of(op));
+    }
+    WM_EACH_LANE (lane, places->shared) {
+        if (!wm_shadow_carry((wm_culprit){warp, op, lane}, places->offsets[lane], size,
+                             touch_of(op), &shade_of(warp, op->out[element])[lane])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Spare elements may be unwritten, or in another thread's hands. */
+static bool check_load(wm_warp *warp, const wm_op *op, landing *places) {
+    if (!wm_access_has_spare(op)) {
+        return wm_shadow_load(warp, op, places->offsets, places->shared, op->detail, touch_of(op));
+    }
+    const uint32_t size = op->detail / op->source->vector;
+    for (size_t i = 0; i < op->source->vector; i++) {
+        if (!check_element(warp, op, i, places)) {
+            return false;
+        }
+        WM_EACH_LANE (lane, places->shared) {
+            places->offsets[lane] += size;
+        }
+    }
+    return true;
+}
+
 wm_flow wm_run_load(wm_warp *warp, const wm_op *op, uint32_t mask) {
     const wm_ptx_instruction *load = op->source;
     const uint32_t size = op->detail / load->vector;
     const wm_touch touch = touch_of(op);
     landing places;
-    if (!land(warp, op, mask, false, &places) ||
-        !wm_shadow_load(warp, op, places.offsets, places.shared, op->detail, touch)) {
+    if (!land(warp, op, mask, false, &places) || !check_load(warp, op, &places)) {
         return WM_FLOW_FAULT;
     }
     WM_EACH_LANE (lane, mask) {
@@ -175,6 +225,12 @@ wm_flow wm_run_store(wm_warp *warp, const wm_op *op, uint32_t mask) {
             return WM_FLOW_FAULT;
         }
         memcpy(places.memory[lane], bytes, op->detail);
+        for (uint32_t i = 0; i < op->source->vector && ((places.shared >> lane) & 1); i++) {
+            if (op->in[1 + i].shaded) {
+                wm_shadow_unwrite(warp->block, places.offsets[lane] + i * size, size,
+                                  shade_of(warp, op->in[1 + i])[lane]);
+            }
+        }
     }
     return WM_FLOW_NEXT;
 }
@@ -186,6 +242,8 @@ wm_flow wm_run_atomic(wm_warp *warp, const wm_op *op, uint32_t mask) {
         return WM_FLOW_FAULT;
     }
     publish_if_releasing(warp, op, mask);
+    uint64_t changed = 0;
+    uint64_t seen = (uint64_t)(op - warp->launch->kernel->ops) << 32 | mask;
     WM_EACH_LANE (lane, mask) {
         uint64_t old = 0;
         move_element(&old, places.memory[lane], op->detail);
@@ -198,6 +256,12 @@ wm_flow wm_run_atomic(wm_warp *warp, const wm_op *op, uint32_t mask) {
         }
         move_element(places.memory[lane], &value, op->detail);
         wm_write(warp, op->out[0], lane, old);
+        changed |= (old ^ value) & wm_low_bits(8 * op->detail);
+        seen = (seen * 31 + places.addresses[lane]) * 31 + old;
+    }
+    const bool locks = WM_PTX_HAS(op->source, CAS) || WM_PTX_HAS(op->source, EXCH);
+    if (locks) {
+        wm_paths_note_attempt(warp, seen, changed != 0);
     }
     wm_tally(warp, op)->of[WM_COUNT_ATOMICS] += (uint64_t)__builtin_popcount(mask);
     wm_order_observe(warp, mask);

@@ -7,6 +7,10 @@
 /* Volatile, or with a memory order: an access that threads may communicate through. */
 bool wm_access_is_strong(const wm_ptx_instruction *instruction);
 
+/* Whether an access may move bytes that nothing computes with, such as a struct's padding. These
+ * need not have been written. */
+bool wm_access_has_spare(const wm_op *op);
+
 /* How a load or store meets the caches. */
 wm_cache_access wm_access_caching(const wm_ptx_instruction *instruction);
 

@@ -2,13 +2,15 @@
 
 #include "base/sizes.h"
 #include "emu/call.h"
+#include "emu/cells.h"
 #include "emu/paths.h"
 
 #include <inttypes.h>
 
 enum {
     MOST_TIMEOUTS = 4096,
-    CLOCK_RESTART = 1 << 30
+    CLOCK_RESTART = 1 << 30,
+    CELL_MARGIN = WM_WARP_SIZE * WM_OP_RESULTS * 8 /* the most cells in a row */
 };
 
 static uint32_t axis(wm_dim3 size, uint32_t index) {
@@ -46,6 +48,8 @@ static uint32_t special_value(const wm_warp *warp, wm_ptx_special special, uint3
         return ~(2 * below + 1);
     case WM_PTX_DYNAMIC_SMEM_SIZE:
         return launch->shape.shared_bytes;
+    case WM_PTX_RESERVED_SMEM:
+        return launch->kernel->reserved_address;
     default:
         return launch->shared_bytes;
     }
@@ -80,13 +84,27 @@ static uint64_t cell_count(const wm_launch_state *launch) {
     return ((uint64_t)launch->shared_bytes >> launch->kernel->granule_shift) + 1;
 }
 
+static wm_status create_cells(wm_launch_state *launch, wm_cells *cells) {
+    uint32_t **const fields[] = {&cells->write_time, &cells->writer, &cells->read_time,
+                                 &cells->readers, &cells->reader};
+    /* One array's margin may be the next one's too. The few words more keep them in different sets
+     * of the CPU's cache. */
+    const uint64_t stride = wm_round_up(cell_count(launch), CELL_MARGIN) + CELL_MARGIN + 48;
+    uint32_t *words = NULL;
+    WM_NEW(&launch->arena, words, WM_COUNT(fields) * stride + CELL_MARGIN, launch->error);
+    for (size_t i = 0; i < WM_COUNT(fields); i++) {
+        *fields[i] = words + CELL_MARGIN + i * stride;
+    }
+    return WM_OK;
+}
+
 wm_status wm_block_create(wm_launch_state *launch, wm_block **block) {
     wm_block *made = NULL;
     WM_NEW(&launch->arena, made, 1, launch->error);
     made->launch = launch;
     WM_NEW(&launch->arena, made->warps, launch->warp_count, launch->error);
     WM_NEW(&launch->arena, made->shared, launch->shared_bytes, launch->error);
-    WM_NEW(&launch->arena, made->cells, cell_count(launch), launch->error);
+    WM_TRY(create_cells(launch, &made->cells));
     for (uint32_t i = 0; i < launch->warp_count; i++) {
         WM_TRY(create_warp(made, i));
     }
@@ -102,6 +120,7 @@ static void start_warp(wm_warp *warp) {
                   .mask = warp->live};
     warp->path_count = 1;
     warp->polls = 0;
+    warp->attempt = 0;
     warp->timed_out = false;
     warp->copies.transfers.count = 0;
     warp->bulk_stores.transfers.count = 0;
@@ -127,13 +146,27 @@ static void start_warp(wm_warp *warp) {
 
 /* The clock runs on between blocks, so that nothing needs clearing, until it nears its end. */
 static void restart_clock(wm_block *block) {
-    memset(block->cells, 0, cell_count(block->launch) * sizeof *block->cells);
+    for (size_t i = 0; i < cell_count(block->launch); i++) {
+        wm_cell_put(&block->cells, i, (wm_cell){0});
+    }
     block->now = block->proxy_fence = 0;
     block->published = (wm_clocks){{0}};
     for (uint32_t i = 0; i < block->launch->warp_count; i++) {
         block->warps[i].seen = (wm_clocks){{0}};
         memset(block->warps[i].lane_synced, 0, sizeof block->warps[i].lane_synced);
     }
+}
+
+/* The driver's part of shared memory starts as zeros. */
+static void clear_reserved(wm_block *block) {
+    const wm_emu_kernel *kernel = block->launch->kernel;
+    const uint32_t offset = kernel->reserved_address % WM_ARRAY_BIAS;
+    memset(block->shared + offset, 0, WM_RESERVED_BYTES);
+    for (uint32_t i = 0; i < WM_RESERVED_BYTES; i += 1U << kernel->granule_shift) {
+        wm_cell_put(&block->cells, (offset + i) >> kernel->granule_shift,
+                    (wm_cell){.write_time = block->now});
+    }
+    block->settled = ++block->now;
 }
 
 void wm_block_start(wm_block *block, uint64_t index) {
@@ -150,6 +183,9 @@ void wm_block_start(wm_block *block, uint64_t index) {
     block->mbarrier_count = 0;
     block->started = block->settled = ++block->now;
     block->has_published = false;
+    if (launch->kernel->reserved_address != 0) {
+        clear_reserved(block);
+    }
     for (size_t i = 0; i < WM_NAMED_BARRIERS; i++) {
         if (block->barriers[i].arrived != 0) {
             block->barriers[i] = (wm_barrier){0};

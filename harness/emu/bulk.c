@@ -47,7 +47,7 @@ bool wm_bulk_run(wm_bulk *bulk, wm_range range, uint8_t **memory) {
 bool wm_bulk_end(const wm_bulk *bulk, uint64_t barrier_address) {
     const wm_culprit culprit = bulk->culprit;
     wm_copy_queue *stores = &culprit.warp->bulk_stores;
-    const wm_transfer transfer = {bulk->offset, bulk->bytes, stores->groups[culprit.lane], 0,
+    const wm_transfer transfer = {bulk->offset, bulk->bytes, stores->groups[culprit.lane],
                                   wm_thread_of(culprit.warp, culprit.lane)};
     if (!bulk->to_shared) {
         return wm_transfers_add(culprit, &stores->transfers, transfer);

@@ -2,6 +2,7 @@
  * come by way of another instruction of the same kind. */
 #include "emu/fault.h"
 #include "emu/handlers.h"
+#include "emu/lanes.h"
 #include "emu/ordering.h"
 #include "emu/paths.h"
 #include "ptx/evaluate.h"
@@ -22,23 +23,40 @@ static inline uint32_t members_of(const wm_warp *warp, const wm_op *op, uint32_t
     return (uint32_t)wm_read(warp, op->in[op->detail], lane);
 }
 
+/* Which way a shuffle goes: all ones in one of these. */
+typedef struct {
+    int32_t up;
+    int32_t down;
+    int32_t across;
+    int32_t indexed;
+} direction;
+
+static inline direction direction_of(const wm_ptx_instruction *shuffle) {
+    const int32_t up = -(int32_t)WM_PTX_HAS(shuffle, UP);
+    const int32_t down = -(int32_t)WM_PTX_HAS(shuffle, DOWN) & ~up;
+    const int32_t across = -(int32_t)WM_PTX_HAS(shuffle, BFLY) & ~(up | down);
+    return (direction){up, down, across, ~(up | down | across)};
+}
+
+/* The lane that a shuffle reads, or -1 if that is out of range. */
+static inline int32_t source_lane(direction way, uint32_t lane, uint32_t distance,
+                                  uint32_t control) {
+    const int32_t self = (int32_t)lane;
+    const int32_t b = (int32_t)(distance & 31);
+    const int32_t segment = (int32_t)((control >> 8) & 31);
+    const int32_t bound = (self & segment) | ((int32_t)(control & 31) & ~segment);
+    const int32_t source = (way.up & (self - b)) | (way.down & (self + b)) |
+                           (way.across & (self ^ b)) |
+                           (way.indexed & ((self & segment) | (b & ~segment)));
+    return (source ^ way.up) <= (bound ^ way.up) ? source : -1;
+}
+
 static inline outcome shuffle(const wm_warp *warp, const meeting *met, uint32_t lane) {
     const wm_op *op = met->ops[lane];
-    const int32_t self = (int32_t)lane;
-    const int32_t b = (int32_t)(wm_read(warp, op->in[1], lane) & 31);
-    const int32_t control = (int32_t)(wm_read(warp, op->in[2], lane) & 0x1f1f);
-    const int32_t segment = control >> 8;
-    const int32_t bound = (self & segment) | (control & 31 & ~segment);
-    int32_t source = (self & segment) | (b & ~segment);
-    if (WM_PTX_HAS(op->source, UP)) {
-        source = self - b;
-    } else if (WM_PTX_HAS(op->source, DOWN)) {
-        source = self + b;
-    } else if (WM_PTX_HAS(op->source, BFLY)) {
-        source = self ^ b;
-    }
-    const bool valid = WM_PTX_HAS(op->source, UP) ? source >= bound : source <= bound;
-    return (outcome){met->values[valid ? source : self], valid};
+    const int32_t source =
+        source_lane(direction_of(op->source), lane, (uint32_t)wm_read(warp, op->in[1], lane),
+                    (uint32_t)wm_read(warp, op->in[2], lane));
+    return (outcome){met->values[source < 0 ? lane : (uint32_t)source], source >= 0};
 }
 
 static uint32_t lanes_holding(const meeting *met, uint32_t members, uint64_t value) {
@@ -116,6 +134,47 @@ static void perform(wm_warp *warp, meeting *met) {
     }
 }
 
+/* The usual shuffle: one instruction of a whole warp. */
+static bool shuffle_at_once(wm_warp *warp, const wm_op *op) {
+    if (op->source->opcode != WM_PTX_SHFL || op->out[0].bits != 32) {
+        return false;
+    }
+    for (size_t i = 0; i < 4; i++) {
+        if (op->in[i].bits != 32) {
+            return false;
+        }
+    }
+    const uint32_t *values = wm_words(warp, op->in[0].offset);
+    const uint32_t *distances = wm_words(warp, op->in[1].offset);
+    const uint32_t *controls = wm_words(warp, op->in[2].offset);
+    const uint32_t *members = wm_words(warp, op->in[3].offset);
+    const direction way = direction_of(op->source);
+    uint32_t sources[WM_WARP_SIZE];
+    uint32_t absent = 0;
+    uint32_t valid = 0;
+    for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+        const int32_t source = source_lane(way, lane, distances[lane], controls[lane]);
+        sources[lane] = source < 0 ? lane : (uint32_t)source;
+        valid |= source < 0 ? 0 : wm_lane_bits[lane];
+        absent |= ~members[lane];
+    }
+    if (absent != 0 || op->out[1].bits > 1) {
+        return false;
+    }
+    uint32_t results[WM_WARP_SIZE];
+    for (size_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+        results[lane] = values[sources[lane]];
+    }
+    memcpy(wm_words(warp, op->out[0].offset), results, sizeof results);
+    if (op->out[1].bits == 1) {
+        *wm_words(warp, op->out[1].offset) = valid;
+    }
+    if (warp->launch->shared_bytes > 0) {
+        wm_order_lanes(warp, WM_ALL_LANES);
+    }
+    return true;
+}
+
 /* Drops the lanes that still miss a member. */
 static uint32_t complete_lanes(const wm_warp *warp, const meeting *met, uint32_t lanes) {
     for (uint32_t before = 0; lanes != before;) {
@@ -167,6 +226,9 @@ void wm_collectives_settle(wm_warp *warp) {
 }
 
 wm_flow wm_run_collective(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    if (mask == WM_ALL_LANES && shuffle_at_once(warp, op)) {
+        return WM_FLOW_NEXT;
+    }
     meeting met;
     met.lanes = mask;
     uint32_t wanted = 0;

@@ -63,7 +63,7 @@ static bool copy_lane(wm_culprit culprit, uint32_t *offset, uint64_t *source) {
         memcpy(warp->block->shared + *offset, memory, from.bytes);
         *source = from.address;
     }
-    const wm_transfer transfer = {*offset, bytes, warp->copies.groups[culprit.lane], 0,
+    const wm_transfer transfer = {*offset, bytes, warp->copies.groups[culprit.lane],
                                   wm_thread_of(warp, culprit.lane)};
     return wm_transfers_add(culprit, &warp->copies.transfers, transfer);
 }
@@ -109,7 +109,6 @@ wm_flow wm_run_copy_wait(wm_warp *warp, const wm_op *op, uint32_t mask) {
         wm_transfer transfer = queue->transfers.items[i];
         const uint32_t lane = transfer.thread % WM_WARP_SIZE;
         if (((mask >> lane) & 1) && queue->groups[lane] - transfer.group > allowed) {
-            transfer.time = warp->block->now;
             (queue == &warp->copies ? wm_shadow_end_fill : wm_shadow_end_drain)(warp->block,
                                                                                 &transfer);
         } else {

@@ -5,26 +5,36 @@
 #include "emu/handlers.h"
 #include "emu/lanes.h"
 #include "emu/resolve.h"
+#include "emu/rows.h"
 #include "emu/shadow.h"
 
 /* Each lane's offset from the start of some memory. Idle lanes copy the first active one. */
 typedef struct {
     uint32_t offsets[WM_WARP_SIZE];
     bool consecutive; /* all lanes, side by side */
+    bool row;         /* the active lanes are where they would then be */
+    bool uniform;     /* all at one address */
+    uint32_t origin;  /* of lane 0 in a row */
 } spread;
 
 /* Whether every lane is aligned and between `least` and `most`. */
 WM_INLINE bool survey(spread *lanes, uint32_t mask, uint32_t bytes, uint32_t least, uint32_t most) {
     const uint32_t first = lanes->offsets[wm_first_lane(mask)];
     uint32_t outside = 0;
+    const uint32_t origin = first - wm_first_lane(mask) * bytes;
     uint32_t apart = 0;
+    uint32_t different = 0;
     for (uint32_t i = 0; i < WM_WARP_SIZE; i++) {
         const uint32_t offset = first ^ ((first ^ lanes->offsets[i]) & wm_lane_mask(mask, i));
         lanes->offsets[i] = offset;
         outside |= (offset & (bytes - 1)) | (offset - least > most - least);
-        apart |= offset ^ (first + i * bytes);
+        apart |= (offset ^ (origin + i * bytes)) & wm_lane_mask(mask, i);
+        different |= offset ^ first;
     }
-    lanes->consecutive = apart == 0;
+    lanes->origin = origin;
+    lanes->row = apart == 0;
+    lanes->consecutive = apart == 0 && mask == WM_ALL_LANES;
+    lanes->uniform = different == 0;
     return outside == 0;
 }
 
@@ -33,7 +43,13 @@ WM_INLINE bool survey(spread *lanes, uint32_t mask, uint32_t bytes, uint32_t lea
                         bool packed, uint32_t mask) {                                              \
         element elements[WM_WARP_SIZE];                                                            \
         word values[WM_WARP_SIZE];                                                                 \
-        if (packed) {                                                                              \
+        if (lanes->uniform) {                                                                      \
+            element only;                                                                          \
+            memcpy(&only, memory + lanes->offsets[0], sizeof only);                                \
+            for (size_t i = 0; i < WM_WARP_SIZE; i++) {                                            \
+                elements[i] = only;                                                                \
+            }                                                                                      \
+        } else if (packed) {                                                                       \
             memcpy(elements, memory + lanes->offsets[0], sizeof elements);                         \
         } else {                                                                                   \
             for (size_t i = 0; i < WM_WARP_SIZE; i++) {                                            \
@@ -81,6 +97,27 @@ WM_INLINE void store_lane(const wm_warp *warp, const wm_op *op, uint32_t lane, u
     }
 }
 
+WM_INLINE void scatter(const wm_warp *warp, const wm_op *op, uint8_t *memory, const spread *lanes,
+                       uint32_t mask) {
+    const bool whole = lanes->consecutive && op->source->vector == 1;
+    const uint32_t *words = wm_words(warp, op->in[1].offset);
+    if (whole && op->detail == 4) {
+        memcpy(memory + lanes->origin, words, WM_WARP_SIZE * sizeof(uint32_t));
+    } else if (whole && op->detail == 8) {
+        memcpy(memory + lanes->origin, words, WM_WARP_SIZE * sizeof(uint64_t));
+    } else if (whole) {
+        uint8_t bytes[WM_WARP_SIZE];
+        for (size_t i = 0; i < WM_WARP_SIZE; i++) {
+            bytes[i] = (uint8_t)words[i];
+        }
+        memcpy(memory + lanes->origin, bytes, sizeof bytes);
+    } else {
+        WM_EACH_LANE (lane, mask) {
+            store_lane(warp, op, lane, memory + lanes->offsets[lane]);
+        }
+    }
+}
+
 /* The buffer that holds all the lanes, counted as accessed; or NULL. */
 WM_INLINE const wm_region *reach_global(wm_warp *warp, const wm_op *op, uint32_t mask,
                                         spread *lanes) {
@@ -100,8 +137,11 @@ WM_INLINE const wm_region *reach_global(wm_warp *warp, const wm_op *op, uint32_t
         return NULL;
     }
     wm_footprint footprint;
-    if (lanes->consecutive) {
-        wm_traffic_run(start + lanes->offsets[0], WM_WARP_SIZE * op->detail, &footprint);
+    const uint32_t lowest = wm_first_lane(mask);
+    const uint32_t count = (uint32_t)__builtin_popcount(mask);
+    if (lanes->uniform || (lanes->row && mask >> lowest == wm_low_bits(count))) {
+        wm_traffic_run(start + lanes->offsets[lowest], (lanes->uniform ? 1 : count) * op->detail,
+                       &footprint);
     } else {
         uint64_t addresses[WM_WARP_SIZE];
         for (size_t i = 0; i < WM_WARP_SIZE; i++) {
@@ -130,14 +170,7 @@ WM_INLINE wm_flow store_global(wm_warp *warp, const wm_op *op, uint32_t mask) {
     if (region == NULL) {
         return wm_run_store(warp, op, mask);
     }
-    if (lanes.consecutive && op->detail == 4 && op->source->vector == 1) {
-        memcpy(region->memory + lanes.offsets[0], wm_words(warp, op->in[1].offset),
-               sizeof lanes.offsets);
-        return WM_FLOW_NEXT;
-    }
-    WM_EACH_LANE (lane, mask) {
-        store_lane(warp, op, lane, region->memory + lanes.offsets[lane]);
-    }
+    scatter(warp, op, region->memory, &lanes, mask);
     return WM_FLOW_NEXT;
 }
 WM_TWO_HANDLERS(store_global)
@@ -162,12 +195,27 @@ WM_INLINE bool reach_shared(wm_warp *warp, const wm_op *op, uint32_t mask, bool 
         !survey(lanes, mask, op->detail, array->offset, array->offset + size - op->detail)) {
         return false;
     }
-    const wm_bank_cost free_of_conflict = {(op->detail + 3) / 4, 0};
+    const bool free_of_conflict =
+        lanes->consecutive || (op->detail <= 4 && (lanes->row || lanes->uniform));
     wm_count_shared(warp, op,
-                    lanes->consecutive ? free_of_conflict
-                                       : wm_traffic_shared(lanes->offsets, mask, op->detail, load),
+                    free_of_conflict ? (wm_bank_cost){(op->detail + 3) / 4, 0}
+                                     : wm_traffic_shared(lanes->offsets, mask, op->detail, load),
                     load);
     return true;
+}
+
+/* Where every lane may read one address, the first and the last leave the same trace as all. */
+WM_INLINE uint32_t telling_lanes(const wm_warp *warp, const wm_op *op, const spread *lanes,
+                                 uint32_t mask) {
+    const wm_block *block = warp->block;
+    const uint32_t shift = warp->launch->kernel->granule_shift;
+    uint32_t readable = wm_ones_if(lanes->uniform);
+    for (uint32_t done = 0; readable != 0 && done < op->detail; done += 1U << shift) {
+        readable =
+            wm_cell_is_readable(wm_cell_at(&block->cells, (lanes->offsets[0] + done) >> shift),
+                                wm_moment_in(warp), WM_PTX_NO_INDEX);
+    }
+    return readable != 0 ? 1U << wm_first_lane(mask) | 0x80000000U >> __builtin_clz(mask) : mask;
 }
 
 WM_INLINE wm_flow load_shared(wm_warp *warp, const wm_op *op, uint32_t mask) {
@@ -176,8 +224,13 @@ WM_INLINE wm_flow load_shared(wm_warp *warp, const wm_op *op, uint32_t mask) {
         return wm_run_load(warp, op, mask);
     }
     gather(warp, op, warp->block->shared, &lanes, mask);
-    return wm_shadow_load(warp, op, lanes.offsets, mask, op->detail, WM_TOUCH_WEAK) ? WM_FLOW_NEXT
-                                                                                    : WM_FLOW_FAULT;
+    if (lanes.row && wm_row_load(warp, (int32_t)lanes.origin, mask, op->detail)) {
+        return WM_FLOW_NEXT;
+    }
+    return wm_shadow_load(warp, op, lanes.offsets, telling_lanes(warp, op, &lanes, mask),
+                          op->detail, WM_TOUCH_WEAK)
+               ? WM_FLOW_NEXT
+               : WM_FLOW_FAULT;
 }
 WM_TWO_HANDLERS(load_shared)
 
@@ -185,6 +238,10 @@ WM_INLINE wm_flow store_shared(wm_warp *warp, const wm_op *op, uint32_t mask) {
     spread lanes;
     if (!reach_shared(warp, op, mask, false, &lanes)) {
         return wm_run_store(warp, op, mask);
+    }
+    if (lanes.row && wm_row_store(warp, (int32_t)lanes.origin, mask, op->detail)) {
+        scatter(warp, op, warp->block->shared, &lanes, mask);
+        return WM_FLOW_NEXT;
     }
     WM_EACH_LANE (lane, mask) {
         uint8_t value[WM_OP_RESULTS * sizeof(uint64_t)];
@@ -207,7 +264,7 @@ WM_INLINE wm_flow load_parameter(wm_warp *warp, const wm_op *op, uint32_t mask) 
         (offset & (op->detail - 1)) != 0) {
         return wm_run_load(warp, op, mask);
     }
-    const spread same = {0};
+    const spread same = {.uniform = true};
     gather(warp, op, warp->launch->params + offset, &same, mask);
     return WM_FLOW_NEXT;
 }
@@ -228,7 +285,7 @@ WM_INLINE wm_flow load_constant(wm_warp *warp, const wm_op *op, uint32_t mask) {
         offset + op->detail > region->bytes || (offset & (op->detail - 1)) != 0) {
         return wm_run_load(warp, op, mask);
     }
-    const spread same = {0};
+    const spread same = {.uniform = true};
     gather(warp, op, region->memory + offset, &same, mask);
     return WM_FLOW_NEXT;
 }
@@ -251,7 +308,9 @@ static bool moves_plainly(const wm_op *op, const wm_slot *slots) {
 wm_handler wm_dense_handler(const wm_op *op, bool wide) {
     const bool store = op->source->opcode == WM_PTX_ST;
     const wm_ptx_space space = op->source->spaces[0];
-    if (moves_plainly(op, store ? &op->in[1] : op->out) && !wm_access_is_strong(op->source)) {
+    const bool spare = space == WM_PTX_SHARED && wm_access_has_spare(op);
+    if (moves_plainly(op, store ? &op->in[1] : op->out) && !wm_access_is_strong(op->source) &&
+        !spare) {
         if ((space == WM_PTX_GLOBAL || space == WM_PTX_GENERIC) && op->in[0].bits == 64) {
             return store ? WM_PICK(store_global, wide) : WM_PICK(load_global, wide);
         }

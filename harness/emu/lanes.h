@@ -10,6 +10,12 @@
 #else
 #define WM_WIDE
 #endif
+/* Before a loop whose iterations touch different memory. */
+#ifdef __clang__
+#define WM_INDEPENDENT
+#else
+#define WM_INDEPENDENT _Pragma("GCC ivdep")
+#endif
 #define WM_INLINE static inline __attribute__((always_inline))
 
 /* Makes NAME_plain and NAME_wide from the inline handler NAME. */

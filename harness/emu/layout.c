@@ -31,20 +31,52 @@ static const char *source_name(const char *symbol) {
     return name;
 }
 
-static wm_status place_shared(wm_decoder *decoder, uint32_t index) {
+static wm_status add_array(wm_decoder *decoder, wm_shared_array array, uint64_t *address) {
     wm_emu_kernel *kernel = decoder->kernel;
-    const wm_ptx_variable *variable = &decoder->ptx->variables[index];
     if (kernel->array_count == WM_MOST_ARRAYS) {
         return WM_FAIL(decoder->error, WM_SKIPPED, "more than the emulator's %d shared arrays",
                        WM_MOST_ARRAYS);
     }
-    /* The launch refuses a kernel whose offsets would not fit here. */
-    const wm_shared_array array = {source_name(variable->name),
-                                   (uint32_t)decoder->reach.shared_offsets[index],
-                                   variable->external ? UINT32_MAX : (uint32_t)variable->bytes};
     WM_PUSH(decoder->arena, kernel->arrays, kernel->array_count, decoder->error, array);
-    kernel->places[index] =
-        ((uint64_t)kernel->array_count << WM_ARRAY_SHIFT) + WM_ARRAY_BIAS + array.offset;
+    *address = ((uint64_t)kernel->array_count << WM_ARRAY_SHIFT) + WM_ARRAY_BIAS + array.offset;
+    return WM_OK;
+}
+
+/* The launch refuses a kernel whose offsets would not fit in 32 bits. */
+static wm_status place_shared(wm_decoder *decoder, uint32_t index) {
+    const wm_ptx_variable *variable = &decoder->ptx->variables[index];
+    const uint64_t offset = variable->external ? decoder->kernel->dynamic_shared_offset
+                                               : decoder->reach.shared_offsets[index];
+    const wm_shared_array array = {source_name(variable->name), (uint32_t)offset,
+                                   variable->external ? UINT32_MAX : (uint32_t)variable->bytes};
+    return add_array(decoder, array, &decoder->kernel->places[index]);
+}
+
+static void note_reserved(void *context, const wm_ptx_operand *operand, bool written) {
+    (void)written;
+    *(bool *)context |=
+        operand->kind == WM_PTX_OPERAND_SPECIAL && operand->index == WM_PTX_RESERVED_SMEM;
+}
+
+/* Cooperative groups of several warps work in the part of shared memory that the driver reserves.
+ * Here it lies before the dynamic part, which keeps its banks. */
+static wm_status place_reserved(wm_decoder *decoder) {
+    wm_emu_kernel *kernel = decoder->kernel;
+    bool used = false;
+    for (uint32_t i = 0; i < decoder->ptx->function_count; i++) {
+        const wm_ptx_function *function = &decoder->ptx->functions[i];
+        for (uint32_t j = 0; decoder->reach.functions[i] && j < function->instruction_count; j++) {
+            wm_ptx_visit(&function->instructions[j], note_reserved, &used);
+        }
+    }
+    if (used) {
+        const wm_shared_array array = {"reserved", (uint32_t)kernel->dynamic_shared_offset,
+                                       WM_RESERVED_BYTES};
+        uint64_t address = 0;
+        WM_TRY(add_array(decoder, array, &address));
+        kernel->reserved_address = (uint32_t)address;
+        kernel->dynamic_shared_offset += WM_RESERVED_BYTES;
+    }
     return WM_OK;
 }
 
@@ -85,6 +117,7 @@ wm_status wm_decoder_place_variables(wm_decoder *decoder) {
     WM_NEW(decoder->arena, kernel->places, decoder->ptx->variable_count, decoder->error);
     kernel->static_shared_bytes = decoder->reach.static_shared_bytes;
     kernel->dynamic_shared_offset = decoder->reach.dynamic_shared_offset;
+    WM_TRY(place_reserved(decoder));
     for (uint32_t i = 0; i < kernel->function->param_count; i++) {
         WM_TRY(append(decoder, kernel->function->params[i], &kernel->param_bytes, PARAM_BYTES + 1));
         kernel->places[kernel->function->params[i]] += wm_window_base(WM_WINDOW_PARAM);

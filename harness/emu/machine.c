@@ -55,6 +55,11 @@ void wm_emu_destroy(wm_emu *emu) {
     wm_arena_free(&emu->arena);
 }
 
+/* gcc's analyser loses a pointer that is stored at an index that a loop has found. */
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wanalyzer-malloc-leak"
+#endif
+
 wm_status wm_emu_map(wm_emu *emu, const char *name, void *memory, uint64_t bytes, uint64_t *address,
                      wm_error *error) {
     for (uint64_t window = WM_WINDOW_FIRST_BUFFER; window < WM_WINDOW_COUNT; window++) {

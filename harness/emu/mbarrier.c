@@ -39,7 +39,6 @@ bool wm_mbarrier_find(wm_culprit culprit, uint64_t address, wm_mbarrier **barrie
 
 bool wm_mbarrier_track(wm_culprit culprit, wm_mbarrier *barrier, wm_transfer transfer) {
     transfer.group = barrier->phase;
-    transfer.time = culprit.warp->block->now;
     wm_order_release(culprit.warp, 1U << culprit.lane, &barrier->released);
     return wm_transfers_add(culprit, &barrier->transfers, transfer);
 }
@@ -167,8 +166,12 @@ static void observe(wm_warp *warp, uint32_t mask, wm_mbarrier *barrier) {
         if (transfers->items[i].group == barrier->phase) {
             transfers->items[kept++] = transfers->items[i];
         } else {
-            wm_shadow_end_fill(warp->block, &transfers->items[i]);
+            wm_shadow_end_tracked_fill(warp->block, &transfers->items[i]);
         }
+    }
+    if (kept < transfers->count) {
+        barrier->released.of[WM_MBARRIER_CLOCK] = ++warp->block->now;
+        barrier->completed.of[WM_MBARRIER_CLOCK] = warp->block->now;
     }
     transfers->count = kept;
     wm_order_acquire(warp, mask, &barrier->completed);

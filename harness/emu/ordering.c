@@ -1,9 +1,14 @@
 #include "emu/ordering.h"
 
-static void join(wm_clocks *into, const wm_clocks *from) {
+static uint32_t later(uint32_t a, uint32_t b) {
+    return a > b ? a : b;
+}
+
+static void join(wm_clocks *restrict into, const wm_clocks *restrict from) {
     for (size_t i = 0; i < WM_BLOCK_WARPS; i++) {
-        into->of[i] = into->of[i] > from->of[i] ? into->of[i] : from->of[i];
+        into->of[i] = later(into->of[i], from->of[i]);
     }
+    into->of[WM_MBARRIER_CLOCK] = later(into->of[WM_MBARRIER_CLOCK], from->of[WM_MBARRIER_CLOCK]);
 }
 
 void wm_order_lanes(wm_warp *warp, uint32_t mask) {

@@ -158,6 +158,13 @@ WM_WIDE static wm_flow run_path_wide(wm_warp *warp, uint32_t meeting, uint32_t *
     return run_path(warp, meeting, turn);
 }
 
+void wm_paths_note_attempt(wm_warp *warp, uint64_t found, bool changed) {
+    if (!changed && found == warp->attempt && warp->path_count > 1) {
+        warp->polls = POLLS_BEFORE_PARKING;
+    }
+    warp->attempt = changed ? 0 : found;
+}
+
 /* A path that keeps polling may wait for another lane of its own warp. Returns whether the warp's
  * turn ends here, which a coin decides. */
 static bool after_poll(wm_warp *warp) {

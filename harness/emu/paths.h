@@ -32,4 +32,8 @@ static inline void wm_path_resume(wm_path *path) {
 void wm_collectives_settle(wm_warp *warp);
 wm_flow wm_barriers_settle(wm_warp *warp);
 
+/* After an atomic swap. One that changes nothing and finds what it found last time spins on a lock,
+ * whose holder may be another lane of the warp: the path will be parked at once. */
+void wm_paths_note_attempt(wm_warp *warp, uint64_t found, bool changed);
+
 #endif

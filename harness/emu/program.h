@@ -13,6 +13,10 @@ typedef struct {
     uint32_t offset;
     uint8_t bits; /* 0 for an absent operand, which reads as zero and is not written */
     bool negated;
+    bool unread; /* a register that no instruction reads */
+    /* A register that only copies a vector's element within shared memory, as a struct's padding is
+     * copied. WM_SHADE_OFFSET on, a word a lane has a bit for each byte that was unwritten. */
+    bool shaded;
 } wm_slot;
 
 typedef enum {
@@ -63,6 +67,11 @@ typedef struct {
     uint32_t bytes; /* UINT32_MAX for dynamic shared memory */
 } wm_shared_array;
 
+enum {
+    WM_RESERVED_BYTES = 1024,
+    WM_SHADE_OFFSET = 256
+};
+
 /* The slots that every file starts with. */
 enum {
     WM_FILE_TRUE = 0,
@@ -91,8 +100,9 @@ struct wm_emu_kernel {
     uint32_t local_bytes; /* of a thread */
     uint64_t static_shared_bytes;
     uint64_t dynamic_shared_offset;
-    uint32_t granule_shift; /* log2 of the narrowest access that may reach shared memory */
-    bool blocks_interact;   /* through atomics or volatile accesses to global memory */
+    uint32_t reserved_address; /* in shared memory, of the driver's part; 0 if it is not used */
+    uint32_t granule_shift;    /* log2 of the narrowest access that may reach shared memory */
+    bool blocks_interact;      /* through atomics or volatile accesses to global memory */
 };
 
 #endif

@@ -8,7 +8,9 @@
 
 enum {
     TEXT_BYTES = 1024,
-    PRINT_BYTES = 1 << 20
+    PRINT_BYTES = 1 << 20,
+    SHAPE_LETTERS = 7,
+    STAR_LETTERS = 5
 };
 
 typedef struct {
@@ -60,25 +62,50 @@ static bool take_value(wm_culprit culprit, uint64_t *next, uint32_t bytes, uint6
     return fetch(culprit, *next - bytes, bytes, value);
 }
 
+/* Copies the flags, width and precision, with its argument in place of each star. */
+static bool read_shape(wm_culprit culprit, const char **format, uint64_t *next, char *shape) {
+    size_t used = 0;
+    for (; **format != '\0' && strchr("-+ #0123456789.*", **format) != NULL && used < SHAPE_LETTERS;
+         (*format)++) {
+        uint64_t star = 0;
+        if (**format != '*') {
+            shape[used++] = **format;
+        } else if (!take_value(culprit, next, 4, &star)) {
+            return false;
+        } else if ((int32_t)star < 0 && used > 0 && shape[used - 1] == '.') {
+            used--;
+        } else {
+            used +=
+                (size_t)snprintf(shape + used, STAR_LETTERS + 1, "%d", (int32_t)star % TEXT_BYTES);
+        }
+    }
+    shape[used] = '\0';
+    return true;
+}
+
 /* The specification is rebuilt from checked pieces, so it always matches its one argument. */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
 static bool convert(wm_culprit culprit, const char **format, uint64_t *next, string *piece) {
     const char *start = *format;
-    const int flags = (int)wm_min(strspn(start + 1, "-+ #0123456789."), 7) + 1;
-    const size_t sizes = strspn(start + flags, "hlzjt");
-    const char kind = start[(size_t)flags + sizes];
-    *format = start + flags + sizes + (kind != '\0');
+    const char *size = start + 1;
+    char shape[SHAPE_LETTERS + STAR_LETTERS];
+    if (!read_shape(culprit, &size, next, shape)) {
+        return false;
+    }
+    const size_t sizes = strspn(size, "hlzjt");
+    const char kind = size[sizes];
+    *format = size + sizes + (kind != '\0');
     if (kind == '\0' || strchr("diuoxXcspfFeEgGaA", kind) == NULL) {
         snprintf(piece->text, sizeof piece->text, "%.*s", kind == '%' ? 1 : (int)(*format - start),
                  start);
         return true;
     }
     const bool integer = strchr("diuoxX", kind) != NULL;
-    const uint32_t bytes = kind == 'c' || (integer && (sizes == 0 || start[flags] == 'h')) ? 4 : 8;
-    char specification[16];
-    snprintf(specification, sizeof specification, "%.*s%s%c", flags, start, integer ? "ll" : "",
-             kind);
+    const uint32_t bytes = kind == 'c' || (integer && (sizes == 0 || size[0] == 'h')) ? 4 : 8;
+    const uint32_t bits = size[0] != 'h' ? 8 * bytes : size[1] == 'h' ? 8 : 16;
+    char specification[sizeof shape + 4];
+    snprintf(specification, sizeof specification, "%%%s%s%c", shape, integer ? "ll" : "", kind);
     uint64_t value = 0;
     string text;
     if (!take_value(culprit, next, bytes, &value) ||
@@ -87,8 +114,8 @@ static bool convert(wm_culprit culprit, const char **format, uint64_t *next, str
     }
     if (integer) {
         snprintf(piece->text, sizeof piece->text, specification,
-                 kind == 'd' || kind == 'i' ? (long long)wm_sign_extend(value, 8 * bytes)
-                                            : (long long)value);
+                 kind == 'd' || kind == 'i' ? (long long)wm_sign_extend(value, bits)
+                                            : (long long)(value & wm_low_bits(bits)));
     } else if (kind == 's') {
         snprintf(piece->text, sizeof piece->text, specification, text.text);
     } else if (kind == 'c') {

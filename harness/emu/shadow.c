@@ -1,30 +1,25 @@
 #include "emu/shadow.h"
 
+#include "emu/cells.h"
 #include "emu/ordering.h"
 
-/* Flags above the thread number in a cell's writer and reader. */
 enum {
-    THREAD_BITS = WM_BLOCK_THREADS - 1,
-    STRONG = 1 << 10,    /* of a reader: every read so far was strong */
-    IN_FLIGHT = 1 << 11, /* a copy that nobody has waited for */
-    BY_COPY = 1 << 12,   /* of a writer: a finished copy */
-    SEVERAL =
-        1 << 13 /* other lanes of the reader's warp read it, or other threads wrote the same */
+    CELLS_AT_ONCE = 4 /* in one vector of any CPU, and in a 16-byte copy */
 };
 
-static wm_cell *first_cell(const wm_block *block, uint32_t offset) {
-    return &block->cells[offset >> block->launch->kernel->granule_shift];
+static uint32_t first_cell(const wm_block *block, uint32_t offset) {
+    return offset >> block->launch->kernel->granule_shift;
 }
 
 static uint32_t cell_count(const wm_block *block, uint32_t bytes) {
     return bytes >> block->launch->kernel->granule_shift;
 }
 
-static bool report(wm_culprit culprit, wm_emu_check check, const wm_cell *cell, const char *verb,
+static bool report(wm_culprit culprit, wm_emu_check check, uint32_t index, const char *verb,
                    const char *cause, uint32_t other) {
     const wm_launch_state *launch = culprit.warp->launch;
     const wm_emu_kernel *kernel = launch->kernel;
-    const uint32_t offset = (uint32_t)(cell - culprit.warp->block->cells) << kernel->granule_shift;
+    const uint32_t offset = index << kernel->granule_shift;
     wm_shared_array array = {.name = "shared memory"};
     for (uint32_t i = 0; i < kernel->array_count; i++) {
         if (offset >= kernel->arrays[i].offset &&
@@ -36,7 +31,7 @@ static bool report(wm_culprit culprit, wm_emu_check check, const wm_cell *cell, 
         return wm_trip(culprit, check, "%s byte %u of shared \"%s\" %s", verb,
                        offset - array.offset, array.name, cause);
     }
-    const wm_dim3 thread = wm_dim3_at(launch->shape.block, other & THREAD_BITS);
+    const wm_dim3 thread = wm_dim3_at(launch->shape.block, other & WM_CELL_THREAD);
     return wm_trip(culprit, check,
                    "%s byte %u of shared \"%s\" in a race with %s by thread (%u,%u,%u); a barrier "
                    "or wait is missing",
@@ -44,64 +39,93 @@ static bool report(wm_culprit culprit, wm_emu_check check, const wm_cell *cell, 
 }
 
 static inline bool follows_write(wm_culprit culprit, const wm_cell *cell, uint32_t excusing_flags) {
-    return (cell->writer & excusing_flags) ||
-           wm_is_ordered(culprit.warp, culprit.lane, cell->writer & THREAD_BITS, cell->write_time);
+    const wm_warp *warp = culprit.warp;
+    if (cell->writer & excusing_flags) {
+        return true;
+    }
+    if (cell->writer & WM_CELL_BY_MBARRIER) {
+        return cell->write_time < warp->block->settled ||
+               cell->write_time < warp->seen.of[WM_MBARRIER_CLOCK];
+    }
+    return wm_is_ordered(warp, culprit.lane, cell->writer & WM_CELL_THREAD, cell->write_time);
 }
 
-static inline bool check_read(wm_culprit culprit, const wm_cell *cell, uint32_t strong) {
-    if (cell->write_time < culprit.warp->block->started) {
-        return report(culprit, WM_EMU_CHECK_UNWRITTEN, cell, "reads",
+static bool check_read(wm_culprit culprit, uint32_t index, uint32_t strong) {
+    const wm_cell cell = wm_cell_at(&culprit.warp->block->cells, index);
+    if (cell.write_time < culprit.warp->block->started) {
+        return report(culprit, WM_EMU_CHECK_UNWRITTEN, index, "reads",
                       "before any thread has written it", 0);
     }
-    if (cell->writer & IN_FLIGHT) {
-        return report(culprit, WM_EMU_CHECK_ASYNC, cell, "reads",
-                      "before the wait for the asynchronous copy that fills it", 0);
+    if ((cell.writer & WM_CELL_IN_FLIGHT) == 0 &&
+        follows_write(culprit, &cell, strong | WM_CELL_SEVERAL)) {
+        return true;
     }
-    return follows_write(culprit, cell, strong | SEVERAL) ||
-           report(culprit, WM_EMU_CHECK_RACE, cell, "reads", "a write", cell->writer);
+    return cell.writer & (WM_CELL_IN_FLIGHT | WM_CELL_BY_MBARRIER)
+               ? report(culprit, WM_EMU_CHECK_ASYNC, index, "reads",
+                        "before the wait for the asynchronous copy that fills it", 0)
+               : report(culprit, WM_EMU_CHECK_RACE, index, "reads", "a write", cell.writer);
 }
 
-static inline void note_read(const wm_block *block, wm_cell *cell, uint32_t thread,
-                             uint32_t strong) {
-    const uint32_t warp_bit = 1U << (thread / WM_WARP_SIZE);
-    const uint32_t last = cell->reader;
-    const uint32_t draining = cell->read_time >= block->started ? last & IN_FLIGHT : 0;
-    if (cell->read_time < block->settled || cell->readers == 0) {
-        cell->read_time = block->now;
-        cell->readers = warp_bit;
-        cell->reader = (uint16_t)(thread | strong | draining);
-        return;
-    }
-    const bool several = (cell->readers & warp_bit) && (last & (THREAD_BITS | SEVERAL)) != thread;
-    if (cell->readers == warp_bit && !several) {
-        cell->read_time = block->now;
-    }
-    cell->readers |= warp_bit;
-    cell->reader = (uint16_t)(thread | (last & strong) | draining | (several ? SEVERAL : 0));
+static wm_cell after_read(const wm_block *block, wm_cell cell, uint32_t thread) {
+    return wm_cell_read(cell, wm_moment_of(block), 1U << (thread / WM_WARP_SIZE), thread, 0);
 }
 
 bool wm_shadow_load(wm_warp *warp, const wm_op *op, const uint32_t *offsets, uint32_t mask,
                     uint32_t bytes, wm_touch touch) {
-    const wm_block *block = warp->block;
-    const uint32_t count = cell_count(block, bytes);
-    const uint32_t strong = touch == WM_TOUCH_STRONG ? STRONG : 0;
+    const wm_cells cells = warp->block->cells;
+    const wm_moment moment = wm_moment_in(warp);
+    const uint32_t shift = warp->launch->kernel->granule_shift;
+    const uint32_t warp_bit = 1U << warp->index;
+    const uint32_t first_thread = wm_thread_of(warp, 0);
+    const uint32_t strong = touch == WM_TOUCH_STRONG ? WM_CELL_STRONG : 0;
     WM_EACH_LANE (lane, mask) {
-        wm_cell *cells = first_cell(block, offsets[lane]);
-        for (uint32_t i = 0; i < count; i++) {
-            if (!check_read((wm_culprit){warp, op, lane}, &cells[i], strong)) {
+        const uint32_t end = (offsets[lane] + bytes) >> shift;
+        for (uint32_t index = offsets[lane] >> shift; index < end; index++) {
+            const wm_cell cell = wm_cell_at(&cells, index);
+            const bool settled =
+                cell.write_time - moment.started < moment.settled - moment.started &&
+                (cell.writer & WM_CELL_IN_FLIGHT) == 0;
+            if (!settled && !wm_cell_is_readable(cell, moment, first_thread + lane) &&
+                !check_read((wm_culprit){warp, op, lane}, index, strong)) {
                 return false;
             }
-            note_read(block, &cells[i], wm_thread_of(warp, lane), strong);
+            wm_cell_put_reads(&cells, index,
+                              wm_cell_read(cell, moment, warp_bit, first_thread + lane, strong));
         }
     }
     return true;
+}
+
+bool wm_shadow_carry(wm_culprit culprit, uint32_t offset, uint32_t bytes, wm_touch touch,
+                     uint32_t *unwritten) {
+    const wm_block *block = culprit.warp->block;
+    const uint32_t granule = 1U << block->launch->kernel->granule_shift;
+    uint32_t offsets[WM_WARP_SIZE] = {0};
+    *unwritten = 0;
+    for (uint32_t done = 0; done < bytes; done += granule) {
+        const uint32_t index = first_cell(block, offset + done);
+        offsets[culprit.lane] = offset + done;
+        if (block->cells.write_time[index] < block->started) {
+            *unwritten |= 1U << done;
+        } else if (!wm_shadow_load(culprit.warp, culprit.op, offsets, 1U << culprit.lane, granule,
+                                   touch)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void wm_shadow_unwrite(wm_block *block, uint32_t offset, uint32_t bytes, uint32_t unwritten) {
+    WM_EACH_LANE (byte, unwritten & (uint32_t)wm_low_bits(bytes)) {
+        wm_cell_put(&block->cells, first_cell(block, offset + byte), (wm_cell){0});
+    }
 }
 
 /* A thread whose read may be unordered with the lane's write, or WM_PTX_NO_INDEX. Where the thread
  * is no longer known, another of its warp stands for it. */
 static uint32_t racing_reader(wm_culprit culprit, const wm_cell *cell) {
     const wm_warp *warp = culprit.warp;
-    const uint32_t last = cell->reader & THREAD_BITS;
+    const uint32_t last = cell->reader & WM_CELL_THREAD;
     WM_EACH_LANE (other, cell->readers & ~(1U << warp->index)) {
         if (warp->seen.of[other] <= cell->read_time) {
             return last / WM_WARP_SIZE == other ? last : other * WM_WARP_SIZE;
@@ -114,102 +138,149 @@ static uint32_t racing_reader(wm_culprit culprit, const wm_cell *cell) {
         return last;
     }
     const bool unsynced =
-        (cell->reader & SEVERAL) && warp->lane_synced[culprit.lane] <= cell->read_time;
+        (cell->reader & WM_CELL_SEVERAL) && warp->lane_synced[culprit.lane] <= cell->read_time;
     return unsynced ? wm_thread_of(warp, culprit.lane ^ 1) : WM_PTX_NO_INDEX;
 }
 
-static inline bool check_write(wm_culprit culprit, const wm_cell *cell, uint32_t strong,
-                               bool same_value) {
+static inline bool check_write(wm_culprit culprit, const wm_cell *cell, uint32_t index,
+                               uint32_t strong, bool same_value) {
     const wm_block *block = culprit.warp->block;
-    if ((cell->write_time >= block->started && (cell->writer & IN_FLIGHT)) ||
-        (cell->read_time >= block->started && (cell->reader & IN_FLIGHT))) {
-        return report(culprit, WM_EMU_CHECK_ASYNC, cell, "writes",
+    if ((cell->write_time >= block->started && (cell->writer & WM_CELL_IN_FLIGHT)) ||
+        (cell->read_time >= block->started && (cell->reader & WM_CELL_IN_FLIGHT))) {
+        return report(culprit, WM_EMU_CHECK_ASYNC, index, "writes",
                       "before the wait for an asynchronous copy that uses it", 0);
     }
     if (same_value) {
         return true;
     }
     if (!follows_write(culprit, cell, strong)) {
-        return report(culprit, WM_EMU_CHECK_RACE, cell, "writes", "a write", cell->writer);
+        return report(culprit, WM_EMU_CHECK_RACE, index, "writes", "a write", cell->writer);
     }
     if (cell->read_time < block->settled || cell->readers == 0 || (cell->reader & strong)) {
         return true;
     }
     const uint32_t reader = racing_reader(culprit, cell);
     return reader == WM_PTX_NO_INDEX ||
-           report(culprit, WM_EMU_CHECK_RACE, cell, "writes", "a read", reader);
+           report(culprit, WM_EMU_CHECK_RACE, index, "writes", "a read", reader);
+}
+
+static bool holds(const uint8_t *memory, const uint8_t *value, uint32_t shift) {
+    return shift == 2 ? memcmp(memory, value, 4) == 0
+                      : memory[0] == value[0] && memory[shift] == value[shift];
 }
 
 static bool write_cells(wm_culprit culprit, uint32_t offset, uint32_t bytes, const uint8_t *value,
                         uint32_t flags) {
     const wm_block *block = culprit.warp->block;
     const uint32_t shift = block->launch->kernel->granule_shift;
-    wm_cell *cells = first_cell(block, offset);
-    for (uint32_t i = 0; i < cell_count(block, bytes); i++) {
-        wm_cell *cell = &cells[i];
-        const bool quiet = cell->write_time < block->settled && cell->read_time < block->settled &&
-                           !((cell->writer | cell->reader) & IN_FLIGHT);
-        if (!quiet) {
-            const bool same = value != NULL && cell->write_time >= block->started &&
-                              memcmp(value + (i << shift), block->shared + offset + (i << shift),
-                                     (size_t)1 << shift) == 0;
-            if (!check_write(culprit, cell, flags & STRONG, same)) {
+    const wm_cell written = {.write_time = block->now,
+                             .writer = wm_thread_of(culprit.warp, culprit.lane) | flags};
+    for (uint32_t done = 0; done < bytes; done += 1U << shift) {
+        const uint32_t index = (offset + done) >> shift;
+        const wm_cell cell = wm_cell_at(&block->cells, index);
+        if (!wm_cell_is_quiet(cell, wm_moment_of(block))) {
+            const bool same = value != NULL && cell.write_time >= block->started &&
+                              holds(block->shared + offset + done, value + done, shift);
+            if (!check_write(culprit, &cell, index, flags & WM_CELL_STRONG, same)) {
                 return false;
             }
             if (same) {
                 /* Each of several threads that store one value may read it back. */
-                cell->writer |= follows_write(culprit, cell, 0) ? 0 : SEVERAL;
+                block->cells.writer[index] |=
+                    follows_write(culprit, &cell, 0) ? 0 : WM_CELL_SEVERAL;
                 continue;
             }
         }
-        *cell = (wm_cell){.write_time = block->now,
-                          .writer = (uint16_t)(wm_thread_of(culprit.warp, culprit.lane) | flags)};
+        wm_cell_put(&block->cells, index, written);
     }
     return true;
 }
 
 bool wm_shadow_store(wm_culprit culprit, uint32_t offset, uint32_t bytes, const void *value,
                      wm_touch touch) {
-    return write_cells(culprit, offset, bytes, value, touch == WM_TOUCH_STRONG ? STRONG : 0);
+    return write_cells(culprit, offset, bytes, value,
+                       touch == WM_TOUCH_STRONG ? WM_CELL_STRONG : 0);
+}
+
+static void fill_cells(const wm_block *block, const wm_transfer *transfer, wm_cell cell) {
+    const wm_cells cells = block->cells;
+    const size_t first = first_cell(block, transfer->offset);
+    const size_t end = first + cell_count(block, transfer->bytes);
+    size_t index = first;
+    for (; index + CELLS_AT_ONCE <= end; index += CELLS_AT_ONCE) {
+        WM_INDEPENDENT
+        for (size_t i = 0; i < CELLS_AT_ONCE; i++) {
+            wm_cell_put(&cells, index + i, cell);
+        }
+    }
+    for (; index < end; index++) {
+        wm_cell_put(&cells, index, cell);
+    }
+}
+
+/* False also for a range that is no multiple of CELLS_AT_ONCE. */
+static bool is_quiet(const wm_block *block, uint32_t offset, uint32_t bytes) {
+    const wm_moment moment = wm_moment_of(block);
+    const size_t first = first_cell(block, offset);
+    const size_t count = cell_count(block, bytes);
+    uint32_t quiet = wm_ones_if(count % CELLS_AT_ONCE == 0);
+    for (size_t index = first; index + CELLS_AT_ONCE <= first + count; index += CELLS_AT_ONCE) {
+        for (size_t i = 0; i < CELLS_AT_ONCE; i++) {
+            quiet &= wm_cell_is_quiet(wm_cell_at(&block->cells, index + i), moment);
+        }
+    }
+    return quiet != 0;
 }
 
 bool wm_shadow_begin_fill(wm_culprit culprit, uint32_t offset, uint32_t bytes) {
-    return write_cells(culprit, offset, bytes, NULL, IN_FLIGHT);
+    const wm_block *block = culprit.warp->block;
+    if (!is_quiet(block, offset, bytes)) {
+        return write_cells(culprit, offset, bytes, NULL, WM_CELL_IN_FLIGHT);
+    }
+    fill_cells(block, &(wm_transfer){.offset = offset, .bytes = bytes},
+               (wm_cell){.write_time = block->now,
+                         .writer = wm_thread_of(culprit.warp, culprit.lane) | WM_CELL_IN_FLIGHT});
+    return true;
 }
 
 bool wm_shadow_begin_drain(wm_culprit culprit, uint32_t offset, uint32_t bytes) {
     const wm_block *block = culprit.warp->block;
-    wm_cell *cells = first_cell(block, offset);
-    for (uint32_t i = 0; i < cell_count(block, bytes); i++) {
-        wm_cell *cell = &cells[i];
+    const uint32_t first = first_cell(block, offset);
+    for (uint32_t index = first; index < first + cell_count(block, bytes); index++) {
+        wm_cell cell = wm_cell_at(&block->cells, index);
         /* A box may hold elements outside the tensor, which nobody writes and the copy drops. */
-        if (cell->write_time < block->started) {
+        if (cell.write_time < block->started) {
             continue;
         }
-        const bool fenced = (cell->writer & BY_COPY) || block->proxy_fence > cell->write_time;
-        if (!check_read(culprit, cell, 0) ||
-            (!fenced && !report(culprit, WM_EMU_CHECK_ASYNC, cell, "starts a bulk copy from",
+        const bool fenced = (cell.writer & WM_CELL_BY_COPY) || block->proxy_fence > cell.write_time;
+        if (!check_read(culprit, index, 0) ||
+            (!fenced && !report(culprit, WM_EMU_CHECK_ASYNC, index, "starts a bulk copy from",
                                 "with no fence.proxy.async since it was written", 0))) {
             return false;
         }
-        note_read(block, cell, wm_thread_of(culprit.warp, culprit.lane), 0);
-        cell->reader |= IN_FLIGHT;
+        cell = after_read(block, cell, wm_thread_of(culprit.warp, culprit.lane));
+        cell.reader |= WM_CELL_IN_FLIGHT;
+        wm_cell_put_reads(&block->cells, index, cell);
     }
     return true;
 }
 
 void wm_shadow_end_fill(wm_block *block, const wm_transfer *transfer) {
-    wm_cell *cells = first_cell(block, transfer->offset);
-    for (uint32_t i = 0; i < cell_count(block, transfer->bytes); i++) {
-        cells[i] = (wm_cell){.write_time = transfer->time,
-                             .writer = (uint16_t)(transfer->thread | BY_COPY)};
-    }
+    fill_cells(block, transfer,
+               (wm_cell){.write_time = block->now, .writer = transfer->thread | WM_CELL_BY_COPY});
+}
+
+void wm_shadow_end_tracked_fill(wm_block *block, const wm_transfer *transfer) {
+    fill_cells(block, transfer,
+               (wm_cell){.write_time = block->now,
+                         .writer = transfer->thread | WM_CELL_BY_COPY | WM_CELL_BY_MBARRIER});
 }
 
 void wm_shadow_end_drain(wm_block *block, const wm_transfer *transfer) {
-    wm_cell *cells = first_cell(block, transfer->offset);
-    for (uint32_t i = 0; i < cell_count(block, transfer->bytes); i++) {
-        cells[i].reader &= (uint16_t)~IN_FLIGHT;
-        note_read(block, &cells[i], transfer->thread, 0);
+    const uint32_t first = first_cell(block, transfer->offset);
+    for (uint32_t index = first; index < first + cell_count(block, transfer->bytes); index++) {
+        wm_cell cell = wm_cell_at(&block->cells, index);
+        cell.reader &= ~(uint32_t)WM_CELL_IN_FLIGHT;
+        wm_cell_put_reads(&block->cells, index, after_read(block, cell, transfer->thread));
     }
 }

@@ -14,6 +14,12 @@ typedef enum {
 bool wm_shadow_load(wm_warp *warp, const wm_op *op, const uint32_t *offsets, uint32_t mask,
                     uint32_t bytes, wm_touch touch);
 
+/* A load that is only copied on. Unwritten bytes are no fault yet: each sets a bit of `unwritten`,
+ * which wm_shadow_unwrite applies to the copy once it is stored. */
+bool wm_shadow_carry(wm_culprit culprit, uint32_t offset, uint32_t bytes, wm_touch touch,
+                     uint32_t *unwritten);
+void wm_shadow_unwrite(wm_block *block, uint32_t offset, uint32_t bytes, uint32_t unwritten);
+
 /* Call before the store: a race that leaves the same value is none. `value` may be NULL. */
 bool wm_shadow_store(wm_culprit culprit, uint32_t offset, uint32_t bytes, const void *value,
                      wm_touch touch);
@@ -22,8 +28,12 @@ bool wm_shadow_store(wm_culprit culprit, uint32_t offset, uint32_t bytes, const 
 bool wm_shadow_begin_fill(wm_culprit culprit, uint32_t offset, uint32_t bytes);
 bool wm_shadow_begin_drain(wm_culprit culprit, uint32_t offset, uint32_t bytes);
 
-/* The copy counts from now on as an access by its thread at its time. */
+/* The copy counts from now on as an access that its thread makes now. */
 void wm_shadow_end_fill(wm_block *block, const wm_transfer *transfer);
 void wm_shadow_end_drain(wm_block *block, const wm_transfer *transfer);
+
+/* The same for a copy that an mbarrier tracks: it is ordered only before the warps that learn of a
+ * later time on the mbarriers' clock. */
+void wm_shadow_end_tracked_fill(wm_block *block, const wm_transfer *transfer);
 
 #endif

@@ -15,6 +15,8 @@ typedef struct {
     uint32_t last;
     bool seen;
     bool temporary;
+    bool read;
+    bool computes; /* it does more than carry a vector's element within shared memory */
 } lifetime;
 
 typedef struct {
@@ -44,6 +46,15 @@ static wm_status new_slot(wm_decoder *decoder, uint32_t bits, wm_slot *slot) {
     return WM_OK;
 }
 
+static bool only_carries(const allocator *state, const wm_ptx_operand *operand, bool written) {
+    const wm_ptx_function *function = &state->decoder->ptx->functions[state->decoder->function];
+    const wm_ptx_instruction *access = &function->instructions[state->instruction];
+    return access->spaces[0] == WM_PTX_SHARED && !operand->address &&
+           function->registers[operand->index].type != WM_PTX_PRED &&
+           (written ? access->opcode == WM_PTX_LD && access->vector > 1
+                    : access->opcode == WM_PTX_ST);
+}
+
 static void note_use(void *context, const wm_ptx_operand *operand, bool written) {
     const allocator *state = context;
     if (operand->kind != WM_PTX_OPERAND_REGISTER) {
@@ -60,6 +71,8 @@ static void note_use(void *context, const wm_ptx_operand *operand, bool written)
         life->temporary = false;
     }
     life->last = state->instruction;
+    life->read |= !written;
+    life->computes |= !only_carries(state, operand, written);
 }
 
 static void give_slot(void *context, const wm_ptx_operand *operand, bool written) {
@@ -74,13 +87,22 @@ static void give_slot(void *context, const wm_ptx_operand *operand, bool written
         wm_ptx_bits(decoder->ptx->functions[decoder->function].registers[operand->index].type);
     const uint32_t class = size_class(bits);
     wm_slot *slot = &decoder->slots[operand->index];
-    if (state->lives[operand->index].temporary && state->free_count[class] > 0) {
+    lifetime *life = &state->lives[operand->index];
+    const bool shaded = life->read && !life->computes;
+    life->temporary &= !shaded;
+    if (life->temporary && state->free_count[class] > 0) {
         *slot = (wm_slot){.offset = state->free_offsets[class][--state->free_count[class]],
-                          .bits = (uint8_t)bits};
+                          .bits = (uint8_t)bits,
+                          .unread = !life->read};
         return;
     }
     wm_routine *routine = &decoder->kernel->routines[decoder->function];
     state->status = new_slot(decoder, bits, slot);
+    slot->unread = !life->read;
+    slot->shaded = shaded;
+    if (shaded && state->status == WM_OK) {
+        decoder->kernel->file_bytes = slot->offset + WM_SHADE_OFFSET + WM_WARP_SIZE * 4;
+    }
     routine->registers[routine->register_count++] =
         (wm_slot){.offset = slot->offset, .bits = class == 1 ? 32 : slot->bits};
 }

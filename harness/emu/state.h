@@ -11,6 +11,7 @@
 
 enum {
     WM_BLOCK_WARPS = WM_BLOCK_THREADS / WM_WARP_SIZE,
+    WM_MBARRIER_CLOCK = WM_BLOCK_WARPS, /* for the copies that mbarriers complete */
     WM_NAMED_BARRIERS = 16
 };
 
@@ -35,7 +36,7 @@ typedef struct {
 
 /* For each warp of a block, the time before which its accesses are ordered before some event. */
 typedef struct {
-    uint32_t of[WM_BLOCK_WARPS];
+    uint32_t of[WM_BLOCK_WARPS + 1];
 } wm_clocks;
 
 /* Shared memory that an asynchronous copy has not yet been seen to finish with. */
@@ -43,7 +44,6 @@ typedef struct {
     uint32_t offset;
     uint32_t bytes;
     uint32_t group; /* the issuing thread's commit count at the time */
-    uint32_t time;
     uint32_t thread;
 } wm_transfer;
 
@@ -69,6 +69,7 @@ struct wm_warp {
     uint32_t path_count;
     wm_path *path;                       /* the one that is running */
     uint32_t polls;                      /* since its paths last changed places */
+    uint64_t attempt;                    /* a digest of what its latest swap found */
     bool arrived;                        /* at a barrier, with all its lanes */
     bool timed_out;                      /* its next wait on an mbarrier gives up */
     uint8_t *local;                      /* local_bytes for each lane */
@@ -100,14 +101,14 @@ typedef struct {
     wm_transfers transfers; /* `group` is the phase that each completes in */
 } wm_mbarrier;
 
-/* What the checks know about one granule of shared memory. */
+/* An array for each field of a wm_cell. Each has a margin at both ends, for a row's idle lanes. */
 typedef struct {
-    uint32_t write_time;
-    uint32_t read_time; /* of the earliest read that may still race */
-    uint32_t readers;   /* a bit for each warp */
-    uint16_t writer;
-    uint16_t reader; /* the latest */
-} wm_cell;
+    uint32_t *write_time;
+    uint32_t *writer;
+    uint32_t *read_time;
+    uint32_t *readers;
+    uint32_t *reader;
+} wm_cells;
 
 struct wm_block {
     struct wm_launch_state *launch;
@@ -124,7 +125,7 @@ struct wm_block {
     size_t mbarrier_count;
     size_t mbarrier_room; /* entries that earlier blocks have left for reuse */
 
-    wm_cell *cells;
+    wm_cells cells;
     uint32_t now; /* ticks at each synchronisation, and runs on from block to block */
     uint32_t started;
     uint32_t settled;     /* everything earlier is ordered before everything later */

@@ -194,8 +194,9 @@ static wm_status translate_access(wm_decoder *decoder, wm_op *op) {
     WM_TRY(flatten(decoder, op, address + 1, instruction->operand_count, op->in, 1, WM_OP_SOURCES));
     op->run = atomic ? wm_run_atomic : wm_dense_handler(op, kernel->module->emu->wide);
     if (space == WM_PTX_SHARED || space == WM_PTX_GENERIC) {
+        const uint32_t narrowest = op->detail / (wm_access_has_spare(op) ? instruction->vector : 1);
         kernel->granule_shift =
-            (uint32_t)wm_min(kernel->granule_shift, (uint64_t)__builtin_ctz(op->detail));
+            (uint32_t)wm_min(kernel->granule_shift, (uint64_t)__builtin_ctz(narrowest));
     }
     kernel->blocks_interact |=
         space != WM_PTX_SHARED && (wm_access_is_strong(instruction) || WM_PTX_HAS(instruction, CG));

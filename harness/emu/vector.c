@@ -38,6 +38,26 @@ WM_INLINE int32_t truncate_f32(float value) {
                                : (int32_t)value;
 }
 
+/* The reciprocal of a very large divisor is zero. */
+WM_INLINE uint32_t divide_by_reciprocal(float a, float b) {
+    return result_f32(a / (fabsf(b) > 0x1p126F ? copysignf(INFINITY, b) : b));
+}
+
+/* fma.rm, which expf uses. The product is exact as a double, and so is the error of the sum. */
+WM_INLINE uint32_t fuse_downward(float a, float b, float c) {
+    const double product = (double)a * (double)b;
+    const double sum = product + (double)c;
+    const double part = sum - product;
+    const double error = (product - (sum - part)) + ((double)c - part);
+    if (sum == 0) {
+        return signbit(product) || signbit(c) ? 0x80000000U : 0;
+    }
+    const float nearest = fmaf(a, b, c);
+    const bool above = (double)nearest > sum || ((double)nearest == sum && error < 0);
+    const uint32_t bits = result_f32(nearest);
+    return !above ? bits : S(bits) < 0 ? bits + 1 : bits - 1;
+}
+
 #define WORD_0 uint32_t
 #define WORD_16 uint32_t
 #define WORD_32 uint32_t

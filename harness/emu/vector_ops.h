@@ -73,7 +73,15 @@
     X(subtract_f32, 32, 32, 32, 0, "sub.f32 sub.rn.f32", RF(F(a) - F(b)))                          \
     X(multiply_f32, 32, 32, 32, 0, "mul.f32 mul.rn.f32", RF(F(a) * F(b)))                          \
     X(fused_f32, 32, 32, 32, 32, "fma.rn.f32", RF(fmaf(F(a), F(b), F(c))))                         \
+    X(fused_down_f32, 32, 32, 32, 32, "fma.rm.f32", fuse_downward(F(a), F(b), F(c)))               \
+    X(saturate_f32, 32, 32, 0, 0, "cvt.sat.f32.f32", F(a) > 1 ? RF(1) : F(a) > 0 ? a : 0)          \
+    X(nearest_f32, 32, 32, 0, 0, "cvt.rni.f32.f32", RF(rintf(F(a))))                               \
+    X(floor_f32, 32, 32, 0, 0, "cvt.rmi.f32.f32", RF(floorf(F(a))))                                \
+    X(round_to_signed, 32, 32, 0, 0, "cvt.rni.s32.f32", truncate_f32(rintf(F(a))))                 \
     X(divide_f32, 32, 32, 32, 0, "div.rn.f32 div.full.f32", RF(F(a) / F(b)))                       \
+    X(divide_roughly, 32, 32, 32, 0, "div.approx.f32", divide_by_reciprocal(F(a), F(b)))           \
+    X(divide_flushed, 32, 32, 32, 0, "div.approx.ftz.f32",                                         \
+      Z(divide_by_reciprocal(F(Z(a)), F(Z(b)))))                                                   \
     X(reciprocal_f32, 32, 32, 0, 0, "rcp.rn.f32 rcp.approx.f32", RF(1 / F(a)))                     \
     X(root_f32, 32, 32, 0, 0, "sqrt.rn.f32 sqrt.approx.f32", RF(sqrtf(F(a))))                      \
     X(inverse_root_f32, 32, 32, 0, 0, "rsqrt.approx.f32", RF((float)(1 / sqrt((double)F(a)))))     \

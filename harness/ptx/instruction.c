@@ -25,13 +25,13 @@ wm_status wm_parser_atom(wm_ptx_parser *parser, wm_ptx_operand *operand) {
     if (first.kind == WM_TOKEN_WORD) {
         name_operand(parser, wm_parser_take(parser), operand);
     } else {
-        WM_TRY(wm_parser_literal(parser, operand));
+        WM_TRY(wm_parser_constant(parser, operand));
     }
     operand->span = wm_parser_span(parser, first);
     operand->negated = negated;
-    while (wm_parser_accept(parser, "+") || wm_parser_at(parser, "-")) {
+    if (wm_parser_accept(parser, "+") || wm_parser_at(parser, "-")) {
         wm_ptx_operand offset = {0};
-        WM_TRY(wm_parser_literal(parser, &offset));
+        WM_TRY(wm_parser_constant(parser, &offset));
         operand->value += offset.value;
     }
     return WM_OK;
@@ -69,12 +69,12 @@ static wm_status read_address(wm_ptx_parser *parser, wm_ptx_operand *operand) {
     return wm_parser_expect(parser, "]");
 }
 
-static wm_status read_operand(wm_ptx_parser *parser, wm_ptx_operand *operand) {
+static wm_status read_operand(wm_ptx_parser *parser, bool in_call, wm_ptx_operand *operand) {
     *operand = (wm_ptx_operand){.kind = WM_PTX_OPERAND_LIST};
     if (wm_parser_accept(parser, "{")) {
         return read_items(parser, operand, "}");
     }
-    if (wm_parser_accept(parser, "(")) {
+    if (in_call && wm_parser_accept(parser, "(")) {
         return read_items(parser, operand, ")");
     }
     if (wm_parser_accept(parser, "[")) {
@@ -96,7 +96,7 @@ static wm_status read_operands(wm_ptx_parser *parser, wm_ptx_instruction *instru
     }
     do {
         wm_ptx_operand operand;
-        WM_TRY(read_operand(parser, &operand));
+        WM_TRY(read_operand(parser, instruction->opcode == WM_PTX_CALL, &operand));
         WM_PUSH(parser->arena, instruction->operands, instruction->operand_count, parser->error,
                 operand);
     } while (wm_parser_accept(parser, ","));
@@ -149,6 +149,22 @@ static wm_status read_unknown_operands(wm_ptx_parser *parser, wm_ptx_instruction
     return wm_parser_expect(parser, ";");
 }
 
+/* Operands of a form that is not known spoil their instruction alone, and not the file. */
+static wm_status read_any_operands(wm_ptx_parser *parser, wm_ptx_instruction *instruction) {
+    const wm_token first = parser->token;
+    if (instruction->opcode != WM_PTX_UNKNOWN) {
+        const wm_status status = read_operands(parser, instruction);
+        if (status != WM_BAD_INPUT) {
+            return status;
+        }
+    }
+    parser->token = first;
+    instruction->opcode = WM_PTX_UNKNOWN;
+    instruction->operands = NULL;
+    instruction->operand_count = 0;
+    return read_unknown_operands(parser, instruction);
+}
+
 wm_status wm_parser_instruction(wm_ptx_parser *parser) {
     wm_ptx_function *function = &parser->module->functions[parser->function];
     const wm_token first = parser->token;
@@ -162,8 +178,7 @@ wm_status wm_parser_instruction(wm_ptx_parser *parser) {
     WM_NEED(instruction.mnemonic = wm_arena_copy(parser->arena, word.text, word.length),
             parser->error);
     wm_parser_decode_mnemonic(&instruction);
-    WM_TRY(instruction.opcode == WM_PTX_UNKNOWN ? read_unknown_operands(parser, &instruction)
-                                                : read_operands(parser, &instruction));
+    WM_TRY(read_any_operands(parser, &instruction));
     WM_TRY(instruction.opcode == WM_PTX_CALL ? complete_call(parser, &instruction) : WM_OK);
     instruction.span = wm_parser_span(parser, first);
     for (uint32_t i = 0; i < instruction.operand_count; i++) {

@@ -27,11 +27,12 @@ static uint64_t sum(const wm_ptx_instruction *instruction, uint64_t a, uint64_t 
         const __int128_t right = wm_sign_extend(b, bits);
         return wm_ptx_saturate(subtract ? left - right : left + right, bits, true);
     }
-    const bool carry_in =
-        (opcode == WM_PTX_ADDC || opcode == WM_PTX_SUBC || opcode == WM_PTX_MADC) && *carry;
-    const __uint128_t left = a & wm_low_bits(bits);
-    const __uint128_t right = (__uint128_t)(b & wm_low_bits(bits)) + carry_in;
-    const __uint128_t total = subtract ? left - right : left + right;
+    /* A card subtracts by adding the complement, so its flag then means "no borrow". The manual
+     * hides this, but nvcc's 128-bit division relies on it: it follows sub.cc with addc. */
+    const bool chained = opcode == WM_PTX_ADDC || opcode == WM_PTX_SUBC || opcode == WM_PTX_MADC;
+    const __uint128_t total = (__uint128_t)(a & wm_low_bits(bits)) +
+                              ((subtract ? ~b : b) & wm_low_bits(bits)) +
+                              (chained ? *carry : subtract);
     if (WM_PTX_HAS(instruction, CC)) {
         *carry = (total >> bits) != 0;
     }

@@ -230,7 +230,7 @@ wm_status wm_ptx_parse(wm_arena *arena, const char *name, const char *text, wm_p
             WM_TRY(wm_parser_file(&parser));
         } else if (wm_parser_accept(&parser, ".section")) {
             WM_TRY(wm_parser_skip_past(&parser, "}"));
-        } else if (wm_parser_accept(&parser, ".pragma")) {
+        } else if (wm_parser_accept(&parser, ".pragma") || wm_parser_accept(&parser, ".alias")) {
             WM_TRY(wm_parser_skip_past(&parser, ";"));
         } else {
             WM_TRY(read_declaration(&parser));

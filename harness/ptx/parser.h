@@ -73,6 +73,9 @@ wm_ptx_span wm_parser_span(const wm_ptx_parser *parser, wm_token first);
     WM_FAIL((parser)->error, WM_BAD_INPUT, "%s:%u: " format, (parser)->module->name,               \
             (parser)->token.line, __VA_ARGS__)
 
+/* constant.c: a literal, or an expression of integers. */
+wm_status wm_parser_constant(wm_ptx_parser *parser, wm_ptx_operand *value);
+
 /* scope.c */
 typedef struct {
     size_t symbols;

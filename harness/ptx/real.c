@@ -43,7 +43,7 @@
         if (rounding != FE_TONEAREST) {                                                            \
             fesetround(FE_TONEAREST);                                                              \
         }                                                                                          \
-        return result;                                                                             \
+        return (long double)result;                                                                \
     }
 
 DEFINE_ROUNDED(rounded_f32, float)

@@ -7,7 +7,7 @@
 #define OPCODE(name, text, class, least, most, writes)                                             \
     {text, WM_PTX_CLASS_##class, least, most, writes},
 #define TYPE(name, text, bits, family) {text, bits, WM_PTX_FAMILY_##family},
-#define TEXT(name, text) text,
+#define TEXT(name, text) (text),
 
 const wm_ptx_opcode_facts wm_ptx_opcodes[WM_PTX_OPCODE_COUNT] = {WM_PTX_OPCODES(OPCODE)};
 const wm_ptx_type_facts wm_ptx_types[WM_PTX_TYPE_COUNT] = {WM_PTX_TYPES(TYPE)};

@@ -20,6 +20,7 @@ typedef enum {
 } wm_ptx_class;
 
 /* Name, text, class, least and most operands, and whether the first operand is a result. */
+/* clang-format off */
 #define WM_PTX_OPCODES(X)                                                                          \
     X(UNKNOWN, "", UNKNOWN, 0, 0, false)                                                           \
     X(ABS, "abs", ARITHMETIC, 2, 2, true)                                                          \
@@ -127,113 +128,30 @@ typedef enum {
     X(PREFETCH, "prefetch", HINT, 1, 1, false)                                                     \
     X(PREFETCHU, "prefetchu", HINT, 1, 1, false)
 
-#define WM_PTX_MODIFIERS(X)                                                                              \
-    X(ACQUIRE, "acquire")                                                                                \
-    X(ACQ_REL, "acq_rel")                                                                                \
-    X(ADD, "add")                                                                                        \
-    X(ALIGNED, "aligned")                                                                                \
-    X(ALL, "all")                                                                                        \
-    X(AND, "and")                                                                                        \
-    X(ANY, "any")                                                                                        \
-    X(APPROX, "approx")                                                                                  \
-    X(ASYNC, "async")                                                                                    \
-    X(B4E, "b4e")                                                                                        \
-    X(BALLOT, "ballot")                                                                                  \
-    X(BFLY, "bfly") X(BULK_GROUP, "bulk_group") X(CA, "ca") X(CACHE_HINT, "L2::cache_hint") X(           \
-        CAS, "cas") X(CC, "cc") X(CG, "cg") X(CLAMP, "clamp") X(CLUSTER, "cluster")                      \
-        X(COMPLETE_TX, "mbarrier::complete_tx::bytes") X(CS, "cs") X(CTA, "cta") X(CV, "cv") X(          \
-            D1, "1d") X(D2, "2d") X(D3, "3d") X(D4, "4d") X(D5, "5d") X(DEC, "dec")                      \
-            X(DOWN, "down") X(ECL, "ecl") X(ECR, "ecr") X(EQ, "eq") X(EQU, "equ") X(EXCH, "exch")        \
-                X(EXPECT_TX, "expect_tx") X(F4E, "f4e") X(FINITE, "finite") X(FRACTIONAL,                \
-                                                                              "fractional")              \
-                    X(FTZ, "ftz") X(FULL, "full") X(GE, "ge") X(GEU, "geu") X(GL, "gl") X(               \
-                        GPU, "gpu") X(GT, "gt")                                                          \
-                        X(GTU, "gtu") X(HI, "hi") X(HS, "hs") X(IDX, "idx") X(                           \
-                            INC, "inc") X(INFINITE, "infinite")                                          \
-                            X(L, "l") X(L1, "L1") X(L2, "L2") X(LE, "le") X(                             \
-                                LEU,                                                                     \
-                                "leu") X(LO,                                                             \
-                                         "lo") X(LS,                                                     \
-                                                 "ls") X(LT, "lt")                                       \
-                                X(LTU, "ltu") X(LU, "lu") X(MAX, "max") X(                               \
-                                    MBARRIER_INIT,                                                       \
-                                    "mbarrier_init") X(MIN,                                              \
-                                                       "min") X(MMIO, "mmio")                            \
-                                    X(NAN, "nan") X(NAN_WINS, "NaN") X(NC, "nc") X(NE, "ne") X(          \
-                                        NEU, "neu") X(NO_ALLOCATE, "L1::no_allocate")                    \
-                                        X(NO_COMPLETE, "noComplete") X(NOFTZ, "noftz") X(                \
-                                            NOINC,                                                       \
-                                            "noinc") X(NORMAL,                                           \
-                                                       "normal") X(NOTANUMBER, "notanumber")             \
-                                            X(NUM,                                                       \
-                                              "num") X(NUMBER,                                           \
-                                                       "number") X(OR,                                   \
-                                                                   "or") X(PARITY,                       \
-                                                                           "parity") X(POPC,             \
-                                                                                       "p"               \
-                                                                                       "o"               \
-                                                                                       "p"               \
-                                                                                       "c") X(R,         \
-                                                                                              "r")       \
-                                                X(RANGE, "range") X(RC16, "rc16") X(RC8, "rc8") X(       \
-                                                    READ,                                                \
-                                                    "read") X(RELAXED, "relaxed")                        \
-                                                    X(RELEASE, "release") X(RELU, "relu") X(RM, "rm") X( \
-                                                        RMI, "rmi") X(RN, "rn")                          \
-                                                        X(RNI, "rni") X(RP, "rp") X(RPI, "rpi") X(       \
-                                                            RZ,                                          \
-                                                            "rz") X(RZI, "rzi")                          \
-                                                            X(SAT, "sat") X(SC, "sc") X(                 \
-                                                                SHIFTAMT,                                \
-                                                                "s"                                      \
-                                                                "h"                                      \
-                                                                "i"                                      \
-                                                                "f"                                      \
-                                                                "t"                                      \
-                                                                "a"                                      \
-                                                                "m"                                      \
-                                                                "t") X(SUBNORMAL,                        \
-                                                                       "sub"                             \
-                                                                       "nor"                             \
-                                                                       "ma"                              \
-                                                                       "l")                              \
-                                                                X(SYNC,                                  \
-                                                                  "s"                                    \
-                                                                  "y"                                    \
-                                                                  "n"                                    \
-                                                                  "c") X(SYS, "sys")                     \
-                                                                    X(TENSOR,                            \
-                                                                      "te"                               \
-                                                                      "ns"                               \
-                                                                      "o"                                \
-                                                                      "r") X(TENSORMAP,                  \
-                                                                             "ten"                       \
-                                                                             "sor"                       \
-                                                                             "ma"                        \
-                                                                             "p")                        \
-                                                                        X(TILE,                          \
-                                                                          "tile") X(TO, "to")            \
-                                                                            X(UNI,                       \
-                                                                              "uni") X(UP, "up")         \
-                                                                                X(VOLATILE,              \
-                                                                                  "vola"                 \
-                                                                                  "til"                  \
-                                                                                  "e") X(WB,             \
-                                                                                         "w"             \
-                                                                                         "b")            \
-                                                                                    X(WEAK,              \
-                                                                                      "wea"              \
-                                                                                      "k") X(WIDE,       \
-                                                                                             "wid"       \
-                                                                                             "e")        \
-                                                                                        X(WRAP,          \
-                                                                                          "wr"           \
-                                                                                          "a"            \
-                                                                                          "p") X(WT,     \
-                                                                                                 "wt")   \
-                                                                                            X(XOR,       \
-                                                                                              "xo"       \
-                                                                                              "r")
+#define WM_PTX_MODIFIERS(X)                                                                        \
+    X(ACQUIRE, "acquire") X(ACQ_REL, "acq_rel") X(ADD, "add") X(ALIGNED, "aligned") X(ALL, "all")  \
+    X(AND, "and") X(ANY, "any") X(APPROX, "approx") X(ASYNC, "async") X(B4E, "b4e")                \
+    X(BALLOT, "ballot") X(BFLY, "bfly") X(BULK_GROUP, "bulk_group") X(CA, "ca")                    \
+    X(CACHE_HINT, "L2::cache_hint") X(CAS, "cas") X(CC, "cc") X(CG, "cg") X(CLAMP, "clamp")        \
+    X(CLUSTER, "cluster") X(COMPLETE_TX, "mbarrier::complete_tx::bytes") X(CS, "cs")               \
+    X(CTA, "cta") X(CV, "cv") X(D1, "1d") X(D2, "2d") X(D3, "3d") X(D4, "4d") X(D5, "5d")          \
+    X(DEC, "dec") X(DOWN, "down") X(ECL, "ecl") X(ECR, "ecr") X(EQ, "eq") X(EQU, "equ")            \
+    X(EXCH, "exch") X(EXPECT_TX, "expect_tx") X(F4E, "f4e") X(FINITE, "finite")                    \
+    X(FRACTIONAL, "fractional") X(FTZ, "ftz") X(FULL, "full") X(GE, "ge") X(GEU, "geu")            \
+    X(GL, "gl") X(GPU, "gpu") X(GT, "gt") X(GTU, "gtu") X(HI, "hi") X(HS, "hs") X(IDX, "idx")      \
+    X(INC, "inc") X(INFINITE, "infinite") X(L, "l") X(L1, "L1") X(L2, "L2") X(LE, "le")            \
+    X(LEU, "leu") X(LO, "lo") X(LS, "ls") X(LT, "lt") X(LTU, "ltu") X(LU, "lu") X(MAX, "max")      \
+    X(MBARRIER_INIT, "mbarrier_init") X(MIN, "min") X(MMIO, "mmio") X(NAN, "nan")                  \
+    X(NAN_WINS, "NaN") X(NC, "nc") X(NE, "ne") X(NEU, "neu") X(NO_ALLOCATE, "L1::no_allocate")     \
+    X(NO_COMPLETE, "noComplete") X(NOFTZ, "noftz") X(NOINC, "noinc") X(NORMAL, "normal")           \
+    X(NOTANUMBER, "notanumber") X(NUM, "num") X(NUMBER, "number") X(OR, "or") X(PARITY, "parity")  \
+    X(POPC, "popc") X(R, "r") X(RANGE, "range") X(RC16, "rc16") X(RC8, "rc8") X(READ, "read")      \
+    X(RELAXED, "relaxed") X(RELEASE, "release") X(RELU, "relu") X(RM, "rm") X(RMI, "rmi")          \
+    X(RN, "rn") X(RNI, "rni") X(RP, "rp") X(RPI, "rpi") X(RZ, "rz") X(RZI, "rzi") X(SAT, "sat")    \
+    X(SC, "sc") X(SHIFTAMT, "shiftamt") X(SUBNORMAL, "subnormal") X(SYNC, "sync") X(SYS, "sys")    \
+    X(TENSOR, "tensor") X(TENSORMAP, "tensormap") X(TILE, "tile") X(TO, "to") X(UNI, "uni")        \
+    X(UP, "up") X(VOLATILE, "volatile") X(WB, "wb") X(WEAK, "weak") X(WIDE, "wide")                \
+    X(WRAP, "wrap") X(WT, "wt") X(XOR, "xor")
 
 typedef enum {
     WM_PTX_FAMILY_BITS,
@@ -254,9 +172,13 @@ typedef enum {
     X(U32, "u32", 32, BITS)                                                                        \
     X(U64, "u64", 64, BITS)                                                                        \
     X(S8, "s8", 8, SIGNED)                                                                         \
-    X(S16, "s16", 16, SIGNED) X(S32, "s32", 32, SIGNED) X(S64, "s64", 64, SIGNED)                  \
-        X(F16, "f16", 16, REAL) X(F16X2, "f16x2", 32, REAL) X(F32, "f32", 32, REAL)                \
-            X(F64, "f64", 64, REAL)
+    X(S16, "s16", 16, SIGNED)                                                                      \
+    X(S32, "s32", 32, SIGNED)                                                                      \
+    X(S64, "s64", 64, SIGNED)                                                                      \
+    X(F16, "f16", 16, REAL)                                                                        \
+    X(F16X2, "f16x2", 32, REAL)                                                                    \
+    X(F32, "f32", 32, REAL)                                                                        \
+    X(F64, "f64", 64, REAL)
 
 /* Special registers. The three axes of each vector are adjacent. */
 #define WM_PTX_SPECIALS(X)                                                                         \
@@ -271,13 +193,24 @@ typedef enum {
     X(CTAID_Z, "%ctaid.z")                                                                         \
     X(NCTAID_X, "%nctaid.x")                                                                       \
     X(NCTAID_Y, "%nctaid.y")                                                                       \
-    X(NCTAID_Z, "%nctaid.z") X(LANEID, "%laneid") X(WARPID, "%warpid") X(NWARPID, "%nwarpid")      \
-        X(SMID, "%smid") X(NSMID, "%nsmid") X(LANEMASK_EQ, "%lanemask_eq")                         \
-            X(LANEMASK_LE, "%lanemask_le") X(LANEMASK_LT, "%lanemask_lt")                          \
-                X(LANEMASK_GE, "%lanemask_ge") X(LANEMASK_GT, "%lanemask_gt")                      \
-                    X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size")                                     \
-                        X(TOTAL_SMEM_SIZE, "%total_smem_size") X(CLOCK, "%clock")                  \
-                            X(CLOCK64, "%clock64") X(GLOBALTIMER, "%globaltimer")
+    X(NCTAID_Z, "%nctaid.z")                                                                       \
+    X(LANEID, "%laneid")                                                                           \
+    X(WARPID, "%warpid")                                                                           \
+    X(NWARPID, "%nwarpid")                                                                         \
+    X(SMID, "%smid")                                                                               \
+    X(NSMID, "%nsmid")                                                                             \
+    X(LANEMASK_EQ, "%lanemask_eq")                                                                 \
+    X(LANEMASK_LE, "%lanemask_le")                                                                 \
+    X(LANEMASK_LT, "%lanemask_lt")                                                                 \
+    X(LANEMASK_GE, "%lanemask_ge")                                                                 \
+    X(LANEMASK_GT, "%lanemask_gt")                                                                 \
+    X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size")                                                     \
+    X(TOTAL_SMEM_SIZE, "%total_smem_size")                                                         \
+    X(RESERVED_SMEM, "%reserved_smem_offset_1")                                                    \
+    X(CLOCK, "%clock")                                                                             \
+    X(CLOCK64, "%clock64")                                                                         \
+    X(GLOBALTIMER, "%globaltimer")
+/* clang-format on */
 
 #define WM_PTX_OPCODE_ENUM(name, text, class, least, most, writes) WM_PTX_##name,
 #define WM_PTX_MODIFIER_ENUM(name, text) WM_PTX_MOD_##name,

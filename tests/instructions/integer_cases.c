@@ -18,6 +18,8 @@ const instruction_case integer_cases[] = {
     {"add.cc.u64 l, l0, l1; addc.u64 l, l, l2", {ONES, 2, 10}, 12},
     {"sub.cc.u32 t, r0, r1; subc.u32 r, r2, 0", {0, 1, 7}, 6},
     {"sub.cc.u32 t, r0, r1; subc.u32 r, r2, 0", {1, 1, 7}, 7},
+    {"sub.cc.u32 t, r0, r1; addc.u32 r, r2, 0", {0, 1, 7}, 7},
+    {"sub.cc.u32 t, r0, r1; addc.u32 r, r2, 0", {1, 1, 7}, 8},
     {"mad.lo.cc.u32 t, r0, r1, r2; madc.hi.u32 r, r0, r1, 0", {ONES_32, ONES_32, ONES_32}, ONES_32},
     {"mul.lo.s32 r, r0, r1", {0x10001, 0x10001}, 0x20001},
     {"mul.hi.s32 r, r0, r1", {ONES_32, 1}, ONES_32},

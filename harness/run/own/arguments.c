@@ -91,8 +91,9 @@ static wm_status store_pointer(const wm_case *problem, wm_own_launch *launch, co
                                uint8_t *place) {
     const wm_buffer *buffer = buffer_named(problem, given);
     if (buffer != NULL) {
-        WM_PUSH(problem->arena, launch->pointers, launch->pointer_count, problem->error,
-                (wm_own_pointer){place, (size_t)(buffer - problem->buffers)});
+        wm_own_pointer pointer = {NULL, (size_t)(buffer - problem->buffers)};
+        pointer.place = place;
+        WM_PUSH(problem->arena, launch->pointers, launch->pointer_count, problem->error, pointer);
     } else if (!json_is_null(given)) {
         wm_suggestion suggestion = {.typed = json_string_value(given)};
         for (size_t i = 0; i < problem->buffer_count && suggestion.typed != NULL; i++) {
