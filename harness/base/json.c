@@ -13,7 +13,8 @@ wm_status wm_json_parse(const char *name, wm_bytes text, json_t **document, wm_e
         return WM_OK;
     }
     const enum json_error_code code = json_error_code(&cause);
-    if (code == json_error_out_of_memory) {
+    /* Most of jansson's failed allocations leave no message at all. */
+    if (cause.text[0] == '\0' || code == json_error_out_of_memory) {
         return WM_NO_MEMORY(error);
     }
     wm_error_set(error, "%s:%d:%d: not valid JSON: %s", name, cause.line, cause.column, cause.text);

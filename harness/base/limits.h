@@ -4,7 +4,7 @@
 
 #include "base/sizes.h"
 
-#define WM_LIMIT_JSON_BYTES (128 * WM_MIB)               /* configs and results */
+#define WM_LIMIT_JSON_BYTES (256 * WM_MIB)               /* configs and results */
 #define WM_LIMIT_TEXT_BYTES (64 * WM_MIB)                /* PTX, RLE and CSV files */
 #define WM_LIMIT_DATA_BYTES (8 * WM_GIB)                 /* raw buffers and images */
 #define WM_LIMIT_EMULATED_WARPS (UINT64_C(1) << 26)      /* in a launch */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -41,7 +42,8 @@ static wm_status spawn_and_wait(const char *folder, const char *const *arguments
         return WM_FAIL(error, WM_ENVIRONMENT, "cannot start %s: %s", arguments[0], strerror(cause));
     }
     int ending = 0;
-    if (TEMP_FAILURE_RETRY(waitpid(child, &ending, 0)) < 0) {
+    if (waitpid(child, &ending, 0) < 0 && (errno != EINTR || kill(child, SIGTERM) != 0 ||
+                                           TEMP_FAILURE_RETRY(waitpid(child, &ending, 0)) < 0)) {
         return WM_FAIL(error, WM_ENVIRONMENT, "lost %s: %s", arguments[0], strerror(errno));
     }
     *exit_code = WIFEXITED(ending) ? WEXITSTATUS(ending) : 128 + WTERMSIG(ending);

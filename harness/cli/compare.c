@@ -53,6 +53,17 @@ static wm_status compare_sides(wm_invocation *call, const wm_compare_request *re
                       (wm_side){sides[1].items, sides[1].count}, &request->options, &comparison,
                       error));
     call->exit_code = codes[comparison.conclusion];
+    for (size_t i = 0; i < request->options.thresholds.rule_count; i++) {
+        const wm_threshold_rule *rule = &request->options.thresholds.rules[i];
+        size_t next = 0;
+        while (next < comparison.count &&
+               !wm_threshold_rule_matches(rule, comparison.findings[next].subject.row)) {
+            next++;
+        }
+        if (next == comparison.count) {
+            fprintf(stderr, "warning: the threshold for \"%s\" matches no row\n", rule->pattern);
+        }
+    }
     if (comparison.conclusion == WM_NOT_COMPARABLE) {
         fprintf(stderr, "warpmark: not comparable: %s\n", comparison.obstacle);
     }

@@ -4,6 +4,7 @@
 #include "compare/revision.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <unistd.h>
 
 enum {
@@ -15,7 +16,16 @@ typedef struct {
     const char *name;
     const char *config;
     const char *folder; /* of its results */
+    bool is_base;
+    bool machine_failed; /* for some rows of a run */
 } side;
+
+/* A signal handler can reach nothing else. */
+static volatile sig_atomic_t interruption;
+
+static void note_signal(int number) {
+    interruption = number;
+}
 
 static wm_status list_arguments(wm_invocation *call, const char *config, const char *out,
                                 const char ***arguments, wm_error *error) {
@@ -43,7 +53,7 @@ static wm_status list_arguments(wm_invocation *call, const char *config, const c
 }
 
 /* A wrong kernel is left to the comparison. */
-static wm_status run_side(wm_invocation *call, const side *which, uint64_t number, uint64_t runs,
+static wm_status run_side(wm_invocation *call, side *which, uint64_t number, uint64_t runs,
                           wm_error *error) {
     const char *out = wm_arena_format(&call->arena, "%s/%" PRIu64 ".json", which->folder, number);
     const char **arguments = NULL;
@@ -52,10 +62,22 @@ static wm_status run_side(wm_invocation *call, const side *which, uint64_t numbe
     WM_TRY(list_arguments(call, which->config, out, &arguments, error));
     fprintf(stderr, "[%" PRIu64 "/%" PRIu64 "] %s\n", number, runs, which->name);
     WM_TRY(wm_process_run(&call->arena, NULL, arguments, &result, error));
-    if (result.exit_code == WM_EXIT_SUCCESS || result.exit_code == WM_EXIT_BROKEN) {
+    const char *cause = strstr(result.errors.data, "warpmark: ");
+    const bool partial = result.exit_code == WM_EXIT_ENVIRONMENT && access(out, F_OK) == 0;
+    if (partial) {
+        which->machine_failed = true;
+        fputs(cause == NULL ? "" : cause, stderr);
+    }
+    if (interruption == 0 &&
+        (partial || result.exit_code == WM_EXIT_SUCCESS || result.exit_code == WM_EXIT_BROKEN)) {
         return WM_OK;
     }
-    const char *cause = strstr(result.errors.data, "warpmark: ");
+    if (which->is_base && result.exit_code == WM_EXIT_BAD_INPUT) {
+        return WM_FAIL(error, WM_BAD_INPUT,
+                       "%s cannot run this config, so there is nothing to compare with; it may "
+                       "lack a file, workload or variant that is new: %s",
+                       which->name, cause == NULL ? "" : cause + strlen("warpmark: "));
+    }
     return WM_FAIL(error, result.exit_code == WM_EXIT_BAD_INPUT ? WM_BAD_INPUT : WM_ENVIRONMENT,
                    "running %s: %s", which->name,
                    cause == NULL ? result.errors.data : cause + strlen("warpmark: "));
@@ -89,7 +111,7 @@ static wm_status count_runs(wm_invocation *call, uint64_t *runs, wm_error *error
 static wm_status prepare_sides(wm_invocation *call, const char *work, side *sides,
                                wm_error *error) {
     const char *keep = wm_option_text(call, "keep");
-    sides[0].name = wm_option_text(call, "base");
+    sides[0] = (side){.name = wm_option_text(call, "base"), .is_base = true};
     sides[1] = (side){.name = "the work tree", .config = call->operands[0]};
     WM_TRY(sides[0].name != NULL ? WM_OK
                                  : WM_FAIL(error, WM_BAD_INPUT, "gate: --base REV is needed"));
@@ -120,14 +142,25 @@ static wm_status gate(wm_invocation *call, const char *work, wm_error *error) {
         WM_TRY(run_side(call, &sides[0], number, runs, error));
         WM_TRY(run_side(call, &sides[1], number, runs, error));
     }
-    return wm_cli_compare(call, &request, sides[0].folder, sides[1].folder, error);
+    WM_TRY(wm_cli_compare(call, &request, sides[0].folder, sides[1].folder, error));
+    if ((sides[0].machine_failed || sides[1].machine_failed) && call->exit_code != WM_EXIT_BROKEN &&
+        call->exit_code != WM_EXIT_REGRESSION) {
+        call->exit_code = WM_EXIT_ENVIRONMENT;
+    }
+    return WM_OK;
 }
 
 static wm_status run(wm_invocation *call, wm_error *error) {
     const char *work = NULL;
     WM_TRY(wm_folder_make_temporary(&call->arena, &work, error));
+    const struct sigaction catching = {.sa_handler = note_signal, .sa_flags = (int)SA_RESETHAND};
+    sigaction(SIGINT, &catching, NULL);
+    sigaction(SIGTERM, &catching, NULL);
     const wm_status status = gate(call, work, error);
     wm_folder_remove(work);
+    if (interruption != 0) {
+        raise(interruption);
+    }
     return status;
 }
 

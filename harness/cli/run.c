@@ -14,7 +14,8 @@
 #define DEFAULT_TIMEOUT 600.0
 
 enum {
-    DEFAULT_MOST_JOBS = 8
+    DEFAULT_MOST_JOBS = 8,
+    MOST_CASES_WITH_LINES = 1000
 };
 
 static void print_kernel_text(const char *text) {
@@ -73,6 +74,22 @@ static wm_status new_file_name(wm_invocation *call, const char **path, wm_error 
     return WM_OK;
 }
 
+static bool is_input(const wm_ledger *ledger) {
+    static const char *const sources[] = {".cu", ".cuh", ".ptx", ".h"};
+    bool found = false;
+    for (size_t i = 0; i < WM_COUNT(sources); i++) {
+        found |= wm_path_has_suffix(ledger->path, sources[i]);
+    }
+    const wm_jobs *jobs = &ledger->pages[0].jobs;
+    for (const wm_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+        for (const wm_param *param = job->params.items;
+             param < job->params.items + job->params.count; param++) {
+            found |= param->path != NULL && wm_path_is_same_file(ledger->path, param->path);
+        }
+    }
+    return found;
+}
+
 static wm_status choose_file(wm_invocation *call, const wm_config *config, wm_ledger *ledger,
                              wm_error *error) {
     const bool resume = wm_option_text(call, "resume") != NULL;
@@ -86,16 +103,19 @@ static wm_status choose_file(wm_invocation *call, const wm_config *config, wm_le
     }
     WM_TRY(ledger->path == NULL ? new_file_name(call, &ledger->path, error) : WM_OK);
     WM_TRY(wm_file_check_target(ledger->path, error));
-    if (!resume && call->operand_count > 0 &&
-        wm_path_is_same_file(ledger->path, call->operands[0])) {
+    if (is_input(ledger) || (!resume && call->operand_count > 0 &&
+                             wm_path_is_same_file(ledger->path, call->operands[0]))) {
         return WM_FAIL(error, WM_BAD_INPUT,
-                       "%s: --out names the file that is being run, which would be lost",
+                       "%s: --out names a config, source or input file, which would be lost",
                        ledger->path);
     }
-    return resume && access(ledger->path, F_OK) == 0 ? wm_ledger_resume(ledger, error) : WM_OK;
+    const char *unfinished = access(ledger->path, F_OK) == 0 ? ledger->path
+                             : config->earlier != NULL       ? config->name
+                                                             : NULL;
+    return resume && unfinished != NULL ? wm_ledger_resume(ledger, unfinished, error) : WM_OK;
 }
 
-static void sum_up(wm_invocation *call, const wm_results *results, const char *path) {
+static void sum_up(FILE *stream, wm_invocation *call, const wm_results *results, const char *path) {
     size_t counts[WM_ROW_STATUS_COUNT] = {0};
     const wm_row *failure = NULL;
     for (const wm_row *row = results->rows; row < results->rows + results->row_count; row++) {
@@ -107,9 +127,9 @@ static void sum_up(wm_invocation *call, const wm_results *results, const char *p
             failure = row;
         }
     }
-    printf("\n%zu rows: %zu ok, %zu wrong, %zu faulted, %zu skipped.\nResults: %s\n",
-           results->row_count, counts[WM_ROW_OK], counts[WM_ROW_WRONG], counts[WM_ROW_FAULT],
-           counts[WM_ROW_SKIPPED], path);
+    fprintf(stream, "\n%zu rows: %zu ok, %zu wrong, %zu faulted, %zu skipped.\nResults: %s\n",
+            results->row_count, counts[WM_ROW_OK], counts[WM_ROW_WRONG], counts[WM_ROW_FAULT],
+            counts[WM_ROW_SKIPPED], path);
     fflush(stdout);
     if (failure != NULL) {
         fprintf(stderr, "warpmark: %s, %s, on %s: %s\n", failure->workload, failure->variant,
@@ -121,8 +141,9 @@ static wm_status print_results(wm_invocation *call, const wm_results *results, c
                                wm_error *error) {
     wm_ladders ladders;
     WM_TRY(wm_ladders_gather(&call->arena, results, 1, &ladders, error));
-    WM_TRY(wm_print_ladders(stdout, WM_STYLE_PLAIN, &ladders, error));
-    sum_up(call, results, path);
+    FILE *stream = wm_path_is_same_file(path, "/dev/stdout") ? stderr : stdout;
+    WM_TRY(wm_print_ladders(stream, WM_STYLE_PLAIN, &ladders, error));
+    sum_up(stream, call, results, path);
     return WM_OK;
 }
 
@@ -145,13 +166,14 @@ static wm_status measure(wm_invocation *call, wm_config *config, wm_ledger *ledg
     const char *fallback = NULL;
     WM_TRY(wm_cli_load_config(call, config, error));
     WM_TRY(read_options(call, config, &options, error));
-    options.cases.timing.mode =
-        wm_option_text(call, "once") != NULL ? WM_MEASURE_ONCE : config->timing.mode;
+    config->once = wm_option_text(call, "once") != NULL ||
+                   json_is_true(json_object_get(json_object_get(config->earlier, "run"), "once"));
+    options.cases.timing.mode = config->once ? WM_MEASURE_ONCE : config->timing.mode;
     WM_TRY(earlier_devices(call, config, &fallback, error));
     WM_NEW(&call->arena, devices, 1, error);
     WM_TRY(wm_cli_select_devices(call, fallback, devices, error));
     config->small = wm_option_text(call, "small") != NULL;
-    config->once = options.cases.timing.mode == WM_MEASURE_ONCE;
+
     WM_TRY(wm_ledger_open(ledger, config, devices, call->arguments, error));
     WM_TRY(options.cases.dump_folder == NULL ||
                    wm_folder_make(options.cases.dump_folder, error) == WM_OK
@@ -167,6 +189,7 @@ static wm_status measure(wm_invocation *call, wm_config *config, wm_ledger *ledg
     wm_progress progress = wm_progress_begin(ledger);
     int interruption = 0;
     options.context = &progress;
+    options.cases.without_lines = ledger->case_count > MOST_CASES_WITH_LINES;
     const wm_status status = wm_run(ledger, &options, &interruption, error);
     wm_progress_end(&progress);
     WM_TRY(status);

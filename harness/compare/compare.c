@@ -30,11 +30,12 @@ static wm_status match(wm_arena *arena, wm_map *places, wm_side side, bool is_ba
     for (const wm_results *results = side.files; results < side.files + side.count; results++) {
         for (const wm_row *row = results->rows; row < results->rows + results->row_count; row++) {
             const wm_observation seen = {row, results, wm_results_device(results, row)};
-            if (is_base && row->status != WM_ROW_OK) {
-                continue;
-            }
             uint64_t *place = wm_map_insert_number(places, arena, wm_row_key(results, row));
             WM_NEED(place, error);
+            /* A skipped row matters only where the base had it. */
+            if (is_base ? row->status != WM_ROW_OK : row->status == WM_ROW_SKIPPED && *place == 0) {
+                continue;
+            }
             if (*place == 0) {
                 WM_PUSH(arena, comparison->findings, comparison->count, error,
                         (wm_finding){.subject = seen,
@@ -111,9 +112,7 @@ static bool judge_presence(wm_finding *finding, wm_error *why) {
         WM_EXPLAIN(why, "skipped: %s",
                    skipped->reason == NULL ? "no reason given" : skipped->reason);
     }
-    finding->verdict = finding->base.count > 0 ? WM_MISSING
-                       : skipped != NULL       ? WM_UNCHANGED
-                                               : WM_ADDED;
+    finding->verdict = finding->base.count > 0 ? WM_MISSING : WM_ADDED;
     return finding->base.count == 0 || finding->now.count == 0 || skipped != NULL;
 }
 
@@ -147,6 +146,31 @@ static bool share_compiler(const wm_results *base, const wm_results *now) {
             same_text(base->source_compiler, now->source_compiler));
 }
 
+/* Runs of one build have the same counts. Where a side's differ, each new run is held to the
+ * latest base, and the worst stands. */
+static void judge_every_count(wm_comparison *comparison, wm_finding *finding, wm_error *why) {
+    const wm_finding whole = *finding;
+    wm_observation *base = &whole.base.items[whole.base.count - 1];
+    for (wm_observation *now = whole.now.items; now < whole.now.items + whole.now.count; now++) {
+        wm_finding pair = whole;
+        wm_error reasons;
+        reasons.text[0] = '\0';
+        pair.base = (wm_observations){base, 1};
+        pair.now = (wm_observations){now, 1};
+        if (base->row->counts != NULL && now->row->counts != NULL &&
+            share_compiler(base->results, now->results)) {
+            wm_judge_counts(&comparison->options.thresholds, &pair, &reasons);
+        } else {
+            comparison->other_compiler = true;
+            WM_EXPLAIN(&reasons, "counts from another compiler version");
+        }
+        if (now == whole.now.items || pair.verdict < finding->verdict) {
+            *finding = pair;
+            wm_error_set(why, "%s", reasons.text);
+        }
+    }
+}
+
 static wm_status judge(wm_arena *arena, wm_comparison *comparison, double tail, wm_finding *finding,
                        wm_error *why, wm_error *error) {
     if (judge_presence(finding, why)) {
@@ -156,13 +180,8 @@ static wm_status judge(wm_arena *arena, wm_comparison *comparison, double tail, 
     const wm_observation *now = &finding->now.items[0];
     const bool counted = base->row->counts != NULL && now->row->counts != NULL;
     finding->verdict = WM_INCONCLUSIVE;
-    if (counted && !share_compiler(base->results, now->results)) {
-        comparison->other_compiler = true;
-        WM_EXPLAIN(why, "counts from another compiler version");
-        return WM_OK;
-    }
     if (counted) {
-        wm_judge_counts(&comparison->options.thresholds, finding, why);
+        judge_every_count(comparison, finding, why);
     } else if (all_timed(&finding->base) && all_timed(&finding->now)) {
         WM_TRY(wm_judge_times(arena, comparison, tail, finding, why, error));
     } else {
@@ -182,8 +201,11 @@ static const char *find_obstacle(wm_arena *arena, wm_side base, wm_side now,
                                  const wm_comparison *comparison) {
     const size_t *verdicts = comparison->verdicts;
     if (comparison->other_compiler) {
-        const wm_results *old = &base.files[0];
-        const wm_results *fresh = &now.files[0];
+        const wm_results *old = &base.files[base.count - 1];
+        const wm_results *fresh = now.files;
+        while (fresh + 1 < now.files + now.count && share_compiler(old, fresh)) {
+            fresh++;
+        }
         const bool own = same_text(old->compiler, fresh->compiler);
         const char *const versions[] = {own ? old->source_compiler : old->compiler,
                                         own ? fresh->source_compiler : fresh->compiler};

@@ -1,8 +1,11 @@
 #include "compare/revision.h"
 
+#include "base/json.h"
 #include "base/limits.h"
 #include "base/process.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -33,6 +36,51 @@ static wm_status copy_config(wm_arena *arena, const char *config, const char *ex
     return wm_file_replace(exported, text.data, text.size, error);
 }
 
+/* A string of the config that leads into the work tree, by name or through a link; or NULL. */
+static const char *leads_back(wm_arena *arena, json_t *value, const char *folder,
+                              const char *inside, const char *work) {
+    const char *text = json_string_value(value);
+    const char *path = text == NULL ? NULL : wm_path_join(arena, folder, text);
+    char real[PATH_MAX];
+    if (path != NULL) {
+        const bool linked = realpath(path, real) != NULL &&
+                            strncmp(real, inside, strlen(inside)) == 0 &&
+                            strstr(real, wm_path_name(work)) == NULL;
+        return linked || strstr(text, inside) != NULL ? text : NULL;
+    }
+    const char *found = NULL;
+    const char *key = NULL;
+    json_t *item = NULL;
+    for (size_t i = 0; i < json_array_size(value) && found == NULL; i++) {
+        found = leads_back(arena, json_array_get(value, i), folder, inside, work);
+    }
+    json_object_foreach (value, key, item) {
+        const bool of_code = json_is_array(item) || strcmp(key, "source") == 0;
+        found = found == NULL && of_code ? leads_back(arena, item, folder, inside, work) : found;
+    }
+    return found;
+}
+
+/* Otherwise the gate would compare the work tree with itself, and pass. */
+static wm_status check_apart(wm_arena *arena, const char *exported, const char *root,
+                             const char *work, wm_error *error) {
+    const char *folder = wm_path_folder(arena, exported);
+    const char *inside = wm_arena_format(arena, "%s/", root);
+    json_t *document = NULL;
+    if (folder == NULL || inside == NULL) {
+        return WM_NO_MEMORY(error);
+    }
+    WM_TRY(wm_json_load(exported, WM_LIMIT_JSON_BYTES, &document, error));
+    const char *found = leads_back(arena, document, folder, inside, work);
+    const wm_status status = found == NULL ? WM_OK
+                                           : WM_FAIL(error, WM_BAD_INPUT,
+                                                     "%s: \"%s\" leads into the work tree at every "
+                                                     "revision; use a path relative to the config",
+                                                     wm_path_name(exported), found);
+    json_decref(document);
+    return status;
+}
+
 wm_status wm_revision_export(wm_arena *arena, const char *config, const char *revision,
                              const char *work, const char **exported, wm_error *error) {
     const char *folder = wm_path_folder(arena, config);
@@ -56,5 +104,6 @@ wm_status wm_revision_export(wm_arena *arena, const char *config, const char *re
     WM_TRY(GIT(root, &unused, "env", index, "git", "checkout-index", "--all", target));
     WM_NEED(*exported = wm_arena_format(arena, "%s/tree/%s%s", work, prefix, wm_path_name(config)),
             error);
-    return access(*exported, F_OK) == 0 ? WM_OK : copy_config(arena, config, *exported, error);
+    WM_TRY(access(*exported, F_OK) == 0 ? WM_OK : copy_config(arena, config, *exported, error));
+    return check_apart(arena, *exported, root, work, error);
 }

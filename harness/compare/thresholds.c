@@ -62,16 +62,17 @@ wm_status wm_thresholds_load(wm_arena *arena, const char *path, wm_thresholds *t
     return WM_OK;
 }
 
+bool wm_threshold_rule_matches(const wm_threshold_rule *rule, const wm_row *row) {
+    char full[512];
+    snprintf(full, sizeof full, "%s/%s", row->workload, row->variant);
+    return fnmatch(rule->pattern, row->workload, 0) == 0 || fnmatch(rule->pattern, full, 0) == 0;
+}
+
 double wm_threshold_for(const wm_thresholds *thresholds, const wm_row *row, const char *metric,
                         bool gated) {
     for (size_t i = thresholds->rule_count; i-- > 0;) {
         const wm_threshold_rule *rule = &thresholds->rules[i];
-        if (strcmp(rule->metric, metric) != 0) {
-            continue;
-        }
-        char full[512];
-        snprintf(full, sizeof full, "%s/%s", row->workload, row->variant);
-        if (fnmatch(rule->pattern, row->workload, 0) == 0 || fnmatch(rule->pattern, full, 0) == 0) {
+        if (strcmp(rule->metric, metric) == 0 && wm_threshold_rule_matches(rule, row)) {
             return rule->share;
         }
     }

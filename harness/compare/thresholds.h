@@ -22,6 +22,8 @@ typedef struct {
 wm_status wm_thresholds_load(wm_arena *arena, const char *path, wm_thresholds *thresholds,
                              wm_error *error);
 
+bool wm_threshold_rule_matches(const wm_threshold_rule *rule, const wm_row *row);
+
 /* The last rule that matches; else the overall threshold if the metric is `gated`; else NaN. */
 double wm_threshold_for(const wm_thresholds *thresholds, const wm_row *row, const char *metric,
                         bool gated);

@@ -12,18 +12,30 @@ typedef struct {
     size_t count;
 } sample;
 
+/* Whether all are of one run, on however many identical cards. */
+static bool is_one_run(const wm_observations *side) {
+    bool one = true;
+    for (size_t i = 1; i < side->count; i++) {
+        one &= side->items[i].results == side->items[0].results;
+    }
+    return one;
+}
+
 /* The runs' medians; or, with one run a side, that run's rounds' medians. */
 static wm_status units_of(wm_arena *arena, const wm_observations *side, bool one_run, sample *units,
                           wm_error *error) {
-    const wm_time *first = &side->items[0].row->time;
-    units->count = one_run ? first->round_count : side->count;
-    if (one_run) {
-        return wm_round_medians(arena, first->rounds, first->round_count, &units->values, error);
-    }
-    WM_NEW(arena, units->values, side->count, error);
+    *units = (sample){0};
     for (size_t i = 0; i < side->count; i++) {
-        units->values[i] = side->items[i].row->time.summary.median.value;
+        const wm_time *time = &side->items[i].row->time;
+        double *medians = NULL;
+        WM_TRY(one_run ? wm_round_medians(arena, time->rounds, time->round_count, &medians, error)
+                       : WM_OK);
+        for (size_t unit = 0; unit < (medians != NULL ? time->round_count : 1); unit++) {
+            WM_PUSH(arena, units->values, units->count, error,
+                    medians != NULL ? medians[unit] : time->summary.median.value);
+        }
     }
+    WM_NEED(units->values, error);
     return WM_OK;
 }
 
@@ -39,9 +51,11 @@ static bool alternated(const wm_finding *finding) {
     const wm_observation *now = finding->now.items;
     bool in_turn = finding->base.count == finding->now.count;
     for (size_t i = 1; in_turn && i < finding->base.count; i++) {
-        in_turn = start_order(&base[i - 1], &now[i]) <= 0 &&
-                  start_order(&now[i - 1], &base[i]) <= 0 &&
-                  start_order(&base[i - 1], &base[i]) < 0;
+        const bool same_runs =
+            base[i - 1].results == base[i].results && now[i - 1].results == now[i].results;
+        in_turn = same_runs || (start_order(&base[i - 1], &now[i]) <= 0 &&
+                                start_order(&now[i - 1], &base[i]) <= 0 &&
+                                start_order(&base[i - 1], &base[i]) < 0);
     }
     return in_turn;
 }
@@ -95,7 +109,7 @@ static wm_verdict verdict_for(wm_estimate ratio, double threshold) {
 
 wm_status wm_judge_times(wm_arena *arena, wm_comparison *comparison, double tail,
                          wm_finding *finding, wm_error *why, wm_error *error) {
-    const bool one_run = finding->base.count == 1 && finding->now.count == 1;
+    const bool one_run = is_one_run(&finding->base) && is_one_run(&finding->now);
     const double given =
         wm_threshold_for(&comparison->options.thresholds, finding->subject.row, "time", true);
     sample base;

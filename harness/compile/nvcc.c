@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* nvcc hands its file names to a shell. So it is given a file of ours that includes the user's. */
 typedef struct {
@@ -39,7 +40,7 @@ static bool content_key(const build *state, const char *dependencies, uint64_t *
 
 /* Turns nvcc's rule for make, which has a file on each line, into bare paths, in place. The first
  * line names only the output and the wrapper. */
-static const char *paths_in_rule(char *rule) {
+static char *paths_in_rule(char *rule) {
     char *written = rule;
     char *rest = strchr(rule, '\n');
     while (rest != NULL) {
@@ -55,6 +56,20 @@ static const char *paths_in_rule(char *rule) {
     }
     *written = '\0';
     return rule;
+}
+
+/* nvcc also lists the name in each #line directive, which need be no file. */
+static const char *existing_paths(const build *state, char *rest) {
+    const char *kept = "";
+    while (kept != NULL && rest != NULL && rest[0] != '\0') {
+        const char *name = strsep(&rest, "\n");
+        const char *path =
+            wm_path_join(state->arena, state->job->folder == NULL ? "." : state->job->folder, name);
+        kept = path == NULL              ? NULL
+               : access(path, F_OK) == 0 ? wm_arena_format(state->arena, "%s%s\n", kept, name)
+                                         : kept;
+    }
+    return kept;
 }
 
 static wm_status list_arguments(const build *state, const char *work, const char ***arguments) {
@@ -110,7 +125,8 @@ static wm_status run_nvcc(const build *state, const char *work, wm_bytes *ptx) {
     }
     WM_TRY(read_made(state, work, "out.ptx", ptx));
     WM_TRY(read_made(state, work, "rule", &rule));
-    const char *dependencies = paths_in_rule(rule.data);
+    const char *dependencies = existing_paths(state, paths_in_rule(rule.data));
+    WM_NEED(dependencies, state->error);
     if (dependencies[0] != '\0' && content_key(state, dependencies, &key)) {
         wm_toolkit_keep(state->arena, key, "ptx", ptx->data, ptx->size);
         wm_toolkit_keep(state->arena, state->key, "files", dependencies, strlen(dependencies));

@@ -48,7 +48,8 @@ static void put_row(FILE *stream, const wm_ladder *ladder, const wm_row *row,
                                  row->reason,
                                  row->checked_against,
                                  wm_row_mode(ladder->results, row),
-                                 flags.text};
+                                 flags.text,
+                                 ladder->results->started};
     const wm_resources *used = &row->resources;
     const double numbers[] = {time.value,          time.low,           time.high,
                               speedup.value,       speedup.low,        speedup.high,
@@ -94,6 +95,7 @@ wm_status wm_export_csv(FILE *stream, const wm_ladders *ladders, wm_arena *arena
         }
     }
     fputs("workload,params,variant,device,card,baseline,status,reason,checked_against,mode,flags,"
+          "started,"
           "median,median_low,median_high,speedup,speedup_low,speedup_high,registers,shared_bytes,"
           "spill_bytes,blocks_per_sm,occupancy",
           stream);
@@ -164,6 +166,24 @@ static void add_github_entries(json_t **list, const wm_ladder *ladder, const wm_
     }
 }
 
+/* The action tells entries apart by name alone, so the last run of each stands. */
+static json_t *without_repeats(json_t *list) {
+    json_t *by_name = list == NULL ? NULL : json_object();
+    const char *name = NULL;
+    json_t *entry = NULL;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        wm_json_put(&by_name, wm_json_text_at(json_array_get(list, i), "name"),
+                    json_incref(json_array_get(list, i)));
+    }
+    json_t *unique = by_name == NULL ? NULL : json_array();
+    json_object_foreach (by_name, name, entry) {
+        wm_json_add(&unique, json_incref(entry));
+    }
+    json_decref(by_name);
+    json_decref(list);
+    return unique;
+}
+
 json_t *wm_export_github(const wm_ladders *ladders) {
     json_t *list = json_array();
     for (const wm_ladder *ladder = ladders->items; ladder < ladders->items + ladders->count;
@@ -172,5 +192,5 @@ json_t *wm_export_github(const wm_ladders *ladders) {
             add_github_entries(&list, ladder, ladder->rows[i]);
         }
     }
-    return list;
+    return without_repeats(list);
 }

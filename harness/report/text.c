@@ -142,8 +142,13 @@ void wm_write_markdown(FILE *stream, const char *text) {
 
 void wm_write_markup(FILE *stream, const char *text) {
     for (; *text != '\0'; text++) {
-        if (entity_for(*text) != NULL) {
-            fputs(entity_for(*text), stream);
+        const char *entity = entity_for(*text);
+        if (strncmp(text, "\xEF\xBF\xBE", 3) == 0 || strncmp(text, "\xEF\xBF\xBF", 3) == 0) {
+            /* XML allows neither of these two. */
+            fputc('?', stream);
+            text += 2;
+        } else if (entity != NULL) {
+            fputs(entity, stream);
         } else {
             fputc(printable(*text), stream);
         }

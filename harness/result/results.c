@@ -1,7 +1,9 @@
 #include "result/results.h"
 
+#include "result/keys.h"
 #include "result/nvbench.h"
 #include "result/write.h"
+#include "stats/ratio.h"
 
 #include <string.h>
 
@@ -65,6 +67,30 @@ static wm_status read_rows(wm_results *results, const json_t *list, wm_error *er
     return WM_OK;
 }
 
+/* A case's rows stand together, and its baseline is the first that passed. */
+static wm_status work_out_speedups(wm_results *results, wm_error *error) {
+    const wm_row *baseline = NULL;
+    double *reference = NULL;
+    for (wm_row *row = results->rows; row < results->rows + results->row_count; row++) {
+        double *medians = NULL;
+        if (row->time.round_count == 0 || row->baseline == NULL) {
+            continue;
+        }
+        WM_TRY(wm_round_medians(&results->arena, row->time.rounds, row->time.round_count, &medians,
+                                error));
+        if (strcmp(row->baseline, row->variant) == 0) {
+            baseline = row;
+            reference = medians;
+        }
+        if (baseline != NULL && baseline->time.round_count == row->time.round_count &&
+            strcmp(baseline->device, row->device) == 0 &&
+            wm_case_key(baseline) == wm_case_key(row)) {
+            row->speedup = wm_ratio_paired(reference, medians, row->time.round_count, 0.025);
+        }
+    }
+    return WM_OK;
+}
+
 static wm_status read_document(wm_results *results, wm_error *error) {
     const json_t *document = results->document;
     const char *format = wm_json_text_at(document, "format");
@@ -94,7 +120,8 @@ static wm_status read_document(wm_results *results, wm_error *error) {
         wm_json_text_at(json_object_get(json_object_get(run, "config"), "timing"), "mode");
     results->complete = !json_is_false(json_object_get(run, "complete"));
     WM_TRY_AT(read_devices(results, json_object_get(document, "devices"), error), error, "devices");
-    return read_rows(results, json_object_get(document, "results"), error);
+    WM_TRY(read_rows(results, json_object_get(document, "results"), error));
+    return work_out_speedups(results, error);
 }
 
 wm_status wm_results_adopt(const char *name, json_t *document, wm_results *results,

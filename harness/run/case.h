@@ -28,6 +28,7 @@ enum {
 typedef struct {
     uint64_t seed;
     wm_timing timing;
+    bool without_lines;             /* counts by line would make a large run's file too large */
     const char *dump_folder;        /* may be NULL */
     const wm_exclusion *exclusions; /* by row; may be NULL */
     void (*print)(const char *text);

@@ -155,14 +155,14 @@ static wm_status read_document(reader *state) {
         config->document,
         (const char *const[]){"seed", "timing", "benchmarks", "description", "$schema", NULL},
         error));
+    wm_param whole = {.integer = 1};
     const json_t *seed = json_object_get(config->document, "seed");
-    WM_TRY_AT(seed == NULL || (json_is_integer(seed) && json_integer_value(seed) >= 0)
+    WM_TRY_AT(seed == NULL || (wm_param_from_json("seed", seed, &whole, error) == WM_OK &&
+                               whole.type == WM_PARAM_INTEGER && whole.integer >= 0)
                   ? WM_OK
                   : wm_json_expected("a whole number from 0 up", seed, error),
               error, "seed");
-    config->seed = state->overrides->has_seed ? state->overrides->seed
-                   : seed == NULL             ? 1
-                                              : (uint64_t)json_integer_value(seed);
+    config->seed = state->overrides->has_seed ? state->overrides->seed : (uint64_t)whole.integer;
     WM_TRY_AT(read_timing(json_object_get(config->document, "timing"), &config->timing, error),
               error, "timing");
     const json_t *list = json_object_get(config->document, "benchmarks");
@@ -210,6 +210,9 @@ static wm_status interpret(wm_config *config, wm_registry registry, const wm_ove
                                        : wm_select_variants(config, overrides->variants, error));
     for (size_t i = 0; i < overrides->set_count; i++) {
         WM_TRY(wm_sweeps_override(config, overrides->sets[i], error));
+    }
+    for (size_t i = 0; i < config->benchmark_count; i++) {
+        wm_sweeps_settle(&config->benchmarks[i]);
     }
     return WM_OK;
 }

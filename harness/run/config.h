@@ -9,6 +9,12 @@
 typedef struct {
     wm_param *values;
     size_t count;
+    enum {
+        WM_FROM_DEFAULT,
+        WM_FROM_PARAMS,
+        WM_FROM_EMU,
+        WM_FROM_COMMAND
+    } origin;
 } wm_sweep;
 
 typedef enum {

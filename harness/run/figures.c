@@ -43,7 +43,7 @@ wm_status wm_session_record_trace(wm_session *session, wm_row *row, const wm_sam
     *counts = sample->total.counts;
     row->counts = counts;
     row->line_count = row->warning_count = 0;
-    for (size_t i = 0; i < trace->site_count; i++) {
+    for (size_t i = 0; i < trace->site_count && !session->options->without_lines; i++) {
         WM_TRY(add_line(session, row, &trace->sites[i]));
     }
     for (size_t i = 0; i < trace->warning_count; i++) {

@@ -125,14 +125,17 @@ static wm_status adopt(wm_ledger *ledger, const wm_results *earlier, wm_error *e
             wm_json_number_at(json_array_get(json_object_get(earlier->document, "devices"), i),
                               "empty_kernel_seconds");
     }
+    if (json_object_get(run, "command") != NULL) {
+        wm_json_put(&ledger->run, "command", json_incref(json_object_get(run, "command")));
+    }
     wm_json_put(&ledger->run, "started", wm_json_text(earlier->started));
     WM_NEED(ledger->run, error);
     return WM_OK;
 }
 
-wm_status wm_ledger_resume(wm_ledger *ledger, wm_error *error) {
+wm_status wm_ledger_resume(wm_ledger *ledger, const char *path, wm_error *error) {
     wm_results earlier;
-    wm_status status = wm_results_load(ledger->path, &earlier, error);
+    wm_status status = wm_results_load(path, &earlier, error);
     status = status == WM_OK ? adopt(ledger, &earlier, error) : status;
     wm_results_free(&earlier);
     return status;

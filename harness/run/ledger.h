@@ -26,9 +26,9 @@ typedef struct {
 wm_status wm_ledger_open(wm_ledger *ledger, wm_config *config, wm_device_list *devices,
                          const char *const *arguments, wm_error *error);
 
-/* Takes over the finished cases of the file at ledger->path. WM_BAD_INPUT if it is of another
+/* Takes over the finished cases of a result file. WM_BAD_INPUT if it is of another
  * config, other code, other inputs or other devices. */
-wm_status wm_ledger_resume(wm_ledger *ledger, wm_error *error);
+wm_status wm_ledger_resume(wm_ledger *ledger, const char *path, wm_error *error);
 
 /* Saves, unless the file is so large that saving has come to take much of the run's time. */
 wm_status wm_ledger_checkpoint(wm_ledger *ledger, wm_error *error);

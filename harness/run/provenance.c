@@ -61,6 +61,7 @@ json_t *wm_provenance_run(const wm_config *config, const char *const *arguments)
                             wm_config_resolved(config), "host", describe_host(), "toolchain",
                             "nvcc", wm_build.nvcc, "nvcc_flags", wm_build.nvcc_flags, "cc",
                             wm_build.cc, "cflags", wm_build.cflags);
+    wm_json_put(&run, "once", json_boolean(config->once));
     if (wm_config_uses_files(config)) {
         char *folder = realpath(config->folder, NULL);
         wm_json_put(&run, "config_folder", wm_json_text(folder));
@@ -163,6 +164,17 @@ static void tell_differences(const char *place, json_t *before, const json_t *no
 void wm_provenance_differences(const json_t *earlier, const json_t *run, const json_t *devices,
                                teller tell) {
     tell_differences("", json_object_get(earlier, "run"), run, tell);
+    static const char *const digests[][2] = {
+        {"code", "the digest of warpmark's own code"},
+        {"inputs", "the digest of the cases, their files and their sources"}};
+    for (size_t which = 0; which < WM_COUNT(digests); which++) {
+        const char *was = wm_json_text_at(
+            json_object_get(json_object_get(earlier, "run"), "fingerprint"), digests[which][0]);
+        const char *is = wm_json_text_at(json_object_get(run, "fingerprint"), digests[which][0]);
+        if (was != NULL && is != NULL && strcmp(was, is) != 0) {
+            tell(digests[which][1], was, is);
+        }
+    }
     size_t i = 0;
     json_t *device = NULL;
     json_array_foreach (json_object_get(earlier, "devices"), i, device) {

@@ -96,6 +96,8 @@ static wm_status read_object(wm_config *config, wm_benchmark *benchmark, const c
         WM_TRY_AT(read_sweep(&config->arena, config->folder, spec, given,
                              &benchmark->sweeps[first][index], error),
                   error, "benchmarks[%zu].%s.%s", benchmark->position, key, name);
+        benchmark->sweeps[first][index].origin =
+            first == WM_SIZES_GPU ? WM_FROM_PARAMS : WM_FROM_EMU;
         benchmark->sweeps[WM_SIZES_CPU][index] = benchmark->sweeps[first][index];
     }
     return WM_OK;
@@ -142,6 +144,7 @@ static wm_status override_one(wm_config *config, wm_benchmark *benchmark, const 
     WM_NEED(list, error);
     const wm_status status =
         read_sweep(&config->arena, ".", spec, list, &benchmark->sweeps[WM_SIZES_GPU][index], error);
+    benchmark->sweeps[WM_SIZES_GPU][index].origin = WM_FROM_COMMAND;
     benchmark->sweeps[WM_SIZES_CPU][index] = benchmark->sweeps[WM_SIZES_GPU][index];
     json_decref(list);
     return status;
@@ -169,6 +172,27 @@ wm_status wm_sweeps_override(wm_config *config, const char *setting, wm_error *e
         wm_suggest_append(&suggestion, error);
     }
     return found ? WM_OK : WM_BAD_INPUT;
+}
+
+void wm_sweeps_settle(wm_benchmark *benchmark) {
+    const wm_workload *workload = benchmark->workload;
+    static const char *const names[] = {"size", "width", "height"};
+    const wm_param_spec *specs[WM_COUNT(names)];
+    for (size_t i = 0; i < WM_COUNT(names); i++) {
+        specs[i] = find_spec(workload, names[i], &(wm_suggestion){.typed = names[i]});
+        if (specs[i] == NULL || specs[i]->type != WM_PARAM_INTEGER) {
+            return;
+        }
+    }
+    for (wm_sizes sizes = 0; sizes < WM_SIZES_COUNT; sizes++) {
+        const wm_sweep *size = &benchmark->sweeps[sizes][specs[0] - workload->params];
+        wm_sweep *width = &benchmark->sweeps[sizes][specs[1] - workload->params];
+        wm_sweep *height = &benchmark->sweeps[sizes][specs[2] - workload->params];
+        if (width->count > 0 && height->count > 0 && size->origin > width->origin &&
+            size->origin > height->origin) {
+            width->count = height->count = 0;
+        }
+    }
 }
 
 static json_t *value_to_json(const wm_param *param) {

@@ -10,6 +10,9 @@ wm_status wm_sweeps_read(wm_config *config, wm_benchmark *benchmark, wm_error *e
 /* Applies one NAME=V[,V...] to every benchmark that has the parameter. */
 wm_status wm_sweeps_override(wm_config *config, const char *setting, wm_error *error);
 
+/* Last: a built-in workload's `size` replaces a `width` and a `height` that it overrides. */
+void wm_sweeps_settle(wm_benchmark *benchmark);
+
 /* One set of sizes, as the object that the config would hold: a new reference, or NULL. */
 json_t *wm_sweeps_to_json(const wm_benchmark *benchmark, wm_sizes sizes);
 

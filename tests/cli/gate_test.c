@@ -66,5 +66,38 @@ START_TEST(timed_runs_alternate_and_a_bad_revision_is_named) {
 }
 END_TEST
 
-TEST_SUITE(TEST_LOOP(judges_the_work_tree_and_leaves_it_untouched, WM_COUNT(edits)),
+START_TEST(a_source_that_leads_into_the_work_tree_is_refused) {
+    write_source("//", "//");
+    const char *config =
+        test_config(test_format("{'benchmarks': [{'workload': 'mine/a', 'source': '%s', "
+                                "'variants': [{'name': 'v', 'kernel': 'plain'}]}]}",
+                                test_path("transpose.cu")));
+    GIT("init", "-q");
+    GIT("add", ".");
+    GIT("commit", "-q", "-m", "first");
+    const wm_process_result gate = TEST_WARPMARK("gate", config, "--base", "HEAD");
+    ASSERT_EXITS(gate, 2);
+    ASSERT_CONTAINS(gate.errors.data, "leads into the work tree");
+}
+END_TEST
+
+START_TEST(a_terminated_gate_leaves_nothing_behind) {
+    wm_error error;
+    const char *config =
+        test_config("{'benchmarks': [{'workload': 'coalescing/copy', 'params': {'size': 64}}]}");
+    GIT("init", "-q");
+    GIT("commit", "-q", "--allow-empty", "-m", "first");
+    ASSERT_OK(wm_folder_make(test_path("temporary"), &error));
+    test_use_standin("hang=copy_scalar");
+    ASSERT_EXITS(TEST_SPAWN("env", test_format("TMPDIR=%s", test_path("temporary")), "timeout",
+                            "--foreground", "--preserve-status", "2", test_built("warpmark"),
+                            "gate", config, "--base", "HEAD"),
+                 128 + 15);
+    ck_assert_str_eq(TEST_SPAWN("ls", test_path("temporary")).output.data, "");
+}
+END_TEST
+
+TEST_SUITE(TEST(a_source_that_leads_into_the_work_tree_is_refused),
+           TEST(a_terminated_gate_leaves_nothing_behind),
+           TEST_LOOP(judges_the_work_tree_and_leaves_it_untouched, WM_COUNT(edits)),
            TEST(timed_runs_alternate_and_a_bad_revision_is_named));

@@ -88,6 +88,17 @@ START_TEST(an_interrupted_run_is_saved_and_resumes) {
 }
 END_TEST
 
+START_TEST(an_untimed_run_resumes_into_another_file) {
+    ASSERT_EXITS(TEST_WARPMARK("run", test_config(SWEEP), "--device", "host", "--once", "--out",
+                               test_path("first.json")),
+                 0);
+    const wm_process_result resumed = TEST_RUN_CONFIG(test_path("first.json"), "--resume");
+    ASSERT_EXITS(resumed, 0);
+    ASSERT_CONTAINS(resumed.errors.data, "3 of 3 cases are finished");
+    ck_assert_uint_eq(TEST_RESULTS()->row_count, 3);
+}
+END_TEST
+
 START_TEST(other_code_does_not_resume) {
     const char *config = test_config(SWEEP);
     ASSERT_EXITS(TEST_RUN_CONFIG(config, "--device", "emu:t4"), 0);
@@ -161,6 +172,7 @@ static const char *const misuses[][4] = {
     {"run", "--seed", "-1", "--seed: expected a whole number"},
     {"run", "--out", NULL, "--out needs a value"},
     {"run", "--out", "no/such/folder/out.json", "cannot write in the folder no/such/folder"},
+    {"run", "--out", "kernel.cu", "which would be lost"},
     {"run", "--set", "size", "expected NAME=VALUE"},
     {"run", "absent.json", NULL, "absent.json: cannot read"},
     {"run", "--resume", NULL, "--resume needs"},
@@ -202,7 +214,8 @@ START_TEST(list_names_workloads_parameters_and_variants) {
 END_TEST
 
 TEST_SUITE(TEST(counts_depend_on_neither_jobs_nor_what_ran_before),
-           TEST_LOOP(an_interrupted_run_is_saved_and_resumes, 3), TEST(other_code_does_not_resume),
+           TEST_LOOP(an_interrupted_run_is_saved_and_resumes, 3),
+           TEST(an_untimed_run_resumes_into_another_file), TEST(other_code_does_not_resume),
            TEST(a_full_disk_leaves_the_earlier_file_whole),
            TEST(a_result_file_repeats_its_run_and_says_what_differs),
            TEST(a_config_as_people_save_it_gives_the_same_rows), TEST(outputs_can_be_dumped),

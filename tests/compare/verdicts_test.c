@@ -129,6 +129,34 @@ START_TEST(a_file_sets_thresholds_by_workload_and_metric) {
 }
 END_TEST
 
+START_TEST(every_new_run_in_a_folder_is_judged) {
+    wm_error error;
+    const char *base = write_results("base", "emu", "13", BASE);
+    ASSERT_OK(wm_folder_make(test_path("runs"), &error));
+    write_results("runs/1.json", "emu", "13", BASE);
+    write_results("runs/2.json", "emu", "13", COUNTS(2000, ""));
+    ASSERT_EXITS(TEST_WARPMARK("compare", base, test_path("runs")), 1);
+    write_results("runs/2.json", "emu", "12", BASE);
+    ASSERT_EXITS(TEST_WARPMARK("compare", base, test_path("runs")), 4);
+}
+END_TEST
+
+#define TWO_CARDS(first, second)                                                                   \
+    "{'format': 'warpmark-results', 'version': 1, 'devices': [{'id': '0', 'kind': 'cuda', "        \
+    "'name': 'card'}, {'id': '1', 'kind': 'cuda', 'name': 'card'}], 'results': [{'workload': "     \
+    "'a/b', 'params': {}, 'variant': 'v', 'device': '0', " first                                   \
+    "}, {'workload': 'a/b', 'params': {}, 'variant': 'v', 'device': '1', " second "}]}"
+
+START_TEST(one_run_on_identical_cards_is_still_one_run) {
+    const char *base =
+        test_write("base", test_quoted(TWO_CARDS(TIMES(1, 1.001), TIMES(1.05, 1.051))));
+    const wm_process_result run = TEST_WARPMARK(
+        "compare", base, test_config(TWO_CARDS(TIMES(1.3, 1.301), TIMES(1.25, 1.251))));
+    ASSERT_EXITS(run, 1);
+    ASSERT_CONTAINS(run.output.data, "the evidence is weaker");
+}
+END_TEST
+
 static const char *const bad_files[][2] = {
     {"{'format': 'warpmark-results', 'version': 1, 'results': [{", "truncated"},
     {"{'context': {}, 'benchmarks': []}", "not a result file"},
@@ -146,6 +174,7 @@ START_TEST(a_bad_file_gets_exit_2_and_the_cause) {
 END_TEST
 
 TEST_SUITE(TEST_LOOP(each_rule_gives_its_verdict_and_exit_code, WM_COUNT(rules)),
-           TEST(what_cannot_be_compared_does_not_pass),
+           TEST(what_cannot_be_compared_does_not_pass), TEST(every_new_run_in_a_folder_is_judged),
+           TEST(one_run_on_identical_cards_is_still_one_run),
            TEST(a_file_sets_thresholds_by_workload_and_metric),
            TEST_LOOP(a_bad_file_gets_exit_2_and_the_cause, WM_COUNT(bad_files)));

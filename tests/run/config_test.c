@@ -85,6 +85,18 @@ START_TEST(lists_multiply_and_overrides_follow_their_order) {
 }
 END_TEST
 
+START_TEST(a_size_replaces_the_width_and_height_that_it_overrides) {
+    static const char text[] =
+        TRANSPOSE(", 'params': {'width': 64, 'height': 32}, 'emu': {'size': 8}");
+    wm_error error;
+    const char *cases = NULL;
+    ASSERT_OK(plan(text, (wm_overrides){0}, WM_DEVICE_EMU, &cases, &error));
+    ck_assert_str_eq(cases, "size=8/f;");
+    ASSERT_OK(plan(text, (wm_overrides){0}, WM_DEVICE_CUDA, &cases, &error));
+    ck_assert_str_eq(cases, "width=64 height=32/f;");
+}
+END_TEST
+
 static const wm_params params = {
     {{.name = "n", .integer = 100}, {.name = "half", .type = WM_PARAM_REAL, .real = 0.5}}, 2};
 
@@ -172,5 +184,6 @@ END_TEST
 TEST_SUITE(TEST_LOOP(a_bad_config_is_refused_with_its_place_and_cause, WM_COUNT(bad)),
            TEST(lists_multiply_and_overrides_follow_their_order),
            TEST_LOOP(an_expression_gives_its_value_or_the_cause, WM_COUNT(expressions)),
-           TEST(deep_nesting_is_refused), TEST_LOOP(damaged_files_are_read_or_refused, 2),
-           TEST(the_shipped_configs_are_valid));
+           TEST(deep_nesting_is_refused),
+           TEST(a_size_replaces_the_width_and_height_that_it_overrides),
+           TEST_LOOP(damaged_files_are_read_or_refused, 2), TEST(the_shipped_configs_are_valid));

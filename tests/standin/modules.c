@@ -22,7 +22,7 @@ static const char *find_ptx(const void *image, uint32_t arch) {
     const char *best = NULL;
     unsigned long best_level = 0;
     for (const char *next = image;
-         (next = memmem(next, (size_t)(end - next), "\n.version ", 10)) != NULL; next++) {
+         (next = memmem(next, (size_t)(end - next), ".version ", 9)) != NULL; next++) {
         const char *target = strstr(next, ".target sm_");
         const unsigned long level =
             target == NULL ? 0 : strtoul(target + strlen(".target sm_"), NULL, 10);

@@ -11,30 +11,23 @@
 
 /* cuda.h renames its functions from one version to the next, so each is asked for at the version
  * that its typedef names. */
-#define WM_DRIVER_FUNCTIONS(X)                                                                     \
-    X(Init, 2000)                                                                                  \
-    X(DriverGetVersion, 2020)                                                                      \
-    X(GetErrorName, 6000)                                                                          \
-    X(GetErrorString, 6000)                                                                        \
-    X(DeviceGetCount, 2000)                                                                        \
-    X(DeviceGet, 2000)                                                                             \
-    X(DeviceGetName, 2000)                                                                         \
-    X(DeviceGetUuid, 11040)                                                                        \
-    X(DeviceGetPCIBusId, 4010)                                                                     \
-    X(DeviceTotalMem, 3020)                                                                        \
-    X(DeviceGetAttribute, 2000)                                                                    \
-    X(DevicePrimaryCtxRetain, 7000) X(DevicePrimaryCtxRelease, 11000) X(CtxSetCurrent, 4000)       \
-        X(MemGetInfo, 3020) X(MemAlloc, 3020) X(MemFree, 3020) X(MemHostAlloc, 2020)               \
-            X(MemHostGetDevicePointer, 3020) X(MemFreeHost, 2000) X(MemcpyHtoDAsync, 3020)         \
-                X(MemcpyDtoHAsync, 3020) X(MemcpyDtoDAsync, 3020) X(MemsetD8Async, 3020)           \
-                    X(ModuleLoadData, 2000) X(ModuleUnload, 2000) X(ModuleGetFunction, 2000)       \
-                        X(ModuleGetGlobal, 3020) X(FuncGetAttribute, 2020)                         \
-                            X(FuncSetAttribute, 9000) X(LaunchKernel, 4000) X(StreamCreate, 2000)  \
-                                X(StreamDestroy, 4000) X(StreamSynchronize, 2000)                  \
-                                    X(EventCreate, 2000) X(EventDestroy, 4000)                     \
-                                        X(EventRecord, 2000) X(EventElapsedTime, 2000)             \
-                                            X(TensorMapEncodeTiled, 12000) X(ProfilerStart, 4000)  \
-                                                X(ProfilerStop, 4000)
+/* clang-format off */
+#define WM_DRIVER_FUNCTIONS(X) \
+    X(Init, 2000) X(DriverGetVersion, 2020) X(GetErrorName, 6000) \
+    X(GetErrorString, 6000) X(DeviceGetCount, 2000) X(DeviceGet, 2000) \
+    X(DeviceGetName, 2000) X(DeviceGetUuid, 11040) X(DeviceGetPCIBusId, 4010) \
+    X(DeviceTotalMem, 3020) X(DeviceGetAttribute, 2000) X(DevicePrimaryCtxRetain, 7000) \
+    X(DevicePrimaryCtxRelease, 11000) X(CtxSetCurrent, 4000) X(MemGetInfo, 3020) \
+    X(MemAlloc, 3020) X(MemFree, 3020) X(MemHostAlloc, 2020) \
+    X(MemHostGetDevicePointer, 3020) X(MemFreeHost, 2000) X(MemcpyHtoDAsync, 3020) \
+    X(MemcpyDtoHAsync, 3020) X(MemcpyDtoDAsync, 3020) X(MemsetD8Async, 3020) \
+    X(ModuleLoadData, 2000) X(ModuleUnload, 2000) X(ModuleGetFunction, 2000) \
+    X(ModuleGetGlobal, 3020) X(FuncGetAttribute, 2020) X(FuncSetAttribute, 9000) \
+    X(LaunchKernel, 4000) X(StreamCreate, 2000) X(StreamDestroy, 4000) \
+    X(StreamSynchronize, 2000) X(EventCreate, 2000) X(EventDestroy, 4000) \
+    X(EventRecord, 2000) X(EventElapsedTime, 2000) X(TensorMapEncodeTiled, 12000) \
+    X(ProfilerStart, 4000) X(ProfilerStop, 4000)
+/* clang-format on */
 
 #define WM_DRIVER_MEMBER(name, version) PFN_cu##name##_v##version name;
 

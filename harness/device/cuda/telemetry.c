@@ -13,17 +13,20 @@
 /* Newer headers prefer another name for the throttle reasons, which older drivers lack. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
-#define FUNCTIONS(X)                                                                               \
-    X(Init_v2)                                                                                     \
-    X(Shutdown)                                                                                    \
-    X(SystemGetDriverVersion)                                                                      \
-    X(DeviceGetHandleByUUID)                                                                       \
-    X(DeviceGetHandleByPciBusId_v2)                                                                \
-    X(DeviceGetEnforcedPowerLimit)                                                                 \
-    X(DeviceGetMigMode)                                                                            \
-    X(DeviceGetDisplayActive)                                                                      \
-    X(DeviceGetComputeRunningProcesses_v3)                                                         \
-    X(DeviceGetClockInfo) X(DeviceGetCurrentClocksThrottleReasons)
+/* clang-format off */
+#define FUNCTIONS(X) \
+    X(Init_v2) \
+    X(Shutdown) \
+    X(SystemGetDriverVersion) \
+    X(DeviceGetHandleByUUID) \
+    X(DeviceGetHandleByPciBusId_v2) \
+    X(DeviceGetEnforcedPowerLimit) \
+    X(DeviceGetMigMode) \
+    X(DeviceGetDisplayActive) \
+    X(DeviceGetComputeRunningProcesses_v3) \
+    X(DeviceGetClockInfo) \
+    X(DeviceGetCurrentClocksThrottleReasons)
+/* clang-format on */
 
 #define MEMBER(name) __typeof__ (&nvml##name)(name);
 
