@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 struct wm_arena_chunk {
     struct wm_arena_chunk *previous;
@@ -24,11 +25,19 @@ enum {
 enum {
     WIDE_ALIGNMENT = 64,
     NARROW_ALIGNMENT = 16,
-    FIRST_CAPACITY = 4
+    FIRST_CAPACITY = 4,
+    HUGE_PAGE_BYTES = 2 * 1024 * 1024
 };
 
 static size_t padding(const uint8_t *address, size_t alignment) {
     return (size_t)(-(uintptr_t)address & (alignment - 1));
+}
+
+void wm_prefer_huge_pages(uint8_t *start, uint64_t bytes) {
+    const size_t lead = padding(start, HUGE_PAGE_BYTES);
+    if (bytes >= lead + HUGE_PAGE_BYTES) {
+        madvise(start + lead, (bytes - lead) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+    }
 }
 
 static uint8_t *add_chunk(wm_arena *arena, uint64_t bytes) {
@@ -42,6 +51,7 @@ static uint8_t *add_chunk(wm_arena *arena, uint64_t bytes) {
     chunk->previous = arena->chunks;
     arena->chunks = chunk;
     uint8_t *start = (uint8_t *)(chunk + 1);
+    wm_prefer_huge_pages(start, bytes);
     return start + padding(start, WIDE_ALIGNMENT);
 }
 

@@ -27,6 +27,9 @@ void *wm_arena_grow(wm_arena *arena, void *items, size_t count, size_t size);
 /* Frees everything and leaves the arena ready for use. */
 void wm_arena_free(wm_arena *arena);
 
+/* Faulting a large buffer in by small pages costs as much as emulating a pass over it. */
+void wm_prefer_huge_pages(uint8_t *start, uint64_t bytes);
+
 /* The macros below return from the calling function when memory runs out. */
 
 #define WM_NEED(pointer, error)                                                                    \

@@ -6,6 +6,11 @@
 #include <stdio.h>
 #include <string.h>
 
+enum {
+    CHAINS = 4,
+    LONG_BYTES = 4096
+};
+
 uint64_t wm_hash_number(uint64_t hash, uint64_t number) {
     return wm_mix(hash + UINT64_C(0x9e3779b97f4a7c15) + wm_mix(number));
 }
@@ -13,6 +18,21 @@ uint64_t wm_hash_number(uint64_t hash, uint64_t number) {
 uint64_t wm_hash_bytes(uint64_t hash, const void *bytes, size_t size) {
     const uint8_t *next = bytes;
     hash = wm_hash_number(hash, size);
+    if (size >= LONG_BYTES) {
+        /* Independent chains, which the CPU overlaps. */
+        uint64_t chains[CHAINS] = {1, 2, 3, 4};
+        for (; size >= sizeof chains; size -= sizeof chains, next += sizeof chains) {
+#pragma GCC unroll 4
+            for (size_t i = 0; i < CHAINS; i++) {
+                uint64_t word;
+                memcpy(&word, next + i * sizeof word, sizeof word);
+                chains[i] = wm_mix(chains[i] + UINT64_C(0x9e3779b97f4a7c15)) ^ word;
+            }
+        }
+        for (size_t i = 0; i < CHAINS; i++) {
+            hash = wm_hash_number(hash, chains[i]);
+        }
+    }
     for (; size >= sizeof(uint64_t); size -= sizeof(uint64_t), next += sizeof(uint64_t)) {
         uint64_t word;
         memcpy(&word, next, sizeof word);

@@ -7,6 +7,7 @@
 /* A way holds: generation (12 bits), line (44), dirty sectors (4), valid sectors (4). */
 enum {
     WAYS = 8,
+    LINES_AHEAD = 2,
     LINE_SHIFT = 8,
     DIRTY_SHIFT = 4,
     GENERATION_SHIFT = 52,
@@ -42,13 +43,23 @@ void wm_cache_start_launch(wm_cache *cache, uint64_t l1_bytes) {
     empty(&cache->l1, (uint64_t)cache->sms * cache->l1_most_sets);
 }
 
-/* Moves the line to the front of its set, in place of the oldest if it is absent. */
-static inline uint64_t *promote(const wm_cache_level *level, uint64_t first_set, uint64_t line) {
+static inline uint64_t *set_of(const wm_cache_level *level, uint64_t first_set, uint64_t line) {
     /* Multiplying by the golden ratio spreads both runs and power-of-two strides evenly. */
     const uint64_t spread = (line * UINT64_C(0x9e3779b97f4a7c15)) >> 32;
-    uint64_t *set = &level->ways[(first_set + (spread * level->sets >> 32)) * WAYS];
+    return &level->ways[(first_set + (spread * level->sets >> 32)) * WAYS];
+}
+
+/* Moves the line to the front of its set, in place of the oldest if it is absent. */
+static inline uint64_t *promote(const wm_cache_level *level, uint64_t first_set, uint64_t line) {
+    uint64_t *set = set_of(level, first_set, line);
     const uint64_t tag = (uint64_t)level->generation << (GENERATION_SHIFT - LINE_SHIFT) | line;
+    if (set[0] >> LINE_SHIFT == tag) {
+        return set;
+    }
+    /* The model outgrows the CPU's own caches, and most kernels stream. */
+    __builtin_prefetch(set_of(level, first_set, line + LINES_AHEAD), 1);
     uint64_t carried = tag << LINE_SHIFT;
+#pragma GCC unroll 8
     for (size_t way = 0; way < WAYS; way++) {
         const uint64_t here = set[way];
         set[way] = carried;

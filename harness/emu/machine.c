@@ -87,6 +87,7 @@ wm_status wm_emu_allocate(wm_emu *emu, const char *name, uint64_t bytes, uint64_
     if (memory == NULL) {
         return WM_FAIL(error, WM_SKIPPED, "no memory for \"%s\" (%" PRIu64 " bytes)", name, bytes);
     }
+    wm_prefer_huge_pages(memory, bytes);
     const wm_status status = wm_emu_map(emu, name, memory, bytes, address, error);
     if (status != WM_OK) {
         free(memory);
