@@ -16,7 +16,7 @@ $(BUILD)/lint/%.tidy: %.c .clang-tidy $(BUILD)/obj/%.o
 $(BUILD)/lint/%.analysed: %.c $(BUILD)/obj/%.o
 	$(call say,ANALYSE,$<)
 	mkdir -p $(@D)
-	gcc $(LANGUAGE) $(WARNINGS) $(INCLUDES) -Werror -fanalyzer -c -o /dev/null $<
+	gcc $(LANGUAGE) $(WARNINGS) $(INCLUDES) -Wdouble-promotion -Werror -fanalyzer -c -o /dev/null $<
 	touch $@
 
 .PHONY: lint lint-format lint-scripts format

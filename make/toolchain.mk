@@ -10,7 +10,7 @@ CUDA_INCLUDE := $(dir $(firstword $(wildcard $(CUDA_BIN)../targets/*/include/cud
 NVCC_FLAGS := -std=c++17 -O3 -lineinfo
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
-    -Wcast-qual -Wformat=2 -Wundef -Wvla -Wdouble-promotion -Wno-missing-field-initializers
+    -Wcast-qual -Wformat=2 -Wundef -Wvla -Wno-missing-field-initializers
 CFLAGS ?= -O2 -g1
 # Floats must round as written: references and the emulator give the same bits everywhere.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno
