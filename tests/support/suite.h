@@ -6,6 +6,7 @@
 #include "base/sizes.h"
 
 #include <check.h>
+#include <stdbool.h>
 #include <string.h>
 
 typedef struct {
