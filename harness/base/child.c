@@ -54,9 +54,21 @@ void wm_child_await(const wm_child *child, double seconds) {
     wm_channel_wait(child->channel, seconds);
 }
 
-void wm_child_stop(wm_child *child, wm_error *ending) {
+bool wm_child_is_suspended(const wm_child *child) {
+    siginfo_t news = {0};
+    return waitid(P_PID, (id_t)child->pid, &news, WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
+           news.si_pid != 0;
+}
+
+/* Whether a process gets this signal from its own instructions, or from abort. */
+static bool is_crash(int number) {
+    return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL ||
+           number == SIGABRT || number == SIGTRAP || number == SIGSYS;
+}
+
+bool wm_child_stop(wm_child *child, wm_error *ending) {
     if (child->pid == 0) {
-        return;
+        return false;
     }
     int status = 0;
     kill(child->pid, SIGKILL);
@@ -68,6 +80,7 @@ void wm_child_stop(wm_child *child, wm_error *ending) {
     } else if (ending != NULL) {
         wm_error_set(ending, "exit code %d", WEXITSTATUS(status));
     }
+    return WIFSIGNALED(status) && !is_crash(WTERMSIG(status));
 }
 
 static bool send_all(int channel, const void *data, size_t size) {

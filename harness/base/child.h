@@ -21,8 +21,11 @@ wm_status wm_child_start(wm_child *child, void (*body)(void *context, int channe
 void wm_child_await(const wm_child *child, double seconds);
 
 /* Kills the child unless it has ended, and says how it ended: "signal 11 (Segmentation fault)".
- * `ending` may be NULL. Does nothing if there is no child. */
-void wm_child_stop(wm_child *child, wm_error *ending);
+ * `ending` may be NULL. Returns whether it was killed, as opposed to crashing or exiting. Does
+ * nothing if there is no child. */
+bool wm_child_stop(wm_child *child, wm_error *ending);
+
+bool wm_child_is_suspended(const wm_child *child);
 
 /* These return false when the other side has gone, or memory has run out. */
 bool wm_channel_send(int channel, const void *data, size_t size);

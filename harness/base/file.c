@@ -122,7 +122,7 @@ wm_status wm_file_replace(const char *path, const void *data, size_t size, wm_er
                 : WM_FAIL(error, WM_ENVIRONMENT, "%s: cannot write: %s", path, strerror(errno));
 }
 
-wm_status wm_file_check_target(const char *path, wm_error *error) {
+wm_status wm_file_prepare_target(const char *path, wm_error *error) {
     struct stat facts;
     const bool exists = stat(path, &facts) == 0;
     if (*wm_path_name(path) == '\0' || (exists && S_ISDIR(facts.st_mode))) {
@@ -134,7 +134,11 @@ wm_status wm_file_check_target(const char *path, wm_error *error) {
     char copy[PATH_MAX];
     snprintf(copy, sizeof copy, "%s", path);
     const char *folder = dirname(copy);
-    if ((!exists && errno != ENOENT) || access(folder, W_OK | X_OK) != 0) {
+    const bool absent = !exists && errno == ENOENT;
+    if (absent && wm_folder_make(folder, error) != WM_OK) {
+        return WM_BAD_INPUT;
+    }
+    if ((!exists && !absent) || access(folder, W_OK | X_OK) != 0) {
         return WM_FAIL(error, WM_BAD_INPUT, "%s: cannot write in the folder %s: %s", path, folder,
                        strerror(errno));
     }

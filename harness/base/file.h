@@ -25,8 +25,8 @@ wm_status wm_file_hash(const char *path, uint64_t *hash, wm_error *error);
  * followed, and a device or pipe is written in place. Fails with WM_ENVIRONMENT. */
 wm_status wm_file_replace(const char *path, const void *data, size_t size, wm_error *error);
 
-/* WM_BAD_INPUT unless `path` names a file in an existing folder that may be written. */
-wm_status wm_file_check_target(const char *path, wm_error *error);
+/* Makes the file's folder. WM_BAD_INPUT unless the file may then be written. */
+wm_status wm_file_prepare_target(const char *path, wm_error *error);
 
 /* Makes a folder with its parents. Fails with WM_ENVIRONMENT. */
 wm_status wm_folder_make(const char *path, wm_error *error);

@@ -1,11 +1,13 @@
 #include "base/process.h"
 
+#include "base/workspace.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,52 +22,111 @@ static wm_status collect(wm_arena *arena, int capture, wm_bytes *bytes, wm_error
     return WM_OK;
 }
 
-static wm_status spawn_and_wait(const char *folder, const char *const *arguments, int output,
-                                int errors, int *exit_code, wm_error *error) {
-    /* posix_spawn leaves its arguments alone, but its prototype predates const. */
+typedef struct {
+    const char *folder;
+    const char *const *arguments;
+    int input;
+    int output;
+    int errors;
+} command;
+
+/* In a process group of its own, so that what it starts can be ended with it. Returns why the
+ * program did not start. */
+static int become_program(const command *wanted) {
+    /* execvp leaves its arguments alone, but its prototype predates const. */
     const union {
         const char *const *given;
         char *const *wanted;
-    } list = {arguments};
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
-    if (folder != NULL) {
-        posix_spawn_file_actions_addchdir_np(&actions, folder);
+    } list = {wanted->arguments};
+    sigset_t none;
+    sigemptyset(&none);
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    if (dup2(wanted->input, STDIN_FILENO) >= 0 && dup2(wanted->output, STDOUT_FILENO) >= 0 &&
+        dup2(wanted->errors, STDERR_FILENO) >= 0 &&
+        (wanted->folder == NULL || chdir(wanted->folder) == 0)) {
+        execvp(wanted->arguments[0], list.wanted);
     }
-    pid_t child = 0;
-    const int cause = posix_spawnp(&child, arguments[0], &actions, NULL, list.wanted, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (cause != 0) {
-        return WM_FAIL(error, WM_ENVIRONMENT, "cannot start %s: %s", arguments[0], strerror(cause));
-    }
-    int ending = 0;
-    if (waitpid(child, &ending, 0) < 0 && (errno != EINTR || kill(child, SIGTERM) != 0 ||
-                                           TEMP_FAILURE_RETRY(waitpid(child, &ending, 0)) < 0)) {
-        return WM_FAIL(error, WM_ENVIRONMENT, "lost %s: %s", arguments[0], strerror(errno));
-    }
-    *exit_code = WIFEXITED(ending) ? WEXITSTATUS(ending) : 128 + WTERMSIG(ending);
-    return WM_OK;
+    return errno;
 }
 
-static wm_status run_captured(wm_arena *arena, const char *folder, const char *const *arguments,
-                              int output, int errors, wm_process_result *result, wm_error *error) {
-    if (output < 0 || errors < 0) {
-        return WM_FAIL(error, WM_ENVIRONMENT, "cannot start %s: %s", arguments[0], strerror(errno));
+static wm_status start(const command *wanted, pid_t *child, wm_error *error) {
+    int ends[2];
+    int cause = pipe2(ends, O_CLOEXEC) == 0 ? 0 : errno;
+    if (cause == 0) {
+        *child = fork();
+        if (*child == 0) {
+            cause = become_program(wanted);
+            _exit(write(ends[1], &cause, sizeof cause) < 0);
+        }
+        cause = *child < 0 ? errno : 0;
+        close(ends[1]);
+        if (read(ends[0], &cause, sizeof cause) > 0) {
+            waitpid(*child, NULL, 0);
+        }
+        close(ends[0]);
     }
-    WM_TRY(spawn_and_wait(folder, arguments, output, errors, &result->exit_code, error));
-    WM_TRY(collect(arena, output, &result->output, error));
-    return collect(arena, errors, &result->errors, error);
+    return cause == 0 ? WM_OK
+                      : WM_FAIL(error, WM_ENVIRONMENT, "cannot start %s: %s", wanted->arguments[0],
+                                strerror(cause));
+}
+
+/* `watched` is blocked. A signal that ends this process is left pending. */
+static wm_status await(pid_t child, const sigset_t *watched, int *exit_code, wm_error *error) {
+    /* Another thread may take SIGCHLD. */
+    const struct timespec patience = {.tv_nsec = 100000000};
+    int ending = 0;
+    pid_t ended = 0;
+    while ((ended = waitpid(child, &ending, WNOHANG)) == 0) {
+        const int number = sigtimedwait(watched, NULL, &patience);
+        if (number > 0 && number != SIGCHLD) {
+            kill(-child, SIGTERM);
+            kill(-child, SIGCONT);
+            waitpid(child, NULL, 0);
+            kill(-child, SIGKILL);
+            raise(number);
+            return WM_FAIL(error, WM_ENVIRONMENT, "interrupted: %s", strsignal(number));
+        }
+    }
+    *exit_code = WIFEXITED(ending) ? WEXITSTATUS(ending) : 128 + WTERMSIG(ending);
+    return ended == child ? WM_OK
+                          : WM_FAIL(error, WM_ENVIRONMENT, "lost a program: %s", strerror(errno));
+}
+
+static wm_status spawn_and_wait(const command *wanted, int *exit_code, wm_error *error) {
+    sigset_t watched = wm_ending_signals();
+    sigset_t before;
+    pid_t child = 0;
+    sigaddset(&watched, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &watched, &before);
+    wm_status status = start(wanted, &child, error);
+    if (status == WM_OK) {
+        status = await(child, &watched, exit_code, error);
+    }
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return status;
+}
+
+static wm_status run_captured(wm_arena *arena, const command *wanted, wm_process_result *result,
+                              wm_error *error) {
+    if (wanted->input < 0 || wanted->output < 0 || wanted->errors < 0) {
+        return WM_FAIL(error, WM_ENVIRONMENT, "cannot start %s: %s", wanted->arguments[0],
+                       strerror(errno));
+    }
+    WM_TRY(spawn_and_wait(wanted, &result->exit_code, error));
+    WM_TRY(collect(arena, wanted->output, &result->output, error));
+    return collect(arena, wanted->errors, &result->errors, error);
 }
 
 wm_status wm_process_run(wm_arena *arena, const char *folder, const char *const *arguments,
                          wm_process_result *result, wm_error *error) {
-    const int output = memfd_create("output", MFD_CLOEXEC);
-    const int errors = memfd_create("errors", MFD_CLOEXEC);
-    const wm_status status = run_captured(arena, folder, arguments, output, errors, result, error);
-    close(output);
-    close(errors);
+    const command wanted = {folder, arguments, memfd_create("input", MFD_CLOEXEC),
+                            memfd_create("output", MFD_CLOEXEC),
+                            memfd_create("errors", MFD_CLOEXEC)};
+    const wm_status status = run_captured(arena, &wanted, result, error);
+    close(wanted.input);
+    close(wanted.output);
+    close(wanted.errors);
     return status;
 }

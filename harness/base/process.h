@@ -11,8 +11,8 @@ typedef struct {
 } wm_process_result;
 
 /* Runs arguments[0], found on PATH, in `folder` unless that is NULL, and waits for it. The list
- * ends with NULL. A caught signal ends the program too. WM_ENVIRONMENT when the program cannot
- * start; its own failure is the caller's to judge. */
+ * ends with NULL. A signal that ends this process ends the program first, with all that it started.
+ * WM_ENVIRONMENT when the program cannot start; its own failure is the caller's to judge. */
 wm_status wm_process_run(wm_arena *arena, const char *folder, const char *const *arguments,
                          wm_process_result *result, wm_error *error);
 

@@ -1,10 +1,12 @@
 #include "cli/command.h"
 
 #include "base/suggest.h"
+#include "report/text.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -155,4 +157,14 @@ wm_status wm_option_choice(const wm_invocation *call, const char *name, const ch
     WM_TRY_AT(text == NULL ? WM_OK : wm_suggest_choose(text, choices, "value", index, error), error,
               "--%s", name);
     return WM_OK;
+}
+
+void wm_say(FILE *stream, const char *format, ...) {
+    char line[2 * sizeof(wm_error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    wm_write_lines(stream, line);
+    fputc('\n', stream);
 }

@@ -48,6 +48,8 @@ typedef struct {
 
 #define COMMAND(name) extern const wm_command wm_##name##_command;
 #include "cli/commands.def"
+
+#include <stdio.h>
 #undef COMMAND
 
 /* Parses the arguments after the command's name. Sets *help, and checks no more, on --help. */
@@ -69,5 +71,8 @@ wm_status wm_option_real(const wm_invocation *call, const char *name, double lea
                          double *value, wm_error *error);
 wm_status wm_option_choice(const wm_invocation *call, const char *name, const char *const *choices,
                            size_t *index, wm_error *error);
+
+/* Prints a line that may hold users' text, without anything that a terminal would act on. */
+void wm_say(FILE *stream, const char *format, ...) WM_PRINTF(2, 3);
 
 #endif

@@ -1,5 +1,6 @@
 #include "cli/common.h"
 
+#include "device/topology.h"
 #include "suites/registry.h"
 
 #include <dirent.h>
@@ -23,6 +24,16 @@ wm_status wm_cli_load_config(wm_invocation *call, wm_config *config, wm_error *e
                           &overrides, config, error);
 }
 
+void wm_cli_check_topology(void) {
+    const char *path = wm_topology_unreadable_file();
+    if (path != NULL) {
+        wm_say(stderr,
+               "warning: HWLOC_XMLFILE: %s cannot be read as hwloc's XML, so the layout of CPUs "
+               "and GPUs is not from it",
+               path);
+    }
+}
+
 wm_status wm_cli_select_devices(wm_invocation *call, const char *fallback, wm_device_list *devices,
                                 wm_error *error) {
     const char **lists = NULL;
@@ -32,6 +43,7 @@ wm_status wm_cli_select_devices(wm_invocation *call, const char *fallback, wm_de
     for (size_t i = 1; i < count; i++) {
         WM_NEED(names = wm_arena_format(&call->arena, "%s,%s", names, lists[i]), error);
     }
+    wm_cli_check_topology();
     return wm_select_devices(&call->arena, names, devices, error);
 }
 
@@ -42,7 +54,7 @@ static wm_status add_file(wm_invocation *call, const char *path, wm_result_files
     wm_results *results = &files->items[files->count - 1];
     WM_TRY(wm_results_load(path, results, error));
     if (!results->complete) {
-        fprintf(stderr, "warning: %s is incomplete: its run was interrupted\n", path);
+        wm_say(stderr, "warning: %s is incomplete: its run was interrupted", path);
     }
     return WM_OK;
 }

@@ -19,6 +19,9 @@
  * `config` whatever the status. */
 wm_status wm_cli_load_config(wm_invocation *call, wm_config *config, wm_error *error);
 
+/* Warns if the file that should describe the machine cannot be read. */
+void wm_cli_check_topology(void);
+
 /* The devices of every --device; `fallback`, which may be NULL, if there is none. */
 wm_status wm_cli_select_devices(wm_invocation *call, const char *fallback, wm_device_list *devices,
                                 wm_error *error);

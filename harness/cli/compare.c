@@ -61,11 +61,11 @@ static wm_status compare_sides(wm_invocation *call, const wm_compare_request *re
             next++;
         }
         if (next == comparison.count) {
-            fprintf(stderr, "warning: the threshold for \"%s\" matches no row\n", rule->pattern);
+            wm_say(stderr, "warning: the threshold for \"%s\" matches no row", rule->pattern);
         }
     }
     if (comparison.conclusion == WM_NOT_COMPARABLE) {
-        fprintf(stderr, "warpmark: not comparable: %s\n", comparison.obstacle);
+        wm_say(stderr, "warpmark: not comparable: %s", comparison.obstacle);
     }
     switch (request->format) {
     case JUNIT:

@@ -60,7 +60,7 @@ static wm_status run_side(wm_invocation *call, side *which, uint64_t number, uin
     wm_process_result result;
     WM_NEED(out, error);
     WM_TRY(list_arguments(call, which->config, out, &arguments, error));
-    fprintf(stderr, "[%" PRIu64 "/%" PRIu64 "] %s\n", number, runs, which->name);
+    wm_say(stderr, "[%" PRIu64 "/%" PRIu64 "] %s", number, runs, which->name);
     WM_TRY(wm_process_run(&call->arena, NULL, arguments, &result, error));
     const char *cause = strstr(result.errors.data, "warpmark: ");
     const bool partial = result.exit_code == WM_EXIT_ENVIRONMENT && access(out, F_OK) == 0;
@@ -103,7 +103,7 @@ static wm_status count_runs(wm_invocation *call, uint64_t *runs, wm_error *error
                     : *runs;
     }
     if (devices.notice != NULL) {
-        fprintf(stderr, "%s\n", devices.notice);
+        wm_say(stderr, "%s", devices.notice);
     }
     return wm_option_whole(call, "runs", 1, MOST_RUNS, runs, error);
 }

@@ -85,7 +85,7 @@ int main(int count, char **arguments) {
             WM_FAIL(&error, WM_ENVIRONMENT, "cannot write to standard output: %s", strerror(errno));
     }
     if (status != WM_OK) {
-        fprintf(stderr, "warpmark: %s\n", error.text);
+        wm_say(stderr, "warpmark: %s", error.text);
     }
     wm_arena_free(&call.arena);
     return (int)(status == WM_OK ? call.exit_code : exit_code_of(status));

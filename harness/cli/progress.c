@@ -1,6 +1,7 @@
 #include "cli/progress.h"
 
 #include "base/clock.h"
+#include "cli/command.h"
 #include "report/text.h"
 
 #include <sys/ioctl.h>
@@ -18,7 +19,7 @@ static void warn_of(const wm_device_info *gpu) {
     };
     for (size_t i = 0; i < WM_COUNT(warnings); i++) {
         if (warnings[i].applies) {
-            fprintf(stderr, "warning: %s %s\n", gpu->id, warnings[i].text);
+            wm_say(stderr, "warning: %s %s", gpu->id, warnings[i].text);
         }
     }
 }

@@ -6,7 +6,7 @@
 
 static wm_status report(wm_invocation *call, const wm_result_files *files, wm_error *error) {
     const char *path = wm_option_text(call, "out");
-    WM_TRY(path != NULL ? wm_file_check_target(path, error)
+    WM_TRY(path != NULL ? wm_file_prepare_target(path, error)
                         : WM_FAIL(error, WM_BAD_INPUT, "report: --out FILE.html is needed"));
     for (size_t i = 0; i < files->count; i++) {
         if (wm_path_is_same_file(path, files->items[i].path)) {
@@ -25,7 +25,7 @@ static wm_status report(wm_invocation *call, const wm_result_files *files, wm_er
     status = status == WM_OK ? wm_file_replace(path, page.data, page.size, error) : status;
     free(page.data);
     WM_TRY(status);
-    printf("Report: %s\n", path);
+    wm_say(stdout, "Report: %s", path);
     return WM_OK;
 }
 

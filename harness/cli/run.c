@@ -50,14 +50,14 @@ static wm_status earlier_devices(wm_invocation *call, const wm_config *config, c
 }
 
 static void tell_difference(const char *fact, const char *before, const char *now) {
-    fprintf(stderr, "differs from the earlier run: %s was %s, and is %s\n", fact, before, now);
+    wm_say(stderr, "differs from the earlier run: %s was %s, and is %s", fact, before, now);
 }
 
 static wm_status tell_differences(const wm_config *config, const wm_ledger *ledger,
                                   wm_error *error) {
     json_t *devices = wm_provenance_devices(ledger->devices->items, ledger->devices->count);
     WM_NEED(devices, error);
-    fprintf(stderr, "Repeating the run of %s.\n", config->name);
+    wm_say(stderr, "Repeating the run of %s.", config->name);
     wm_provenance_differences(config->earlier, ledger->run, devices, tell_difference);
     json_decref(devices);
     return WM_OK;
@@ -102,13 +102,14 @@ static wm_status choose_file(wm_invocation *call, const wm_config *config, wm_le
                                                  "it in place of the config, or with --out"));
     }
     WM_TRY(ledger->path == NULL ? new_file_name(call, &ledger->path, error) : WM_OK);
-    WM_TRY(wm_file_check_target(ledger->path, error));
+    WM_TRY(wm_file_prepare_target(ledger->path, error));
     if (is_input(ledger) || (!resume && call->operand_count > 0 &&
                              wm_path_is_same_file(ledger->path, call->operands[0]))) {
         return WM_FAIL(error, WM_BAD_INPUT,
                        "%s: --out names a config, source or input file, which would be lost",
                        ledger->path);
     }
+    WM_TRY(wm_lock_take(&ledger->arena, ledger->path, &ledger->lock, error));
     const char *unfinished = access(ledger->path, F_OK) == 0 ? ledger->path
                              : config->earlier != NULL       ? config->name
                                                              : NULL;
@@ -132,8 +133,8 @@ static void sum_up(FILE *stream, wm_invocation *call, const wm_results *results,
             counts[WM_ROW_SKIPPED], path);
     fflush(stdout);
     if (failure != NULL) {
-        fprintf(stderr, "warpmark: %s, %s, on %s: %s\n", failure->workload, failure->variant,
-                failure->device, failure->reason);
+        wm_say(stderr, "warpmark: %s, %s, on %s: %s", failure->workload, failure->variant,
+               failure->device, failure->reason);
     }
 }
 
@@ -184,7 +185,7 @@ static wm_status measure(wm_invocation *call, wm_config *config, wm_ledger *ledg
                ? tell_differences(config, ledger, error)
                : WM_OK);
     if (devices->notice != NULL) {
-        fprintf(stderr, "%s\n", devices->notice);
+        wm_say(stderr, "%s", devices->notice);
     }
     wm_progress progress = wm_progress_begin(ledger);
     int interruption = 0;
@@ -194,9 +195,10 @@ static wm_status measure(wm_invocation *call, wm_config *config, wm_ledger *ledg
     wm_progress_end(&progress);
     WM_TRY(status);
     if (interruption != 0) {
-        fprintf(stderr,
-                "Interrupted with %zu of %zu cases saved. To finish: warpmark run --resume %s\n",
-                ledger->finished_count, ledger->case_count, ledger->path);
+        wm_say(stderr,
+               "Interrupted with %zu of %zu cases saved. To finish: warpmark run --resume %s",
+               ledger->finished_count, ledger->case_count, ledger->path);
+        wm_lock_release(&ledger->lock);
         signal(interruption, SIG_DFL);
         raise(interruption);
     }

@@ -311,7 +311,7 @@ static wm_status read_options(wm_invocation *call, job *work) {
         return WM_FAIL(work->error, WM_BAD_INPUT, "--out would overwrite the input, %s",
                        work->path);
     }
-    return work->out != NULL ? wm_file_check_target(work->out, work->error) : WM_OK;
+    return work->out != NULL ? wm_file_prepare_target(work->out, work->error) : WM_OK;
 }
 
 static wm_status run(wm_invocation *call, wm_error *error) {

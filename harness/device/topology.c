@@ -2,6 +2,7 @@
 
 #include <hwloc.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static hwloc_topology_t load(bool with_devices) {
@@ -92,4 +93,16 @@ bool wm_topology_bind(const wm_device_info *gpu) {
     hwloc_bitmap_free(allowed);
     hwloc_topology_destroy(topology);
     return bound;
+}
+
+const char *wm_topology_unreadable_file(void) {
+    const char *path = getenv("HWLOC_XMLFILE");
+    hwloc_topology_t topology = NULL;
+    if (path == NULL || path[0] == '\0' || hwloc_topology_init(&topology) != 0) {
+        return NULL;
+    }
+    const bool read =
+        hwloc_topology_set_xml(topology, path) == 0 && hwloc_topology_load(topology) == 0;
+    hwloc_topology_destroy(topology);
+    return read ? NULL : path;
 }

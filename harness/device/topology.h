@@ -14,4 +14,7 @@ void wm_topology_place_gpus(wm_device_info *gpus, size_t count);
  * it as it was, if there are none. */
 bool wm_topology_bind(const wm_device_info *gpu);
 
+/* HWLOC_XMLFILE, if hwloc cannot read that file and so ignores it; otherwise NULL. */
+const char *wm_topology_unreadable_file(void);
+
 #endif

@@ -113,17 +113,37 @@ static bool take_rule(reader *text, wm_life_rule *rule) {
     return has_birth;
 }
 
-/* The rule is the rest of the line. */
-static wm_status read_rule(reader *text, wm_life_rule *rule) {
+/* Golly's mark of a bounded grid: ":T64,32", or ":T64" for a square. */
+static wm_status read_torus(reader *text, wm_pattern *pattern) {
+    uint32_t sides[2] = {0, 0};
+    const bool torus = take(text, "t");
+    size_t count = 0;
+    do {
+        for (skip_blanks(text); isdigit(peek(text));) {
+            WM_TRY(take_digit(text, &sides[count]));
+        }
+    } while (++count < 2 && take(text, ","));
+    pattern->torus_width = sides[0];
+    pattern->torus_height = sides[count - 1];
     skip_blanks(text);
-    const reader first = *text;
-    const bool known = take_rule(text, rule);
-    (void)take(text, ",");
-    skip_blanks(text);
-    if (known && peek(text) == ':') {
-        return REFUSE(text, "the rule names a grid, but the board is a torus of the case's width "
+    if (!torus || sides[0] == 0 || sides[count - 1] == 0 || !ends_line(peek(text))) {
+        return REFUSE(text, "the rule names a grid that is no plain torus, but the board is a "
+                            "torus of the case's width "
                             "and height; remove the part from the colon on");
     }
+    return WM_OK;
+}
+
+/* The rule is the rest of the line. */
+static wm_status read_rule(reader *text, wm_pattern *pattern) {
+    skip_blanks(text);
+    const reader first = *text;
+    const bool known = take_rule(text, &pattern->rule);
+    (void)take(text, ",");
+    if (known && take(text, ":")) {
+        return read_torus(text, pattern);
+    }
+    skip_blanks(text);
     if (!known || !ends_line(peek(text))) {
         return REFUSE(&first, "\"%.*s\" is not a Life-like rule, such as B3/S23 or 23/3",
                       (int)wm_min((uint64_t)(line_end(first) - first.next), QUOTED_BYTES),
@@ -133,12 +153,12 @@ static wm_status read_rule(reader *text, wm_life_rule *rule) {
 }
 
 /* XLife gives the rule in a comment, "#r 23/3"; "#R" is a position. */
-static wm_status read_comments(reader *text, wm_life_rule *rule) {
+static wm_status read_comments(reader *text, wm_pattern *pattern) {
     for (skip_space(text); take(text, "#"); skip_space(text)) {
         if (text->end - text->next > 1 && memcmp(text->next, "r ", 2) == 0) {
             text->next++;
             const size_t length = (size_t)(line_end(*text) - text->next);
-            WM_TRY(memchr(text->next, '/', length) == NULL ? WM_OK : read_rule(text, rule));
+            WM_TRY(memchr(text->next, '/', length) == NULL ? WM_OK : read_rule(text, pattern));
         }
         text->next = line_end(*text);
     }
@@ -163,7 +183,7 @@ static wm_status read_header(reader *text, wm_pattern *pattern) {
     WM_TRY(read_side(text, "x", &pattern->width));
     WM_TRY(read_side(text, "y", &pattern->height));
     if (take(text, "rule") && take(text, "=")) {
-        return read_rule(text, &pattern->rule);
+        return read_rule(text, pattern);
     }
     return ends_line(peek(text))
                ? WM_OK
@@ -255,12 +275,12 @@ wm_status wm_rle_parse(const char *name, const char *text, size_t size, wm_patte
                        wm_error *error) {
     reader input = {.name = name, .start = text, .next = text, .end = text + size, .error = error};
     *pattern = (wm_pattern){.rule = WM_RULE_CONWAY, .end = input.end};
-    WM_TRY(read_comments(&input, &pattern->rule));
+    WM_TRY(read_comments(&input, pattern));
     if (peek(&input) == END) {
         return REFUSE(&input, "the file holds no pattern");
     }
     WM_TRY(peek(&input) == 'x' ? read_header(&input, pattern) : WM_OK);
-    WM_TRY(read_comments(&input, &pattern->rule));
+    WM_TRY(read_comments(&input, pattern));
     pattern->runs = input.next;
     return check_runs(&input, pattern);
 }

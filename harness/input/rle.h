@@ -19,6 +19,8 @@ typedef struct {
 typedef struct {
     uint32_t width; /* the header's; where that is absent or 0, as far as the live cells reach */
     uint32_t height;
+    uint32_t torus_width; /* that the rule names, or 0 */
+    uint32_t torus_height;
     uint64_t population;
     wm_life_rule rule; /* B3/S23 unless the text names another */
     const char *runs;  /* the checked text after the header, up to `end` */

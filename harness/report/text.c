@@ -98,13 +98,42 @@ wm_text wm_text_ratio_interval(wm_estimate ratio) {
     return interval_in(ratio, (unit){1, ""});
 }
 
-static int printable(char letter) {
-    return iscntrl((unsigned char)letter) ? ' ' : (unsigned char)letter;
+/* Writes the character at `text`, and returns the next. A control code becomes a space, and what
+ * is not UTF-8, or would reorder the text or break XML, a question mark. */
+static const char *put_character(FILE *stream, const char *text) {
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t *bytes = (const uint8_t *)text;
+    const int length = __builtin_clz(~((uint32_t)bytes[0] << 24));
+    if (length == 0) {
+        fputc(iscntrl(bytes[0]) ? ' ' : bytes[0], stream);
+        return text + 1;
+    }
+    uint32_t code = bytes[0] & (0x7fU >> length);
+    int read = 1;
+    for (; read < length && (bytes[read] & 0xc0) == 0x80; read++) {
+        code = code << 6 | (bytes[read] & 0x3fU);
+    }
+    const bool valid = read == length && length >= 2 && length <= 4 && code >= least[length] &&
+                       code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
+    const bool harmful = code < 0xa0 || (code >= 0x202a && code <= 0x202e) ||
+                         (code >= 0x2066 && code <= 0x2069) || code == 0xfffe || code == 0xffff;
+    fprintf(stream, "%.*s", read, valid && !harmful ? text : "?");
+    return text + read;
 }
 
 void wm_write_plain(FILE *stream, const char *text) {
-    for (; *text != '\0'; text++) {
-        fputc(printable(*text), stream);
+    while (*text != '\0') {
+        text = put_character(stream, text);
+    }
+}
+
+void wm_write_lines(FILE *stream, const char *text) {
+    while (*text != '\0') {
+        if (*text == '\n' || *text == '\t') {
+            fputc(*text++, stream);
+        } else {
+            text = put_character(stream, text);
+        }
     }
 }
 
@@ -126,31 +155,29 @@ static const char *entity_for(char letter) {
 }
 
 void wm_write_markdown(FILE *stream, const char *text) {
-    for (const char *next = text; *next != '\0'; next++) {
+    for (const char *next = text; *next != '\0';) {
         /* Inside a word, an underscore means nothing to Markdown. */
         const bool inner = *next == '_' && next > text && isalnum((unsigned char)next[-1]) &&
                            isalnum((unsigned char)next[1]);
         const char *entity = *next == '"' || *next == '\'' ? NULL : entity_for(*next);
         if (entity != NULL) {
             fputs(entity, stream);
+            next++;
         } else {
-            fprintf(stream, "%s%c", !inner && strchr("\\`*_[]|~$#!@", *next) != NULL ? "\\" : "",
-                    printable(*next));
+            fputs(!inner && strchr("\\`*_[]|~$#!@", *next) != NULL ? "\\" : "", stream);
+            next = put_character(stream, next);
         }
     }
 }
 
 void wm_write_markup(FILE *stream, const char *text) {
-    for (; *text != '\0'; text++) {
+    while (*text != '\0') {
         const char *entity = entity_for(*text);
-        if (strncmp(text, "\xEF\xBF\xBE", 3) == 0 || strncmp(text, "\xEF\xBF\xBF", 3) == 0) {
-            /* XML allows neither of these two. */
-            fputc('?', stream);
-            text += 2;
-        } else if (entity != NULL) {
+        if (entity != NULL) {
             fputs(entity, stream);
+            text++;
         } else {
-            fputc(printable(*text), stream);
+            text = put_character(stream, text);
         }
     }
 }
@@ -161,8 +188,13 @@ void wm_write_csv(FILE *stream, const char *text) {
         (first != '\0' && strchr("=+-@", first) != NULL) || text[0] == '\t' || text[0] == '\r';
     const bool quoted = strpbrk(text, ",;\"\r\n\t") != NULL;
     fprintf(stream, "%s%s", quoted ? "\"" : "", formula ? "'" : "");
-    for (; *text != '\0'; text++) {
-        fprintf(stream, "%s%c", *text == '"' ? "\"" : "", *text);
+    while (*text != '\0') {
+        if (strchr("\"\r\n\t", *text) != NULL) {
+            fprintf(stream, "%s%c", *text == '"' ? "\"" : "", *text);
+            text++;
+        } else {
+            text = put_character(stream, text);
+        }
     }
     fputs(quoted ? "\"" : "", stream);
 }

@@ -28,4 +28,7 @@ void wm_write_markdown(FILE *stream, const char *text);
 void wm_write_markup(FILE *stream, const char *text);
 void wm_write_csv(FILE *stream, const char *text);
 
+/* As wm_write_plain, but keeps line breaks and tabs. */
+void wm_write_lines(FILE *stream, const char *text);
+
 #endif

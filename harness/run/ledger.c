@@ -194,6 +194,7 @@ wm_status wm_ledger_record(wm_ledger *ledger, size_t device, size_t job, const c
 }
 
 void wm_ledger_free(wm_ledger *ledger) {
+    wm_lock_release(&ledger->lock);
     json_decref(ledger->run);
     wm_arena_free(&ledger->arena);
     *ledger = (wm_ledger){0};

@@ -2,6 +2,7 @@
 #ifndef WM_RUN_LEDGER_H
 #define WM_RUN_LEDGER_H
 
+#include "base/lock.h"
 #include "device/discovery.h"
 #include "run/config.h"
 
@@ -14,6 +15,7 @@ typedef struct {
 typedef struct {
     wm_arena arena;
     const char *path;
+    wm_lock lock; /* on the path */
     json_t *run;
     wm_device_list *devices;
     wm_ledger_page *pages; /* by device */

@@ -4,12 +4,14 @@
 #include "base/clock.h"
 #include "run/worker.h"
 
+#include <math.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #define CLOSING_SECONDS 10.0
 #define SET_UP_SECONDS 600.0
+#define SUSPENDED_SECONDS 0.5 /* a longer gap between two waits is not held against a row */
 
 enum {
     POLL_MILLISECONDS = 100,
@@ -22,7 +24,7 @@ typedef struct {
     bool busy;
     wm_request request;
     uint64_t steps; /* as last seen */
-    double since;
+    double since;   /* less any time in which this process was suspended */
 } seat;
 
 typedef struct {
@@ -30,6 +32,7 @@ typedef struct {
     seat *seats;
     struct pollfd *watched;
     size_t next_job;
+    double polled;       /* when the last wait ended */
     wm_exclusion closed; /* why the device cannot be opened, once that is known */
     wm_error *error;
 } supervisor;
@@ -109,14 +112,13 @@ static wm_status hear(supervisor *state, seat *place, wm_arena *arena) {
                                       state->error);
     }
     wm_error ending;
-    wm_child_stop(&place->child, &ending);
+    const bool killed = wm_child_stop(&place->child, &ending);
     if (reply != NULL && reply->status != WM_OK) {
         return blame(state, place, reply->status, reply->error.text, arena);
     }
-    /* Nothing in a worker sends SIGKILL: that is the machine, most likely out of memory. */
-    const bool killed = strncmp(ending.text, "signal 9 ", 9) == 0;
+
     wm_error_prefix(&ending, "the worker process %s",
-                    killed ? "was killed, perhaps for lack of memory" : "crashed");
+                    killed ? "was killed from outside, or for lack of memory" : "crashed");
     return blame(state, place, killed ? WM_ENVIRONMENT : WM_FAULT, ending.text, arena);
 }
 
@@ -134,7 +136,12 @@ static wm_status check_progress(supervisor *state, seat *place, wm_arena *arena)
         return WM_OK;
     }
     wm_error reason;
+    const bool suspended = wm_child_is_suspended(&place->child);
     wm_child_stop(&place->child, NULL);
+    if (suspended) {
+        return blame(state, place, WM_ENVIRONMENT, "the worker process was suspended from outside",
+                     arena);
+    }
     wm_error_set(&reason, "timeout: it hung, or needs more than %g s (--timeout)", limit);
     return blame(state, place, WM_FAULT, reason.text, arena);
 }
@@ -168,6 +175,11 @@ static wm_status supervise(supervisor *state, wm_arena *arena, bool *going) {
     state->watched[count] = (struct pollfd){.fd = state->pool->signals, .events = POLLIN};
     poll(state->watched, count + 1, *going ? POLL_MILLISECONDS : 0);
     *going &= state->watched[count].revents == 0;
+    const double gap = wm_clock_now() - state->polled;
+    state->polled += gap;
+    for (uint32_t i = 0; i < count && gap > SUSPENDED_SECONDS; i++) {
+        state->seats[i].since = fmin(state->seats[i].since + gap, state->polled);
+    }
     for (uint32_t i = 0; i < count && *going; i++) {
         seat *place = &state->seats[i];
         WM_TRY(!place->busy                     ? WM_OK

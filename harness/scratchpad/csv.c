@@ -1,6 +1,8 @@
 #include "scratchpad/csv.h"
 
 #include "base/map.h"
+#include "base/sizes.h"
+#include "input/csv.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -22,79 +24,21 @@ static const char *const column_names[COLUMNS] = {"id", "lower", "upper", "size"
 typedef struct {
     wm_arena *arena;
     wm_error *error;
-    const char *next;
-    char *store;            /* for the text of the next field */
-    const char *separators; /* a field ends at one of these */
-    char separator[2];      /* the heading's */
-    uint32_t line;
+    wm_csv csv;
     uint32_t row_line;
     size_t places[COLUMNS]; /* in a row, from 1; 0 for a column that is missing */
     size_t width;           /* of the heading */
     wm_map lines;           /* of the ids */
 } reader;
 
-static bool is_separator(const reader *state, char letter) {
-    return letter != '\0' && strchr(state->separators, letter) != NULL;
-}
-
-static bool at_field_end(const reader *state) {
-    return strchr("\r\n", *state->next) != NULL || is_separator(state, *state->next);
-}
-
-static void skip_blanks(reader *state) {
-    while (!at_field_end(state) && (*state->next == ' ' || *state->next == '\t')) {
-        state->next++;
-    }
-}
-
-static wm_status read_quoted(reader *state) {
-    for (state->next++; state->next[0] != '"' || state->next[1] == '"'; state->next++) {
-        if (*state->next == '\0') {
-            return WM_FAIL(state->error, WM_BAD_INPUT, "a quotation mark is never closed");
-        }
-        state->next += *state->next == '"';
-        state->line += *state->next == '\n';
-        *state->store++ = *state->next;
-    }
-    state->next++;
-    skip_blanks(state);
-    return at_field_end(state)
-               ? WM_OK
-               : WM_FAIL(state->error, WM_BAD_INPUT, "text follows a closing quotation mark");
-}
-
-/* Reads a field without the blanks round it, and sets *last if it ends its row. */
-static wm_status read_field(reader *state, const char **field, bool *last) {
-    const char *start = state->store;
-    skip_blanks(state);
-    WM_TRY(*state->next == '"' ? read_quoted(state) : WM_OK);
-    while (!at_field_end(state)) {
-        *state->store++ = *state->next++;
-    }
-    while (state->store > start && (state->store[-1] == ' ' || state->store[-1] == '\t')) {
-        state->store--;
-    }
-    *state->store++ = '\0';
-    *field = start + strspn(start, " \t");
-    *last = !is_separator(state, *state->next);
-    if (!*last && state->width == 0 && **field != '\0') {
-        state->separator[0] = *state->next;
-        state->separators = state->separator;
-    }
-    state->next += state->next[0] == '\r' && state->next[1] == '\n';
-    state->next += *state->next != '\0';
-    state->line += *last;
-    return WM_OK;
-}
-
 /* Leaves the width 0 after a row that names no column, such as a title. */
 static wm_status read_heading(reader *state) {
     size_t count = 0;
     bool named = false;
-    state->separators = ",;\t";
+    state->csv.separators = ",;\t";
     for (bool last = false; !last;) {
         const char *field = NULL;
-        WM_TRY(read_field(state, &field, &last));
+        WM_TRY(wm_csv_field(&state->csv, &field, &last, state->error));
         count++;
         for (column i = ID; i < COLUMNS; i++) {
             if (strcasecmp(field, column_names[i]) != 0) {
@@ -166,13 +110,32 @@ static wm_status add_buffer(reader *state, const char *const *fields, wm_plan *p
     return WM_OK;
 }
 
+/* A spreadsheet's line of sums. A buffer may be called "total" too, so the numbers must agree. */
+static bool is_total(const reader *state, const char *const *fields, const wm_plan *plan) {
+    const char *name = fields[ID];
+    if (strcasestr(name, "total") == NULL && strcasecmp(name, "sum") != 0 &&
+        strcasecmp(name, "sum:") != 0) {
+        return false;
+    }
+    uint64_t sum = 0;
+    int64_t size = 0;
+    if (*fields[LOWER] == '\0' && *fields[UPPER] == '\0' && strchr(name, '_') == NULL) {
+        return true;
+    }
+    for (uint32_t i = 0; i < plan->count; i++) {
+        sum += plan->buffers[i].size;
+    }
+    return plan->count > 1 && strchr(name, '_') == NULL &&
+           read_number(state, SIZE, fields[SIZE], &size) == WM_OK && (uint64_t)size == sum;
+}
+
 static wm_status read_row(reader *state, wm_plan *plan) {
     const char *fields[COLUMNS] = {"", "", "", "", ""};
     size_t count = 0;
     bool empty = true;
     for (bool last = false; !last;) {
         const char *field = NULL;
-        WM_TRY(read_field(state, &field, &last));
+        WM_TRY(wm_csv_field(&state->csv, &field, &last, state->error));
         empty &= *field == '\0';
         if (++count > state->width && *field != '\0') {
             return WM_FAIL(state->error, WM_BAD_INPUT,
@@ -182,16 +145,16 @@ static wm_status read_row(reader *state, wm_plan *plan) {
             fields[i] = state->places[i] == count ? field : fields[i];
         }
     }
-    return empty ? WM_OK : add_buffer(state, fields, plan);
+    return empty || is_total(state, fields, plan) ? WM_OK : add_buffer(state, fields, plan);
 }
 
 wm_status wm_lifetimes_parse(wm_arena *arena, const char *name, const char *text, wm_plan *plan,
                              wm_error *error) {
-    reader state = {.arena = arena, .error = error, .next = text, .line = 1};
+    reader state = {.arena = arena, .error = error};
     *plan = (wm_plan){.name = name};
-    WM_NEW(arena, state.store, strlen(text) + 1, error);
-    while (*state.next != '\0') {
-        state.row_line = state.line;
+    WM_TRY(wm_csv_open(arena, text, &state.csv, error));
+    while (*state.csv.next != '\0') {
+        state.row_line = state.csv.line;
         WM_TRY_AT(state.width == 0 ? read_heading(&state) : read_row(&state, plan), error,
                   "%s: line %u", name, state.row_line);
     }

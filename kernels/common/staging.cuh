@@ -204,9 +204,13 @@ struct Engine : Defaults {
     template <class Compute, class... Walks>
     static __device__ __forceinline__ bool run(unsigned stages, unsigned steps, Compute compute,
                                                const Walks &...walks) {
-        if (threadIdx.x < stages) {
-            async::barrier_init(full(threadIdx.x), 1);
-            async::barrier_init(empty(threadIdx.x), blockDim.x / 32);
+        // compute-sanitizer takes lanes that each initialise a barrier for a race.
+        if (threadIdx.x == 0) {
+#pragma unroll 1
+            for (unsigned stage = 0; stage < stages; stage++) {
+                async::barrier_init(full(stage), 1);
+                async::barrier_init(empty(stage), blockDim.x / 32);
+            }
             async::fence_proxy();
         }
         __syncthreads();

@@ -58,6 +58,14 @@ static wm_status read_pattern(wm_case *problem, life_case *life, const char *pat
     const wm_pattern *pattern = &life->pattern;
     WM_TRY(wm_rle_read(problem->arena, path, &life->pattern, problem->error));
     life->rule = pattern->rule;
+    if (pattern->torus_width != 0 &&
+        (pattern->torus_width != life->grid.width || pattern->torus_height != life->grid.height)) {
+        return WM_FAIL(problem->error, WM_BAD_INPUT,
+                       "%s: the rule names a torus of %u by %u cells, and the board is %u by %u; "
+                       "set width and height to match, or remove the part from the colon on",
+                       path, pattern->torus_width, pattern->torus_height, life->grid.width,
+                       life->grid.height);
+    }
     if (pattern->width > life->grid.width || pattern->height > life->grid.height) {
         return WM_FAIL(problem->error, WM_BAD_INPUT,
                        "%s: the pattern is %u by %u cells, and the board only %u by %u; raise "
