@@ -4,10 +4,13 @@ ACCEPTANCE := $(filter-out common,$(basename $(notdir $(wildcard tests/acceptanc
 FUZZ_SECONDS ?= 60
 FUZZ_TARGETS ?= ptx rle csv expression config results
 
-.PHONY: acceptance test-slurm speed fuzz
+.PHONY: planted-faults acceptance test-slurm speed fuzz
 acceptance: test-programs dist $(BUILD)/warpmark.1 ## test the archive, install, gate, schemas and report
 	for name in $(or $(ONLY),$(ACCEPTANCE)); do \
 	    env -u MAKEFLAGS BUILD=$(BUILD) tests/acceptance/$$name.sh || exit; echo "  ok     $$name"; done
+
+planted-faults: test-programs ## break the code in each listed way, and expect a test to fail
+	tests/planted/run.sh "$(ONLY)"
 
 test-slurm: test-programs ## try ci/slurm.sh on a one-node Slurm; needs root and slurm-wlm
 	BUILD=$(BUILD) tests/slurm/run.sh

@@ -5,7 +5,7 @@ build=$1 name=$2
 root=$build/dist/$name
 rm -rf "$root"
 install -D -t "$root/bin" "$build/dist/warpmark"
-install -D -t "$root/lib/warpmark" "$build/dist/instructions" "$build/libwarpmark-cub.so" ci/counters.sh ci/false-alarms.sh
+install -D -t "$root/lib/warpmark" "$build/dist/instructions" "$build/libwarpmark-cub.so" ci/false-alarms.sh
 install -t "$root" ci/gpu-check
 cp -r README.md LICENSE docs configs "$root"
 

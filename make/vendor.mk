@@ -1,9 +1,9 @@
 # CUB's DeviceSelect, for the `vendor` row of compaction/select. Without it that row is skipped.
 
-# These get machine code. Any other card compiles the PTX.
-VENDOR_ARCHS ?= 90
-VENDOR_FLAGS = -std=c++17 -O3 -gencode=arch=compute_75,code=compute_75 \
-    $(foreach arch,$(VENDOR_ARCHS),-gencode=arch=compute_$(arch),code=sm_$(arch))
+# CUB picks its tuning by the PTX's architecture, so each gets PTX of its own, and machine code.
+VENDOR_ARCHS ?= $(filter $(ARCHS),$(EVERY_ARCH))
+VENDOR_FLAGS = -std=c++17 -O3 $(foreach arch,$(VENDOR_ARCHS), \
+    -gencode=arch=compute_$(arch),code=sm_$(arch) -gencode=arch=compute_$(arch),code=compute_$(arch))
 
 .PHONY: vendor
 vendor: $(BUILD)/libwarpmark-cub.so ## build the optional CUB library for compaction/select
@@ -15,5 +15,5 @@ $(BUILD)/vendor-flags.txt: FORCE | $(BUILD)/dependencies.ok
 $(BUILD)/libwarpmark-cub.so: kernels/compaction/vendor/cub_select.cu \
         kernels/compaction/vendor/cub_select.h kernels/compaction/select.h $(BUILD)/vendor-flags.txt
 	$(call say,NVCC,$@)
-	$(NVCC) $(VENDOR_FLAGS) -I. -shared --cudart=static -Xlinker=--exclude-libs=ALL \
+	$(NVCC) $(VENDOR_FLAGS) --threads=$(JOBS) -I. -shared --cudart=static -Xlinker=--exclude-libs=ALL \
 	    -Xcompiler=-fPIC,-fvisibility=hidden,-static-libstdc++,-static-libgcc -o $@ $<

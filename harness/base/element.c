@@ -33,10 +33,15 @@ void wm_element_set(wm_element type, void *data, uint64_t index, long double val
     memcpy((uint8_t *)data + index * bytes, &bits, bytes);
 }
 
-bool wm_element_holds(wm_element type, long double value) {
+long double wm_element_nearest(wm_element type, long double value) {
     if (wm_element_is_real(type)) {
-        return fabsl(value) <= (type == WM_F32 ? (long double)FLT_MAX : (long double)DBL_MAX);
+        const long double most = type == WM_F32 ? (long double)FLT_MAX : (long double)DBL_MAX;
+        return fmaxl(-most, fminl(value, most));
     }
     const long double end = ldexpl(1, (int)(8 * wm_element_bytes(type)) - is_signed(type));
-    return value == floorl(value) && value < end && value >= (is_signed(type) ? -end : 0);
+    return fmaxl(is_signed(type) ? -end : 0, fminl(rintl(value), end - 1));
+}
+
+bool wm_element_holds(wm_element type, long double value) {
+    return wm_element_nearest(type, value) == value;
 }

@@ -39,4 +39,7 @@ void wm_element_set(wm_element type, void *data, uint64_t index, long double val
 /* Whether the type holds the value: exactly for an integer, without overflow for a real. */
 bool wm_element_holds(wm_element type, long double value);
 
+/* The value, brought within the type's range, and rounded for an integer. */
+long double wm_element_nearest(wm_element type, long double value);
+
 #endif

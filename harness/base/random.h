@@ -2,6 +2,7 @@
 #ifndef WM_BASE_RANDOM_H
 #define WM_BASE_RANDOM_H
 
+#include <math.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -33,6 +34,12 @@ static inline uint64_t wm_random_below(wm_random *random, uint64_t bound) {
 /* In [0, 1). */
 static inline double wm_random_unit(wm_random *random) {
     return (double)(wm_random_next(random) >> 11) * 0x1p-53;
+}
+
+/* A standard normal value, by Box and Muller's method. */
+static inline double wm_random_normal(wm_random *random) {
+    const double radius = sqrt(-2 * log(1 - wm_random_unit(random)));
+    return radius * cos(2 * M_PI * wm_random_unit(random));
 }
 
 /* Fills `order` with a random permutation of 0 to count - 1. */

@@ -2,6 +2,8 @@
 #ifndef WM_CARD_COUNTS_H
 #define WM_CARD_COUNTS_H
 
+#include <math.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define WM_COUNTERS(X)                                                                             \
@@ -35,11 +37,24 @@ typedef struct {
 
 const char *wm_counter_name(wm_counter counter);
 
+/* Its counterpart in Nsight Compute, or NULL. */
+const char *wm_counter_ncu_metric(wm_counter counter);
+
 void wm_counts_add(wm_counts *total, const wm_counts *more);
 
+/* Only a result file can lack a count. */
+#define WM_COUNT_ABSENT UINT64_MAX
+
+/* NaN if the count is absent, or `counts` is NULL. */
+static inline double wm_count(const wm_counts *counts, wm_counter counter) {
+    return counts == NULL || counts->of[counter] == WM_COUNT_ABSENT ? (double)NAN
+                                                                    : (double)counts->of[counter];
+}
+
 /* Loaded and stored. */
-static inline uint64_t wm_counts_global_sectors(const wm_counts *counts) {
-    return counts->of[WM_COUNT_GLOBAL_LOAD_SECTORS] + counts->of[WM_COUNT_GLOBAL_STORE_SECTORS];
+static inline double wm_counts_global_sectors(const wm_counts *counts) {
+    return wm_count(counts, WM_COUNT_GLOBAL_LOAD_SECTORS) +
+           wm_count(counts, WM_COUNT_GLOBAL_STORE_SECTORS);
 }
 
 #endif

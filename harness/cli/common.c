@@ -8,18 +8,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-wm_status wm_cli_load_config(wm_invocation *call, wm_config *config, wm_error *error) {
-    wm_overrides overrides = {.filter = wm_option_text(call, "filter"),
-                              .variants = wm_option_text(call, "variants"),
-                              .has_seed = wm_option_text(call, "seed") != NULL};
+static void say_building(void *context, const char *source) {
+    (void)context;
+    wm_say(stderr, "Compiling %s", source);
+}
+
+wm_status wm_cli_read_overrides(wm_invocation *call, wm_overrides *overrides, wm_error *error) {
+    *overrides = (wm_overrides){.listener.building = say_building,
+                                .filter = wm_option_text(call, "filter"),
+                                .variants = wm_option_text(call, "variants"),
+                                .without_vendors = wm_option_text(call, "no-vendor") != NULL,
+                                .has_seed = wm_option_text(call, "seed") != NULL};
     const char **sets = NULL;
     const char **tolerated = NULL;
+    WM_TRY(wm_option_whole(call, "seed", 0, INT64_MAX, &overrides->seed, error));
+    WM_TRY(wm_option_all(call, "set", &sets, &overrides->set_count, error));
+    WM_TRY(wm_option_all(call, "tolerate", &tolerated, &overrides->tolerated_count, error));
+    overrides->sets = sets;
+    overrides->tolerated = tolerated;
+    return WM_OK;
+}
+
+wm_status wm_cli_load_config(wm_invocation *call, wm_config *config, wm_error *error) {
+    wm_overrides overrides;
     *config = (wm_config){0};
-    WM_TRY(wm_option_whole(call, "seed", 0, INT64_MAX, &overrides.seed, error));
-    WM_TRY(wm_option_all(call, "set", &sets, &overrides.set_count, error));
-    WM_TRY(wm_option_all(call, "tolerate", &tolerated, &overrides.tolerated_count, error));
-    overrides.sets = sets;
-    overrides.tolerated = tolerated;
+    WM_TRY(wm_cli_read_overrides(call, &overrides, error));
     return wm_config_load(call->operand_count > 0 ? call->operands[0] : NULL, wm_builtin_workloads,
                           &overrides, config, error);
 }

@@ -15,6 +15,8 @@
         "set", "NAME=V[,V...]", "override a parameter; several values sweep it"                    \
     }
 
+wm_status wm_cli_read_overrides(wm_invocation *call, wm_overrides *overrides, wm_error *error);
+
 /* Reads the config in the first operand, or the default, with the invocation's overrides. Free
  * `config` whatever the status. */
 wm_status wm_cli_load_config(wm_invocation *call, wm_config *config, wm_error *error);

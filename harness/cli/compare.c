@@ -47,6 +47,7 @@ static wm_status compare_sides(wm_invocation *call, const wm_compare_request *re
     static const wm_exit codes[] = {[WM_PASSED] = WM_EXIT_SUCCESS,
                                     [WM_FOUND_REGRESSION] = WM_EXIT_REGRESSION,
                                     [WM_FOUND_BROKEN] = WM_EXIT_BROKEN,
+                                    [WM_MACHINE_FAILED] = WM_EXIT_ENVIRONMENT,
                                     [WM_NOT_COMPARABLE] = WM_EXIT_NOT_COMPARABLE};
     wm_comparison comparison;
     WM_TRY(wm_compare(&call->arena, (wm_side){sides[0].items, sides[0].count},

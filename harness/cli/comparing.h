@@ -8,7 +8,7 @@
 #define WM_COMPARE_OPTIONS                                                                         \
     {"threshold", "PCT", "for every gated figure; by default 5 for times and 1 for counts"},       \
         {"thresholds", "FILE", "thresholds by workload and metric"},                               \
-        {"strict", NULL, "an inconclusive row fails too"},                                         \
+        {"strict", NULL, "a row that is inconclusive or was not checked fails too"},               \
         {"allow-missing", NULL, "a row that is only in the base does not fail"}, {                 \
         "format", "F", "table, markdown, junit or json"                                            \
     }

@@ -1,10 +1,14 @@
 /* warpmark gate */
 #include "base/process.h"
+#include "base/workspace.h"
 #include "cli/comparing.h"
 #include "compare/revision.h"
+#include "report/text.h"
+#include "suites/registry.h"
 
 #include <inttypes.h>
-#include <signal.h>
+
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -15,22 +19,17 @@ enum {
 typedef struct {
     const char *name;
     const char *config;
-    const char *folder; /* of its results */
-    bool is_base;
+    const char *folder;  /* of its results */
+    const char *outputs; /* the folder that both sides keep them in */
+
     bool machine_failed; /* for some rows of a run */
 } side;
 
-/* A signal handler can reach nothing else. */
-static volatile sig_atomic_t interruption;
-
-static void note_signal(int number) {
-    interruption = number;
-}
-
-static wm_status list_arguments(wm_invocation *call, const char *config, const char *out,
+static wm_status list_arguments(wm_invocation *call, const side *which, const char *out,
                                 const char ***arguments, wm_error *error) {
     static const char *const passed_on[] = {"device", "filter", "variants", "set"};
-    const char *const first[] = {"/proc/self/exe", "run", "--out", out};
+    const char *const first[] = {"/proc/self/exe", "run",         "--out", out,
+                                 "--keep-outputs", which->outputs};
     size_t count = 0;
     for (size_t i = 0; i < WM_COUNT(first); i++) {
         WM_PUSH(&call->arena, *arguments, count, error, first[i]);
@@ -47,7 +46,7 @@ static wm_status list_arguments(wm_invocation *call, const char *config, const c
         }
     }
     WM_PUSH(&call->arena, *arguments, count, error, "--");
-    WM_PUSH(&call->arena, *arguments, count, error, config);
+    WM_PUSH(&call->arena, *arguments, count, error, which->config);
     WM_PUSH(&call->arena, *arguments, count, error, NULL);
     return WM_OK;
 }
@@ -59,34 +58,110 @@ static wm_status run_side(wm_invocation *call, side *which, uint64_t number, uin
     const char **arguments = NULL;
     wm_process_result result;
     WM_NEED(out, error);
-    WM_TRY(list_arguments(call, which->config, out, &arguments, error));
+    WM_TRY(list_arguments(call, which, out, &arguments, error));
     wm_say(stderr, "[%" PRIu64 "/%" PRIu64 "] %s", number, runs, which->name);
     WM_TRY(wm_process_run(&call->arena, NULL, arguments, &result, error));
     const char *cause = strstr(result.errors.data, "warpmark: ");
     const bool partial = result.exit_code == WM_EXIT_ENVIRONMENT && access(out, F_OK) == 0;
     if (partial) {
         which->machine_failed = true;
-        fputs(cause == NULL ? "" : cause, stderr);
+        wm_write_lines(stderr, cause == NULL ? "" : cause);
     }
-    if (interruption == 0 &&
-        (partial || result.exit_code == WM_EXIT_SUCCESS || result.exit_code == WM_EXIT_BROKEN)) {
+    if (partial || result.exit_code == WM_EXIT_SUCCESS || result.exit_code == WM_EXIT_BROKEN) {
         return WM_OK;
     }
-    if (which->is_base && result.exit_code == WM_EXIT_BAD_INPUT) {
-        return WM_FAIL(error, WM_BAD_INPUT,
-                       "%s cannot run this config, so there is nothing to compare with; it may "
-                       "lack a file, workload or variant that is new: %s",
-                       which->name, cause == NULL ? "" : cause + strlen("warpmark: "));
-    }
+
     return WM_FAIL(error, result.exit_code == WM_EXIT_BAD_INPUT ? WM_BAD_INPUT : WM_ENVIRONMENT,
                    "running %s: %s", which->name,
                    cause == NULL ? result.errors.data : cause + strlen("warpmark: "));
 }
 
-/* Counts are exact, so one run a side is enough where nothing is timed. */
-static wm_status count_runs(wm_invocation *call, uint64_t *runs, wm_error *error) {
+/* What the compiler read for the base. */
+typedef struct {
+    wm_arena *arena;
+    wm_map seen;
+    const char **paths;
+    size_t count;
+    wm_status status;
+} reading;
+
+static wm_status add_path(reading *files, const char *path, wm_error *error) {
+    if (wm_map_find(&files->seen, path, strlen(path)) == NULL) {
+        const char *copy = wm_arena_format(files->arena, "%s", path);
+        WM_NEED(copy, error);
+        WM_NEED(wm_map_insert(&files->seen, files->arena, copy, strlen(copy)), error);
+        WM_PUSH(files->arena, files->paths, files->count, error, copy);
+    }
+    return WM_OK;
+}
+
+static void hear_path(void *context, const char *path) {
+    reading *files = context;
+    wm_error unused;
+    files->status = files->status == WM_OK ? add_path(files, path, &unused) : files->status;
+}
+
+/* Otherwise the gate would compare the work tree with itself, and pass. */
+static wm_status check_apart(const reading *files, const wm_revision *revision, wm_error *error) {
+    bool warned = false;
+    if (files->status != WM_OK) {
+        return WM_NO_MEMORY(error);
+    }
+    for (size_t i = 0; i < files->count; i++) {
+        const char *path = files->paths[i];
+        wm_place place = WM_PLACE_APART;
+        WM_TRY(wm_revision_place(files->arena, revision, path, &place, error));
+        if (place == WM_PLACE_WORK_TREE) {
+            return WM_FAIL(error, WM_BAD_INPUT,
+                           "\"%s\" leads into the work tree at every revision, so both sides would "
+                           "compile the same file; reach it by a path relative to the config, not "
+                           "by an absolute path or link, or by CPATH",
+                           path);
+        }
+        if (place == WM_PLACE_IGNORED && !warned) {
+            wm_say(stderr,
+                   "warning: both sides compile files that git ignores, such as %s; a change to "
+                   "them is not seen",
+                   path);
+            warned = true;
+        }
+    }
+    return WM_OK;
+}
+
+/* Builds the base before anything is measured. Its runs then find that in the cache. */
+static wm_status check_base(wm_invocation *call, const wm_revision *revision,
+                            const wm_device_list *devices, wm_error *error) {
+    reading files = {.arena = &call->arena};
+    wm_overrides overrides;
     wm_config config;
-    wm_device_list devices;
+    wm_jobs jobs;
+    wm_error cause;
+    WM_TRY(wm_cli_read_overrides(call, &overrides, error));
+    overrides.listener = (wm_build_listener){.read = hear_path, .context = &files};
+    wm_say(stderr, "Building %s", wm_option_text(call, "base"));
+    wm_status status =
+        wm_config_load(revision->config, wm_builtin_workloads, &overrides, &config, &cause);
+    for (size_t i = 0; i < devices->count && status == WM_OK; i++) {
+        status = wm_config_jobs(&config, &devices->items[i], &jobs, &cause);
+    }
+    wm_config_free(&config);
+
+    WM_TRY(check_apart(&files, revision, error));
+    if (status == WM_BAD_INPUT) {
+        return WM_FAIL(
+            error, status,
+            "%s cannot run this config, so there is nothing to compare with; it may lack a file, "
+            "workload or variant that is new, or a submodule's commit may not be fetched: %s",
+            wm_option_text(call, "base"), cause.text);
+    }
+    return status == WM_OK ? WM_OK : WM_FAIL(error, status, "%s", cause.text);
+}
+
+/* Counts are exact, so one run a side is enough where nothing is timed. */
+static wm_status count_runs(wm_invocation *call, const wm_device_list *devices, uint64_t *runs,
+                            wm_error *error) {
+    wm_config config;
     const wm_status status = wm_cli_load_config(call, &config, error);
     bool has_references = false;
     for (size_t i = 0; i < config.benchmark_count; i++) {
@@ -94,29 +169,33 @@ static wm_status count_runs(wm_invocation *call, uint64_t *runs, wm_error *error
     }
     wm_config_free(&config);
     WM_TRY(status);
-    WM_TRY(wm_cli_select_devices(call, NULL, &devices, error));
     *runs = 1;
-    for (size_t i = 0; i < devices.count; i++) {
-        *runs = devices.items[i].kind == WM_DEVICE_CUDA ||
-                        (devices.items[i].kind == WM_DEVICE_HOST && has_references)
+    for (size_t i = 0; i < devices->count; i++) {
+        *runs = devices->items[i].kind == WM_DEVICE_CUDA ||
+                        (devices->items[i].kind == WM_DEVICE_HOST && has_references)
                     ? TIMED_RUNS
                     : *runs;
     }
-    if (devices.notice != NULL) {
-        wm_say(stderr, "%s", devices.notice);
+    if (devices->notice != NULL) {
+        wm_say(stderr, "%s", devices->notice);
     }
     return wm_option_whole(call, "runs", 1, MOST_RUNS, runs, error);
 }
 
-static wm_status prepare_sides(wm_invocation *call, const char *work, side *sides,
-                               wm_error *error) {
+static wm_status prepare_sides(wm_invocation *call, const char *work, const wm_device_list *devices,
+                               side *sides, wm_error *error) {
     const char *keep = wm_option_text(call, "keep");
-    sides[0] = (side){.name = wm_option_text(call, "base"), .is_base = true};
-    sides[1] = (side){.name = "the work tree", .config = call->operands[0]};
-    WM_TRY(sides[0].name != NULL ? WM_OK
-                                 : WM_FAIL(error, WM_BAD_INPUT, "gate: --base REV is needed"));
-    WM_TRY(wm_revision_export(&call->arena, call->operands[0], sides[0].name, work,
-                              &sides[0].config, error));
+    const char *base = wm_option_text(call, "base");
+    const char *outputs = wm_path_join(&call->arena, work, "outputs");
+    wm_revision revision;
+    WM_NEED(outputs, error);
+    if (base == NULL) {
+        return WM_FAIL(error, WM_BAD_INPUT, "gate: --base REV is needed");
+    }
+    WM_TRY(wm_revision_export(&call->arena, call->operands[0], base, work, &revision, error));
+    WM_TRY(check_base(call, &revision, devices, error));
+    sides[0] = (side){.name = base, .config = revision.config, .outputs = outputs};
+    sides[1] = (side){.name = "the work tree", .config = call->operands[0], .outputs = outputs};
     for (size_t i = 0; i < 2; i++) {
         WM_NEED(sides[i].folder =
                     wm_path_join(&call->arena, keep == NULL ? work : keep, i == 0 ? "base" : "new"),
@@ -133,34 +212,29 @@ static wm_status prepare_sides(wm_invocation *call, const char *work, side *side
 
 static wm_status gate(wm_invocation *call, const char *work, wm_error *error) {
     wm_compare_request request;
+    wm_device_list devices;
     side sides[2];
     uint64_t runs = 0;
     WM_TRY(wm_cli_read_compare_options(call, &request, error));
-    WM_TRY(count_runs(call, &runs, error));
-    WM_TRY(prepare_sides(call, work, sides, error));
+    WM_TRY(wm_cli_select_devices(call, NULL, &devices, error));
+    WM_TRY(count_runs(call, &devices, &runs, error));
+    WM_TRY(prepare_sides(call, work, &devices, sides, error));
     for (uint64_t number = 1; number <= runs; number++) {
         WM_TRY(run_side(call, &sides[0], number, runs, error));
         WM_TRY(run_side(call, &sides[1], number, runs, error));
     }
-    WM_TRY(wm_cli_compare(call, &request, sides[0].folder, sides[1].folder, error));
-    if ((sides[0].machine_failed || sides[1].machine_failed) && call->exit_code != WM_EXIT_BROKEN &&
-        call->exit_code != WM_EXIT_REGRESSION) {
-        call->exit_code = WM_EXIT_ENVIRONMENT;
-    }
-    return WM_OK;
+    request.options.outputs_folder = sides[0].outputs;
+    request.options.machine_failed = sides[0].machine_failed || sides[1].machine_failed;
+    return wm_cli_compare(call, &request, sides[0].folder, sides[1].folder, error);
 }
 
 static wm_status run(wm_invocation *call, wm_error *error) {
-    const char *work = NULL;
-    WM_TRY(wm_folder_make_temporary(&call->arena, &work, error));
-    const struct sigaction catching = {.sa_handler = note_signal, .sa_flags = (int)SA_RESETHAND};
-    sigaction(SIGINT, &catching, NULL);
-    sigaction(SIGTERM, &catching, NULL);
-    const wm_status status = gate(call, work, error);
-    wm_folder_remove(work);
-    if (interruption != 0) {
-        raise(interruption);
-    }
+    wm_workspace work;
+    WM_TRY(wm_workspace_open(&call->arena, &work, error));
+    /* Whatever the compilers leave behind then goes with the folder. */
+    setenv("TMPDIR", work.path, 1);
+    const wm_status status = gate(call, work.path, error);
+    wm_workspace_close(&work);
     return status;
 }
 

@@ -1,6 +1,7 @@
 /* warpmark report */
 #include "cli/common.h"
 #include "report/page.h"
+#include "suites/registry.h"
 
 #include <stdlib.h>
 
@@ -17,7 +18,7 @@ static wm_status report(wm_invocation *call, const wm_result_files *files, wm_er
     wm_bytes page = {0};
     FILE *stream = open_memstream(&page.data, &page.size);
     WM_NEED(stream, error);
-    wm_status status = wm_print_page(stream, files->items, files->count, error);
+    wm_status status = wm_print_page(stream, wm_builtin_claims, files->items, files->count, error);
     const bool whole = !ferror(stream);
     if (fclose(stream) != 0 || !whole) {
         status = WM_NO_MEMORY(error);

@@ -28,6 +28,7 @@ static wm_status read_options(const wm_invocation *call, const wm_config *config
     *options = (wm_run_options){.cases = {.seed = config->seed,
                                           .timing = config->timing,
                                           .dump_folder = wm_option_text(call, "dump"),
+                                          .outputs_folder = wm_option_text(call, "keep-outputs"),
                                           .print = print_kernel_text},
                                 .timeout = DEFAULT_TIMEOUT,
                                 .started = wm_progress_case};
@@ -116,25 +117,53 @@ static wm_status choose_file(wm_invocation *call, const wm_config *config, wm_le
     return resume && unfinished != NULL ? wm_ledger_resume(ledger, unfinished, error) : WM_OK;
 }
 
+/* The exit code that a row asks for, and why. */
+static wm_exit judge_row(const wm_row *row, bool strict, const char **why) {
+    *why = row->reason;
+    if (row->status == WM_ROW_WRONG || row->status == WM_ROW_FAULT) {
+        return WM_EXIT_BROKEN;
+    }
+    if (wm_row_has_flag(row, WM_FLAG_ENVIRONMENT)) {
+        return WM_EXIT_ENVIRONMENT;
+    }
+    if (strict && row->warning_count > 0) {
+        *why = row->warnings[0];
+        return WM_EXIT_BROKEN;
+    }
+    *why = row->status == WM_ROW_OK     ? row->weakness
+           : row->standing == WM_VENDOR ? NULL
+                                        : row->reason;
+    return strict && *why != NULL ? WM_EXIT_NOT_COMPARABLE : WM_EXIT_SUCCESS;
+}
+
 static void sum_up(FILE *stream, wm_invocation *call, const wm_results *results, const char *path) {
+    static const uint8_t gravity[] = {
+        [WM_EXIT_NOT_COMPARABLE] = 1, [WM_EXIT_ENVIRONMENT] = 2, [WM_EXIT_BROKEN] = 3};
     size_t counts[WM_ROW_STATUS_COUNT] = {0};
+    size_t weak = 0;
     const wm_row *failure = NULL;
+    const char *cause = NULL;
     for (const wm_row *row = results->rows; row < results->rows + results->row_count; row++) {
+        const char *why = NULL;
+        const wm_exit code = judge_row(row, wm_option_text(call, "strict") != NULL, &why);
         counts[row->status]++;
-        const bool broken = row->status == WM_ROW_WRONG || row->status == WM_ROW_FAULT;
-        if (broken ? call->exit_code != WM_EXIT_BROKEN
-                   : failure == NULL && wm_row_has_flag(row, WM_FLAG_ENVIRONMENT)) {
-            call->exit_code = broken ? WM_EXIT_BROKEN : WM_EXIT_ENVIRONMENT;
+        weak += row->status == WM_ROW_OK && row->weakness != NULL;
+        if (gravity[code] > gravity[call->exit_code]) {
+            call->exit_code = code;
             failure = row;
+            cause = why;
         }
     }
-    fprintf(stream, "\n%zu rows: %zu ok, %zu wrong, %zu faulted, %zu skipped.\nResults: %s\n",
-            results->row_count, counts[WM_ROW_OK], counts[WM_ROW_WRONG], counts[WM_ROW_FAULT],
-            counts[WM_ROW_SKIPPED], path);
+    fprintf(stream, "\n%zu rows: %zu ok, %zu wrong, %zu faulted, %zu skipped.", results->row_count,
+            counts[WM_ROW_OK], counts[WM_ROW_WRONG], counts[WM_ROW_FAULT], counts[WM_ROW_SKIPPED]);
+    if (weak > 0) {
+        fprintf(stream, " Weakly checked: %zu.", weak);
+    }
+    wm_say(stream, "\nResults: %s", path);
     fflush(stdout);
     if (failure != NULL) {
         wm_say(stderr, "warpmark: %s, %s, on %s: %s", failure->workload, failure->variant,
-               failure->device, failure->reason);
+               failure->device, cause);
     }
 }
 
@@ -160,6 +189,10 @@ static wm_status close_run(wm_invocation *call, wm_ledger *ledger, wm_error *err
     return status;
 }
 
+static wm_status make_folder(const char *path, wm_error *error) {
+    return path == NULL || wm_folder_make(path, error) == WM_OK ? WM_OK : WM_BAD_INPUT;
+}
+
 static wm_status measure(wm_invocation *call, wm_config *config, wm_ledger *ledger,
                          wm_error *error) {
     wm_run_options options;
@@ -176,10 +209,8 @@ static wm_status measure(wm_invocation *call, wm_config *config, wm_ledger *ledg
     config->small = wm_option_text(call, "small") != NULL;
 
     WM_TRY(wm_ledger_open(ledger, config, devices, call->arguments, error));
-    WM_TRY(options.cases.dump_folder == NULL ||
-                   wm_folder_make(options.cases.dump_folder, error) == WM_OK
-               ? WM_OK
-               : WM_BAD_INPUT);
+    WM_TRY(make_folder(options.cases.dump_folder, error));
+    WM_TRY(make_folder(options.cases.outputs_folder, error));
     WM_TRY(choose_file(call, config, ledger, error));
     WM_TRY(config->earlier != NULL && wm_option_text(call, "resume") == NULL
                ? tell_differences(config, ledger, error)
@@ -222,6 +253,9 @@ static const wm_option options[] = {
     {"resume", NULL, "finish the interrupted run in the result file"},
     {"timeout", "S", "give up on a row after this many seconds; 600 by default"},
     {"dump", "DIR", "write each variant's output buffers there"},
+    {"keep-outputs", "DIR", "write outputs that have no reference there, named by their hash"},
+    {"strict", NULL, "a warning exits 3; a skipped row or a weak check exits 4"},
+    {"no-vendor", NULL, "leave out the rows of vendors' libraries"},
     {"once", NULL, "run each variant once and time nothing, for a profiler"},
     {"small", NULL, "use the emulator's small sizes on a GPU too"},
     {"tolerate", "CHECK[,...]", "only warn of race, unwritten, async or shared-bounds"},

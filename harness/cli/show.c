@@ -5,6 +5,7 @@
 #include "report/generations.h"
 #include "report/ladder.h"
 #include "report/lines.h"
+#include "suites/registry.h"
 
 enum {
     TABLE,
@@ -19,11 +20,15 @@ static wm_status print_tables(wm_invocation *call, wm_style style, const wm_ladd
     if (wm_option_text(call, "lines") != NULL) {
         return wm_print_lines(stdout, style, ladders, error);
     }
+    if (wm_option_text(call, "unproved") != NULL) {
+        wm_print_unproved(stdout, style, ladders);
+        return WM_OK;
+    }
     if (wm_option_text(call, "claims") != NULL) {
         wm_print_heading(stdout, style, "The papers' claims");
-        WM_TRY(wm_print_claims(stdout, style, ladders, error));
+        WM_TRY(wm_print_claims(stdout, style, wm_builtin_claims, ladders, error));
         wm_print_heading(stdout, style, "Speed targets, set for an H100");
-        return wm_print_targets(stdout, style, ladders, error);
+        return wm_print_targets(stdout, style, wm_builtin_claims, ladders, error);
     }
     wm_lineups lineups;
     WM_TRY(wm_lineups_gather(&call->arena, ladders, &lineups, error));
@@ -38,9 +43,11 @@ static wm_status show(wm_invocation *call, const wm_result_files *files, wm_erro
         call, "format", (const char *const[]){"table", "markdown", "csv", "junit", "github", NULL},
         &format, error));
     if (format > MARKDOWN &&
-        (wm_option_text(call, "lines") != NULL || wm_option_text(call, "claims") != NULL)) {
-        return WM_FAIL(error, WM_BAD_INPUT,
-                       "show: --lines and --claims go with the formats table and markdown");
+        (wm_option_text(call, "lines") != NULL || wm_option_text(call, "claims") != NULL ||
+         wm_option_text(call, "unproved") != NULL)) {
+        return WM_FAIL(
+            error, WM_BAD_INPUT,
+            "show: --lines, --claims and --unproved go with the formats table and markdown");
     }
     WM_TRY(wm_ladders_gather(&call->arena, files->items, files->count, &ladders, error));
     switch (format) {
@@ -65,6 +72,7 @@ static const wm_option options[] = {
     {"format", "F", "table, markdown, csv, junit or github"},
     {"lines", NULL, "the emulator's counts by source line, worst first"},
     {"claims", NULL, "the papers' claims and the speed targets, beside these results"},
+    {"unproved", NULL, "a line for each row that is not ok, or is weakly checked"},
     {0},
 };
 

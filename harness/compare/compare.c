@@ -6,11 +6,10 @@
 
 #include <math.h>
 
-/* A random projection of an error spreads as the error's norm does. */
-#define PROJECTION_SLACK 5
-
 const char *const wm_verdict_names[WM_VERDICT_COUNT] = {
-    "broken", "regressed", "missing", "inconclusive", "improved", "added", "unchanged"};
+    "broken", "regressed", "missing", "inconclusive", "skipped", "improved", "added", "unchanged"};
+
+static const char base_name[] = "the base";
 
 static wm_status add_in_order(wm_arena *arena, wm_observations *side, wm_observation added,
                               wm_error *error) {
@@ -32,10 +31,7 @@ static wm_status match(wm_arena *arena, wm_map *places, wm_side side, bool is_ba
             const wm_observation seen = {row, results, wm_results_device(results, row)};
             uint64_t *place = wm_map_insert_number(places, arena, wm_row_key(results, row));
             WM_NEED(place, error);
-            /* A skipped row matters only where the base had it. */
-            if (is_base ? row->status != WM_ROW_OK : row->status == WM_ROW_SKIPPED && *place == 0) {
-                continue;
-            }
+
             if (*place == 0) {
                 WM_PUSH(arena, comparison->findings, comparison->count, error,
                         (wm_finding){.subject = seen,
@@ -46,6 +42,10 @@ static wm_status match(wm_arena *arena, wm_map *places, wm_side side, bool is_ba
                 *place = comparison->count;
             }
             wm_finding *finding = &comparison->findings[*place - 1];
+            if (is_base && row->status != WM_ROW_OK) {
+                finding->failed_base = row;
+                continue;
+            }
             WM_TRY(add_in_order(arena, is_base ? &finding->base : &finding->now, seen, error));
         }
     }
@@ -56,64 +56,83 @@ static bool same_text(const char *a, const char *b) {
     return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
 }
 
-/* Floats may round differently, within the buffer's own tolerance. */
-static bool digests_agree(const wm_digest *base, const wm_digest *now) {
-    if (strcmp(base->hash, now->hash) == 0) {
-        return true;
-    }
-    const double slack = PROJECTION_SLACK * now->tolerance;
-    return slack > 0 && fabs(now->norm - base->norm) <= now->tolerance &&
-           fabs(now->projection - base->projection) <= slack &&
-           fabs(now->sum - base->sum) <= slack * (1 + fabs(base->sum) / fmax(base->norm, slack));
+static const char *reason_of(const wm_row *row) {
+    return row->reason == NULL ? "no reason given" : row->reason;
 }
 
-static const char *changed_output(const wm_row *base, const wm_row *now) {
-    if ((now->checked_against != NULL && strcmp(now->checked_against, "baseline") != 0) ||
-        !same_text(base->input_hash, now->input_hash)) {
-        return NULL;
-    }
-    for (const wm_digest *output = now->outputs; output < now->outputs + now->output_count;
-         output++) {
-        for (const wm_digest *earlier = base->outputs; earlier < base->outputs + base->output_count;
-             earlier++) {
-            if (strcmp(earlier->name, output->name) == 0 && !digests_agree(earlier, output)) {
-                return output->name;
-            }
+/* The first new row of this status, or NULL. */
+static const wm_row *new_row(const wm_finding *finding, wm_row_status status) {
+    for (size_t i = 0; i < finding->now.count; i++) {
+        if (finding->now.items[i].row->status == status) {
+            return finding->now.items[i].row;
         }
     }
     return NULL;
 }
 
+static bool is_beyond_the_device(const wm_row *row) {
+    return row != NULL && row->status == WM_ROW_SKIPPED &&
+           !wm_row_has_flag(row, WM_FLAG_ENVIRONMENT);
+}
+
+/* A row that is ok, and that the base did not measure. */
+static void judge_addition(const wm_comparison *comparison, wm_finding *finding,
+                           wm_error *unchecked) {
+    const wm_row *failed = finding->failed_base;
+    const bool checked = finding->now.items[0].row->checked_against != NULL;
+    finding->verdict = WM_ADDED;
+    finding->outputs = checked ? WM_OUTPUTS_VERIFIED : WM_OUTPUTS_NOT_COMPARED;
+    if (failed != NULL) {
+        WM_EXPLAIN(unchecked, "not compared: its status in the base is %s (%s)",
+                   wm_row_status_names[failed->status], reason_of(failed));
+    } else if (comparison->interrupted == base_name) {
+        WM_EXPLAIN(unchecked, "not compared: the base's run was interrupted");
+    } else if (!checked) {
+        WM_EXPLAIN(unchecked, "its outputs were not compared: it is new, and has no reference");
+    }
+}
+
 /* Decides what needs no figures, and returns whether it did. */
-static bool judge_presence(wm_finding *finding, wm_error *why) {
-    const wm_row *skipped = NULL;
-    for (const wm_observation *seen = finding->now.items;
-         seen < finding->now.items + finding->now.count; seen++) {
-        const wm_row *row = seen->row;
-        const char *output = row->status == WM_ROW_OK && finding->base.count > 0
-                                 ? changed_output(finding->base.items[0].row, row)
-                                 : NULL;
-        skipped = row->status == WM_ROW_SKIPPED ? row : skipped;
-        if (row->status == WM_ROW_WRONG || row->status == WM_ROW_FAULT || output != NULL) {
-            finding->verdict = WM_BROKEN;
-            if (output != NULL) {
-                WM_EXPLAIN(why,
-                           "the output \"%s\" changed on the same input, and there is no reference "
-                           "to say which is right",
-                           output);
-            } else {
-                WM_EXPLAIN(why, "%s: %s", wm_row_status_names[row->status],
-                           row->reason == NULL ? "no reason given" : row->reason);
-            }
-            return true;
+static bool judge_presence(const wm_comparison *comparison, wm_finding *finding, wm_error *why,
+                           wm_error *unchecked) {
+    const wm_row *wrong = new_row(finding, WM_ROW_WRONG) != NULL ? new_row(finding, WM_ROW_WRONG)
+                                                                 : new_row(finding, WM_ROW_FAULT);
+    const wm_row *skipped = new_row(finding, WM_ROW_SKIPPED);
+    if (wrong != NULL) {
+        finding->verdict = WM_BROKEN;
+        WM_EXPLAIN(why, "%s: %s", wm_row_status_names[wrong->status], reason_of(wrong));
+    } else if (skipped != NULL) {
+        finding->verdict = finding->base.count > 0 ? WM_MISSING : WM_NOT_RUN;
+        finding->excused = finding->base.count == 0 && is_beyond_the_device(skipped) &&
+                           is_beyond_the_device(finding->failed_base);
+        WM_EXPLAIN(unchecked, "skipped: %s", reason_of(skipped));
+    } else if (finding->now.count == 0) {
+        /* A missing row fails by its verdict, unless that is allowed. */
+        finding->verdict = finding->base.count > 0 ? WM_MISSING : WM_NOT_RUN;
+        finding->excused = true;
+        WM_EXPLAIN(unchecked, "it is not in the new results");
+    } else if (finding->base.count == 0) {
+        judge_addition(comparison, finding, unchecked);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static wm_status judge_every_output(const wm_comparison *comparison, wm_finding *finding,
+                                    wm_error *why, wm_error *unchecked, wm_error *error) {
+    const wm_row *base = finding->base.items[0].row;
+    wm_error gaps = {""};
+    finding->verdict = WM_INCONCLUSIVE;
+    finding->outputs = WM_OUTPUTS_VERIFIED;
+    for (size_t i = 0; i < finding->now.count && finding->verdict != WM_BROKEN; i++) {
+        const wm_row *now = finding->now.items[i].row;
+        if (now->status == WM_ROW_OK) {
+            WM_TRY(wm_judge_outputs(&comparison->options, base, now, finding, why,
+                                    unchecked->text[0] == '\0' ? unchecked : &gaps, error));
         }
     }
-    if (skipped != NULL) {
-        WM_EXPLAIN(why, "skipped: %s",
-                   skipped->reason == NULL ? "no reason given" : skipped->reason);
-    }
-    finding->verdict = finding->base.count > 0 ? WM_MISSING : WM_ADDED;
-    return finding->base.count == 0 || finding->now.count == 0 || skipped != NULL;
+    return WM_OK;
 }
 
 static bool all_timed(const wm_observations *side) {
@@ -134,7 +153,7 @@ static void explain_code(const wm_finding *finding, wm_error *why) {
                        same ? "the kernels' code is identical" : "the code hash changed");
         }
     }
-    if (finding->verdict != WM_UNCHANGED &&
+    if (finding->verdict != WM_UNCHANGED && finding->outputs == WM_OUTPUTS_VERIFIED &&
         !same_text(base->row->input_hash, now->row->input_hash)) {
         WM_EXPLAIN(why, "the input differs");
     }
@@ -148,7 +167,8 @@ static bool share_compiler(const wm_results *base, const wm_results *now) {
 
 /* Runs of one build have the same counts. Where a side's differ, each new run is held to the
  * latest base, and the worst stands. */
-static void judge_every_count(wm_comparison *comparison, wm_finding *finding, wm_error *why) {
+static void judge_every_count(wm_comparison *comparison, wm_finding *finding, wm_error *why,
+                              wm_error *unchecked) {
     const wm_finding whole = *finding;
     wm_observation *base = &whole.base.items[whole.base.count - 1];
     for (wm_observation *now = whole.now.items; now < whole.now.items + whole.now.count; now++) {
@@ -159,7 +179,7 @@ static void judge_every_count(wm_comparison *comparison, wm_finding *finding, wm
         pair.now = (wm_observations){now, 1};
         if (base->row->counts != NULL && now->row->counts != NULL &&
             share_compiler(base->results, now->results)) {
-            wm_judge_counts(&comparison->options.thresholds, &pair, &reasons);
+            wm_judge_counts(&comparison->options.thresholds, &pair, &reasons, unchecked);
         } else {
             comparison->other_compiler = true;
             WM_EXPLAIN(&reasons, "counts from another compiler version");
@@ -172,29 +192,67 @@ static void judge_every_count(wm_comparison *comparison, wm_finding *finding, wm
 }
 
 static wm_status judge(wm_arena *arena, wm_comparison *comparison, double tail, wm_finding *finding,
-                       wm_error *why, wm_error *error) {
-    if (judge_presence(finding, why)) {
+                       wm_error *why, wm_error *unchecked, wm_error *error) {
+    if (finding->base.count > 0 && new_row(finding, WM_ROW_OK) != NULL) {
+        WM_TRY(judge_every_output(comparison, finding, why, unchecked, error));
+        if (finding->verdict == WM_BROKEN) {
+            return WM_OK;
+        }
+    }
+    if (judge_presence(comparison, finding, why, unchecked)) {
         return WM_OK;
     }
-    const wm_observation *base = &finding->base.items[0];
-    const wm_observation *now = &finding->now.items[0];
-    const bool counted = base->row->counts != NULL && now->row->counts != NULL;
-    finding->verdict = WM_INCONCLUSIVE;
-    if (counted) {
-        judge_every_count(comparison, finding, why);
+    if (finding->base.items[0].row->counts != NULL && finding->now.items[0].row->counts != NULL) {
+        judge_every_count(comparison, finding, why, unchecked);
     } else if (all_timed(&finding->base) && all_timed(&finding->now)) {
         WM_TRY(wm_judge_times(arena, comparison, tail, finding, why, error));
     } else {
-        WM_EXPLAIN(why, "a side has neither times nor counts");
+        WM_EXPLAIN(unchecked, "a side has neither times nor counts");
     }
     explain_code(finding, why);
     return WM_OK;
 }
 
-bool wm_verdict_fails(const wm_comparison *comparison, wm_verdict verdict) {
-    return verdict <= WM_REGRESSED ||
-           (verdict == WM_MISSING && !comparison->options.allow_missing) ||
-           (verdict == WM_INCONCLUSIVE && comparison->options.strict);
+static wm_status add_finding(wm_arena *arena, wm_comparison *comparison, double tail,
+                             wm_finding *finding, wm_error *error) {
+    wm_error why;
+    wm_error unchecked;
+    why.text[0] = unchecked.text[0] = '\0';
+    WM_TRY(judge(arena, comparison, tail, finding, &why, &unchecked, error));
+    const wm_row *row = new_row(finding, WM_ROW_OK);
+    if (row != NULL && wm_row_has_flag(row, WM_FLAG_WEAK_CHECK)) {
+        WM_EXPLAIN(&unchecked, "weak check: %s",
+                   row->weakness == NULL ? "no reason given" : row->weakness);
+    }
+    if (finding->verdict != WM_BROKEN && unchecked.text[0] != '\0') {
+        WM_NEED(finding->unchecked = wm_arena_format(arena, "%s", unchecked.text), error);
+        WM_EXPLAIN(&why, "%s", unchecked.text);
+        comparison->unchecked++;
+    }
+    WM_NEED(finding->why = wm_arena_format(arena, "%s", why.text), error);
+    comparison->verdicts[finding->verdict]++;
+    comparison->compared += finding->metric != NULL;
+    comparison->by_digest += finding->outputs == WM_OUTPUTS_BY_DIGEST;
+    return WM_OK;
+}
+
+bool wm_finding_fails(const wm_comparison *comparison, const wm_finding *finding) {
+    const bool doubtful =
+        finding->verdict == WM_INCONCLUSIVE || (finding->unchecked != NULL && !finding->excused);
+    return finding->verdict <= WM_REGRESSED ||
+           (finding->verdict == WM_MISSING && !comparison->options.allow_missing) ||
+           (doubtful && comparison->options.strict);
+}
+
+static const char *strict_obstacle(const wm_comparison *comparison) {
+    for (const wm_finding *finding = comparison->findings;
+         finding < comparison->findings + comparison->count; finding++) {
+        if (finding->verdict > WM_REGRESSED && wm_finding_fails(comparison, finding)) {
+            return finding->unchecked != NULL ? "rows were not checked, and --strict is given"
+                                              : "rows are inconclusive, and --strict is given";
+        }
+    }
+    return comparison->interrupted != NULL ? "a run was interrupted, and --strict is given" : "";
 }
 
 static const char *find_obstacle(wm_arena *arena, wm_side base, wm_side now,
@@ -226,17 +284,26 @@ static const char *find_obstacle(wm_arena *arena, wm_side base, wm_side now,
     if (comparison->compared == 0) {
         return "nothing matched: no row has figures on both sides";
     }
-    if (verdicts[WM_MISSING] > 0 && wm_verdict_fails(comparison, WM_MISSING)) {
+    if (verdicts[WM_MISSING] > 0 && !comparison->options.allow_missing) {
         return "rows of the base are missing; --allow-missing accepts that";
     }
-    return verdicts[WM_INCONCLUSIVE] > 0 && wm_verdict_fails(comparison, WM_INCONCLUSIVE)
-               ? "rows are inconclusive, and --strict is given"
-               : "";
+    return comparison->options.strict ? strict_obstacle(comparison) : "";
+}
+
+static bool is_complete(wm_side side) {
+    bool complete = true;
+    for (size_t i = 0; i < side.count; i++) {
+        complete &= side.files[i].complete;
+    }
+    return complete;
 }
 
 wm_status wm_compare(wm_arena *arena, wm_side base, wm_side now, const wm_compare_options *options,
                      wm_comparison *comparison, wm_error *error) {
-    *comparison = (wm_comparison){.options = *options};
+    *comparison = (wm_comparison){.options = *options,
+                                  .interrupted = !is_complete(base)  ? base_name
+                                                 : !is_complete(now) ? "the new side"
+                                                                     : NULL};
     wm_map places = {0};
     WM_TRY(match(arena, &places, base, true, comparison, error));
     WM_TRY(match(arena, &places, now, false, comparison, error));
@@ -247,19 +314,15 @@ wm_status wm_compare(wm_arena *arena, wm_side base, wm_side now, const wm_compar
     }
     for (wm_finding *finding = comparison->findings;
          finding < comparison->findings + comparison->count; finding++) {
-        wm_error why;
-        why.text[0] = '\0';
-        WM_TRY(judge(arena, comparison, WM_FALSE_ALARM_CHANCE / (double)wm_max(timed, 1), finding,
-                     &why, error));
-        WM_NEED(finding->why = wm_arena_copy(arena, why.text, strlen(why.text)), error);
-        comparison->verdicts[finding->verdict]++;
-        comparison->compared += finding->metric != NULL;
+        WM_TRY(add_finding(arena, comparison, WM_FALSE_ALARM_CHANCE / (double)wm_max(timed, 1),
+                           finding, error));
     }
     const char *obstacle = find_obstacle(arena, base, now, comparison);
     WM_NEED(obstacle, error);
     comparison->obstacle = obstacle[0] == '\0' ? NULL : obstacle;
     comparison->conclusion = comparison->verdicts[WM_BROKEN] > 0      ? WM_FOUND_BROKEN
                              : comparison->verdicts[WM_REGRESSED] > 0 ? WM_FOUND_REGRESSION
+                             : options->machine_failed                ? WM_MACHINE_FAILED
                              : comparison->obstacle != NULL           ? WM_NOT_COMPARABLE
                                                                       : WM_PASSED;
     return WM_OK;

@@ -11,6 +11,7 @@ typedef enum {
     WM_REGRESSED,
     WM_MISSING,
     WM_INCONCLUSIVE,
+    WM_NOT_RUN, /* neither side measured it */
     WM_IMPROVED,
     WM_ADDED,
     WM_UNCHANGED,
@@ -36,6 +37,14 @@ typedef struct {
     size_t count;
 } wm_observations;
 
+/* How a row's outputs were checked; the weakest way counts. */
+typedef enum {
+    WM_OUTPUTS_NOT_COMPARED,
+    WM_OUTPUTS_BY_DIGEST,
+    WM_OUTPUTS_BY_ELEMENT,
+    WM_OUTPUTS_VERIFIED /* in its own run */
+} wm_output_check;
+
 /* The rows of one key. */
 typedef struct {
     wm_observation subject; /* one of them, for its names */
@@ -48,18 +57,25 @@ typedef struct {
     wm_estimate ratio; /* new over base */
     double threshold;
     const char *why;
+    const wm_row *failed_base; /* a row of the base that is not ok, or NULL */
+    wm_output_check outputs;
+    const char *unchecked; /* what was not checked of it, or NULL */
+    bool excused;          /* that does not fail --strict */
 } wm_finding;
 
 typedef struct {
     wm_thresholds thresholds;
     bool strict;
     bool allow_missing;
+    const char *outputs_folder; /* that holds both sides' outputs, named by their hash; or NULL */
+    bool machine_failed;        /* while the sides ran */
 } wm_compare_options;
 
 typedef enum {
     WM_PASSED,
     WM_FOUND_REGRESSION,
     WM_FOUND_BROKEN,
+    WM_MACHINE_FAILED,
     WM_NOT_COMPARABLE
 } wm_conclusion;
 
@@ -67,10 +83,13 @@ typedef struct {
     wm_finding *findings;
     size_t count;
     size_t verdicts[WM_VERDICT_COUNT];
-    size_t compared;      /* findings with figures on both sides */
-    bool weak;            /* some time had one run a side */
-    bool other_compiler;  /* some counts came from two compilers */
-    const char *obstacle; /* why the sides are not comparable, or NULL */
+    size_t compared;         /* findings with figures on both sides */
+    size_t unchecked;        /* findings */
+    size_t by_digest;        /* findings */
+    const char *interrupted; /* the side whose run was, or NULL */
+    bool weak;               /* some time had one run a side */
+    bool other_compiler;     /* some counts came from two compilers */
+    const char *obstacle;    /* why the sides are not comparable, or NULL */
     wm_compare_options options;
     wm_conclusion conclusion;
 } wm_comparison;
@@ -79,7 +98,7 @@ typedef struct {
 wm_status wm_compare(wm_arena *arena, wm_side base, wm_side now, const wm_compare_options *options,
                      wm_comparison *comparison, wm_error *error);
 
-/* Whether a verdict makes this comparison fail. */
-bool wm_verdict_fails(const wm_comparison *comparison, wm_verdict verdict);
+/* Whether a finding makes this comparison fail. */
+bool wm_finding_fails(const wm_comparison *comparison, const wm_finding *finding);
 
 #endif

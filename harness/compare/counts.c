@@ -12,12 +12,14 @@ typedef struct {
     double now;
     bool gated; /* by default */
     bool higher_is_better;
+
 } figure;
 
 typedef struct {
     const wm_thresholds *thresholds;
     wm_finding *finding;
     wm_error *decisive; /* changes past their thresholds */
+    wm_error *unchecked;
     wm_error others;
 } ruling;
 
@@ -37,12 +39,20 @@ static double worsening(const figure *measured) {
 
 static void weigh(ruling *state, figure measured) {
     wm_finding *finding = state->finding;
-    if (isnan(measured.base) || isnan(measured.now) || measured.base == measured.now) {
+    if (measured.base == measured.now) {
         return;
     }
     double threshold =
         wm_threshold_for(state->thresholds, finding->subject.row, measured.name, measured.gated);
     threshold = isnan(threshold) && measured.gated ? DEFAULT_THRESHOLD : threshold;
+    if (isnan(measured.base) || isnan(measured.now)) {
+        /* Neither side need have a figure: without ptxas there are no resources. */
+        if (isfinite(threshold) && isnan(measured.base) != isnan(measured.now)) {
+            WM_EXPLAIN(state->unchecked, "%s is absent from %s", measured.name,
+                       isnan(measured.base) ? "the base" : "the new row");
+        }
+        return;
+    }
     const double change = worsening(&measured) - 1;
     const wm_verdict verdict = change > threshold    ? WM_REGRESSED
                                : -change > threshold ? WM_IMPROVED
@@ -53,22 +63,25 @@ static void weigh(ruling *state, figure measured) {
     const double ratio = measured.now / measured.base;
     if (verdict < finding->verdict || (verdict == finding->verdict && verdict != WM_UNCHANGED &&
                                        fabs(log(ratio)) > fabs(log(finding->ratio.value)))) {
-        *finding = (wm_finding){
-            finding->subject, finding->base, finding->now,          verdict,   measured.name,
-            measured.base,    measured.now,  {ratio, ratio, ratio}, threshold, NULL};
+        finding->verdict = verdict;
+        finding->metric = measured.name;
+        finding->base_value = measured.base;
+        finding->new_value = measured.now;
+        finding->ratio = (wm_estimate){ratio, ratio, ratio};
+        finding->threshold = threshold;
     }
 }
 
 static void weigh_counts(ruling *state, const char *part, const wm_counts *base,
                          const wm_counts *now) {
-    weigh(state, (figure){part, "global_sectors", (double)wm_counts_global_sectors(base),
-                          (double)wm_counts_global_sectors(now), true, false});
+    weigh(state, (figure){part, "global_sectors", wm_counts_global_sectors(base),
+                          wm_counts_global_sectors(now), true, false});
     for (wm_counter counter = 0; counter < WM_COUNTER_COUNT; counter++) {
         const bool gated =
             counter == WM_COUNT_WARP_INSTRUCTIONS || counter == WM_COUNT_SHARED_BANK_CONFLICTS;
         weigh(state,
-              (figure){part, wm_counter_name(counter), (double)base->of[counter],
-                       (double)now->of[counter], gated,
+              (figure){part, wm_counter_name(counter), wm_count(base, counter),
+                       wm_count(now, counter), gated,
                        counter == WM_COUNT_L1_HIT_SECTORS || counter == WM_COUNT_L2_HIT_SECTORS});
     }
 }
@@ -97,14 +110,16 @@ void wm_explain_resources(const wm_finding *finding, wm_error *why) {
     }
 }
 
-void wm_judge_counts(const wm_thresholds *thresholds, wm_finding *finding, wm_error *why) {
+void wm_judge_counts(const wm_thresholds *thresholds, wm_finding *finding, wm_error *why,
+                     wm_error *unchecked) {
     const wm_row *base = finding->base.items[0].row;
     const wm_row *now = finding->now.items[0].row;
-    ruling state = {thresholds, finding, why, {""}};
+    wm_error absent = {""};
+    ruling state = {thresholds, finding, why, &absent, {""}};
     finding->verdict = WM_UNCHANGED;
     finding->metric = wm_counter_name(WM_COUNT_WARP_INSTRUCTIONS);
-    finding->base_value = (double)base->counts->of[WM_COUNT_WARP_INSTRUCTIONS];
-    finding->new_value = (double)now->counts->of[WM_COUNT_WARP_INSTRUCTIONS];
+    finding->base_value = wm_count(base->counts, WM_COUNT_WARP_INSTRUCTIONS);
+    finding->new_value = wm_count(now->counts, WM_COUNT_WARP_INSTRUCTIONS);
     finding->ratio.value = finding->ratio.low = finding->ratio.high =
         finding->new_value / finding->base_value;
     weigh_counts(&state, NULL, base->counts, now->counts);
@@ -120,6 +135,20 @@ void wm_judge_counts(const wm_thresholds *thresholds, wm_finding *finding, wm_er
             strchr(part->name, '/') == NULL) {
             weigh_counts(&state, part->name, earlier->counts, part->counts);
         }
+    }
+    for (const wm_part *part = base->parts; part < base->parts + base->part_count; part++) {
+        const wm_part *later = wm_row_part(now, part->name);
+        if (part->counts != NULL && strchr(part->name, '/') == NULL &&
+            (later == NULL || later->counts == NULL)) {
+            WM_EXPLAIN(&absent, "the step \"%s\" is absent from the new row", part->name);
+        }
+    }
+    if (absent.text[0] != '\0') {
+        finding->verdict = finding->verdict == WM_REGRESSED ? WM_REGRESSED : WM_INCONCLUSIVE;
+        WM_EXPLAIN(unchecked, "%s", absent.text);
+    }
+    if (isnan(finding->base_value) && isnan(finding->new_value)) {
+        WM_EXPLAIN(unchecked, "%s is absent from both sides", finding->metric);
     }
     if (state.others.text[0] != '\0') {
         WM_EXPLAIN(why, "%s%s", why->text[0] == '\0' ? "" : "also ", state.others.text);

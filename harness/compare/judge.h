@@ -12,7 +12,14 @@
     (wm_error_append(why, "%s", (why)->text[0] == '\0' ? "" : "; "),                               \
      wm_error_append(why, __VA_ARGS__))
 
-void wm_judge_counts(const wm_thresholds *thresholds, wm_finding *finding, wm_error *why);
+/* Adds each gated figure that a side lacks to `unchecked`. */
+void wm_judge_counts(const wm_thresholds *thresholds, wm_finding *finding, wm_error *why,
+                     wm_error *unchecked);
+
+/* Of a new row that is ok, against the base's. Lowers finding->outputs, and may make it broken. */
+wm_status wm_judge_outputs(const wm_compare_options *options, const wm_row *base, const wm_row *now,
+                           wm_finding *finding, wm_error *why, wm_error *unchecked,
+                           wm_error *error);
 
 /* `tail` is the chance with which each end of the interval may err. Sets comparison->weak. */
 wm_status wm_judge_times(wm_arena *arena, wm_comparison *comparison, double tail,

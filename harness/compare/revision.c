@@ -1,6 +1,5 @@
 #include "compare/revision.h"
 
-#include "base/json.h"
 #include "base/limits.h"
 #include "base/process.h"
 
@@ -9,101 +8,137 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Gives the first line of git's output. */
-static wm_status git(wm_arena *arena, const char *folder, const char *const *arguments,
-                     const char **line, wm_error *error) {
+/* Where git is asked. */
+typedef struct {
+    wm_arena *arena;
+    const char *folder;
+    const char
+        *index; /* an assignment of GIT_INDEX_FILE; ours keeps git from touching the user's */
+    bool own;   /* it is the repository that holds the config */
+    wm_error *error;
+} repository;
+
+/* A hook is given GIT_DIR alone, with which git would take any folder for the work tree's root. */
+static wm_status git(const repository *at, const char *const *words, wm_bytes *output) {
+    const bool located = at->own && getenv("GIT_WORK_TREE") != NULL;
+    const char *const plain[] = {"env", "-uGIT_DIR", "-uGIT_WORK_TREE", "-uGIT_COMMON_DIR"};
+    const char **arguments = NULL;
+    size_t count = 0;
     wm_process_result result;
-    WM_TRY(wm_process_run(arena, folder, arguments, &result, error));
-    result.output.data[strcspn(result.output.data, "\n")] = '\0';
-    *line = result.output.data;
+    for (size_t i = 0; i < (located ? 1 : WM_COUNT(plain)); i++) {
+        WM_PUSH(at->arena, arguments, count, at->error, plain[i]);
+    }
+    WM_PUSH(at->arena, arguments, count, at->error, at->index);
+    WM_PUSH(at->arena, arguments, count, at->error, "git");
+    do {
+        WM_PUSH(at->arena, arguments, count, at->error, *words);
+    } while (*words++ != NULL);
+    WM_TRY(wm_process_run(at->arena, at->folder, arguments, &result, at->error));
+    *output = result.output;
+    if (output->size > 0 && output->data[output->size - 1] == '\n') {
+        output->data[--output->size] = '\0';
+    }
     if (result.exit_code != 0) {
-        return WM_FAIL(error, result.exit_code == 127 ? WM_ENVIRONMENT : WM_BAD_INPUT, "%.*s",
+        return WM_FAIL(at->error, result.exit_code == 127 ? WM_ENVIRONMENT : WM_BAD_INPUT, "%.*s",
                        (int)strcspn(result.errors.data, "\n"), result.errors.data);
     }
     return WM_OK;
 }
 
-#define GIT(folder, line, ...)                                                                     \
-    git(arena, folder, (const char *const[]){__VA_ARGS__, NULL}, line, error)
+#define GIT(at, output, ...) git(at, (const char *const[]){__VA_ARGS__, NULL}, output)
+
+static wm_status export_tree(const repository *at, const char *commit, const char *target);
+
+/* An entry of `git ls-tree` is "160000 commit HASH\tPATH". A submodule that is not checked out, or
+ * lacks the commit, stays empty: the config may not need it. */
+static wm_status export_submodule(const repository *parent, char *entry, const char *target) {
+    const char *commit = strsep(&entry, "\t") + strlen("160000 commit ");
+    const repository at = {parent->arena, wm_path_join(parent->arena, parent->folder, entry),
+                           parent->index, false, parent->error};
+    const char *inner = wm_path_join(at.arena, target, entry);
+    wm_bytes unused;
+    WM_NEED(at.folder, at.error);
+    WM_NEED(inner, at.error);
+    if (access(at.folder, F_OK) != 0) {
+        return WM_OK;
+    }
+    const wm_status status = GIT(&at, &unused, "cat-file", "-e", commit);
+    if (status != WM_OK) {
+        return status == WM_BAD_INPUT ? WM_OK : status;
+    }
+    return export_tree(&at, commit, inner);
+}
+
+static wm_status export_tree(const repository *at, const char *commit, const char *target) {
+    const char *prefix = wm_arena_format(at->arena, "--prefix=%s/", target);
+    wm_bytes list;
+    WM_NEED(prefix, at->error);
+    unlink(strchr(at->index, '=') + 1);
+    WM_TRY(GIT(at, &list, "read-tree", "--no-sparse-checkout", "--no-recurse-submodules", commit));
+    WM_TRY(GIT(at, &list, "checkout-index", "--all", prefix));
+    WM_TRY(GIT(at, &list, "ls-tree", "-r", "-z", commit));
+    for (char *entry = list.data, *next = NULL; entry < list.data + list.size; entry = next) {
+        next = entry + strlen(entry) + 1;
+        if (strncmp(entry, "160000 ", strlen("160000 ")) == 0) {
+            WM_TRY(export_submodule(at, entry, target));
+        }
+    }
+    return WM_OK;
+}
 
 static wm_status copy_config(wm_arena *arena, const char *config, const char *exported,
                              wm_error *error) {
-    const char *folder = wm_path_folder(arena, exported);
     wm_bytes text;
-    WM_NEED(folder, error);
     WM_TRY(wm_file_read(arena, config, WM_LIMIT_JSON_BYTES, &text, error));
-    WM_TRY(wm_folder_make(folder, error));
+    WM_TRY(wm_file_prepare_target(exported, error));
     return wm_file_replace(exported, text.data, text.size, error);
 }
 
-/* A string of the config that leads into the work tree, by name or through a link; or NULL. */
-static const char *leads_back(wm_arena *arena, json_t *value, const char *folder,
-                              const char *inside, const char *work) {
-    const char *text = json_string_value(value);
-    const char *path = text == NULL ? NULL : wm_path_join(arena, folder, text);
-    char real[PATH_MAX];
-    if (path != NULL) {
-        const bool linked = realpath(path, real) != NULL &&
-                            strncmp(real, inside, strlen(inside)) == 0 &&
-                            strstr(real, wm_path_name(work)) == NULL;
-        return linked || strstr(text, inside) != NULL ? text : NULL;
-    }
-    const char *found = NULL;
-    const char *key = NULL;
-    json_t *item = NULL;
-    for (size_t i = 0; i < json_array_size(value) && found == NULL; i++) {
-        found = leads_back(arena, json_array_get(value, i), folder, inside, work);
-    }
-    json_object_foreach (value, key, item) {
-        const bool of_code = json_is_array(item) || strcmp(key, "source") == 0;
-        found = found == NULL && of_code ? leads_back(arena, item, folder, inside, work) : found;
-    }
-    return found;
-}
-
-/* Otherwise the gate would compare the work tree with itself, and pass. */
-static wm_status check_apart(wm_arena *arena, const char *exported, const char *root,
-                             const char *work, wm_error *error) {
-    const char *folder = wm_path_folder(arena, exported);
-    const char *inside = wm_arena_format(arena, "%s/", root);
-    json_t *document = NULL;
-    if (folder == NULL || inside == NULL) {
+wm_status wm_revision_export(wm_arena *arena, const char *config, const char *name,
+                             const char *work, wm_revision *revision, wm_error *error) {
+    repository at = {arena, wm_path_folder(arena, config),
+                     wm_arena_format(arena, "GIT_INDEX_FILE=%s/index", work), true, error};
+    const char *wanted = wm_arena_format(arena, "%s^{commit}", name);
+    const char *tree = wm_path_join(arena, work, "tree");
+    wm_bytes root;
+    wm_bytes prefix;
+    wm_bytes commit;
+    if (at.folder == NULL || at.index == NULL || wanted == NULL || tree == NULL) {
         return WM_NO_MEMORY(error);
     }
-    WM_TRY(wm_json_load(exported, WM_LIMIT_JSON_BYTES, &document, error));
-    const char *found = leads_back(arena, document, folder, inside, work);
-    const wm_status status = found == NULL ? WM_OK
-                                           : WM_FAIL(error, WM_BAD_INPUT,
-                                                     "%s: \"%s\" leads into the work tree at every "
-                                                     "revision; use a path relative to the config",
-                                                     wm_path_name(exported), found);
-    json_decref(document);
-    return status;
-}
-
-wm_status wm_revision_export(wm_arena *arena, const char *config, const char *revision,
-                             const char *work, const char **exported, wm_error *error) {
-    const char *folder = wm_path_folder(arena, config);
-    const char *wanted = wm_arena_format(arena, "%s^{commit}", revision);
-    const char *index = wm_arena_format(arena, "GIT_INDEX_FILE=%s/index", work);
-    const char *target = wm_arena_format(arena, "--prefix=%s/tree/", work);
-    const char *root = NULL;
-    const char *prefix = NULL;
-    const char *commit = NULL;
-    const char *unused = NULL;
-    if (folder == NULL || wanted == NULL || index == NULL || target == NULL) {
-        return WM_NO_MEMORY(error);
-    }
-    WM_TRY_AT(GIT(folder, &root, "git", "rev-parse", "--show-toplevel"), error,
+    WM_TRY_AT(GIT(&at, &root, "rev-parse", "--show-toplevel"), error,
               "%s must be in a git repository", config);
-    WM_TRY(GIT(folder, &prefix, "git", "rev-parse", "--show-prefix"));
-    WM_TRY_AT(GIT(root, &commit, "git", "rev-parse", "--verify", "--end-of-options", wanted), error,
-              "--base: no revision \"%s\" (a shallow clone may lack it)", revision);
-    /* An index of our own keeps git from touching the user's. */
-    WM_TRY(GIT(root, &unused, "env", index, "git", "read-tree", "--no-sparse-checkout", commit));
-    WM_TRY(GIT(root, &unused, "env", index, "git", "checkout-index", "--all", target));
-    WM_NEED(*exported = wm_arena_format(arena, "%s/tree/%s%s", work, prefix, wm_path_name(config)),
-            error);
-    WM_TRY(access(*exported, F_OK) == 0 ? WM_OK : copy_config(arena, config, *exported, error));
-    return check_apart(arena, *exported, root, work, error);
+    WM_TRY(GIT(&at, &prefix, "rev-parse", "--show-prefix"));
+    at.folder = root.data;
+    WM_TRY_AT(GIT(&at, &commit, "rev-parse", "--verify", "--end-of-options", wanted), error,
+              "--base: no revision \"%s\" (a shallow clone may lack it)", name);
+    WM_TRY(export_tree(&at, commit.data, tree));
+    *revision =
+        (wm_revision){root.data, work,
+                      wm_arena_format(arena, "%s/%s%s", tree, prefix.data, wm_path_name(config))};
+    WM_NEED(revision->config, error);
+    return access(revision->config, F_OK) == 0
+               ? WM_OK
+               : copy_config(arena, config, revision->config, error);
+}
+
+static bool is_under(const char *path, const char *folder) {
+    char real[PATH_MAX];
+    return realpath(folder, real) != NULL && strncmp(path, real, strlen(real)) == 0 &&
+           path[strlen(real)] == '/';
+}
+
+wm_status wm_revision_place(wm_arena *arena, const wm_revision *revision, const char *path,
+                            wm_place *place, wm_error *error) {
+    char real[PATH_MAX];
+    wm_bytes unused;
+    *place = WM_PLACE_APART;
+    if (realpath(path, real) == NULL || !is_under(real, revision->root) ||
+        is_under(real, revision->work)) {
+        return WM_OK;
+    }
+    const repository at = {arena, revision->root, "-uGIT_INDEX_FILE", true, error};
+    const wm_status status = GIT(&at, &unused, "check-ignore", "--", real);
+    *place = status == WM_OK ? WM_PLACE_IGNORED : WM_PLACE_WORK_TREE;
+    return status == WM_BAD_INPUT ? WM_OK : status;
 }

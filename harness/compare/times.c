@@ -1,5 +1,6 @@
 /* Times are noisy, so only a whole interval beyond the threshold is a verdict. */
 #include "compare/judge.h"
+#include "result/ladders.h"
 #include "stats/ratio.h"
 
 #include <math.h>
@@ -133,7 +134,7 @@ wm_status wm_judge_times(wm_arena *arena, wm_comparison *comparison, double tail
         WM_EXPLAIN(why, "the interval reaches past the threshold; more runs would narrow it");
     }
     if (finding->verdict == WM_REGRESSED && one_run && isnan(given) &&
-        strcmp(finding->subject.device->kind, "host") == 0) {
+        wm_device_is_host(finding->subject.device)) {
         finding->verdict = WM_INCONCLUSIVE;
         WM_EXPLAIN(why, "slower, but one run a side on a CPU is too weak to tell; give several "
                         "runs, or --threshold");

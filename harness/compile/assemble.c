@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/limits.h"
+#include "base/workspace.h"
 #include "compile/toolkit.h"
 
 #include <stdlib.h>
@@ -88,7 +89,10 @@ static wm_status run_ptxas(job *state, const char *work, wm_assembly *assembly) 
     WM_PUSH(state->arena, state->arguments, state->argument_count, state->error, NULL);
     WM_TRY(wm_process_run(state->arena, work, state->arguments, &result, state->error));
     if (result.exit_code != 0) {
-        *assembly = (wm_assembly){.refusal = result.errors.data};
+        /* The emulator does without ptxas, and the driver may be newer than it. */
+        const bool newer = strstr(result.errors.data, "Unsupported .version") != NULL;
+        *assembly = newer ? (wm_assembly){.binary = state->ptx}
+                          : (wm_assembly){.refusal = result.errors.data};
         return WM_OK;
     }
     WM_TRY(pack(state, work, &fatbin));
@@ -139,10 +143,10 @@ wm_status wm_assemble(wm_arena *arena, const char *ptx, uint32_t arch, const cha
         *assembly = (wm_assembly){.log = log.data, .binary = fatbin.data};
         return WM_OK;
     }
-    const char *work = NULL;
-    WM_TRY(wm_folder_make_temporary(arena, &work, error));
-    const wm_status status = run_ptxas(&state, work, assembly);
-    wm_folder_remove(work);
+    wm_workspace work;
+    WM_TRY(wm_workspace_open(arena, &work, error));
+    const wm_status status = run_ptxas(&state, work.path, assembly);
+    wm_workspace_close(&work);
     return status;
 }
 

@@ -5,8 +5,8 @@
 #include "base/arena.h"
 
 typedef struct {
-    const char *log;     /* of `ptxas -v`; NULL if there is no ptxas for the architecture */
-    const void *binary;  /* for the driver: a fatbin, or without ptxas the PTX; NULL if refused */
+    const char *log;    /* of `ptxas -v`; NULL if no ptxas knows the architecture and PTX version */
+    const void *binary; /* for the driver: a fatbin, or without ptxas the PTX; NULL if refused */
     const char *refusal; /* ptxas's errors, or NULL */
 } wm_assembly;
 

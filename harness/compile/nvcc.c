@@ -2,12 +2,16 @@
 
 #include "base/hash.h"
 #include "base/limits.h"
+#include "base/map.h"
+#include "base/workspace.h"
 #include "compile/toolkit.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
+
+#define WRAPPER "warpmark.cu"
 
 /* nvcc hands its file names to a shell. So it is given a file of ours that includes the user's. */
 typedef struct {
@@ -15,75 +19,25 @@ typedef struct {
     const wm_compilation *job;
     wm_toolkit toolkit;
     const char *wrapper; /* that file's text */
+    const char *work;    /* the folder that holds it */
     uint32_t arch;
     uint64_t key; /* of everything but the files' content */
     wm_error *error;
 } build;
 
-/* The key of the PTX: `dependencies` has a path on each line. False if a file has gone. */
-static bool content_key(const build *state, const char *dependencies, uint64_t *key) {
-    char *rest = wm_arena_format(state->arena, "%s", dependencies);
-    wm_error ignored;
-    *key = state->key;
-    while (rest != NULL && rest[0] != '\0') {
-        const char *path =
-            wm_path_join(state->arena, state->job->folder == NULL ? "." : state->job->folder,
-                         strsep(&rest, "\n"));
-        uint64_t hash = 0;
-        if (path == NULL || wm_file_hash(path, &hash, &ignored) != WM_OK) {
-            return false;
-        }
-        *key = wm_hash_number(*key, hash);
-    }
-    return rest != NULL;
-}
+/* What the preprocessor read. */
+typedef struct {
+    uint64_t key;    /* of the PTX that follows from it */
+    uint64_t stamps; /* of its files' last changes */
+} reading;
 
-/* Turns nvcc's rule for make, which has a file on each line, into bare paths, in place. The first
- * line names only the output and the wrapper. */
-static char *paths_in_rule(char *rule) {
-    char *written = rule;
-    char *rest = strchr(rule, '\n');
-    while (rest != NULL) {
-        const char *line = strsep(&rest, "\n");
-        const char *start = written;
-        for (line += strspn(line, " \t"); *line != '\0' && strcmp(line, " \\") != 0; line++) {
-            line += line[0] == '\\' && line[1] == ' ';
-            *written++ = *line;
-        }
-        if (written != start) {
-            *written++ = '\n';
-        }
-    }
-    *written = '\0';
-    return rule;
-}
-
-/* nvcc also lists the name in each #line directive, which need be no file. */
-static const char *existing_paths(const build *state, char *rest) {
-    const char *kept = "";
-    while (kept != NULL && rest != NULL && rest[0] != '\0') {
-        const char *name = strsep(&rest, "\n");
-        const char *path =
-            wm_path_join(state->arena, state->job->folder == NULL ? "." : state->job->folder, name);
-        kept = path == NULL              ? NULL
-               : access(path, F_OK) == 0 ? wm_arena_format(state->arena, "%s%s\n", kept, name)
-                                         : kept;
-    }
-    return kept;
-}
-
-static wm_status list_arguments(const build *state, const char *work, const char ***arguments) {
+static wm_status list_arguments(const build *state, const char *step, const char *made,
+                                const char ***arguments) {
     wm_arena *arena = state->arena;
     const char *const *flags = state->job->flags;
-    const char *const fixed[] = {wm_path_join(arena, state->toolkit.folder, "nvcc"),
-                                 "-ptx",
-                                 "-lineinfo",
-                                 "-MMD",
-                                 "-MF",
-                                 wm_path_join(arena, work, "rule"),
-                                 "-o",
-                                 wm_path_join(arena, work, "out.ptx"),
-                                 wm_path_join(arena, work, "warpmark.cu")};
+    const char *const fixed[] = {
+        wm_path_join(arena, state->toolkit.folder, "nvcc"), step, "-lineinfo", "-o", made,
+        wm_path_join(arena, state->work, WRAPPER)};
     size_t count = 0;
     bool has_arch = false;
     for (size_t i = 0; i < WM_COUNT(fixed); i++) {
@@ -102,44 +56,122 @@ static wm_status list_arguments(const build *state, const char *work, const char
     return WM_OK;
 }
 
-static wm_status read_made(const build *state, const char *work, const char *name,
-                           wm_bytes *content) {
-    const char *path = wm_path_join(state->arena, work, name);
-    WM_NEED(path, state->error);
-    return wm_file_read_text(state->arena, path, WM_LIMIT_TEXT_BYTES, content, state->error);
-}
-
-static wm_status run_nvcc(const build *state, const char *work, wm_bytes *ptx) {
+static wm_status run_nvcc(const build *state, const char *step, wm_arena *arena, wm_bytes *made) {
     const char **arguments = NULL;
-    const char *wrapper = wm_path_join(state->arena, work, "warpmark.cu");
+    const char *path = wm_path_join(state->arena, state->work, "made");
     wm_process_result result;
-    wm_bytes rule;
-    uint64_t key = 0;
-    WM_NEED(wrapper, state->error);
-    WM_TRY(wm_file_replace(wrapper, state->wrapper, strlen(state->wrapper), state->error));
-    WM_TRY(list_arguments(state, work, &arguments));
+    WM_NEED(path, state->error);
+    WM_TRY(list_arguments(state, step, path, &arguments));
     WM_TRY(wm_process_run(state->arena, state->job->folder, arguments, &result, state->error));
     if (result.exit_code != 0) {
-        return WM_FAIL(state->error, WM_BAD_INPUT, "nvcc cannot compile %s:\n%s%s",
-                       state->job->path, result.errors.data, result.output.data);
+        return WM_FAIL(state->error,
+                       result.exit_code > 128 && result.errors.size == 0 ? WM_ENVIRONMENT
+                                                                         : WM_BAD_INPUT,
+                       "nvcc cannot compile %s:\n%s%s", state->job->path, result.errors.data,
+                       result.output.data);
     }
-    WM_TRY(read_made(state, work, "out.ptx", ptx));
-    WM_TRY(read_made(state, work, "rule", &rule));
-    const char *dependencies = existing_paths(state, paths_in_rule(rule.data));
-    WM_NEED(dependencies, state->error);
-    if (dependencies[0] != '\0' && content_key(state, dependencies, &key)) {
-        wm_toolkit_keep(state->arena, key, "ptx", ptx->data, ptx->size);
-        wm_toolkit_keep(state->arena, state->key, "files", dependencies, strlen(dependencies));
+    return wm_file_read(arena, path, WM_LIMIT_DATA_BYTES, made, state->error);
+}
+
+static const char *folder_of(const build *state) {
+    return state->job->folder == NULL ? "." : state->job->folder;
+}
+
+/* The file that a line such as `# 1 "a.h" 1` enters, unescaped in place; or NULL. */
+static const char *entered_file(char *line) {
+    static const char start[] = "# 1 \"";
+    char *end = strrchr(line, '"');
+    if (strncmp(line, start, strlen(start)) != 0 || strncmp(end, "\" 1", 3) != 0) {
+        return NULL;
+    }
+    char *written = line;
+    for (const char *next = line + strlen(start); next < end; next++) {
+        next += *next == '\\';
+        *written++ = *next;
+    }
+    *written = '\0';
+    return line;
+}
+
+static wm_status note_file(const build *state, wm_arena *arena, wm_map *known, const char *name,
+                           reading *seen) {
+    const wm_build_listener *listener = &state->job->listener;
+    const char *path = wm_path_join(arena, folder_of(state), name);
+    uint64_t *uses = wm_map_insert(known, arena, name, strlen(name));
+    struct stat facts;
+    WM_NEED(path, state->error);
+    WM_NEED(uses, state->error);
+    if ((*uses)++ == 0 && stat(path, &facts) == 0) {
+        seen->stamps = wm_hash_bytes(seen->stamps, &facts.st_ctim, sizeof facts.st_ctim);
+        if (listener->read != NULL) {
+            listener->read(listener->context, path);
+        }
     }
     return WM_OK;
+}
+
+static wm_status preprocess(const build *state, reading *seen) {
+    wm_arena arena = {0};
+    wm_map known = {0};
+    wm_bytes text = {0};
+    wm_status status = run_nvcc(state, "-E", &arena, &text);
+    *seen = (reading){.key = state->key};
+    for (char *rest = text.data; rest != NULL && status == WM_OK;) {
+        char *line = strsep(&rest, "\n");
+        /* The wrapper's folder differs from run to run. */
+        const bool wrapper = line[0] == '#' && strstr(line, wm_path_name(state->work)) != NULL;
+        seen->key = wrapper ? seen->key : wm_hash_text(seen->key, line);
+        const char *name = entered_file(line);
+        if (name != NULL) {
+            status = note_file(state, &arena, &known, name, seen);
+        }
+    }
+    wm_arena_free(&arena);
+    return status;
+}
+
+static wm_status recall_or_make(const build *state, wm_bytes *ptx) {
+    const wm_build_listener *listener = &state->job->listener;
+    const char *wrapper = wm_path_join(state->arena, state->work, WRAPPER);
+    reading before;
+    reading after;
+    WM_NEED(wrapper, state->error);
+    WM_TRY(wm_file_replace(wrapper, state->wrapper, strlen(state->wrapper), state->error));
+    WM_TRY(preprocess(state, &before));
+    if (wm_toolkit_recall(state->arena, before.key, "ptx", ptx)) {
+        return WM_OK;
+    }
+    if (listener->building != NULL) {
+        listener->building(listener->context, state->job->path);
+    }
+    WM_TRY(run_nvcc(state, "-ptx", state->arena, ptx));
+    /* If a file was saved meanwhile, the PTX may be of either version. */
+    if (preprocess(state, &after) == WM_OK && after.key == before.key &&
+        after.stamps == before.stamps) {
+        wm_toolkit_keep(state->arena, before.key, "ptx", ptx->data, ptx->size);
+    }
+    return WM_OK;
+}
+
+/* A flag may name a file of further options. */
+static uint64_t hash_flag(const build *state, uint64_t key, const char *flag) {
+    char *rest = wm_arena_format(state->arena, "%s", flag);
+    while (rest != NULL) {
+        const char *path = wm_path_join(state->arena, folder_of(state), strsep(&rest, "=,"));
+        uint64_t content = 0;
+        wm_error ignored;
+        if (path != NULL && wm_file_hash(path, &content, &ignored) == WM_OK) {
+            key = wm_hash_number(key, content);
+        }
+    }
+    return wm_hash_text(key, flag);
 }
 
 static wm_status describe_build(build *state) {
     const wm_compilation *job = state->job;
     char source[PATH_MAX];
     char folder[PATH_MAX];
-    if (realpath(job->path, source) == NULL ||
-        realpath(job->folder == NULL ? "." : job->folder, folder) == NULL ||
+    if (realpath(job->path, source) == NULL || realpath(folder_of(state), folder) == NULL ||
         strpbrk(source, "\"\n") != NULL) {
         return WM_FAIL(state->error, WM_BAD_INPUT,
                        "%s: nvcc cannot include a path with a double quote or a line break in it",
@@ -158,7 +190,7 @@ static wm_status describe_build(build *state) {
             state->error);
     state->key = wm_hash_text(wm_hash_number(state->toolkit.identity, state->arch), state->wrapper);
     for (const char *const *flag = job->flags; flag != NULL && *flag != NULL; flag++) {
-        state->key = wm_hash_text(wm_hash_text(state->key, folder), *flag);
+        state->key = hash_flag(state, wm_hash_text(state->key, folder), *flag);
     }
     return WM_OK;
 }
@@ -168,24 +200,21 @@ wm_status wm_compile(wm_arena *arena, const wm_compilation *job, const char **pt
     wm_bytes text;
     WM_TRY(wm_file_read_text(arena, job->path, WM_LIMIT_TEXT_BYTES, &text, error));
     *ptx = text.data;
+    if (job->listener.read != NULL) {
+        job->listener.read(job->listener.context, job->path);
+    }
     if (wm_path_has_suffix(job->path, ".ptx")) {
         return WM_OK;
     }
     build state = {.arena = arena, .job = job, .error = error};
-    wm_bytes dependencies;
-    uint64_t key = 0;
+    wm_workspace work;
     WM_TRY(describe_build(&state));
-    if (!wm_toolkit_recall(arena, state.key, "files", &dependencies) ||
-        !content_key(&state, dependencies.data, &key) ||
-        !wm_toolkit_recall(arena, key, "ptx", &text)) {
-        const char *work = NULL;
-        WM_TRY(wm_folder_make_temporary(arena, &work, error));
-        const wm_status status = run_nvcc(&state, work, &text);
-        wm_folder_remove(work);
-        WM_TRY(status);
-    }
+    WM_TRY(wm_workspace_open(arena, &work, error));
+    state.work = work.path;
+    const wm_status status = recall_or_make(&state, &text);
+    wm_workspace_close(&work);
     *ptx = text.data;
-    return WM_OK;
+    return status;
 }
 
 wm_status wm_compile_file(wm_arena *arena, const char *path, uint32_t arch,

@@ -1,9 +1,15 @@
-/* From a user's source to PTX. What nvcc makes is cached by the content of the source and of every
- * file that it includes. */
+/* From a user's source to PTX. What nvcc makes is cached by what its preprocessor gives. */
 #ifndef WM_COMPILE_NVCC_H
 #define WM_COMPILE_NVCC_H
 
 #include "base/arena.h"
+
+/* Both are optional. */
+typedef struct {
+    void (*building)(void *context, const char *source); /* the cache does not have it */
+    void (*read)(void *context, const char *path);       /* the source, and each file it includes */
+    void *context;
+} wm_build_listener;
 
 typedef struct {
     const char *path;
@@ -12,6 +18,7 @@ typedef struct {
     const char *before;       /* code to put before the source, and after it; may be NULL */
     const char *after;
     uint32_t arch;
+    wm_build_listener listener;
 } wm_compilation;
 
 /* A .ptx file is read as it is. WM_BAD_INPUT passes nvcc's errors on, and WM_ENVIRONMENT says that

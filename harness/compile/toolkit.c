@@ -103,11 +103,20 @@ static const char *entry_path(wm_arena *arena, const char *folder, uint64_t key,
                : wm_arena_format(arena, "%s/%s.%s", folder, wm_hash_format(key).text, suffix);
 }
 
+/* An entry ends with the hash of its key and content. */
 bool wm_toolkit_recall(wm_arena *arena, uint64_t key, const char *suffix, wm_bytes *content) {
     const char *path = entry_path(arena, cache_folder(arena), key, suffix);
     wm_error ignored;
-    return path != NULL &&
-           wm_file_read(arena, path, WM_LIMIT_DATA_BYTES, content, &ignored) == WM_OK;
+    uint64_t seal = 0;
+    if (path == NULL ||
+        wm_file_read(arena, path, WM_LIMIT_DATA_BYTES, content, &ignored) != WM_OK ||
+        content->size < sizeof seal) {
+        return false;
+    }
+    content->size -= sizeof seal;
+    memcpy(&seal, content->data + content->size, sizeof seal);
+    content->data[content->size] = '\0';
+    return seal == wm_hash_bytes(key, content->data, content->size);
 }
 
 void wm_toolkit_keep(wm_arena *arena, uint64_t key, const char *suffix, const void *data,
@@ -115,7 +124,10 @@ void wm_toolkit_keep(wm_arena *arena, uint64_t key, const char *suffix, const vo
     const char *folder = cache_folder(arena);
     const char *path = entry_path(arena, folder, key, suffix);
     wm_error ignored;
-    if (path != NULL && wm_folder_make(folder, &ignored) == WM_OK) {
-        wm_file_replace(path, data, size, &ignored);
+    const uint64_t seal = wm_hash_bytes(key, data, size);
+    char *entry = wm_arena_take(arena, size + sizeof seal, 1);
+    if (path != NULL && entry != NULL && wm_folder_make(folder, &ignored) == WM_OK) {
+        memcpy(mempcpy(entry, data, size), &seal, sizeof seal);
+        wm_file_replace(path, entry, size + sizeof seal, &ignored);
     }
 }

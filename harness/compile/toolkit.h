@@ -1,4 +1,4 @@
-/* The CUDA toolkit's programs, a folder for them to work in, and the cache of what they make. */
+/* The CUDA toolkit's programs, and the cache of what they make. */
 #ifndef WM_COMPILE_TOOLKIT_H
 #define WM_COMPILE_TOOLKIT_H
 
@@ -20,7 +20,7 @@ wm_status wm_toolkit_arch(wm_arena *arena, const wm_toolkit *toolkit, uint32_t a
 wm_status wm_toolkit_version(wm_arena *arena, const char **version, wm_error *error);
 
 /* Entries lie in $WARPMARK_CACHE, or else in warpmark/ of the user's cache folder. A cache that
- * cannot be read or written only costs time, so these do not fail. */
+ * cannot be read or written, or is damaged, only costs time, so these do not fail. */
 bool wm_toolkit_recall(wm_arena *arena, uint64_t key, const char *suffix, wm_bytes *content);
 void wm_toolkit_keep(wm_arena *arena, uint64_t key, const char *suffix, const void *data,
                      size_t size);

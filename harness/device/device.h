@@ -41,7 +41,7 @@ enum {
 };
 
 typedef enum {
-    WM_MEASURE_ONCE, /* no flush and no blocking kernel; on emu, with empty caches */
+    WM_MEASURE_ONCE, /* no blocking kernel; caches start empty on emu, and when it is profiled */
     WM_MEASURE_COLD,
     WM_MEASURE_BATCH
 } wm_measure_mode;
@@ -64,6 +64,7 @@ typedef struct {
 typedef struct {
     wm_cost total; /* of one repeat */
     wm_cost phases[WM_MOST_PHASES];
+    bool released_early; /* the GPU may have waited for the host to queue the rest */
 } wm_sample;
 
 typedef struct {
@@ -124,6 +125,9 @@ typedef struct {
     wm_status (*measure)(wm_device *device, const wm_work *work, wm_sample *sample,
                          wm_error *error);
     wm_status (*enter_phase)(wm_device *device, uint32_t phase, wm_error *error);
+    /* Bytes read and written a second; left as it is if there is no room for the copy. */
+    wm_status (*time_copy)(wm_device *device, uint64_t bytes, wm_measure_mode mode,
+                           double *bandwidth, wm_error *error);
     void (*telemetry)(wm_device *device, wm_telemetry *telemetry);
     void *(*native_stream)(wm_device *device);
 } wm_device_ops;
@@ -157,7 +161,7 @@ void wm_device_clear_trace(wm_device *device);
 wm_status wm_device_find_kernel(wm_device *device, const wm_image *image, const char *name,
                                 wm_kernel **kernel, wm_error *error);
 
-/* A __device__ or __constant__ variable, by its symbol. */
+/* A __device__ or __constant__ variable, by its symbol; WM_BAD_INPUT if there is none. */
 wm_status wm_device_find_variable(wm_device *device, const wm_image *image, const char *name,
                                   wm_address *address, wm_error *error);
 

@@ -270,3 +270,17 @@ void wm_block_abandon(wm_block *block) {
         wm_call_abandon(&block->warps[i]);
     }
 }
+
+wm_status wm_blocks_blame_spin(wm_block *const *blocks, uint64_t waiting) {
+    wm_wait wait = WM_WAIT_BARRIER;
+    while (!(*blocks)->running) {
+        blocks++;
+    }
+    wm_fault(stuck_thread(*blocks, &wait),
+             "is in a runaway loop: it spins, and no running thread will change what it waits for");
+    if (waiting > 0) {
+        wm_error_append((*blocks)->launch->error, " (%" PRIu64 " blocks have not started)",
+                        waiting);
+    }
+    return WM_FAULT;
+}

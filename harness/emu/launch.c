@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "card/occupancy.h"
 #include "emu/block.h"
+#include "emu/spin.h"
 
 #include <inttypes.h>
 
@@ -18,6 +19,7 @@ typedef struct {
     uint64_t most;
     uint64_t next;
     uint64_t total;
+    wm_spin_watch watch;
 } residents;
 
 static wm_status check_launch(const wm_emu_kernel *kernel, const wm_shape *shape, wm_error *error) {
@@ -73,6 +75,7 @@ static wm_status run_round(wm_launch_state *launch, residents *resident, bool *b
         if (!block->running && resident->next < resident->total) {
             wm_block_start(block, resident->next++);
             launch->polls = 0;
+            wm_spin_reset(&resident->watch, launch);
         }
     }
     const size_t first =
@@ -100,8 +103,15 @@ static wm_status run_blocks(wm_launch_state *launch, residents *resident) {
     const uint64_t start = emu->clock;
     for (bool busy = true; busy;) {
         WM_TRY(run_round(launch, resident, &busy));
+        bool stuck = false;
+        WM_TRY(wm_spin_look(&resident->watch, launch, resident->blocks, resident->count, &stuck));
+        if (stuck && (resident->wanted == resident->most || resident->next == resident->total ||
+                      !launch->kernel->blocks_interact || !resident->watch.reads_memory)) {
+            return wm_blocks_blame_spin(resident->blocks, resident->total - resident->next);
+        }
         /* Blocks that only spin may be waiting for one that a card would have resident. */
-        if (launch->kernel->blocks_interact && launch->polls > resident->count * POLLS_PER_BLOCK) {
+        if (stuck || (launch->kernel->blocks_interact &&
+                      launch->polls > resident->count * POLLS_PER_BLOCK)) {
             resident->wanted = wm_min(4 * resident->wanted, resident->most);
             launch->polls = 0;
         }

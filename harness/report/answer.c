@@ -18,18 +18,17 @@ static bool gains_of(const wm_ladder *ladder, double gains[GAINS]) {
     const wm_row *naive = ladder->baseline;
     const wm_row *best = wm_ladder_best(ladder);
     /* A baseline that refused some of the work is no measure for one that did it all. */
-    if (naive == NULL || best == NULL || ladder->row_count < 2 ||
-        wm_row_metric(naive, "refused_after") > 0) {
+    if (naive == NULL || best == NULL || ladder->row_count < 2 || naive->standing == WM_PARTIAL) {
         return false;
     }
     const bool counted = naive->counts != NULL && best->counts != NULL;
     gains[SPEED] = best->speedup.value;
-    gains[INSTRUCTIONS] = counted ? (double)naive->counts->of[WM_COUNT_WARP_INSTRUCTIONS] /
-                                        (double)best->counts->of[WM_COUNT_WARP_INSTRUCTIONS]
+    gains[INSTRUCTIONS] = counted ? wm_count(naive->counts, WM_COUNT_WARP_INSTRUCTIONS) /
+                                        wm_count(best->counts, WM_COUNT_WARP_INSTRUCTIONS)
                                   : (double)NAN;
-    gains[SECTORS] = counted ? (double)wm_counts_global_sectors(naive->counts) /
-                                   (double)wm_counts_global_sectors(best->counts)
-                             : (double)NAN;
+    gains[SECTORS] =
+        counted ? wm_counts_global_sectors(naive->counts) / wm_counts_global_sectors(best->counts)
+                : (double)NAN;
     gains[BLOCKS] =
         counted ? best->resources.blocks_per_sm / naive->resources.blocks_per_sm : (double)NAN;
     return true;

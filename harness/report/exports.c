@@ -63,7 +63,7 @@ static void put_row(FILE *stream, const wm_ladder *ladder, const wm_row *row,
         put_number(stream, numbers[i]);
     }
     for (wm_counter counter = 0; counter < WM_COUNTER_COUNT; counter++) {
-        put_number(stream, row->counts == NULL ? (double)NAN : (double)row->counts->of[counter]);
+        put_number(stream, wm_count(row->counts, counter));
     }
     for (size_t i = 0; i < metrics->count; i++) {
         put_number(stream,
@@ -158,11 +158,11 @@ static void add_github_entries(json_t **list, const wm_ladder *ladder, const wm_
         wm_json_add(list, entry);
     } else if (row->counts != NULL) {
         wm_json_add(list, github_entry(ladder, row, "warp instructions", "instructions",
-                                       (double)row->counts->of[WM_COUNT_WARP_INSTRUCTIONS]));
+                                       wm_count(row->counts, WM_COUNT_WARP_INSTRUCTIONS)));
         wm_json_add(list, github_entry(ladder, row, "global sectors", "sectors",
-                                       (double)wm_counts_global_sectors(row->counts)));
+                                       wm_counts_global_sectors(row->counts)));
         wm_json_add(list, github_entry(ladder, row, "bank conflicts", "wavefronts",
-                                       (double)row->counts->of[WM_COUNT_SHARED_BANK_CONFLICTS]));
+                                       wm_count(row->counts, WM_COUNT_SHARED_BANK_CONFLICTS)));
     }
 }
 

@@ -19,18 +19,15 @@ static wm_estimate peak_share(const wm_row *row) {
 }
 
 static wm_estimate instructions(const wm_row *row) {
-    return exactly(row->counts == NULL ? (double)NAN
-                                       : (double)row->counts->of[WM_COUNT_WARP_INSTRUCTIONS]);
+    return exactly(wm_count(row->counts, WM_COUNT_WARP_INSTRUCTIONS));
 }
 
 static wm_estimate sectors(const wm_row *row) {
-    return exactly(row->counts == NULL ? (double)NAN
-                                       : (double)wm_counts_global_sectors(row->counts));
+    return exactly(wm_counts_global_sectors(row->counts));
 }
 
 static wm_estimate conflicts(const wm_row *row) {
-    return exactly(row->counts == NULL ? (double)NAN
-                                       : (double)row->counts->of[WM_COUNT_SHARED_BANK_CONFLICTS]);
+    return exactly(wm_count(row->counts, WM_COUNT_SHARED_BANK_CONFLICTS));
 }
 
 static wm_status draw_series(FILE *stream, wm_arena *arena, const wm_ladder *ladder,

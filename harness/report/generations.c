@@ -61,11 +61,11 @@ static void add_counts(wm_table *table, const wm_lineup *lineup, size_t card, co
     const wm_row *row = wm_ladder_row(lineup->ladders[card], variant);
     const bool counted = row != NULL && row->counts != NULL;
     wm_table_cell(table, "%s",
-                  counted ? wm_text_count((double)row->counts->of[WM_COUNT_WARP_INSTRUCTIONS]).text
+                  counted ? wm_text_count(wm_count(row->counts, WM_COUNT_WARP_INSTRUCTIONS)).text
                   : row == NULL ? ""
                                 : wm_row_status_names[row->status]);
     wm_table_cell(table, "%s",
-                  counted ? wm_text_count((double)wm_counts_global_sectors(row->counts)).text : "");
+                  counted ? wm_text_count(wm_counts_global_sectors(row->counts)).text : "");
     wm_table_cell(table, "%s", counted ? wm_text_count(row->resources.blocks_per_sm).text : "");
 }
 

@@ -19,7 +19,7 @@ typedef struct {
 static bool is_derived(const char *name) {
     static const char *const endings[] = {"sectors_per_request", "bytes_used_share", "l1_hit_rate",
                                           "traffic_over_least",  "_per_instruction", "bytes_per_s",
-                                          "bandwidth_share"};
+                                          "bandwidth_share",     "copy_share"};
     for (size_t i = 0; i < WM_COUNT(endings); i++) {
         if (wm_path_has_suffix(name, endings[i])) {
             return true;
@@ -42,15 +42,21 @@ static shown_metrics choose_metrics(const wm_ladder *ladder) {
     return shown;
 }
 
-static const char *verdict(const wm_row *row) {
+static const char *verdict(const wm_ladder *ladder, const wm_row *row) {
     static const char *const failures[] = {
         [WM_ROW_WRONG] = "WRONG", [WM_ROW_FAULT] = "FAULT", [WM_ROW_SKIPPED] = "skipped"};
     if (row->status != WM_ROW_OK) {
         return failures[row->status];
     }
-    return row->checked_against == NULL                    ? "unchecked"
-           : strcmp(row->checked_against, "baseline") == 0 ? "as baseline"
-                                                           : "yes";
+    if (row->checked_against == NULL) {
+        return "unchecked";
+    }
+    if (wm_device_is_host(ladder->device)) {
+        return "against itself";
+    }
+    return wm_row_has_flag(row, WM_FLAG_WEAK_CHECK) ? "weakly"
+           : wm_row_lacks_reference(row)            ? "as baseline"
+                                                    : "yes";
 }
 
 typedef enum {
@@ -65,16 +71,16 @@ typedef enum {
 static double figure_of(const wm_counts *counts, figure which) {
     switch (which) {
     case INSTRUCTIONS:
-        return (double)counts->of[WM_COUNT_WARP_INSTRUCTIONS];
+        return wm_count(counts, WM_COUNT_WARP_INSTRUCTIONS);
     case SECTORS:
-        return (double)wm_counts_global_sectors(counts);
+        return wm_counts_global_sectors(counts);
     case WAVEFRONTS:
-        return (double)(counts->of[WM_COUNT_SHARED_LOAD_WAVEFRONTS] +
-                        counts->of[WM_COUNT_SHARED_STORE_WAVEFRONTS]);
+        return wm_count(counts, WM_COUNT_SHARED_LOAD_WAVEFRONTS) +
+               wm_count(counts, WM_COUNT_SHARED_STORE_WAVEFRONTS);
     case CONFLICTS:
-        return (double)counts->of[WM_COUNT_SHARED_BANK_CONFLICTS];
+        return wm_count(counts, WM_COUNT_SHARED_BANK_CONFLICTS);
     default:
-        return (double)counts->of[WM_COUNT_ATOMICS];
+        return wm_count(counts, WM_COUNT_ATOMICS);
     }
 }
 
@@ -112,7 +118,7 @@ static void add_times(wm_table *table, const wm_ladder *ladder, const wm_row *ro
     wm_table_cell(table, "%s", wm_text_ratio(row->speedup.value).text);
     wm_table_cell(table, "%s",
                   row == ladder->baseline ? "" : wm_text_ratio_interval(row->speedup).text);
-    wm_table_cell(table, "%s", wm_text_percent(wm_row_metric(row, "bandwidth_share")).text);
+    wm_table_cell(table, "%s", wm_text_percent(wm_row_copy_share(row)).text);
 }
 
 static void add_flags(wm_table *table, const wm_row *row) {
@@ -144,7 +150,7 @@ static wm_status print_rows(FILE *stream, wm_style style, const wm_ladder *ladde
     for (size_t i = 0; i < ladder->row_count; i++) {
         const wm_row *row = ladder->rows[i];
         wm_table_cell(&table, "%s", row->variant);
-        wm_table_cell(&table, "%s", verdict(row));
+        wm_table_cell(&table, "%s", verdict(ladder, row));
         (emulated ? add_counts : add_times)(&table, ladder, row);
         for (size_t metric = 0; metric < shown.count; metric++) {
             wm_table_cell(&table, "%s",
@@ -179,6 +185,9 @@ static void print_reasons(FILE *stream, wm_style style, const wm_row *row, const
     if (row->reason != NULL) {
         wm_print_note(stream, style, "%s: %s", name, row->reason);
     }
+    if (row->weakness != NULL) {
+        wm_print_note(stream, style, "%s: weak check: %s", name, row->weakness);
+    }
     for (size_t i = 0; i < row->warning_count; i++) {
         wm_print_note(stream, style, "%s: warning: %s", name, row->warnings[i]);
     }
@@ -194,7 +203,7 @@ wm_status wm_print_ladder(FILE *stream, wm_style style, const wm_ladder *ladder,
 }
 
 static bool is_reference(const wm_ladder *ladder) {
-    return strcmp(ladder->device->kind, "host") == 0 && ladder->row_count == 1;
+    return wm_device_is_host(ladder->device) && ladder->row_count == 1;
 }
 
 /* Prints the run of references that starts at *next and is of one device, and moves past it. */
@@ -213,7 +222,7 @@ static wm_status print_references(FILE *stream, wm_style style, const wm_ladders
         const wm_row *row = ladders->items[*next].rows[0];
         wm_table_cell(&table, "%s", row->workload);
         wm_table_cell(&table, "%s", wm_params_format(&row->params).text);
-        wm_table_cell(&table, "%s", verdict(row));
+        wm_table_cell(&table, "%s", verdict(first, row));
         wm_table_cell(&table, "%s", wm_text_seconds(median_of(row).value).text);
         wm_table_cell(&table, "%s", wm_text_seconds_interval(median_of(row)).text);
         add_flags(&table, row);
@@ -259,4 +268,21 @@ wm_status wm_print_ladders(FILE *stream, wm_style style, const wm_ladders *ladde
         next++;
     }
     return WM_OK;
+}
+
+void wm_print_unproved(FILE *stream, wm_style style, const wm_ladders *ladders) {
+    for (const wm_ladder *ladder = ladders->items; ladder < ladders->items + ladders->count;
+         ladder++) {
+        for (size_t i = 0; i < ladder->row_count; i++) {
+            const wm_row *row = ladder->rows[i];
+            const bool ok = row->status == WM_ROW_OK;
+            const char *why = ok ? row->weakness : row->reason;
+            if (!ok || why != NULL) {
+                wm_print_note(stream, style, "%s %s, %s, on %s: %s: %s", row->workload,
+                              wm_params_format(&row->params).text, row->variant, row->device,
+                              ok ? "weak check" : wm_row_status_names[row->status],
+                              why == NULL ? "no reason given" : why);
+            }
+        }
+    }
 }

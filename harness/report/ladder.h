@@ -15,4 +15,7 @@ wm_status wm_print_ladder(FILE *stream, wm_style style, const wm_ladder *ladder,
 wm_status wm_print_ladders(FILE *stream, wm_style style, const wm_ladders *ladders,
                            wm_error *error);
 
+/* A line for each row that is not ok or is weakly checked, with the reason. */
+void wm_print_unproved(FILE *stream, wm_style style, const wm_ladders *ladders);
+
 #endif

@@ -10,7 +10,8 @@ static uint64_t wasted_sectors(const wm_counts *counts) {
     const uint64_t needed = wm_divide_up(counts->of[WM_COUNT_GLOBAL_LOAD_BYTES] +
                                              counts->of[WM_COUNT_GLOBAL_STORE_BYTES],
                                          WM_SECTOR_BYTES);
-    return wm_counts_global_sectors(counts) - wm_min(needed, wm_counts_global_sectors(counts));
+    return (uint64_t)wm_counts_global_sectors(counts) -
+           wm_min(needed, (uint64_t)wm_counts_global_sectors(counts));
 }
 
 /* By waste, then by traffic, then by instructions. */
@@ -20,7 +21,7 @@ static int worst_first(const void *left, const void *right) {
         const wm_line *line = side == 0 ? left : right;
         keys[side][0] =
             wasted_sectors(&line->counts) + line->counts.of[WM_COUNT_SHARED_BANK_CONFLICTS];
-        keys[side][1] = wm_counts_global_sectors(&line->counts);
+        keys[side][1] = (uint64_t)wm_counts_global_sectors(&line->counts);
         keys[side][2] = line->counts.of[WM_COUNT_WARP_INSTRUCTIONS];
         keys[side][3] = UINT32_MAX - line->line;
     }
@@ -43,7 +44,7 @@ static wm_status print_row(FILE *stream, wm_style style, const wm_row *row, wm_e
     WM_TABLE_ROW(&table, "line", "sectors", "wasted", "per request", "conflicts", "instructions");
     for (const wm_line *line = lines; line < lines + row->line_count; line++) {
         const uint64_t *of = line->counts.of;
-        const uint64_t sectors = wm_counts_global_sectors(&line->counts);
+        const uint64_t sectors = (uint64_t)wm_counts_global_sectors(&line->counts);
         wm_table_cell(&table, "%s:%u", line->file, line->line);
         wm_table_cell(&table, "%" PRIu64, sectors);
         wm_table_cell(&table, "%" PRIu64, wasted_sectors(&line->counts));

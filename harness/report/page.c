@@ -62,7 +62,9 @@ static void print_status(FILE *stream, const wm_results *files, size_t file_coun
     for (const wm_results *results = files; results < files + file_count; results++) {
         for (const wm_row *row = results->rows; row < results->rows + results->row_count; row++) {
             counts[row->status]++;
-            checked += row->status == WM_ROW_OK && row->checked_against != NULL;
+            checked += row->status == WM_ROW_OK && row->checked_against != NULL &&
+                       !wm_row_has_flag(row, WM_FLAG_WEAK_CHECK) &&
+                       !wm_device_is_host(wm_results_device(results, row));
             emulated |= row->counts != NULL;
         }
         if (!results->complete) {
@@ -121,8 +123,8 @@ static wm_status print_runs(FILE *stream, const wm_results *files, size_t file_c
     return wm_table_print(&table, stream, WM_STYLE_HTML, error);
 }
 
-static wm_status print_page(FILE *stream, wm_arena *arena, const wm_results *files,
-                            size_t file_count, wm_error *error) {
+static wm_status print_page(FILE *stream, wm_arena *arena, const wm_suite_claims *const *suites,
+                            const wm_results *files, size_t file_count, wm_error *error) {
     wm_ladders ladders;
     wm_lineups lineups;
     size_t sweeps = 0;
@@ -143,7 +145,7 @@ static wm_status print_page(FILE *stream, wm_arena *arena, const wm_results *fil
                   "and vendors' code is left out.");
     WM_TRY(wm_print_answer(stream, arena, &ladders, error));
     open_section(stream, "papers", "The papers' claims");
-    WM_TRY(wm_print_claims(stream, WM_STYLE_HTML, &ladders, error));
+    WM_TRY(wm_print_claims(stream, WM_STYLE_HTML, suites, &ladders, error));
     if (lineups.count > 0) {
         open_section(stream, "generations", "Generations");
         WM_TRY(wm_print_generations(stream, WM_STYLE_HTML, &lineups, error));
@@ -160,9 +162,10 @@ static wm_status print_page(FILE *stream, wm_arena *arena, const wm_results *fil
     return WM_OK;
 }
 
-wm_status wm_print_page(FILE *stream, const wm_results *files, size_t file_count, wm_error *error) {
+wm_status wm_print_page(FILE *stream, const wm_suite_claims *const *suites, const wm_results *files,
+                        size_t file_count, wm_error *error) {
     wm_arena arena = {0};
-    const wm_status status = print_page(stream, &arena, files, file_count, error);
+    const wm_status status = print_page(stream, &arena, suites, files, file_count, error);
     wm_arena_free(&arena);
     return status;
 }

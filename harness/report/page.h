@@ -2,8 +2,10 @@
 #ifndef WM_REPORT_PAGE_H
 #define WM_REPORT_PAGE_H
 
+#include "result/claim.h"
 #include "result/results.h"
 
-wm_status wm_print_page(FILE *stream, const wm_results *files, size_t file_count, wm_error *error);
+wm_status wm_print_page(FILE *stream, const wm_suite_claims *const *suites, const wm_results *files,
+                        size_t file_count, wm_error *error);
 
 #endif

@@ -63,10 +63,9 @@ static double quantity_of(const wm_row *row, quantity which) {
     if (which == SECONDS || row == NULL || row->counts == NULL) {
         return which == SECONDS ? wm_row_seconds(row) : (double)NAN;
     }
-    return which == BLOCKS
-               ? row->resources.blocks_per_sm
-               : (double)(which == SECTORS ? wm_counts_global_sectors(row->counts)
-                                           : row->counts->of[WM_COUNT_WARP_INSTRUCTIONS]);
+    return which == BLOCKS    ? row->resources.blocks_per_sm
+           : which == SECTORS ? wm_counts_global_sectors(row->counts)
+                              : wm_count(row->counts, WM_COUNT_WARP_INSTRUCTIONS);
 }
 
 /* A quantity that the parameter leaves flat gets no chart. */

@@ -55,7 +55,7 @@ const wm_row *wm_ladder_best(const wm_ladder *ladder) {
     const wm_row *best = NULL;
     for (size_t i = 0; i < ladder->row_count; i++) {
         const wm_row *row = ladder->rows[i];
-        if (row->status == WM_ROW_OK && strcmp(row->variant, "vendor") != 0 &&
+        if (row->status == WM_ROW_OK && row->standing != WM_VENDOR &&
             !(wm_row_seconds(best) < wm_row_seconds(row))) {
             best = row;
         }
@@ -65,4 +65,8 @@ const wm_row *wm_ladder_best(const wm_ladder *ladder) {
 
 bool wm_device_is_real_gpu(const wm_result_device *device) {
     return strcmp(device->kind, "cuda") == 0 && !device->stand_in;
+}
+
+bool wm_device_is_host(const wm_result_device *device) {
+    return strcmp(device->kind, "host") == 0;
 }

@@ -24,6 +24,9 @@ wm_status wm_ladders_gather(wm_arena *arena, const wm_results *files, size_t fil
 /* Whether its figures are counts, not times. */
 bool wm_device_is_emulated(const wm_result_device *device);
 
+/* Whether it times the references, each checked against an earlier run of itself. */
+bool wm_device_is_host(const wm_result_device *device);
+
 bool wm_device_is_real_gpu(const wm_result_device *device);
 
 /* NULL if the ladder has no such variant. */

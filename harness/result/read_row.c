@@ -132,6 +132,11 @@ static wm_status read_counts(wm_arena *arena, const json_t *owner, const wm_coun
     WM_TRY_AT(json_is_object(object) ? fill_counts(object, read, error)
                                      : wm_json_expected("an object", object, error),
               error, "counts");
+    for (wm_counter counter = 0; counter < WM_COUNTER_COUNT; counter++) {
+        if (!json_is_number(json_object_get(object, wm_counter_name(counter)))) {
+            read->of[counter] = WM_COUNT_ABSENT;
+        }
+    }
     return WM_OK;
 }
 
@@ -151,15 +156,40 @@ static const char *text_or_empty(const json_t *object, const char *key) {
     return text == NULL ? "" : text;
 }
 
+static wm_status read_elements(const json_t *object, wm_digest *digest, wm_error *error) {
+    size_t type = 0;
+    if (object == NULL) {
+        return WM_OK;
+    }
+    WM_TRY(
+        wm_suggest_choose(text_or_empty(object, "type"), wm_element_names, "type", &type, error));
+    digest->output.type = (wm_element)type;
+    digest->output.tolerance = (wm_tolerance){fmax(wm_json_number_at(object, "rtol"), 0),
+                                              fmax(wm_json_number_at(object, "atol"), 0),
+                                              fmax(wm_json_number_at(object, "floor"), 0)};
+    digest->sketch = wm_json_text_at(object, "sketch");
+    return read_whole(object, "count", &digest->output.count, error);
+}
+
 static wm_status read_named(wm_arena *arena, json_t *object, wm_row *row, wm_error *error) {
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (json_object_get(object, "outputs"), name, value) {
-        WM_PUSH(arena, row->outputs, row->output_count, error,
-                (wm_digest){name, text_or_empty(value, "hash"), wm_json_number_at(value, "sum"),
+        wm_digest digest = {{.name = name},
+                            text_or_empty(value, "hash"),
+                            wm_json_number_at(value, "sum"),
                             wm_json_number_at(value, "norm"),
                             wm_json_number_at(value, "projection"),
-                            wm_json_number_at(value, "tolerance")});
+                            wm_json_number_at(value, "tolerance"),
+                            wm_json_number_at(value, "worst_error")};
+        WM_TRY_AT(read_elements(json_object_get(json_object_get(object, "elements"), name), &digest,
+                                error),
+                  error, "elements.%s", name);
+        WM_PUSH(arena, row->outputs, row->output_count, error, digest);
+    }
+    json_object_foreach (json_object_get(object, "input_buffers"), name, value) {
+        WM_PUSH(arena, row->inputs, row->input_count, error,
+                (wm_input){name, json_is_string(value) ? json_string_value(value) : ""});
     }
     json_object_foreach (json_object_get(object, "metrics"), name, value) {
         WM_PUSH(arena, row->metrics, row->metric_count, error,
@@ -210,6 +240,19 @@ static wm_status required_text(const json_t *object, const char *key, const char
     return WM_OK;
 }
 
+/* The first files of this format have no such member, and say it by two names. */
+static wm_status read_standing(const json_t *object, wm_row *row, wm_error *error) {
+    const char *name = wm_json_text_at(object, "standing");
+    size_t index = strcmp(row->variant, "vendor") == 0       ? WM_VENDOR
+                   : wm_row_metric(row, "refused_after") > 0 ? WM_PARTIAL
+                                                             : WM_CONTENDER;
+    if (name != NULL) {
+        WM_TRY(wm_suggest_choose(name, wm_standing_names, "standing", &index, error));
+    }
+    row->standing = (wm_standing)index;
+    return WM_OK;
+}
+
 wm_status wm_row_from_json(wm_arena *arena, json_t *object, wm_row *row, wm_error *error) {
     *row = wm_row_empty();
     const char *status = NULL;
@@ -225,6 +268,7 @@ wm_status wm_row_from_json(wm_arena *arena, json_t *object, wm_row *row, wm_erro
     row->reason = wm_json_text_at(object, "reason");
     row->checked_against = wm_json_text_at(object, "checked_against");
     row->code_hash = wm_json_text_at(object, "code_hash");
+    row->weakness = wm_json_text_at(object, "weakness");
     row->input_hash = wm_json_text_at(object, "input_hash");
     const json_t *used = json_object_get(object, "resources");
     row->resources = (wm_resources){
@@ -237,5 +281,6 @@ wm_status wm_row_from_json(wm_arena *arena, json_t *object, wm_row *row, wm_erro
     WM_TRY_AT(read_time(arena, json_object_get(object, "time"), &row->time, error), error, "time");
     WM_TRY(read_counts(arena, object, &row->counts, error));
     WM_TRY(read_named(arena, object, row, error));
+    WM_TRY(read_standing(object, row, error));
     return read_lists(arena, object, row, error);
 }

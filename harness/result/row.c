@@ -6,6 +6,9 @@
 const char *const wm_row_status_names[WM_ROW_STATUS_COUNT + 1] = {"ok", "wrong", "fault", "skipped",
                                                                   NULL};
 
+const char *const wm_standing_names[WM_STANDING_COUNT + 1] = {"contender", "vendor", "partial",
+                                                              NULL};
+
 wm_row wm_row_empty(void) {
     return (wm_row){.resources = wm_resources_unknown(), .speedup = {NAN, NAN, NAN}};
 }
@@ -28,22 +31,35 @@ const wm_part *wm_row_part(const wm_row *row, const char *name) {
     return NULL;
 }
 
-bool wm_row_has_flag(const wm_row *row, const char *flag) {
-    for (size_t i = 0; i < row->flag_count; i++) {
-        if (strcmp(row->flags[i], flag) == 0) {
+static bool is_listed(const char *const *texts, size_t count, const char *text) {
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(texts[i], text) == 0) {
             return true;
         }
     }
     return false;
 }
 
-wm_status wm_row_add_flag(wm_row *row, wm_arena *arena, const char *flag, wm_error *error) {
-    if (!wm_row_has_flag(row, flag)) {
-        const char *copy = wm_arena_copy(arena, flag, strlen(flag));
+static wm_status add_once(const char ***texts, size_t *count, wm_arena *arena, const char *text,
+                          wm_error *error) {
+    if (!is_listed(*texts, *count, text)) {
+        const char *copy = wm_arena_copy(arena, text, strlen(text));
         WM_NEED(copy, error);
-        WM_PUSH(arena, row->flags, row->flag_count, error, copy);
+        WM_PUSH(arena, *texts, *count, error, copy);
     }
     return WM_OK;
+}
+
+bool wm_row_has_flag(const wm_row *row, const char *flag) {
+    return is_listed(row->flags, row->flag_count, flag);
+}
+
+wm_status wm_row_add_flag(wm_row *row, wm_arena *arena, const char *flag, wm_error *error) {
+    return add_once(&row->flags, &row->flag_count, arena, flag, error);
+}
+
+wm_status wm_row_add_warning(wm_row *row, wm_arena *arena, const char *warning, wm_error *error) {
+    return add_once(&row->warnings, &row->warning_count, arena, warning, error);
 }
 
 wm_status wm_row_add_metric(wm_row *row, wm_arena *arena, const char *name, double value,
@@ -77,4 +93,13 @@ wm_status wm_row_fail(wm_row *row, wm_arena *arena, wm_status failure, const cha
 
 double wm_row_seconds(const wm_row *row) {
     return row == NULL || row->time.round_count == 0 ? (double)NAN : row->time.summary.median.value;
+}
+
+bool wm_row_lacks_reference(const wm_row *row) {
+    return row->checked_against == NULL || strcmp(row->checked_against, "baseline") == 0;
+}
+
+double wm_row_copy_share(const wm_row *row) {
+    const double own = wm_row_metric(row, "copy_share");
+    return isnan(own) ? wm_row_metric(row, "bandwidth_share") : own;
 }

@@ -5,6 +5,7 @@
 #include "base/params.h"
 #include "card/counts.h"
 #include "card/occupancy.h"
+#include "result/digest.h"
 #include "stats/summary.h"
 
 #include <string.h>
@@ -20,8 +21,22 @@ typedef enum {
 /* By wm_row_status; ends with NULL. */
 extern const char *const wm_row_status_names[WM_ROW_STATUS_COUNT + 1];
 
+/* What a row stands for among its case's. */
+typedef enum {
+    WM_CONTENDER,
+    WM_VENDOR,  /* a vendor's library, which only a real GPU runs: a mark to measure ours against */
+    WM_PARTIAL, /* it was right to refuse some of the work, so it is no measure for the others */
+    WM_STANDING_COUNT
+} wm_standing;
+
+/* By wm_standing; ends with NULL. */
+extern const char *const wm_standing_names[WM_STANDING_COUNT + 1];
+
 /* The flag of a row that was skipped because the machine failed. */
 #define WM_FLAG_ENVIRONMENT "environment_failure"
+
+/* The flag of a row that has a weakness. */
+#define WM_FLAG_WEAK_CHECK "weak_check"
 
 typedef struct {
     const char *mode;
@@ -68,11 +83,7 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *hash;
-    double sum; /* NaN for integers */
-    double norm;
-    double projection; /* the sum with seeded signs, which also notices values that change places */
-    double tolerance;  /* of the norm of an error that the buffer's rtol and atol allow */
-} wm_digest;
+} wm_input;
 
 /* Everything that it points at lives in its owner's arena. Absent text is NULL. */
 typedef struct {
@@ -83,11 +94,15 @@ typedef struct {
     const char *baseline;
     const char *idea;
     uint32_t case_index; /* in its run, on its device */
+    wm_standing standing;
     wm_row_status status;
     const char *reason;
     const char *checked_against;
     const char *code_hash;
     const char *input_hash;
+    wm_input *inputs; /* where there is no reference: the buffers that the outputs follow from */
+    size_t input_count;
+    const char *weakness; /* why a wrong kernel might pass */
     const char **flags;
     size_t flag_count;
     const char **warnings;
@@ -119,13 +134,20 @@ double wm_row_seconds(const wm_row *row);
 /* NaN if the row has no such metric. */
 double wm_row_metric(const wm_row *row, const char *name);
 
+/* Its bandwidth over a plain copy's: of its own size, or in files that lack that, a large one. */
+double wm_row_copy_share(const wm_row *row);
+
 /* NULL if it has no such part. */
 const wm_part *wm_row_part(const wm_row *row, const char *name);
 
 bool wm_row_has_flag(const wm_row *row, const char *flag);
 
-/* These copy the text. A flag is added once; a metric replaces one of its name. */
+/* Whether some output was checked against another variant at best. */
+bool wm_row_lacks_reference(const wm_row *row);
+
+/* These copy the text. A flag or a warning is added once; a metric replaces one of its name. */
 wm_status wm_row_add_flag(wm_row *row, wm_arena *arena, const char *flag, wm_error *error);
+wm_status wm_row_add_warning(wm_row *row, wm_arena *arena, const char *warning, wm_error *error);
 wm_status wm_row_add_metric(wm_row *row, wm_arena *arena, const char *name, double value,
                             wm_error *error);
 

@@ -109,7 +109,7 @@ static json_t *estimate_to_json(wm_estimate estimate) {
 
 static json_t *add_counts(json_t *object, const wm_counts *counts, bool with_zeros) {
     for (wm_counter counter = 0; counter < WM_COUNTER_COUNT; counter++) {
-        if (with_zeros || counts->of[counter] != 0) {
+        if (counts->of[counter] != WM_COUNT_ABSENT && (with_zeros || counts->of[counter] != 0)) {
             wm_json_put(&object, wm_counter_name(counter),
                         json_integer((json_int_t)counts->of[counter]));
         }
@@ -129,9 +129,37 @@ static json_t *outputs(const wm_row *row) {
                                     {"norm", digest->norm},
                                     {"projection", digest->projection},
                                     {"tolerance", digest->tolerance}};
-        wm_json_put(&object, digest->name,
-                    named_numbers(json_pack("{ss}", "hash", digest->hash), fields,
-                                  isnan(digest->sum) ? 0 : WM_COUNT(fields)));
+        json_t *member = named_numbers(json_pack("{ss}", "hash", digest->hash), fields,
+                                       isnan(digest->sum) ? 0 : WM_COUNT(fields));
+        if (!isnan(digest->worst_error)) {
+            wm_json_put(&member, "worst_error", wm_json_number(digest->worst_error));
+        }
+        wm_json_put(&object, digest->output.name, member);
+    }
+    return object;
+}
+
+/* What it takes to compare outputs that have no reference with another run's. */
+static json_t *elements(const wm_row *row) {
+    json_t *object = json_object();
+    for (size_t i = 0; i < row->output_count && wm_row_lacks_reference(row); i++) {
+        const wm_output *output = &row->outputs[i].output;
+        const wm_metric fields[] = {{"count", (double)output->count},
+                                    {"rtol", output->tolerance.rtol},
+                                    {"atol", output->tolerance.atol},
+                                    {"floor", output->tolerance.floor}};
+        wm_json_put(&object, output->name,
+                    named_numbers(json_pack("{ssss*}", "type", wm_element_names[output->type],
+                                            "sketch", row->outputs[i].sketch),
+                                  fields, wm_element_is_real(output->type) ? WM_COUNT(fields) : 1));
+    }
+    return object;
+}
+
+static json_t *input_buffers(const wm_row *row) {
+    json_t *object = json_object();
+    for (size_t i = 0; i < row->input_count && wm_row_lacks_reference(row); i++) {
+        wm_json_put(&object, row->inputs[i].name, json_string(row->inputs[i].hash));
     }
     return object;
 }
@@ -170,6 +198,8 @@ static void put_details(json_t **object, const wm_row *row) {
         json_t *value;
     } details[] = {{"inputs", input_hashes(&row->params)},
                    {"warnings", texts(row->warnings, row->warning_count)},
+                   {"input_buffers", input_buffers(row)},
+                   {"elements", elements(row)},
                    {"series", series},
                    {"parts", parts},
                    {"layout", layout},
@@ -195,6 +225,7 @@ json_t *wm_row_to_json(const wm_row *row) {
     wm_json_put(&object, "reason", wm_json_text(row->reason));
     wm_json_put(&object, "checked_against", wm_json_text(row->checked_against));
     wm_json_put(&object, "idea", wm_json_text(row->idea));
+    wm_json_put(&object, "standing", json_string(wm_standing_names[row->standing]));
     wm_json_put(&object, "case", json_integer(row->case_index));
     wm_json_put(&object, "code_hash", wm_json_text(row->code_hash));
     wm_json_put(&object, "input_hash", wm_json_text(row->input_hash));
@@ -205,6 +236,9 @@ json_t *wm_row_to_json(const wm_row *row) {
     wm_json_put(&object, "counts", counts_to_json(row->counts));
     wm_json_put(&object, "outputs", outputs(row));
     wm_json_put(&object, "metrics", named_numbers(json_object(), row->metrics, row->metric_count));
+    if (row->weakness != NULL) {
+        wm_json_put(&object, "weakness", wm_json_text(row->weakness));
+    }
     put_details(&object, row);
     return object;
 }

@@ -1,10 +1,8 @@
-/* One verified run of a variant. */
-#include "base/file.h"
-#include "base/hash.h"
+/* The runs of a variant: verified, sampled, and verified again. */
+
 #include "run/session.h"
 #include "run/verify.h"
 
-#include <ctype.h>
 #include <string.h>
 
 enum {
@@ -18,7 +16,7 @@ static wm_status run_entrant(void *context, wm_error *error) {
     return trial->variant->run(trial);
 }
 
-wm_work wm_session_work(wm_entrant *entrant, wm_measure_mode mode, uint32_t repeats) {
+static wm_work work_of(wm_entrant *entrant, wm_measure_mode mode, uint32_t repeats) {
     return (wm_work){.run = run_entrant,
                      .context = &entrant->trial,
                      .mode = mode,
@@ -45,7 +43,7 @@ static wm_status poison_outputs(wm_session *session, uint8_t pattern) {
 }
 
 static wm_status fetch_outputs(wm_session *session, const wm_trial *trial) {
-    for (size_t i = 0; i < session->problem.buffer_count; i++) {
+    for (size_t i = 0; i < session->problem.buffer_count && !is_on_host(session); i++) {
         const wm_buffer *buffer = &session->problem.buffers[i];
         if (wm_buffer_is_output(buffer)) {
             WM_TRY(wm_device_read(session->device, session->actual[i], session->addresses[i],
@@ -65,17 +63,15 @@ static wm_status run_once(wm_session *session, wm_entrant *entrant, uint8_t patt
     WM_TRY(poison_outputs(session, pattern));
     WM_TRY(wm_session_restore(session, entrant));
     wm_device_clear_trace(device);
-    wm_work work = wm_session_work(entrant, WM_MEASURE_ONCE, 1);
+    wm_work work = work_of(entrant, WM_MEASURE_ONCE, 1);
     work.profiled = session->options->timing.mode == WM_MEASURE_ONCE;
     wm_sample sample;
-    session->dirty = is_on_host(session) ? 0 : UINT32_MAX;
+    wm_session_spoil(session, NULL);
     WM_TRY(device->ops->measure(device, &work, &sample, session->error));
     entrant->transfers = device->trace.transfers > 0;
     WM_TRY(wm_session_record_trace(session, trial->row, &sample));
     WM_TRY(trial->variant->finish == NULL ? WM_OK : trial->variant->finish(trial));
-    if (is_on_host(session)) {
-        return WM_OK;
-    }
+
     WM_TRY(wm_session_find_changes(session, entrant));
     return fetch_outputs(session, trial);
 }
@@ -107,58 +103,50 @@ static wm_status adopt_outputs(wm_session *session, wm_entrant *entrant) {
     return WM_OK;
 }
 
-static wm_status dump_output(wm_session *session, const wm_row *row, size_t index) {
-    const wm_case *problem = &session->problem;
-    const wm_buffer *buffer = &problem->buffers[index];
-    char *name =
-        wm_arena_format(session->arena, "%.60s.%.90s.%.30s.%.20s.%.30s", row->workload,
-                        row->params.count == 0 ? "default" : wm_params_format(&row->params).text,
-                        row->variant, row->device, buffer->name);
-    WM_NEED(name, session->error);
-    for (char *next = name; *next != '\0'; next++) {
-        *next = (char)(isalnum((unsigned char)*next) || strchr("=_.", *next) != NULL ? *next : '-');
+/* The row gets its digests even if an output is wrong, and the first that is gives the message. */
+static wm_status check_outputs(wm_session *session, wm_row *row) {
+    wm_status verdict = WM_OK;
+    for (size_t i = 0; i < session->problem.buffer_count; i++) {
+        const wm_buffer *buffer = &session->problem.buffers[i];
+        wm_digest digest;
+        wm_error cause;
+        if (!wm_buffer_is_output(buffer)) {
+            continue;
+        }
+        if (buffer->checked_against == NULL) {
+            session->outputs[i] = wm_output_of(buffer);
+        }
+        WM_TRY(wm_digest_make(session->arena, &session->outputs[i], session->actual[i],
+                              session->problem.workload->reference == NULL, &digest,
+                              session->error));
+        WM_TRY(wm_session_dump(session, row, i, &digest));
+        if (wm_verify(buffer, &session->outputs[i], session->actual[i], &digest.worst_error,
+                      &cause) != WM_OK &&
+            verdict == WM_OK) {
+            verdict = WM_FAIL(session->error, WM_WRONG, "%s", cause.text);
+        }
+        digest.worst_error = buffer->checked_against == NULL ? (double)NAN : digest.worst_error;
+        WM_PUSH(session->arena, row->outputs, row->output_count, session->error, digest);
+        /* The row names its weakest check. */
+        const bool weaker = row->output_count == 1 || buffer->checked_against == NULL ||
+                            !wm_row_lacks_reference(row);
+        row->checked_against = weaker ? buffer->checked_against : row->checked_against;
     }
-    /* The case's number keeps apart two cases whose names came out alike. */
-    const char *stem = wm_arena_format(session->arena, "%s/%u.%s", session->options->dump_folder,
-                                       row->case_index, name);
-    WM_NEED(stem, session->error);
-    if (problem->workload->dump != NULL) {
-        return problem->workload->dump(problem, index, session->actual[index], stem);
-    }
-    const char *path =
-        wm_arena_format(session->arena, "%s.%s", stem, wm_element_names[buffer->type]);
-    WM_NEED(path, session->error);
-    return wm_file_replace(path, session->actual[index], wm_buffer_bytes(buffer), session->error);
+    return verdict;
 }
 
-static wm_status check_outputs(wm_session *session, wm_row *row) {
-    wm_case *problem = &session->problem;
-    for (size_t i = 0; i < problem->buffer_count; i++) {
-        const wm_buffer *buffer = &problem->buffers[i];
-        if (wm_buffer_is_output(buffer)) {
-            wm_digest digest;
-            WM_TRY(wm_digest_output(session->arena, buffer, session->actual[i], &digest,
-                                    session->error));
-            WM_PUSH(session->arena, row->outputs, row->output_count, session->error, digest);
-            WM_TRY(session->options->dump_folder == NULL ? WM_OK : dump_output(session, row, i));
-            /* The row names its weakest check. */
-            const bool weaker =
-                row->output_count == 1 || buffer->checked_against == NULL ||
-                (row->checked_against != NULL && strcmp(buffer->checked_against, "baseline") == 0);
-            row->checked_against = weaker ? buffer->checked_against : row->checked_against;
-        }
+static wm_status note_weakness(wm_session *session, wm_row *row) {
+    wm_error why = {"no buffer is \"out\" or \"inout\", so nothing is compared"};
+    bool weak = row->output_count == 0;
+    for (size_t i = 0; i < session->problem.buffer_count && !weak; i++) {
+        const wm_buffer *buffer = &session->problem.buffers[i];
+        weak = wm_buffer_is_output(buffer) && wm_verify_is_weak(buffer, &session->outputs[i], &why);
     }
-    for (size_t i = 0; i < problem->buffer_count; i++) {
-        WM_TRY(wm_buffer_is_output(&problem->buffers[i])
-                   ? wm_verify(&problem->buffers[i], session->actual[i], session->error)
-                   : WM_OK);
+    if (!weak) {
+        return WM_OK;
     }
-    for (size_t i = 0; i < problem->buffer_count; i++) {
-        wm_buffer *buffer = &problem->buffers[i];
-        buffer->checked_against =
-            buffer->checked_against == NULL ? "baseline" : buffer->checked_against;
-    }
-    return WM_OK;
+    WM_NEED(row->weakness = wm_arena_format(session->arena, "%s", why.text), session->error);
+    return wm_row_add_flag(row, session->arena, WM_FLAG_WEAK_CHECK, session->error);
 }
 
 wm_status wm_session_attempt(wm_session *session, wm_entrant *entrant) {
@@ -170,13 +158,63 @@ wm_status wm_session_attempt(wm_session *session, wm_entrant *entrant) {
                        variant->least_arch, trial->card->name, trial->card->arch);
     }
     WM_TRY(wm_session_restore(session, NULL));
-    session->dirty = variant->setup == NULL || is_on_host(session) ? 0 : UINT32_MAX;
-    WM_TRY(variant->setup == NULL ? WM_OK : variant->setup(trial));
-    session->dirty = 0;
+    if (variant->setup != NULL) {
+        const wm_status status = variant->setup(trial);
+        if (status != WM_OK) {
+            wm_session_spoil(session, NULL);
+            return status;
+        }
+    }
+    WM_TRY(wm_session_note_variables(session, entrant));
     WM_TRY(run_once(session, entrant, FIRST_POISON));
     WM_TRY(adopt_outputs(session, entrant));
     WM_TRY(check_outputs(session, trial->row));
+    for (size_t i = 0; i < session->problem.buffer_count; i++) {
+        wm_buffer *buffer = &session->problem.buffers[i];
+        buffer->checked_against =
+            buffer->checked_against == NULL ? "baseline" : buffer->checked_against;
+    }
+    WM_TRY(note_weakness(session, trial->row));
     return workload->describe == NULL
                ? WM_OK
                : workload->describe(trial, (const void *const *)session->actual);
+}
+
+wm_status wm_session_sample(wm_session *session, wm_entrant *entrant, uint32_t repeats,
+                            double *seconds) {
+    const wm_work work = work_of(entrant, session->options->timing.mode, repeats);
+    wm_sample sample;
+    wm_session_begin_step(session, (int32_t)(entrant - session->entrants));
+    WM_TRY(wm_session_restore(session, entrant));
+    wm_session_spoil(session, entrant->changes);
+    WM_TRY(session->device->ops->measure(session->device, &work, &sample, session->error));
+    *seconds = sample.total.seconds;
+    return sample.released_early ? wm_row_add_flag(entrant->trial.row, session->arena,
+                                                   "released_early", session->error)
+                                 : WM_OK;
+}
+
+wm_status wm_session_verify_again(wm_session *session, wm_entrant *entrant) {
+    static const wm_timing untimed = {.mode = WM_MEASURE_ONCE};
+    double unused = 0;
+    WM_TRY(poison_outputs(session, FIRST_POISON));
+    WM_TRY(wm_session_sample(session, entrant, entrant->trial.row->time.batch, &unused));
+    /* The row already has what `finish` adds to it. */
+    wm_row spare = wm_row_empty();
+    wm_trial trial = entrant->trial;
+    trial.row = &spare;
+    trial.timing = &untimed;
+    if (trial.variant->finish != NULL) {
+        WM_TRY(trial.variant->finish(&trial));
+    }
+    WM_TRY(fetch_outputs(session, &trial));
+    for (size_t i = 0; i < session->problem.buffer_count; i++) {
+        const wm_buffer *buffer = &session->problem.buffers[i];
+        if (wm_buffer_is_output(buffer)) {
+            WM_TRY_AT(wm_verify(buffer, &session->outputs[i], session->actual[i], &unused,
+                                session->error),
+                      session->error, "right on its first run, and wrong after it was timed");
+        }
+    }
+    return WM_OK;
 }

@@ -1,7 +1,5 @@
 #include "run/case.h"
 
-#include "base/clock.h"
-#include "run/sampler.h"
 #include "run/session.h"
 
 #include <string.h>
@@ -39,6 +37,7 @@ void wm_case_name_rows(const wm_job *job, const wm_device_info *device, wm_case_
         row->params = job->params;
         row->variant = variants[i]->name;
         row->idea = variants[i]->idea;
+        row->standing = variants[i]->vendor ? WM_VENDOR : WM_CONTENDER;
         row->baseline = variants[0]->name;
         row->device = device->id;
         row->case_index = job->index;
@@ -71,7 +70,8 @@ static wm_status enter_variants(wm_session *session) {
                             .arena = session->arena,
                             .error = session->error,
                             .row = &session->rows->items[i],
-                            .timing = &session->options->timing};
+                            .timing = &session->options->timing,
+                            .unspent = &session->unspent};
         memcpy(trial->buffers, session->addresses, sizeof trial->buffers);
     }
     if (device->info.kind == WM_DEVICE_HOST) {
@@ -101,62 +101,6 @@ static wm_status prepare(wm_session *session) {
                         session->arena, &session->problem, session->error));
     WM_TRY(wm_session_stage(session));
     return enter_variants(session);
-}
-
-typedef struct {
-    wm_session *session;
-    size_t rows[WM_LIMIT_VARIANTS]; /* by candidate */
-} field;
-
-static wm_status take_sample(void *context, size_t candidate, uint32_t repeats, double *seconds,
-                             wm_error *error) {
-    const field *entered = context;
-    wm_session *session = entered->session;
-    wm_entrant *entrant = &session->entrants[entered->rows[candidate]];
-    wm_session_begin_step(session, (int32_t)entered->rows[candidate]);
-    WM_TRY(wm_session_restore(session, entrant));
-    const wm_work work = wm_session_work(entrant, session->options->timing.mode, repeats);
-    wm_sample sample;
-    session->dirty = entrant->changes;
-    WM_TRY(session->device->ops->measure(session->device, &work, &sample, error));
-    *seconds = sample.total.seconds;
-    return WM_OK;
-}
-
-static void read_telemetry(void *context, wm_telemetry *telemetry) {
-    wm_device *device = ((const field *)context)->session->device;
-    if (device->ops->telemetry != NULL) {
-        device->ops->telemetry(device, telemetry);
-    }
-}
-
-static double read_clock(void *context) {
-    (void)context;
-    return wm_clock_now();
-}
-
-static wm_status sample_verified(wm_session *session) {
-    field entered = {.session = session};
-    wm_sampler sampler = {.take = take_sample,
-                          .telemetry = read_telemetry,
-                          .now = read_clock,
-                          .context = &entered,
-                          .timing = session->options->timing,
-                          .seed = session->options->seed};
-    for (size_t i = 0; i < session->rows->count; i++) {
-        const wm_entrant *entrant = &session->entrants[i];
-        if (session->rows->items[i].status == WM_ROW_OK) {
-            const bool restored = entrant->changes != 0 || entrant->trial.variant->reset != NULL;
-            WM_TRY(restored && sampler.timing.mode == WM_MEASURE_BATCH
-                       ? wm_row_add_flag(&session->rows->items[i], session->arena, "unbatched",
-                                         session->error)
-                       : WM_OK);
-            entered.rows[sampler.count] = i;
-            sampler.unbatchable[sampler.count] = restored;
-            sampler.rows[sampler.count++] = &session->rows->items[i];
-        }
-    }
-    return sampler.count == 0 ? WM_OK : wm_sample_rounds(&sampler, session->arena, session->error);
 }
 
 /* `shared` is the failure of the case as a whole, if there was one. */
@@ -190,9 +134,9 @@ static wm_status run_session(wm_session *session) {
     session->error->text[0] = '\0';
     const wm_status prepared = prepare(session);
     WM_TRY(session->device->lost ? prepared : attempt_all(session, prepared));
-    const bool timed = session->device->info.kind != WM_DEVICE_EMU &&
-                       session->options->timing.mode != WM_MEASURE_ONCE;
-    WM_TRY(timed ? sample_verified(session) : WM_OK);
+    if (wm_session_is_timed(session)) {
+        WM_TRY(wm_session_time(session));
+    }
     /* Where the first variant failed, the first that passed takes its place. */
     const char *baseline = NULL;
     for (size_t i = 0; i < rows->count; i++) {

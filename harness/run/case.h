@@ -28,8 +28,10 @@ enum {
 typedef struct {
     uint64_t seed;
     wm_timing timing;
-    bool without_lines;             /* counts by line would make a large run's file too large */
-    const char *dump_folder;        /* may be NULL */
+    bool without_lines;      /* counts by line would make a large run's file too large */
+    const char *dump_folder; /* may be NULL */
+    const char
+        *outputs_folder; /* for outputs with no reference, named by their hash; may be NULL */
     const wm_exclusion *exclusions; /* by row; may be NULL */
     void (*print)(const char *text);
     /* Hears which row's code is about to run, or WM_NO_VARIANT; may be NULL. */

@@ -102,6 +102,9 @@ static wm_status add_benchmark(reader *state, const wm_workload *workload, json_
                   : read_names(tolerated, wm_emu_check_names, "check", &benchmark.tolerated, error),
               error, "benchmarks[%zu].tolerate", position);
     WM_TRY(wm_sweeps_read(config, &benchmark, error));
+    for (size_t i = 0; i < workload->variant_count && state->overrides->without_vendors; i++) {
+        benchmark.variants &= ~((uint32_t)workload->variants[i].vendor << i);
+    }
     if (state->overrides->filter != NULL &&
         fnmatch(state->overrides->filter, workload->name, 0) != 0) {
         wm_suggest_offer(&state->filtered, workload->name);
@@ -128,7 +131,8 @@ static wm_status read_entry(reader *state, json_t *entry, size_t position) {
               error, "benchmarks[%zu].workload", position);
     if (wm_own_is_entry(entry)) {
         const wm_workload *own = NULL;
-        WM_TRY_AT(wm_own_workload(&state->config->arena, entry, state->config->folder, &own, error),
+        WM_TRY_AT(wm_own_workload(&state->config->arena, entry, state->config->folder,
+                                  state->config->builds, &own, error),
                   error, "benchmarks[%zu]", position);
         return add_benchmark(state, own, entry, position);
     }
@@ -198,6 +202,8 @@ static wm_status interpret(wm_config *config, wm_registry registry, const wm_ove
                     .overrides = overrides,
                     .filtered.typed = overrides->filter,
                     .error = error};
+    WM_NEW(&config->arena, config->builds, 1, error);
+    config->builds->listener = overrides->listener;
     WM_TRY(read_tolerated(&state));
     WM_TRY_AT(read_document(&state), error, "%s", config->name);
     if (config->benchmark_count == 0) {
@@ -262,6 +268,9 @@ wm_status wm_config_load(const char *path, wm_registry registry, const wm_overri
 void wm_config_free(wm_config *config) {
     json_decref(config->document);
     json_decref(config->earlier);
+    if (config->builds != NULL) {
+        wm_builds_free(config->builds);
+    }
     wm_arena_free(&config->arena);
     *config = (wm_config){0};
 }

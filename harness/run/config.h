@@ -3,6 +3,7 @@
 #define WM_RUN_CONFIG_H
 
 #include "base/json.h"
+#include "compile/builds.h"
 #include "run/case.h"
 
 /* The values of one parameter; none for an optional one that is not given. */
@@ -39,8 +40,10 @@ typedef struct {
     size_t set_count;
     const char *const *tolerated; /* names of emulator checks, separated by commas */
     size_t tolerated_count;
+    bool without_vendors;
     bool has_seed;
     uint64_t seed;
+    wm_build_listener listener;
 } wm_overrides;
 
 typedef struct {
@@ -51,8 +54,9 @@ typedef struct {
     json_t *earlier;    /* the result file that it was taken from, or NULL */
     uint64_t seed;
     wm_timing timing;
-    bool small; /* set by the caller: a GPU takes the emulator's sizes too */
-    bool once;  /* set by the caller: the run will verify, and time nothing */
+    bool small;        /* set by the caller: a GPU takes the emulator's sizes too */
+    bool once;         /* set by the caller: the run will verify, and time nothing */
+    wm_builds *builds; /* of users' sources */
     wm_benchmark *benchmarks;
     size_t benchmark_count;
 } wm_config;

@@ -28,6 +28,8 @@ wm_status wm_session_record_trace(wm_session *session, wm_row *row, const wm_sam
     const wm_trace *trace = &session->device->trace;
     row->resources = trace->resources;
     row->input_hash = session->input_hash;
+    row->inputs = session->input_hashes;
+    row->input_count = session->input_count;
     if (trace->launches > 0) {
         WM_NEED(row->code_hash =
                     wm_arena_format(session->arena, "%s", wm_hash_format(trace->code_hash).text),
@@ -42,14 +44,12 @@ wm_status wm_session_record_trace(wm_session *session, wm_row *row, const wm_sam
     WM_NEW(session->arena, counts, 1, session->error);
     *counts = sample->total.counts;
     row->counts = counts;
-    row->line_count = row->warning_count = 0;
+    row->line_count = 0;
     for (size_t i = 0; i < trace->site_count && !session->options->without_lines; i++) {
         WM_TRY(add_line(session, row, &trace->sites[i]));
     }
     for (size_t i = 0; i < trace->warning_count; i++) {
-        const char *warning = wm_arena_format(session->arena, "%s", trace->warnings[i]);
-        WM_NEED(warning, session->error);
-        WM_PUSH(session->arena, row->warnings, row->warning_count, session->error, warning);
+        WM_TRY(wm_row_add_warning(row, session->arena, trace->warnings[i], session->error));
         WM_TRY(wm_row_add_flag(row, session->arena, "tolerated_check", session->error));
     }
     return WM_OK;
@@ -68,7 +68,7 @@ static wm_status add_work(wm_session *session, wm_row *row, const char *after, d
 
 static wm_status derive_from_counts(wm_session *session, wm_row *row) {
     const uint64_t *of = row->counts->of;
-    const double sectors = (double)wm_counts_global_sectors(row->counts);
+    const double sectors = wm_counts_global_sectors(row->counts);
     const double loaded = (double)of[WM_COUNT_GLOBAL_LOAD_SECTORS];
     WM_TRY(add(session, row, "sectors_per_request",
                sectors / (double)(of[WM_COUNT_GLOBAL_LOAD_REQUESTS] +
@@ -97,10 +97,12 @@ static wm_status derive_from_time(wm_session *session, wm_row *row) {
     WM_TRY(bandwidth > 0
                ? add(session, row, "peak_bandwidth_share", bandwidth / device->card.peak_bandwidth)
                : WM_OK);
-    uint64_t working_set = 0;
-    for (size_t i = 0; i < session->problem.buffer_count; i++) {
-        working_set += wm_buffer_bytes(&session->problem.buffers[i]);
+    if (session->copy_bandwidth > 0) {
+        WM_TRY(add(session, row, "copy_share", bandwidth / session->copy_bandwidth));
     }
+    /* Each variant has a share of the reserved memory to itself. */
+    const uint64_t working_set =
+        wm_case_bytes(&session->problem) + session->problem.reserved_bytes / session->rows->count;
     const struct {
         bool applies;
         const char *flag;

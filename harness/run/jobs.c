@@ -59,6 +59,19 @@ static wm_status plan_once(const wm_config *config, wm_job *job, const wm_device
     return status == WM_SKIPPED ? WM_OK : status;
 }
 
+static void foresee(const wm_benchmark *benchmark, wm_sizes sizes) {
+    const wm_workload *workload = benchmark->workload;
+    for (uint64_t number = 0; number < count_cases(benchmark, sizes) && workload->foresee != NULL;
+         number++) {
+        const wm_job job = job_at(benchmark, sizes, number);
+        wm_arena arena = {0};
+        wm_error unused;
+        workload->foresee(&(wm_case){
+            .workload = workload, .params = &job.params, .arena = &arena, .error = &unused});
+        wm_arena_free(&arena);
+    }
+}
+
 /* A case that a config names twice runs once, with the variants of both, so no two rows share a
  * key. */
 static wm_status add_job(wm_config *config, wm_map *seen, wm_job job, wm_jobs *jobs,
@@ -90,6 +103,9 @@ wm_status wm_config_jobs(wm_config *config, const wm_device_info *device, wm_job
                            "%s: benchmarks[%zu]: the sweeps make more than the limit of %d cases",
                            config->name, config->benchmarks[i].position, WM_LIMIT_CASES);
         }
+    }
+    for (size_t i = 0; i < config->benchmark_count; i++) {
+        foresee(&config->benchmarks[i], sizes);
     }
     *jobs = (wm_jobs){0};
     wm_map seen = {0};

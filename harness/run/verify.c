@@ -1,11 +1,10 @@
 #include "run/verify.h"
 
-#include "base/hash.h"
-#include "base/random.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+
+#define CAP_OF_SCALE 1e-4
 
 enum {
     NAN_BYTE = 0xff
@@ -22,24 +21,6 @@ void wm_poison(const wm_buffer *buffer, uint8_t pattern, void *data) {
     for (uint64_t i = 0; i < bytes; i++) {
         poison[i] = (uint8_t)~expected[i];
     }
-}
-
-static inline double real_at(const wm_buffer *buffer, const void *data, uint64_t index) {
-    return buffer->type == WM_F32 ? (double)((const float *)data)[index]
-                                  : ((const double *)data)[index];
-}
-
-static inline bool passes(const wm_buffer *buffer, const void *actual, uint64_t index) {
-    if (!wm_element_is_real(buffer->type)) {
-        const uint64_t size = wm_element_bytes(buffer->type);
-        return memcmp((const uint8_t *)actual + index * size,
-                      (const uint8_t *)buffer->expected + index * size, size) == 0;
-    }
-    const double value = real_at(buffer, actual, index);
-    const double expected = real_at(buffer, buffer->expected, index);
-    return value == expected ||
-           (isfinite(expected) &&
-            fabs(value - expected) <= buffer->atol + buffer->rtol * fabs(expected));
 }
 
 static bool is_all(const wm_buffer *buffer, const void *data, uint64_t index, uint8_t pattern) {
@@ -62,39 +43,54 @@ static bool is_poison(const wm_buffer *buffer, const void *actual, uint64_t inde
            memcmp(&poison, (const uint8_t *)actual + index * size, size) == 0;
 }
 
-wm_status wm_verify(const wm_buffer *buffer, const void *actual, wm_error *error) {
-    const bool real = wm_element_is_real(buffer->type);
-    if (!real && memcmp(actual, buffer->expected, wm_buffer_bytes(buffer)) == 0) {
+wm_output wm_output_of(const wm_buffer *buffer) {
+    wm_output output = {buffer->name, buffer->type, buffer->count, {buffer->rtol, buffer->atol, 0}};
+    const double scale = buffer->scaling != WM_SCALING_NONE && wm_element_is_real(buffer->type)
+                             ? wm_output_scale(&output, buffer->expected)
+                             : 0;
+    if (scale > 0 && buffer->scaling == WM_SCALING_FLOOR) {
+        output.tolerance = (wm_tolerance){buffer->rtol, 0, scale};
+    } else if (scale > 0) {
+        output.tolerance.atol = fmin(buffer->atol, CAP_OF_SCALE * scale);
+    }
+    return output;
+}
+
+wm_status wm_verify(const wm_buffer *buffer, const wm_output *output, const void *actual,
+                    double *worst, wm_error *error) {
+    const wm_mismatch found = wm_output_compare(output, actual, buffer->expected);
+    *worst = found.worst;
+    if (found.count == 0) {
         return WM_OK;
     }
-    uint64_t wrong = 0;
-    uint64_t first = 0;
-    for (uint64_t i = 0; i < buffer->count; i++) {
-        if (!passes(buffer, actual, i) && wrong++ == 0) {
-            first = i;
-        }
-    }
-    if (wrong == 0) {
-        return WM_OK;
-    }
-    const long double value = wm_element_get(buffer->type, actual, first);
-    const long double expected = wm_element_get(buffer->type, buffer->expected, first);
-    const int digits = buffer->type == WM_F32 ? 9 : real ? 17 : 20;
     wm_error_set(error,
                  "%" PRIu64 " of %" PRIu64 " elements of \"%s\" are wrong; the first, [%" PRIu64
                  "], ",
-                 wrong, buffer->count, buffer->name, first);
-    if (is_poison(buffer, actual, first)) {
+                 found.count, buffer->count, buffer->name, found.first);
+    if (is_poison(buffer, actual, found.first)) {
         wm_error_append(error, "was not written");
-    } else if (isnan(value)) {
+    } else if (isnan(wm_element_get(buffer->type, actual, found.first))) {
         wm_error_append(error, "is NaN");
     } else {
-        wm_error_append(error, "is %.*Lg and should be %.*Lg", digits, value, digits, expected);
-        if (real) {
-            wm_error_append(error, " (rtol %g, atol %g)", buffer->rtol, buffer->atol);
-        }
+        wm_output_explain(output, actual, buffer->expected, found.first, "should be", error);
     }
     return WM_WRONG;
+}
+
+bool wm_verify_is_weak(const wm_buffer *buffer, const wm_output *output, wm_error *why) {
+    if (wm_output_compare(output, NULL, buffer->expected).count == 0) {
+        wm_error_set(
+            why,
+            "zeros would pass as \"%s\": check the inputs' fill, the arguments and the tolerance",
+            buffer->name);
+        return true;
+    }
+    if (buffer->role == WM_ROLE_INOUT &&
+        wm_output_compare(output, buffer->initial, buffer->expected).count == 0) {
+        wm_error_set(why, "leaving \"%s\" untouched would pass", buffer->name);
+        return true;
+    }
+    return false;
 }
 
 wm_status wm_verify_written(const wm_buffer *buffer, const void *first, uint8_t first_pattern,
@@ -104,29 +100,6 @@ wm_status wm_verify_written(const wm_buffer *buffer, const void *first, uint8_t 
             return WM_FAIL(error, WM_WRONG, "element [%" PRIu64 "] of \"%s\" was not written", i,
                            buffer->name);
         }
-    }
-    return WM_OK;
-}
-
-wm_status wm_digest_output(wm_arena *arena, const wm_buffer *buffer, const void *data,
-                           wm_digest *digest, wm_error *error) {
-    *digest = (wm_digest){.name = buffer->name, .sum = NAN, .norm = NAN};
-    WM_NEED(digest->hash = wm_arena_format(
-                arena, "%s", wm_hash_format(wm_hash_bytes(0, data, wm_buffer_bytes(buffer))).text),
-            error);
-    if (wm_element_is_real(buffer->type)) {
-        double sum = 0;
-        double squares = 0;
-        for (uint64_t i = 0; i < buffer->count; i++) {
-            const double value = real_at(buffer, data, i);
-            sum += value;
-            squares += value * value;
-            digest->projection += value * (double)(1 - 2 * (int)(wm_mix(i) & 1));
-        }
-        digest->sum = sum;
-        digest->norm = sqrt(squares);
-        digest->tolerance =
-            buffer->rtol * digest->norm + buffer->atol * sqrt((double)buffer->count);
     }
     return WM_OK;
 }

@@ -8,14 +8,19 @@
  * complement for integers. With nothing expected yet, integers get the byte `pattern`. */
 void wm_poison(const wm_buffer *buffer, uint8_t pattern, void *data);
 
-/* WM_WRONG says how many elements differ, and names the first. NaN always fails. */
-wm_status wm_verify(const wm_buffer *buffer, const void *actual, wm_error *error);
+/* The buffer's elements, with the tolerance that its expected values give it. */
+wm_output wm_output_of(const wm_buffer *buffer);
+
+/* WM_WRONG says how many elements differ, and names the first. *worst is the largest error, as a
+ * share of what is allowed. */
+wm_status wm_verify(const wm_buffer *buffer, const wm_output *output, const void *actual,
+                    double *worst, wm_error *error);
+
+/* Says why a kernel that does nothing useful would pass, and returns whether one would. */
+bool wm_verify_is_weak(const wm_buffer *buffer, const wm_output *output, wm_error *why);
 
 /* Of two runs after poisons of different patterns: WM_WRONG if an element kept both. */
 wm_status wm_verify_written(const wm_buffer *buffer, const void *first, uint8_t first_pattern,
                             const void *second, uint8_t second_pattern, wm_error *error);
-
-wm_status wm_digest_output(wm_arena *arena, const wm_buffer *buffer, const void *data,
-                           wm_digest *digest, wm_error *error);
 
 #endif

@@ -33,11 +33,19 @@ uint64_t wm_buffer_bytes(const wm_buffer *buffer) {
     return wm_size_product(buffer->count, wm_element_bytes(buffer->type));
 }
 
+uint64_t wm_case_bytes(const wm_case *problem) {
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < problem->buffer_count; i++) {
+        bytes = wm_size_sum(bytes, wm_buffer_bytes(&problem->buffers[i]));
+    }
+    return bytes;
+}
+
 typedef struct {
     const wm_buffer *buffer;
     uint64_t stream;
-    long double low;
-    long double high;
+    long double low;  /* or the mean */
+    long double high; /* or the deviation */
 } random_fill;
 
 /* Each element follows from its index, so the split between threads changes nothing. */
@@ -69,9 +77,47 @@ void wm_case_fill_random(const wm_case *problem, size_t buffer, long double low,
     wm_parallel_for(fill.buffer->count, 16, fill_range, &fill);
 }
 
+static void fill_normal(void *context, uint64_t begin, uint64_t end) {
+    const random_fill *fill = context;
+    const wm_buffer *buffer = fill->buffer;
+    for (uint64_t i = begin; i < end; i++) {
+        wm_random random = {wm_mix(fill->stream + i)};
+        const long double value = fill->low + fill->high * (long double)wm_random_normal(&random);
+        wm_element_set(buffer->type, buffer->initial, i, wm_element_nearest(buffer->type, value));
+    }
+}
+
+void wm_case_fill_normal(const wm_case *problem, size_t buffer, double mean, double deviation) {
+    random_fill fill = {&problem->buffers[buffer], wm_random_start(problem->seed, buffer).state,
+                        (long double)mean, (long double)deviation};
+    wm_parallel_for(fill.buffer->count, 64, fill_normal, &fill);
+}
+
+void wm_case_reserve(wm_case *problem, const char *variant, uint64_t bytes) {
+    for (size_t i = 0; i < problem->workload->variant_count; i++) {
+        if (((problem->variants >> i) & 1) &&
+            (variant == NULL || strcmp(problem->workload->variants[i].name, variant) == 0)) {
+            problem->reserved_bytes = wm_size_sum(problem->reserved_bytes, bytes);
+        }
+    }
+}
+
 wm_status wm_trial_allocate(wm_trial *trial, const char *name, uint64_t bytes,
                             wm_address *address) {
+    if (trial->unspent != NULL) {
+        if (bytes > *trial->unspent) {
+            return WM_FAIL(trial->error, WM_FAULT,
+                           "the workload's plan reserves no memory for \"%s\"", name);
+        }
+        *trial->unspent -= bytes;
+    }
     return trial->device->ops->allocate(trial->device, name, bytes, address, trial->error);
+}
+
+wm_status wm_trial_keep(wm_trial *trial, const char *name, wm_address address, uint64_t bytes) {
+    WM_PUSH(trial->arena, trial->variables, trial->variable_count, trial->error,
+            (wm_kept){.name = name, .address = address, .bytes = bytes});
+    return WM_OK;
 }
 
 wm_status wm_trial_write(wm_trial *trial, wm_address to, const void *from, uint64_t bytes) {
@@ -164,4 +210,8 @@ wm_status wm_trial_placement(wm_trial *trial, wm_placement placement) {
             trial->error);
     WM_PUSH(trial->arena, trial->row->layout, trial->row->layout_count, trial->error, placement);
     return WM_OK;
+}
+
+void wm_trial_mark_partial(wm_trial *trial) {
+    trial->row->standing = WM_PARTIAL;
 }

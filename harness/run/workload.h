@@ -1,4 +1,4 @@
-/* The workload interface: all that a suite sees of the harness. docs/adding-a-workload.md has an
+/* The workload interface: all that a suite sees of the harness. docs/developing.md has an
  * example. A hook that fails leaves its message in the `error` of its case or trial. */
 #ifndef WM_RUN_WORKLOAD_H
 #define WM_RUN_WORKLOAD_H
@@ -30,6 +30,13 @@ typedef enum {
     WM_ROLE_SCRATCH /* starts with no particular content, and is never compared */
 } wm_role;
 
+/* How a buffer's tolerance follows the scale of its expected values. */
+typedef enum {
+    WM_SCALING_NONE,
+    WM_SCALING_FLOOR, /* the scale replaces atol, as the tolerance's floor */
+    WM_SCALING_CAP    /* atol is lowered to suit small values */
+} wm_scaling;
+
 typedef struct {
     const char *name;
     wm_element type;
@@ -39,6 +46,8 @@ typedef struct {
      * set these. */
     double rtol;
     double atol;
+    wm_scaling scaling;
+    bool workspace;              /* an input that the outputs should not depend on */
     void *initial;               /* of in and inout: zeros until `fill` writes it */
     void *expected;              /* of out and inout: `reference` writes all of it */
     const char *checked_against; /* the harness's own: where `expected` came from, once it has */
@@ -60,9 +69,20 @@ typedef struct {
     double work;           /* how many `work_name`s one run does */
     const char *work_name; /* "cell_updates" gives the metric cell_updates_per_s; may be NULL */
     uint64_t host_bytes;   /* that `fill` and `reference` need beyond the buffers */
-    uint64_t content_hash; /* of the files that it reads, other than its parameters */
-    void *state;           /* the workload's own */
+    uint64_t reserved_bytes; /* of device memory beyond the buffers; see wm_case_reserve */
+    uint64_t content_hash;   /* of the files that it reads, other than its parameters */
+    void *state;             /* the workload's own */
 } wm_case;
+
+/* Device memory that must be as it was before each run. */
+typedef struct {
+    const char *name;
+    wm_address address;
+    uint64_t bytes;
+    const void *initial; /* on the host */
+    wm_address pristine; /* a copy on the device, made when first needed */
+    bool stale;
+} wm_kept;
 
 /* One variant of a case, on one device. */
 typedef struct {
@@ -78,6 +98,9 @@ typedef struct {
     /* The harness's own. */
     wm_row *row;
     const struct wm_timing *timing;
+    uint64_t *unspent; /* of the case's reserved bytes; NULL for no limit */
+    wm_kept *variables;
+    size_t variable_count;
     const char *phases[WM_MOST_PHASES];
     size_t phase_count;
     bool marks_phases;
@@ -85,13 +108,14 @@ typedef struct {
 
 typedef wm_status (*wm_trial_step)(wm_trial *trial);
 
-/* The harness calls: setup; reset, run, finish, and verifies; then reset and run for each sample.
- * Only `run` is measured, and only it is required. A step that returns WM_SKIPPED, with the reason,
- * gives a skipped row. */
+/* The harness calls: setup; reset, run, finish, and verifies; then reset and run for each sample;
+ * then reset, run and finish to verify again. Only `run` is measured, and only it is required. A
+ * step that returns WM_SKIPPED, with the reason, gives a skipped row. */
 struct wm_variant {
     const char *name;
     const char *idea;    /* one line */
     uint32_t least_arch; /* 80 for sm_80; 0 for any card */
+    bool vendor;         /* it calls a vendor's library, as a mark to measure ours against */
     const char *image;   /* of its kernels, if that is not the workload's name */
     const void *config;  /* for steps that several variants share */
     wm_trial_step setup; /* allocates, and converts inputs to the variant's own layout */
@@ -125,6 +149,8 @@ struct wm_workload {
     wm_status (*describe)(wm_trial *trial, const void *const *outputs);
     /* Optional: for --dump, writes an output as `stem` plus a suffix. Otherwise it is raw. */
     wm_status (*dump)(const wm_case *problem, size_t buffer, const void *data, const char *stem);
+    /* Optional: hears of every case, with its parameters alone, before any is planned. */
+    void (*foresee)(const wm_case *problem);
     /* Optional: checks, before anything is measured, that the case suits this card. */
     wm_status (*check)(wm_case *problem, const wm_card *card);
 };
@@ -144,10 +170,16 @@ wm_buffer *wm_case_add_buffer(wm_case *problem, const char *name, wm_element typ
 
 uint64_t wm_buffer_bytes(const wm_buffer *buffer);
 
+/* Fills an input with seeded values of a normal distribution; integers are rounded and clamped. */
+void wm_case_fill_normal(const wm_case *problem, size_t buffer, double mean, double deviation);
+
 /* Fills an input with seeded values from `low` up to `high`, which only integers reach. */
 void wm_case_fill_random(const wm_case *problem, size_t buffer, long double low, long double high);
 
-/* Device memory that lasts as long as the case, with no particular content. */
+/* From `plan`: the variant of this name, or each if that is NULL, will allocate `bytes`. */
+void wm_case_reserve(wm_case *problem, const char *variant, uint64_t bytes);
+
+/* Reserved device memory, which lasts as long as the case and has no particular content. */
 wm_status wm_trial_allocate(wm_trial *trial, const char *name, uint64_t bytes, wm_address *address);
 
 /* A transfer inside `run` makes the host wait, and the row says so. Copies and fills are queued,
@@ -161,6 +193,9 @@ wm_status wm_trial_tensor_map(wm_trial *trial, const wm_tensor *tensor, wm_tenso
 
 /* A __device__ or __constant__ variable of the variant's image. */
 wm_status wm_trial_variable(wm_trial *trial, const char *name, wm_address *address);
+
+/* From `setup`: if a run changes this memory, it gets its present content back before the next. */
+wm_status wm_trial_keep(wm_trial *trial, const char *name, wm_address address, uint64_t bytes);
 
 /* The CUstream, for a vendor's library; WM_SKIPPED where there is no real GPU. */
 wm_status wm_trial_native_stream(wm_trial *trial, void **stream);
@@ -194,6 +229,9 @@ wm_status wm_trial_metric(wm_trial *trial, const char *name, double value);
 wm_status wm_trial_series(wm_trial *trial, const char *name, const double *values, size_t count);
 wm_status wm_trial_placement(wm_trial *trial, wm_placement placement);
 
+/* The variant was right to refuse some of the work, so no gain is taken over it. */
+void wm_trial_mark_partial(wm_trial *trial);
+
 /* From `setup` or `finish`: measures a step apart from the row's own run, and records it among the
  * row's parts. `reset`, which may be NULL, precedes each run of `step`; on emu there is just one.
  * `cost` may be NULL. */
@@ -205,5 +243,8 @@ wm_status wm_trial_phase(wm_trial *trial, const char *phase);
 
 /* The workloads of a program: the list ends with NULL. */
 typedef const wm_workload *const *wm_registry;
+
+/* The buffers' bytes together. */
+uint64_t wm_case_bytes(const wm_case *problem);
 
 #endif

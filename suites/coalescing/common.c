@@ -59,6 +59,12 @@ wm_status wm_coalescing_pick(wm_trial *trial, wm_address to, wm_address from, ui
                           WM_PTR(from), WM_U64(count), WM_U32(stride), WM_U32(offset));
 }
 
+void wm_coalescing_reserve_array(wm_case *problem, const char *variant, uint64_t rows) {
+    wm_case_reserve(problem, variant,
+                    rows * wm_round_up(wm_coalescing_size(problem), COALESCING_WARP) *
+                        sizeof(float));
+}
+
 wm_status wm_coalescing_make_array(wm_trial *trial, const char *name, uint64_t rows) {
     wm_coalescing_array *array = NULL;
     WM_NEW(trial->arena, array, 1, trial->error);

@@ -54,4 +54,7 @@ wm_status wm_coalescing_make_array(wm_trial *trial, const char *name, uint64_t r
 /* Makes that array from `size` records of `fields` floats, with a row for each field. */
 wm_status wm_coalescing_split_fields(wm_trial *trial, wm_address records, uint64_t fields);
 
+/* From `plan`, for a variant that makes such an array. */
+void wm_coalescing_reserve_array(wm_case *problem, const char *variant, uint64_t rows);
+
 #endif

@@ -19,6 +19,8 @@ static wm_status plan(wm_case *problem) {
     wm_case_add_buffer(problem, "in", WM_F32,
                        (count - 1) * stride_of(problem) + offset_of(problem) + 1, WM_ROLE_IN);
     wm_case_add_buffer(problem, "out", WM_F32, count, WM_ROLE_OUT);
+    wm_coalescing_reserve_array(problem, "packed", 1);
+    wm_coalescing_reserve_array(problem, "aligned", 1);
     problem->bytes = 2.0 * sizeof(float) * (double)count;
     return WM_OK;
 }

@@ -21,6 +21,7 @@ static wm_status plan(wm_case *problem) {
     wm_case_add_buffer(problem, "sorted", WM_U32, count, WM_ROLE_IN);
     wm_case_add_buffer(problem, "ranks", WM_U32, count, WM_ROLE_IN);
     wm_case_add_buffer(problem, "out", WM_F32, count, WM_ROLE_OUT);
+    wm_coalescing_reserve_array(problem, "sorted", 1);
     problem->bytes = 3.0 * sizeof(float) * (double)count;
     return WM_OK;
 }

@@ -25,6 +25,7 @@ static wm_status plan(wm_case *problem) {
     wm_case_add_buffer(problem, "centres", WM_F32, clusters_of(problem) * features_of(problem),
                        WM_ROLE_IN);
     wm_case_add_buffer(problem, "labels", WM_U32, count, WM_ROLE_OUT);
+    wm_coalescing_reserve_array(problem, "coalesced", features_of(problem));
     wm_coalescing_count_bytes(problem);
     return WM_OK;
 }

@@ -14,6 +14,7 @@ static wm_status plan(wm_case *problem) {
     const uint64_t count = wm_coalescing_size(problem);
     wm_case_add_buffer(problem, "particles", WM_F32, count * LAYOUT_FIELDS, WM_ROLE_IN);
     wm_case_add_buffer(problem, "out", WM_F32, count, WM_ROLE_OUT);
+    wm_coalescing_reserve_array(problem, "soa", LAYOUT_FIELDS);
     problem->bytes = (AXES + 1) * sizeof(float) * (double)count;
     return WM_OK;
 }

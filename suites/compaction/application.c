@@ -97,3 +97,8 @@ static wm_status finish(wm_trial *trial) {
 
 const wm_variant wm_application_variants[WM_APPLICATION_VARIANTS] = {
     WM_HEAP_VARIANTS(.setup = setup, .reset = reset, .run = run, .finish = finish)};
+
+void wm_application_reserve(wm_case *problem) {
+    const wm_application *application = problem->workload->config;
+    wm_heap_reserve(problem, application->shape(problem));
+}

@@ -31,4 +31,7 @@ enum {
 /* A row is the whole simulation, with its compactions. */
 extern const wm_variant wm_application_variants[WM_APPLICATION_VARIANTS];
 
+/* From `plan`: reserves each variant's heap. */
+void wm_application_reserve(wm_case *problem);
+
 #endif

@@ -60,6 +60,7 @@ static wm_status plan(wm_case *problem) {
     const uint64_t words = all_bodies(problem) * (sizeof(collisions_body) / sizeof(int32_t));
     wm_case_add_buffer(problem, "start", WM_I32, words, WM_ROLE_IN);
     wm_case_add_buffer(problem, "end", WM_I32, words, WM_ROLE_OUT);
+    wm_application_reserve(problem);
     problem->host_bytes = sizeof(int32_t) * SWARM_ARRAYS * all_bodies(problem);
     return WM_OK;
 }

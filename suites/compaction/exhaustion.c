@@ -38,6 +38,7 @@ static wm_status plan(wm_case *problem) {
     wm_case_add_buffer(problem, "unmet", WM_U32, 1, WM_ROLE_SCRATCH);
     wm_case_add_buffer(problem, "survivors", WM_U32, wm_thinning_objects(problem), WM_ROLE_OUT);
     wm_case_add_buffer(problem, "requests", WM_U32, request_count(problem), WM_ROLE_OUT);
+    wm_heap_reserve(problem, wm_thinning_shape(heap_blocks(problem), false));
     return WM_OK;
 }
 
@@ -138,6 +139,9 @@ static wm_status finish(wm_trial *trial) {
     WM_TRY(wm_trial_metric(trial, "requests", (double)requests));
     WM_TRY(wm_trial_metric(trial, "refused_before", own->refused_before));
     WM_TRY(wm_trial_metric(trial, "refused_after", unmet));
+    if (unmet > 0) {
+        wm_trial_mark_partial(trial);
+    }
     WM_TRY(wm_trial_metric(trial, "fragmentation_before",
                            wm_heap_fragmentation(&own->heap, SYNTHETIC_THINNED, own->before)));
     return wm_heap_add_effort(trial, &own->heap);

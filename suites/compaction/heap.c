@@ -11,6 +11,10 @@ uint32_t wm_heap_blocks_for(uint64_t objects, uint32_t capacity, uint64_t askers
     return (uint32_t)(wm_divide_up(objects, capacity) + wm_min(askers + 1, MOST_ASKERS));
 }
 
+void wm_heap_reserve(wm_case *problem, heap_layout shape) {
+    wm_case_reserve(problem, NULL, heap_arrange(&shape, 0) + sizeof(heap_census));
+}
+
 wm_status wm_heap_create(wm_trial *trial, wm_heap *heap, heap_layout shape) {
     *heap = (wm_heap){.layout = shape,
                       .method = *(const wm_compact_method *)trial->variant->config,

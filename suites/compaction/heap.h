@@ -90,4 +90,7 @@ double wm_heap_fragmentation(const wm_heap *heap, uint32_t type, heap_census cen
 /* Adds the metrics `passes` and `moves`. */
 wm_status wm_heap_add_effort(wm_trial *trial, const wm_heap *heap);
 
+/* From `plan`: each variant will create a heap of this shape. */
+void wm_heap_reserve(wm_case *problem, heap_layout shape);
+
 #endif

@@ -32,7 +32,9 @@ static wm_status plan(wm_case *problem) {
     problem->work_name = "records";
     problem->bytes =
         problem->work * sizeof(uint32_t) * (1 + threshold_of(problem) / (double)SELECT_SLOTS);
-    problem->host_bytes = size;
+    /* CUB keeps a few words for each of its tiles, which hold hundreds of records. */
+    wm_case_reserve(problem, "vendor", size / 8 + WM_MIB);
+    problem->host_bytes = 2 * size;
     return WM_OK;
 }
 
@@ -200,6 +202,7 @@ static const wm_variant variants[] = {
      .run = run_lookback,
      .finish = finish},
     {.name = "vendor",
+     .vendor = true,
      .idea = "CUB's DeviceSelect",
      .setup = setup_vendor,
      .run = run_vendor,

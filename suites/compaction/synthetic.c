@@ -15,6 +15,12 @@ enum {
     PARTNERS_OUT
 };
 
+static heap_layout shape_of(const wm_case *problem) {
+    const uint64_t objects = wm_thinning_objects(problem);
+    return wm_thinning_shape(2 * wm_heap_blocks_for(objects, HEAP_SLOTS, objects / HEAP_SLOTS),
+                             true);
+}
+
 static wm_status plan(wm_case *problem) {
     const uint64_t objects = wm_thinning_objects(problem);
     wm_thinning_plan(problem);
@@ -24,6 +30,7 @@ static wm_status plan(wm_case *problem) {
     wm_case_add_buffer(problem, "thinned", WM_U32, objects, WM_ROLE_OUT);
     wm_case_add_buffer(problem, "partners", WM_U32, objects, WM_ROLE_OUT);
     problem->work = (double)wm_thinning_survivors(problem);
+    wm_heap_reserve(problem, shape_of(problem));
     problem->work_name = "objects";
     problem->bytes = problem->work * SYNTHETIC_BLOCK_BYTES / HEAP_SLOTS;
     return WM_OK;
@@ -107,21 +114,20 @@ static wm_status add_repayment(wm_trial *trial, const wm_cost *compacting, const
                                const wm_cost *after) {
     const bool counted = trial->device->info.kind == WM_DEVICE_EMU;
     const double cost =
-        counted ? (double)wm_counts_global_sectors(&compacting->counts) : compacting->seconds;
-    const double saving = counted ? (double)wm_counts_global_sectors(&before->counts) -
-                                        (double)wm_counts_global_sectors(&after->counts)
+        counted ? wm_counts_global_sectors(&compacting->counts) : compacting->seconds;
+    const double saving = counted ? wm_counts_global_sectors(&before->counts) -
+                                        wm_counts_global_sectors(&after->counts)
                                   : before->seconds - after->seconds;
     return wm_trial_metric(trial, counted ? "sweeps_to_repay_sectors" : "sweeps_to_repay",
                            saving > 0 ? cost / saving : (double)NAN);
 }
 
 static wm_status setup(wm_trial *trial) {
-    const uint64_t objects = wm_thinning_objects(trial->problem);
-    const uint32_t blocks = 2 * wm_heap_blocks_for(objects, HEAP_SLOTS, objects / HEAP_SLOTS);
+
     wm_heap *heap = NULL;
     WM_NEW(trial->arena, heap, 1, trial->error);
     trial->state = heap;
-    WM_TRY(wm_heap_create(trial, heap, wm_thinning_shape(blocks, true)));
+    WM_TRY(wm_heap_create(trial, heap, shape_of(trial->problem)));
     WM_TRY(build(trial));
     survey before;
     WM_TRY(take_survey(trial, "sweep_before", &before));

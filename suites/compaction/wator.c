@@ -35,6 +35,7 @@ static wm_status plan(wm_case *problem) {
     wm_case_add_buffer(problem, "bids", WM_U32, cells, WM_ROLE_SCRATCH);
     problem->work = (double)cells * (double)wm_case_integer(problem, "steps");
     problem->work_name = "cell_updates";
+    wm_application_reserve(problem);
     problem->host_bytes = cells;
     return WM_OK;
 }

@@ -17,6 +17,7 @@ wm_automaton wm_automaton_plan(wm_case *problem) {
 void wm_automaton_add_scratch(wm_case *problem, uint64_t bytes) {
     wm_case_add_buffer(problem, "ping", WM_U8, bytes, WM_ROLE_SCRATCH);
     wm_case_add_buffer(problem, "pong", WM_U8, bytes, WM_ROLE_SCRATCH);
+    wm_case_reserve(problem, NULL, bytes);
 }
 
 wm_status wm_generations_start(wm_trial *trial, size_t scratch, uint64_t bytes,

@@ -51,6 +51,7 @@ wm_status wm_pipeline_plan(wm_case *problem) {
     }
     problem->state = state;
     problem->host_bytes = voxels * sizeof(float) * pipeline->planes;
+    wm_case_reserve(problem, "unfused", problem->host_bytes);
     problem->bytes = 2.0 * pipeline->images * sizeof(float) * (double)voxels;
     problem->work = (double)voxels;
     problem->work_name = "voxels";

@@ -50,6 +50,7 @@ static wm_status plan(wm_case *problem) {
      * rounding. */
     wm_case_add_buffer(problem, "out", WM_F32, count, WM_ROLE_OUT)->atol =
         (2 * TAPS + 1) * (0x1p-24 * (double)own->volume.peak + 0x1p-149);
+    wm_ladder_reserve(problem, own->volume.width, count / own->volume.width);
     problem->bytes = 2.0 * sizeof(float) * (double)count;
     problem->work = (double)count;
     problem->work_name = "pixels";
@@ -150,7 +151,7 @@ const wm_workload wm_staging_convolution = {
     .param_count = WM_COUNT(params),
     .variants = variants,
     .variant_count = WM_COUNT(variants),
-    .config = &(const wm_ladder){"convolution", prepare, launch},
+    .config = &(const wm_staged_workload){"convolution", prepare, launch},
     .plan = plan,
     .fill = fill,
     .reference = reference,

@@ -21,6 +21,14 @@ wm_extent wm_ladder_extent(const wm_case *problem) {
                        (uint32_t)wm_case_side(problem, "depth")};
 }
 
+void wm_ladder_reserve(wm_case *problem, uint64_t width, uint64_t rows) {
+    if (width % STAGING_CHUNK != 0) {
+        const uint64_t bytes = rows * wm_round_up(width, STAGING_CHUNK) * sizeof(float);
+        wm_case_reserve(problem, NULL, bytes);
+        problem->host_bytes = wm_max(problem->host_bytes, bytes);
+    }
+}
+
 /* Points the descriptor at a copy of `dense` that has its strides. */
 static wm_status pad_rows(wm_trial *trial, const float *dense, staging_descriptor *array) {
     const uint64_t rows = (uint64_t)array->height * array->depth;
@@ -70,7 +78,7 @@ wm_status wm_ladder_add_array(wm_trial *trial, wm_staged *staged, wm_tiling tili
 }
 
 wm_status wm_ladder_setup(wm_trial *trial) {
-    const wm_ladder *ladder = trial->problem->workload->config;
+    const wm_staged_workload *ladder = trial->problem->workload->config;
     const wm_mechanism *mechanism = trial->variant->config;
     wm_staged *staged = NULL;
     WM_NEW(trial->arena, staged, 1, trial->error);
@@ -86,12 +94,12 @@ wm_status wm_ladder_setup(wm_trial *trial) {
 }
 
 wm_status wm_ladder_run(wm_trial *trial) {
-    const wm_ladder *ladder = trial->problem->workload->config;
+    const wm_staged_workload *ladder = trial->problem->workload->config;
     return ladder->launch(trial, trial->state);
 }
 
 static wm_status only_buffer(wm_trial *trial) {
-    const wm_ladder *ladder = trial->problem->workload->config;
+    const wm_staged_workload *ladder = trial->problem->workload->config;
     wm_staged staged = *(const wm_staged *)trial->state;
     staged.options.only_buffering = true;
     return ladder->launch(trial, &staged);

@@ -43,7 +43,7 @@ typedef struct {
     /* Adds the arrays, and sets the grid and the threads that compute. */
     wm_status (*prepare)(wm_trial *trial, wm_staged *staged);
     wm_status (*launch)(wm_trial *trial, const wm_staged *staged);
-} wm_ladder;
+} wm_staged_workload;
 
 /* An input is staged, and takes shared memory. Where its rows are not whole chunks, the kernel gets
  * a padded copy. An output's rows must be whole chunks. */
@@ -96,5 +96,8 @@ wm_status wm_ladder_finish(wm_trial *trial);
 
 #define WM_LADDER_SIDE(param, largest, text)                                                       \
     { .name = (param), .least = 1, .most = (largest), .optional = true, .help = (text) }
+
+/* From `plan`, for each input array: rows that are not whole chunks get a padded copy. */
+void wm_ladder_reserve(wm_case *problem, uint64_t width, uint64_t rows);
 
 #endif

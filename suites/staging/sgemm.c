@@ -28,6 +28,8 @@ static wm_status plan(wm_case *problem) {
     wm_case_add_buffer(problem, "a", WM_F32, counts[A], WM_ROLE_IN);
     wm_case_add_buffer(problem, "b", WM_F32, counts[B], WM_ROLE_IN);
     wm_case_add_buffer(problem, "c", WM_F32, counts[C], WM_ROLE_OUT);
+    wm_ladder_reserve(problem, extent.height, extent.depth);
+    wm_ladder_reserve(problem, extent.width, extent.depth);
     problem->bytes = (double)(sizeof(float) * (counts[A] + counts[B] + counts[C]));
     problem->work = 2.0 * (double)counts[C] * extent.depth;
     problem->work_name = "flops";
@@ -143,6 +145,7 @@ static const wm_param_spec params[] = {
 static const wm_variant variants[] = {
     WM_LADDER_VARIANTS,
     {.name = "vendor",
+     .vendor = true,
      .idea = "cuBLAS in plain FP32",
      .setup = open_vendor,
      .run = run_vendor,
@@ -156,7 +159,7 @@ const wm_workload wm_staging_sgemm = {
     .param_count = WM_COUNT(params),
     .variants = variants,
     .variant_count = WM_COUNT(variants),
-    .config = &(const wm_ladder){"sgemm", prepare, launch},
+    .config = &(const wm_staged_workload){"sgemm", prepare, launch},
     .plan = plan,
     .fill = fill,
     .reference = reference,

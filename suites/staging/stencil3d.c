@@ -25,6 +25,7 @@ static wm_status plan(wm_case *problem) {
     /* No partial sum passes 1, so each point's rounding errs by at most 2^-24, in the kernel and in
      * the reference. */
     wm_case_add_buffer(problem, "out", WM_F32, count, WM_ROLE_OUT)->atol = 2 * POINTS * 0x1p-24;
+    wm_ladder_reserve(problem, extent.width, count / extent.width);
     problem->bytes = 2.0 * sizeof(float) * (double)count;
     problem->work = (double)count;
     problem->work_name = "points";
@@ -104,7 +105,7 @@ const wm_workload wm_staging_stencil3d = {
     .param_count = WM_COUNT(params),
     .variants = variants,
     .variant_count = WM_COUNT(variants),
-    .config = &(const wm_ladder){"stencil3d", prepare, launch},
+    .config = &(const wm_staged_workload){"stencil3d", prepare, launch},
     .plan = plan,
     .fill = fill,
     .reference = reference,

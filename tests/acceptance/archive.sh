@@ -19,9 +19,11 @@ exec "$@"
 END
 cat >"$work/tools/ncu" <<'END'
 #!/bin/sh
-[ "$1 $2" = '--clock-control none' ] || exit 1
-shift 10
-printf '"0","copy","Command line profiler metrics","%s","request","4,096"\n' "${3%%,*}" >"$1"
+case $* in *'--clock-control none --replay-mode application --cache-control none'*) ;; *) exit 1 ;; esac
+shift 14
+for metric in $(echo "$3" | tr , ' '); do
+    printf '"0","copy","Command line profiler metrics","%s","request","4,096"\n' "$metric"
+done >"$1"
 shift 3
 exec "$@"
 END
@@ -32,7 +34,7 @@ check() {
 
 check "$work/out" all || { cat "$work/log"; fail "gpu-check failed"; }
 for text in 'compute-sanitizer racecheck: passed' 'cases agree between warpmark stand-in' 'not run on a GPU' \
-    'card         4096   emulator         2048  -50.0%' '0 false alarms in 1 comparisons; 25% slower was caught in 1'; do
+    'Counters were read for 3 of 3 variants' '- the real sizes: SMALL is set' '0 false alarms in 1 comparisons; 25% slower was caught in 1'; do
     contains "$work/out/gpu-check.log" "$text"
 done
 contains "$work/out/bench.json" '"complete": true'

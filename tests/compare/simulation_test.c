@@ -1,7 +1,7 @@
 /* The gate on simulated runs. */
+#include "base/random.h"
 #include "compare/compare.h"
 #include "tests/support/files.h"
-#include "tests/support/noise.h"
 #include "tests/support/suite.h"
 
 enum {
@@ -29,7 +29,7 @@ static void fill_run(wm_results *results, wm_random *random, double noise, doubl
         row->params.items[0] = (wm_param){.name = "n", .integer = (int64_t)i};
         row->time = (wm_time){.mode = "cold", .rounds = &round, .round_count = 1};
         row->time.summary.median.value =
-            scale * (i == 0 ? slowdown : 1) * exp(noise * test_normal(random));
+            scale * (i == 0 ? slowdown : 1) * exp(noise * wm_random_normal(random));
     }
 }
 
@@ -48,7 +48,7 @@ static size_t count_failures(scenario world, size_t trials) {
     }
     for (size_t trial = 0; trial < trials; trial++) {
         for (size_t run = 0; run < RUNS; run++) {
-            const double scale = exp(world.drift * test_normal(&random));
+            const double scale = exp(world.drift * wm_random_normal(&random));
             fill_run(&sides[0][run], &random, world.noise, scale, 1);
             fill_run(&sides[1][run], &random, world.noise, scale, world.slowdown);
         }

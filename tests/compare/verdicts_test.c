@@ -5,14 +5,24 @@
     "'status': 'ok', 'checked_against': 'reference', 'counts': "                                   \
     "{'warp_instructions': " #instructions rest "}"
 #define BASE COUNTS(1000, "")
+#define SECTORS(stored) COUNTS(1000, ", 'global_load_sectors': 0, 'global_store_sectors': " #stored)
+#define SKIPPED "'status': 'skipped', 'reason': 'too large'"
+#define MACHINE SKIPPED ", 'flags': ['environment_failure']"
+#define NAMED(name, count, hash, inputs)                                                           \
+    "'status': 'ok', 'checked_against': null, 'counts': {'warp_instructions': 1}, 'outputs': "     \
+    "{'" name "': {'hash': '" hash "'}}, 'elements': {'" name                                      \
+    "': {'type': 'i32', 'count': " #count "}}, " inputs
+#define INPUTS(all, own) "'input_hash': '" all "', 'input_buffers': {'a': '" own "'}"
 #define OCCUPANCY(share) BASE ", 'resources': {'occupancy': " #share "}"
 #define OUTPUT(against, hash, rest)                                                                \
     "'status': 'ok', 'checked_against': " against                                                  \
-    ", 'counts': {}, 'outputs': {'out': {'hash': '" hash "'" rest "}}"
+    ", 'input_hash': 'i', 'counts': {'warp_instructions': 1}, 'outputs': {'out': {'hash': '" hash  \
+    "'" rest "}}"
 #define REALS(projection) ", 'sum': 5, 'norm': 3, 'tolerance': 0.001, 'projection': " #projection
 #define TIMES(a, b)                                                                                \
-    "'status': 'ok', 'code_hash': 'c', 'time': {'mode': 'cold', 'rounds': [[" #a "], [" #b         \
-    "], [" #a "], [" #b "], [" #a "], [" #b "], [" #a "], [" #b "], [" #a "], [" #b "]]}"
+    "'status': 'ok', 'checked_against': 'file', 'code_hash': 'c', 'time': {'mode': 'cold', "       \
+    "'rounds': [[" #a "], [" #b "], [" #a "], [" #b "], [" #a "], [" #b "], [" #a "], [" #b        \
+    "], [" #a "], [" #b "]]}"
 
 /* A second row, the same on both sides, keeps a comparison from being empty. */
 static const char *write_results(const char *name, const char *kind, const char *compiler,
@@ -43,11 +53,11 @@ static const struct {
     {"emu", BASE, COUNTS(1011, ""), NULL, 1, "regressed", "warp_instructions 1000 -> 1011"},
     {"emu", BASE, COUNTS(1011, ""), "--threshold=2", 0, "unchanged", NULL},
     {"emu", BASE, COUNTS(500, ""), "--strict", 0, "improved", NULL},
-    {"emu", BASE, COUNTS(500, ", 'shared_bank_conflicts': 1"), NULL, 1, "regressed",
-     "bank conflicts"},
-    {"emu", BASE, COUNTS(1000, ", 'global_store_sectors': 4"), NULL, 1, "regressed",
-     "global_sectors 0 -> 4"},
-    {"emu", BASE, COUNTS(1000, ", 'dram_bytes': 64"), NULL, 0, "unchanged", "dram_bytes 0 -> 64"},
+    {"emu", COUNTS(1000, ", 'shared_bank_conflicts': 0"),
+     COUNTS(500, ", 'shared_bank_conflicts': 1"), NULL, 1, "regressed", "bank conflicts"},
+    {"emu", SECTORS(0), SECTORS(4), NULL, 1, "regressed", "global_sectors 0 -> 4"},
+    {"emu", COUNTS(1000, ", 'dram_bytes': 0"), COUNTS(1000, ", 'dram_bytes': 64"), NULL, 0,
+     "unchanged", "dram_bytes 0 -> 64"},
     {"emu", OCCUPANCY(1), OCCUPANCY(0.75), NULL, 1, "regressed", "occupancy 1 -> 0.75"},
     {"emu", OCCUPANCY(0.75), OCCUPANCY(1), NULL, 0, "improved", NULL},
     {"emu", BASE ", 'resources': {'spill_bytes': 0}", BASE ", 'resources': {'spill_bytes': 8}",
@@ -59,8 +69,39 @@ static const struct {
     {"emu", NULL, "'status': 'fault', 'reason': 'a race'", NULL, 3, "broken", "a race"},
     {"emu", OUTPUT("null", "1", ""), OUTPUT("null", "2", ""), NULL, 3, "broken",
      "changed on the same input"},
-    {"emu", OUTPUT("null", "1", ""), OUTPUT("null", "2", "") ", 'input_hash': 'other'", NULL, 0,
-     "unchanged", NULL},
+
+    {"emu", NAMED("o", 4, "1", INPUTS("i", "a")), NAMED("o", 4, "2", INPUTS("j", "b")), NULL, 0,
+     "unchanged", "the inputs differ"},
+    {"emu", NAMED("o", 4, "1", INPUTS("i", "a")), NAMED("o", 4, "2", INPUTS("j", "b")), "--strict",
+     4, "unchanged", "not compared"},
+    {"emu", NAMED("o", 4, "1", INPUTS("i", "a")), NAMED("o", 4, "2", INPUTS("i", "b")), "--strict",
+     4, "unchanged", "not compared"},
+    {"emu", NAMED("o", 4, "1", INPUTS("i", "a")), NAMED("o", 4, "2", INPUTS("scratch", "a")), NULL,
+     3, "broken", "by digest"},
+    {"emu", NAMED("o", 4, "1", INPUTS("i", "a")), NAMED("o", 4, "1", INPUTS("scratch", "a")),
+     "--strict", 0, "unchanged", NULL},
+    {"emu", NAMED("o", 4, "1", INPUTS("i", "a")), NAMED("p", 4, "2", INPUTS("i", "a")), NULL, 3,
+     "broken", NULL},
+    {"emu", NAMED("o", 4, "1", INPUTS("i", "a")), NAMED("p", 5, "2", INPUTS("i", "a")), "--strict",
+     4, "unchanged", "only the base has it"},
+    {"emu", NAMED("o", 4, "1", INPUTS("i", "a")), NAMED("o", 5, "2", INPUTS("i", "a")), NULL, 3,
+     "broken", "was 4 of i32"},
+    {"emu", NULL, NAMED("o", 4, "1", INPUTS("i", "a")), "--strict", 4, "added", "has no reference"},
+    {"emu", NULL, BASE, "--strict", 0, "added", NULL},
+    {"emu", NULL, SKIPPED, NULL, 0, "skipped", "too large"},
+    {"emu", NULL, SKIPPED, "--strict", 4, "skipped", "too large"},
+    {"emu", SKIPPED, SKIPPED, "--strict", 0, "skipped", "too large"},
+    {"emu", MACHINE, MACHINE, "--strict", 4, "skipped", NULL},
+    {"emu", "'status': 'wrong'", BASE, "--strict", 4, "added", "in the base is wrong"},
+    {"emu", BASE, BASE ", 'flags': ['weak_check'], 'weakness': 'zeros'", "--strict", 4, "unchanged",
+     "weak check: zeros"},
+    {"emu", SECTORS(4),
+     "'status': 'ok', 'checked_against': 'file', 'counts': {'global_load_sectors': 0, "
+     "'global_store_sectors': 2}",
+     NULL, 0, "inconclusive", "warp_instructions is absent from the new row"},
+    {"emu", BASE, SECTORS(4), "--strict", 4, "inconclusive", "absent from the base"},
+    {"emu", OUTPUT("null", "1", ", 'sum': null, 'norm': null"), OUTPUT("null", "2", REALS(1)),
+     "--strict", 4, "unchanged", "cannot tell"},
     {"emu", OUTPUT("'reference'", "1", ""), OUTPUT("'reference'", "2", ""), NULL, 0, "unchanged",
      NULL},
     {"emu", OUTPUT("'baseline'", "1", REALS(1)), OUTPUT("'baseline'", "2", REALS(1.0001)), NULL, 0,
@@ -94,6 +135,16 @@ START_TEST(each_rule_gives_its_verdict_and_exit_code) {
         TEST_WARPMARK("compare", base, test_path("new"), "--format", "junit", rules[_i].option)
             .output.data;
     ck_assert_int_eq(strstr(junit, "<failure") != NULL, rules[_i].exit_code != 0);
+    const bool unchecked = wm_json_text_at(row, "not_checked") != NULL;
+    ck_assert(!unchecked || strstr(junit, "<failure") != NULL || strstr(junit, "<skipped") != NULL);
+    for (size_t i = 0; i < 2; i++) {
+        const char *text = TEST_WARPMARK("compare", base, test_path("new"), "--format",
+                                         i == 0 ? "table" : "markdown", rules[_i].option)
+                               .output.data;
+        ck_assert_int_eq(strstr(text, "passed") != NULL, rules[_i].exit_code == 0);
+        ck_assert_int_eq(strstr(strstr(text, "Result: "), "1 not checked: a/b n=1 m=2, v") != NULL,
+                         unchecked);
+    }
 }
 END_TEST
 
@@ -108,6 +159,20 @@ START_TEST(what_cannot_be_compared_does_not_pass) {
                       "--format", "junit");
     ASSERT_EXITS(cards, 4);
     ASSERT_CONTAINS(cards.output.data, "<failure type=\"not comparable\"");
+}
+END_TEST
+
+START_TEST(an_interrupted_base_is_named) {
+    const char *whole = test_read(write_results("base", "emu", "13", NULL)).data;
+    const char *run = strstr(whole, "\"toolchain");
+    const char *base = test_write(
+        "base", test_format("%.*s\"complete\": false, %s", (int)(run - whole), whole, run));
+    const char *now = write_results("new", "emu", "13", BASE);
+    const wm_process_result lenient = TEST_WARPMARK("compare", base, now);
+    ASSERT_EXITS(lenient, 0);
+    ASSERT_CONTAINS(lenient.output.data, "the run of the base was interrupted; 1 not checked: a/b");
+    ASSERT_EXITS(TEST_WARPMARK("compare", base, now, "--strict"), 4);
+    ASSERT_EXITS(TEST_WARPMARK("compare", base, base, "--strict"), 4);
 }
 END_TEST
 
@@ -173,7 +238,8 @@ START_TEST(a_bad_file_gets_exit_2_and_the_cause) {
 }
 END_TEST
 
-TEST_SUITE(TEST_LOOP(each_rule_gives_its_verdict_and_exit_code, WM_COUNT(rules)),
+TEST_SUITE(TEST(an_interrupted_base_is_named),
+           TEST_LOOP(each_rule_gives_its_verdict_and_exit_code, WM_COUNT(rules)),
            TEST(what_cannot_be_compared_does_not_pass), TEST(every_new_run_in_a_folder_is_judged),
            TEST(one_run_on_identical_cards_is_still_one_run),
            TEST(a_file_sets_thresholds_by_workload_and_metric),

@@ -96,20 +96,53 @@ END_TEST
 
 START_TEST(only_a_real_gpu_settles_a_timed_claim_or_a_target) {
     static const char row[] =
-        "{'workload': 'coalescing/copy', 'params': {}, 'variant': 'v', 'device': 'd', 'status': "
-        "'ok', 'metrics': {'bandwidth_share': %s}}, " TIMED("separate", "d", "1",
-                                                            "") "," TIMED("coloured", "d", "2", "");
-    static const char *const cases[][4] = {
-        {"false", "0.99", "| met | 99% |", "| not reproduced |"},
-        {"false", "0.97", "| missed | 97% |", "| not reproduced |"},
+        "{'workload': 'coalescing/copy', 'params': {'size': %s}, 'variant': 'v', 'device': 'd', "
+        "'status': "
+        "'ok', 'metrics': {'bandwidth_share': 0.5, 'copy_share': %s}}, " TIMED(
+            "separate", "d", "1", "") "," TIMED("coloured", "d", "2", "");
+    static const char *const cases[][6] = {
+        {"false", "0.99", "| met | 99% |", "| not reproduced |", "NVIDIA H100 80GB HBM3",
+         "134217728"},
+        {"false", "0.97", "| missed | 97% |", "| not reproduced |", "NVIDIA H100 80GB HBM3",
+         "134217728"},
+        {"false", "0.99", "| not judged: another case | 99% |", "| not reproduced |",
+         "NVIDIA H100 80GB HBM3", "13421772"},
+        {"false", "0.99", "| not judged: another card | 99% |", "| not reproduced |",
+         "NVIDIA H100 PCIe", "134217728"},
+        {"false", "0.97", "| not judged: another card | 97% |", "| not reproduced |", "Tesla T4",
+         "134217728"},
         {"true", "0.99", "98% of copy bandwidth | not run on a GPU |",
-         "37% of the time | needs a GPU |"}};
-    const char *path = results_with(
-        test_format("{'id': 'd', 'kind': 'cuda', 'name': 'card', 'stand_in': %s}", cases[_i][0]),
-        test_format(row, cases[_i][1]));
+         "37% of the time | needs a GPU |", "H100", "134217728"}};
+    const char *path =
+        results_with(test_format("{'id': 'd', 'kind': 'cuda', 'name': '%s', 'stand_in': %s}",
+                                 cases[_i][4], cases[_i][0]),
+                     test_format(row, cases[_i][5], cases[_i][1]));
     const char *text = TEST_WARPMARK("show", path, "--claims", "--format", "markdown").output.data;
     ASSERT_CONTAINS(text, cases[_i][2]);
     ASSERT_CONTAINS(text, cases[_i][3]);
+}
+END_TEST
+
+START_TEST(escape_codes_and_broken_bytes_reach_no_page_or_terminal) {
+    const char *odd = test_path("caf\xe9\033[2J.json");
+    ck_assert_int_eq(
+        rename(results_with(
+                   "{'id': 'd', 'kind': 'emu', 'name': 'card'}",
+                   "{'workload': 'a\\u001b[31m\\u009b\\u202e\\u00e9', 'params': {}, 'variant': "
+                   "'v', 'device': 'd', 'status': 'fault', 'reason': '\\u001b]0;x'}"),
+               odd),
+        0);
+    const char *const texts[] = {shown(odd, "table"),
+                                 shown(odd, "csv"),
+                                 shown(odd, "markdown"),
+                                 shown(odd, "junit"),
+                                 reported(odd),
+                                 TEST_WARPMARK("compare", odd, odd).output.data,
+                                 TEST_WARPMARK("show", test_format("%s.absent", odd)).errors.data};
+    for (size_t i = 0; i < WM_COUNT(texts); i++) {
+        ck_assert_msg(strpbrk(texts[i], "\033\xe9\x9b\xae") == NULL, "%zu: %s", i, texts[i]);
+        ASSERT_CONTAINS(texts[i], i + 1 < WM_COUNT(texts) ? "31m??\xc3\xa9" : "caf? [2J");
+    }
 }
 END_TEST
 
@@ -125,8 +158,9 @@ START_TEST(nvbench_runs_of_two_generations_are_read) {
 }
 END_TEST
 
-TEST_SUITE(TEST(the_sample_of_format_1_opens_whole), TEST(each_format_carries_the_figures),
+TEST_SUITE(TEST(escape_codes_and_broken_bytes_reach_no_page_or_terminal),
+           TEST(the_sample_of_format_1_opens_whole), TEST(each_format_carries_the_figures),
            TEST(users_text_stays_text),
            TEST(cards_stand_side_by_side_and_claims_follow_the_results),
-           TEST_LOOP(only_a_real_gpu_settles_a_timed_claim_or_a_target, 3),
+           TEST_LOOP(only_a_real_gpu_settles_a_timed_claim_or_a_target, 6),
            TEST_CORPUS(nvbench_runs_of_two_generations_are_read, 1));

@@ -21,4 +21,26 @@ START_TEST(every_byte_and_the_order_of_words_change_a_digest) {
 }
 END_TEST
 
-TEST_SUITE(TEST_LOOP(every_byte_and_the_order_of_words_change_a_digest, WM_COUNT(sizes)));
+/* Result files hold these digests, so they may never change. */
+START_TEST(the_stored_digests_stay_as_they_are) {
+    static const struct {
+        size_t size;
+        const char *digest;
+    } vectors[] = {{0, "a706dd2f4d197e6f"},    {1, "55c55969ed403149"},
+                   {8, "b24ed85b3c9565ac"},    {13, "cf76e4ce57833bc8"},
+                   {4095, "132f1acbefa2465b"}, {4096, "b8d4c7228ed4555e"},
+                   {4139, "be1b55ac0c0f45e5"}};
+    uint8_t bytes[4139];
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        bytes[i] = (uint8_t)(i * 7 + i / 256);
+    }
+    for (size_t i = 0; i < WM_COUNT(vectors); i++) {
+        const wm_hash_hex hex = wm_hash_format(wm_hash_bytes(0, bytes, vectors[i].size));
+        ck_assert_str_eq(hex.text, vectors[i].digest);
+    }
+    ck_assert_uint_eq(wm_hash_text(wm_hash_number(1, 2), "warpmark"), 0x18b2dcbf8056e56c);
+}
+END_TEST
+
+TEST_SUITE(TEST(the_stored_digests_stay_as_they_are),
+           TEST_LOOP(every_byte_and_the_order_of_words_change_a_digest, WM_COUNT(sizes)));

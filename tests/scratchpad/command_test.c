@@ -77,7 +77,7 @@ START_TEST(refuses_bad_usage) {
     ASSERT_EXITS(TEST_WARPMARK("scratchpad", test_write("notes.txt", "")), 2);
     ASSERT_EXITS(TEST_WARPMARK("scratchpad", lifetimes(), "--planner", "best"), 2);
     ASSERT_EXITS(TEST_WARPMARK("scratchpad", lifetimes(), "--out", test_path("in.csv")), 2);
-    ASSERT_EXITS(TEST_WARPMARK("scratchpad", lifetimes(), "--out", test_path("no/out.csv")), 2);
+    ASSERT_EXITS(TEST_WARPMARK("scratchpad", lifetimes(), "--out", test_path("in.csv/out.csv")), 2);
 }
 END_TEST
 

@@ -7,6 +7,8 @@
 static const char clean[] = HEADING "a,0,2,100\nb,1,3,50\nc,2,4,100\n";
 
 static const char *const saved[] = {
+    HEADING "a,0,2,100\nb,1,3,50\nc,2,4,100\nTotal,3,9,250\n",
+    HEADING "a,0,2,100\nb,1,3,50\nSubtotal,,,150\nc,2,4,100\nGRAND TOTAL:,,,250\n",
     "sep=;\nLayers, by time\nid;lower;upper;size\na;0.0;2.0;100.00\nb;1;3;50\nc;2;4;100\n",
     "\xEF\xBB\xBF"
     "id,lower,upper,size\r\na,0,2,100\r\nb,1,3,50\r\nc,2,4,100",
@@ -24,6 +26,11 @@ static const char *planned(const char *text) {
 
 START_TEST(a_spreadsheets_file_gives_the_same_plan) {
     ck_assert_str_eq(planned(saved[_i]), planned(clean));
+}
+END_TEST
+
+START_TEST(a_buffer_may_be_called_total) {
+    ASSERT_CONTAINS(planned(HEADING "a,0,2,100\nb,1,3,50\ntotal,2,4,8\n"), "total,2,4,8,");
 }
 END_TEST
 
@@ -72,7 +79,8 @@ START_TEST(too_many_buffers_are_refused) {
 }
 END_TEST
 
-TEST_SUITE(TEST_LOOP(a_spreadsheets_file_gives_the_same_plan, WM_COUNT(saved)),
+TEST_SUITE(TEST(a_buffer_may_be_called_total),
+           TEST_LOOP(a_spreadsheets_file_gives_the_same_plan, WM_COUNT(saved)),
            TEST(its_own_output_reads_back),
            TEST_LOOP(a_bad_file_is_refused_with_its_line, WM_COUNT(bad)),
            TEST(too_many_buffers_are_refused));

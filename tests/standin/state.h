@@ -44,6 +44,7 @@ struct CUstream_st {
     CUcontext context;
     struct standin_task *tasks;
     size_t task_count;
+    bool release_logged;
     bool holding; /* a task waits for the host */
     wm_arena arena;
 };

@@ -32,7 +32,11 @@ struct standin_task {
     CUevent event;
 };
 
-static void pass_time(double seconds) {
+static void pass_time(double seconds, double exact) {
+    if (standin_setting("exact").given) {
+        standin.current->clock += exact;
+        return;
+    }
     wm_random random = {(uint64_t)(standin.current->clock * 1e12) + (uint64_t)getpid()};
     standin.current->clock += seconds * (1 + 0.002 * wm_random_unit(&random)) *
                               (1 + (double)standin_number("slow", 0) / 100);
@@ -55,8 +59,9 @@ static CUresult run_kernel(const struct standin_task *task) {
     const uint64_t steps =
         counts.of[WM_COUNT_WARP_INSTRUCTIONS] + counts.of[WM_COUNT_SHARED_BANK_CONFLICTS];
     pass_time(LAUNCH_SECONDS + INSTRUCTION_SECONDS * (double)steps +
-              (double)wm_counts_global_sectors(&counts) * WM_SECTOR_BYTES /
-                  standin.current->card.peak_bandwidth);
+                  wm_counts_global_sectors(&counts) * WM_SECTOR_BYTES /
+                      standin.current->card.peak_bandwidth,
+              LAUNCH_SECONDS);
     return CUDA_SUCCESS;
 }
 
@@ -85,13 +90,25 @@ static CUresult run_task(const struct standin_task *task) {
     } else {
         memset(to, (int)task->from, task->bytes);
     }
-    pass_time(LAUNCH_SECONDS + 2.2 * (double)task->bytes / standin.current->card.peak_bandwidth);
+    pass_time(LAUNCH_SECONDS + 2.2 * (double)task->bytes / standin.current->card.peak_bandwidth,
+              1e-9 * (double)task->bytes);
     return CUDA_SUCCESS;
 }
 
 /* Whether a queued kernel still spins on the host's flag. */
 static bool is_held(CUstream stream) {
     return stream->holding && *(const volatile unsigned *)standin.current->mapped == 0;
+}
+
+static void record(CUstream stream, const char *what) {
+    const standin_value path = standin_setting("log");
+    FILE *log = path.given ? fopen(path.text, "ae") : NULL;
+    if (log != NULL) {
+        const bool released = stream->holding && !is_held(stream) && !stream->release_logged;
+        fprintf(log, "%s%s\n", released ? "release\n" : "", what);
+        stream->release_logged |= released;
+        fclose(log);
+    }
 }
 
 static CUresult drain(CUstream stream) {
@@ -112,6 +129,9 @@ static CUresult enter_stream(const char *call, CUstream stream) {
 }
 
 static CUresult enqueue(CUstream stream, struct standin_task task) {
+    static const char *const names[] = {
+        [TASK_COPY] = "copy", [TASK_FILL] = "fill", [TASK_EVENT] = "event"};
+    record(stream, task.kind == TASK_LAUNCH ? task.function->function->name : names[task.kind]);
     STANDIN_TRY(is_held(stream) && stream->task_count >= QUEUE_DEPTH
                     ? standin_refuse(CUDA_ERROR_LAUNCH_TIMEOUT,
                                      "a full queue behind a blocking kernel deadlocks")
@@ -144,6 +164,10 @@ CUresult standin_LaunchKernel(CUfunction function, unsigned int grid_x, unsigned
                     ? standin_refuse(CUDA_ERROR_LAUNCH_TIMEOUT,
                                      "loading a kernel lazily behind a blocking kernel deadlocks")
                     : CUDA_SUCCESS);
+    if (strcmp(function->function->name, "timing_flush") == 0 &&
+        *(const uint64_t *)arguments[1] < 2 * standin.current->card.l2_bytes) {
+        return standin_refuse(CUDA_ERROR_INVALID_VALUE, "a flush reads twice the size of L2");
+    }
     function->launched = true;
     const wm_ptx_function *kernel = function->function;
     task.arguments = wm_arena_take(&stream->arena, kernel->param_count, sizeof *task.arguments);
@@ -161,6 +185,7 @@ CUresult standin_LaunchKernel(CUfunction function, unsigned int grid_x, unsigned
 static CUresult reach_pageable(const char *call, CUstream stream, uint64_t address, size_t bytes,
                                void **memory) {
     STANDIN_TRY(enter_stream(call, stream));
+    record(stream, strstr(call, "HtoD") != NULL ? "write" : "read");
     STANDIN_TRY(drain(stream));
     return view(address, bytes, memory);
 }
@@ -214,6 +239,7 @@ CUresult standin_StreamDestroy(CUstream stream) {
 
 CUresult standin_StreamSynchronize(CUstream stream) {
     STANDIN_TRY(enter_stream("cuStreamSynchronize", stream));
+    record(stream, "wait");
     return drain(stream);
 }
 

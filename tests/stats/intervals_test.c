@@ -1,7 +1,7 @@
+#include "base/random.h"
 #include "run/sampler.h"
 #include "stats/ratio.h"
 #include "tests/support/files.h"
-#include "tests/support/noise.h"
 #include "tests/support/suite.h"
 
 #include <stdio.h>
@@ -64,7 +64,7 @@ static wm_status take(void *context, size_t candidate, uint32_t repeats, double 
     (void)error;
     machine *state = context;
     *seconds = (candidate == 0 ? 2e-3 : 1e-3) *
-               exp(state->drift + state->noise * test_normal(&state->random));
+               exp(state->drift + state->noise * wm_random_normal(&state->random));
     state->clock += *seconds * repeats;
     state->firsts[candidate] += state->first_in_round;
     state->first_in_round = false;
@@ -75,7 +75,8 @@ static void end_round(void *context, wm_telemetry *telemetry) {
     (void)telemetry;
     machine *state = context;
     if (++state->rounds_seen % 2 == 0) {
-        state->drift = 0.6 * state->drift + state->drift_noise * 0.8 * test_normal(&state->random);
+        state->drift =
+            0.6 * state->drift + state->drift_noise * 0.8 * wm_random_normal(&state->random);
         state->first_in_round = true;
     }
 }

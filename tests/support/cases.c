@@ -86,7 +86,7 @@ void test_assert_verified(const wm_case_rows *rows) {
     for (const wm_row *row = rows->items; row < rows->items + rows->count; row++) {
         const bool excused =
             row->status == WM_ROW_SKIPPED &&
-            (strcmp(row->variant, "vendor") == 0 || strncmp(row->reason, "needs sm_", 9) == 0);
+            (row->standing == WM_VENDOR || strncmp(row->reason, "needs sm_", 9) == 0);
         ck_assert_msg(excused || (row->status == WM_ROW_OK && row->checked_against != NULL),
                       "%s %s, %s, on %s: %s", row->workload, wm_params_format(&row->params).text,
                       row->variant, row->device, row->reason == NULL ? "not checked" : row->reason);

@@ -34,3 +34,10 @@ void test_use_standin(const char *settings) {
     setenv("WARPMARK_STANDIN", settings, 1);
     unsetenv("CUDA_VISIBLE_DEVICES");
 }
+
+wm_process_result test_script(const char *script) {
+    char *program = realpath(test_built("warpmark"), NULL);
+    setenv("W", program, 1);
+    free(program);
+    return TEST_SPAWN("env", "-C", test_path(""), "bash", "-euc", script);
+}

@@ -23,4 +23,7 @@ void test_use_standin(const char *settings);
     TEST_WARPMARK("run", config, "--out", test_path("out.json"), __VA_ARGS__)
 #define TEST_RESULTS() test_load_results(test_path("out.json"))
 
+/* Runs a bash script in the scratch folder, where $W is the built program. */
+wm_process_result test_script(const char *script);
+
 #endif

@@ -121,9 +121,12 @@ static wm_status find_kernel(wm_device *device, wm_kernel *kernel, wm_error *err
 static wm_status find_variable(wm_device *device, const wm_module *module, const char *name,
                                wm_address *address, wm_error *error) {
     CUdeviceptr pointer = 0;
-    WM_TRY_AT(
-        WM_GPU_CALL(own(device), error, ModuleGetGlobal, &pointer, NULL, module->handle, name),
-        error, "%s", name);
+    const CUresult result =
+        own(device)->driver.ModuleGetGlobal(&pointer, NULL, module->handle, name);
+    if (result == CUDA_ERROR_NOT_FOUND) {
+        return WM_FAIL(error, WM_BAD_INPUT, "%s has no variable \"%s\"", module->ptx.name, name);
+    }
+    WM_TRY_AT(wm_gpu_check(own(device), result, "cuModuleGetGlobal", error), error, "%s", name);
     *address = pointer;
     return WM_OK;
 }
@@ -199,7 +202,7 @@ static wm_status start(wm_gpu *gpu, wm_error *error) {
     WM_TRY(WM_GPU_CALL(gpu, error, CtxSetCurrent, gpu->context));
     WM_TRY(WM_GPU_CALL(gpu, error, StreamCreate, &gpu->stream, CU_STREAM_NON_BLOCKING));
     gpu->monitor = wm_monitor_open(info);
-    return info->untimed ? WM_OK : wm_gpu_timer_open(gpu, error);
+    return wm_gpu_timer_open(gpu, error);
 }
 
 wm_status wm_cuda_device_open(const wm_device_info *info, wm_device **device, wm_error *error) {
@@ -219,6 +222,7 @@ wm_status wm_cuda_device_open(const wm_device_info *info, wm_device **device, wm
         .make_tensor_map = make_tensor_map,
         .measure = wm_gpu_measure,
         .enter_phase = wm_gpu_enter_phase,
+        .time_copy = wm_gpu_time_copy,
         .telemetry = read_telemetry,
         .native_stream = native_stream,
     };

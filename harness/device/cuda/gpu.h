@@ -28,6 +28,7 @@ typedef struct {
     size_t marks_made;
     bool measuring;
     bool holding;
+    bool released_early;
     uint32_t queued; /* operations behind the blocking kernel */
 } wm_gpu_timer;
 
@@ -55,11 +56,13 @@ static inline wm_status wm_gpu_check(wm_gpu *gpu, CUresult result, const char *c
 #define WM_GPU_CALL(gpu, error, name, ...)                                                         \
     wm_gpu_check(gpu, (gpu)->driver.name(__VA_ARGS__), "cu" #name, error)
 
-/* timer.c. Opening also measures the copy bandwidth and the empty kernel. */
+/* timer.c. Unless the device is untimed, opening also measures a copy and the empty kernel. */
 wm_status wm_gpu_timer_open(wm_gpu *gpu, wm_error *error);
 void wm_gpu_timer_close(wm_gpu *gpu);
 wm_status wm_gpu_measure(wm_device *device, const wm_work *work, wm_sample *sample,
                          wm_error *error);
+wm_status wm_gpu_time_copy(wm_device *device, uint64_t bytes, wm_measure_mode mode,
+                           double *bandwidth, wm_error *error);
 wm_status wm_gpu_enter_phase(wm_device *device, uint32_t phase, wm_error *error);
 
 /* Call before queueing anything: lets the stream go before a full queue could deadlock. */

@@ -96,6 +96,7 @@ static wm_status queue_sample(wm_gpu *gpu, const wm_work *work, wm_error *error)
         }
     }
     WM_TRY(WM_GPU_CALL(gpu, error, EventRecord, timer->stop, gpu->stream));
+    timer->released_early = !work->unblocked && !timer->holding;
     return wm_gpu_wait(gpu, error);
 }
 
@@ -113,6 +114,7 @@ static wm_status take_sample(wm_gpu *gpu, const wm_work *work, wm_sample *sample
                        "the blocking kernel timed out: launches are being serialised, as under a "
                        "profiler or CUDA_LAUNCH_BLOCKING=1; use --once there");
     }
+    sample->released_early = timer->released_early;
     WM_TRY(add_elapsed(gpu, timer->start, timer->stop, work->repeats, &sample->total, error));
     for (size_t i = 0; i < timer->mark_count; i++) {
         CUevent end = i + 1 < timer->mark_count ? timer->marks[i + 1].event : timer->stop;
@@ -131,8 +133,11 @@ wm_status wm_gpu_measure(wm_device *device, const wm_work *work, wm_sample *samp
     }
     /* This first run also loads each kernel, which would deadlock behind the blocking kernel. */
     sample->total.seconds = NAN;
-    /* With no profiler attached, these two do nothing or fail harmlessly. */
+    /* A profiler's hits then compare with the emulator's. With none attached, starting and stopping
+     * it do nothing or fail harmlessly. */
     if (work->profiled) {
+        WM_TRY(flush_l2(gpu, error));
+        WM_TRY(wm_gpu_wait(gpu, error));
         gpu->driver.ProfilerStart();
     }
     wm_status status = work->run(work->context, error);
@@ -147,6 +152,7 @@ typedef struct {
     wm_gpu *gpu;
     CUdeviceptr memory; /* of twice `bytes`; 0 to time the empty kernel */
     uint64_t bytes;
+    wm_measure_mode mode;
 } calibration;
 
 static wm_status run_calibration(void *context, wm_error *error) {
@@ -164,7 +170,8 @@ static wm_status calibrate(calibration job, double *median, wm_error *error) {
     wm_sample sample;
     double seconds[CALIBRATION_SAMPLES];
     WM_TRY(wm_gpu_measure(&job.gpu->device, &work, &sample, error));
-    work.mode = WM_MEASURE_COLD;
+    work.mode = job.mode;
+    work.repeats = job.mode == WM_MEASURE_BATCH ? MOST_QUEUED : 1;
     /* The first half brings an idle GPU's clocks up. */
     for (size_t i = 0; i < 2 * (size_t)CALIBRATION_SAMPLES; i++) {
         WM_TRY(wm_gpu_measure(&job.gpu->device, &work, &sample, error));
@@ -174,12 +181,10 @@ static wm_status calibrate(calibration job, double *median, wm_error *error) {
     return WM_OK;
 }
 
-/* On a card with too little memory free, the bandwidth stays unknown. */
-static wm_status measure_copy(wm_gpu *gpu, wm_error *error) {
-    wm_device_info *info = &gpu->device.info;
-    calibration job = {
-        .gpu = gpu,
-        .bytes = wm_max(COPY_TIMES_L2 * info->card.l2_bytes, info->card.memory_bytes / 128)};
+wm_status wm_gpu_time_copy(wm_device *device, uint64_t bytes, wm_measure_mode mode,
+                           double *bandwidth, wm_error *error) {
+    wm_gpu *gpu = (wm_gpu *)device;
+    calibration job = {.gpu = gpu, .bytes = wm_round_up(bytes, WM_LINE_BYTES), .mode = mode};
     wm_status status = WM_GPU_CALL(gpu, error, MemAlloc, &job.memory, 2 * job.bytes);
     if (status != WM_OK) {
         return status == WM_SKIPPED ? WM_OK : status;
@@ -187,7 +192,7 @@ static wm_status measure_copy(wm_gpu *gpu, wm_error *error) {
     double seconds = NAN;
     status = calibrate(job, &seconds, error);
     gpu->driver.MemFree(job.memory);
-    info->copy_bandwidth = 2 * (double)job.bytes / seconds;
+    *bandwidth = 2 * (double)job.bytes / seconds;
     return status;
 }
 
@@ -203,24 +208,30 @@ static wm_status load_kernels(wm_gpu *gpu, wm_error *error) {
 
 wm_status wm_gpu_timer_open(wm_gpu *gpu, wm_error *error) {
     wm_gpu_timer *timer = &gpu->timer;
+    wm_device_info *info = &gpu->device.info;
     void *gate = NULL;
     WM_TRY(load_kernels(gpu, error));
+    timer->flush_bytes = wm_round_up(FLUSH_TIMES_L2 * info->card.l2_bytes + 1, WM_LINE_BYTES);
+    WM_TRY(WM_GPU_CALL(gpu, error, MemAlloc, &timer->flush_memory, timer->flush_bytes));
+    WM_TRY(WM_GPU_CALL(gpu, error, MemsetD8Async, timer->flush_memory, 0, timer->flush_bytes,
+                       gpu->stream));
+    if (info->untimed) {
+        return WM_OK;
+    }
     WM_TRY(WM_GPU_CALL(gpu, error, EventCreate, &timer->start, CU_EVENT_DEFAULT));
     WM_TRY(WM_GPU_CALL(gpu, error, EventCreate, &timer->stop, CU_EVENT_DEFAULT));
     WM_TRY(WM_GPU_CALL(gpu, error, MemHostAlloc, &gate, sizeof *timer->gate,
                        CU_MEMHOSTALLOC_DEVICEMAP));
     timer->gate = timer->gate_memory = gate;
     WM_TRY(WM_GPU_CALL(gpu, error, MemHostGetDevicePointer, &timer->gate_address, gate, 0));
-    timer->flush_bytes =
-        wm_round_up(FLUSH_TIMES_L2 * gpu->device.info.card.l2_bytes + 1, WM_LINE_BYTES);
-    WM_TRY(WM_GPU_CALL(gpu, error, MemAlloc, &timer->flush_memory, timer->flush_bytes));
-    WM_TRY(WM_GPU_CALL(gpu, error, MemsetD8Async, timer->flush_memory, 0, timer->flush_bytes,
-                       gpu->stream));
     WM_TRY(flush_l2(gpu, error));
     WM_TRY(hold(gpu, error));
     WM_TRY(wm_gpu_wait(gpu, error));
-    WM_TRY(measure_copy(gpu, error));
-    return calibrate((calibration){.gpu = gpu}, &gpu->device.info.empty_kernel_seconds, error);
+    WM_TRY(wm_gpu_time_copy(
+        &gpu->device, wm_max(COPY_TIMES_L2 * info->card.l2_bytes, info->card.memory_bytes / 128),
+        WM_MEASURE_COLD, &info->copy_bandwidth, error));
+    return calibrate((calibration){.gpu = gpu, .mode = WM_MEASURE_COLD},
+                     &info->empty_kernel_seconds, error);
 }
 
 void wm_gpu_timer_close(wm_gpu *gpu) {

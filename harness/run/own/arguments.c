@@ -106,8 +106,8 @@ static wm_status store_pointer(const wm_case *problem, wm_own_launch *launch, co
     return WM_OK;
 }
 
-static wm_status store_scalar(const wm_case *problem, const json_t *given, wm_element element,
-                              bool either_sign, uint8_t *place) {
+static wm_status store_scalar(const wm_case *problem, wm_own_launch *launch, const json_t *given,
+                              wm_element element, bool either_sign, uint8_t *place) {
     long double value = 0;
     if (buffer_named(problem, given) != NULL) {
         return WM_FAIL(problem->error, WM_BAD_INPUT, "expected a number, found the buffer \"%s\"",
@@ -120,7 +120,9 @@ static wm_status store_scalar(const wm_case *problem, const json_t *given, wm_el
                        wm_element_names[element], value);
     }
     wm_element_set(element, place, 0, value);
-    return WM_OK;
+    return wm_element_is_real(element) ? wm_value_check_real(problem->arena, given, problem->params,
+                                                             &launch->warning, problem->error)
+                                       : WM_OK;
 }
 
 /* Fields lie in order, each aligned to its size, as in C. */
@@ -148,9 +150,9 @@ static wm_status store_struct(const wm_case *problem, wm_own_launch *launch, con
         if (used <= variable->bytes) {
             const bool pointer = strcmp(type, "ptr") == 0 ||
                                  (element == WM_U64 && buffer_named(problem, given) != NULL);
-            WM_TRY(pointer
-                       ? store_pointer(problem, launch, given, place + offset)
-                       : store_scalar(problem, given, (wm_element)element, false, place + offset));
+            WM_TRY(pointer ? store_pointer(problem, launch, given, place + offset)
+                           : store_scalar(problem, launch, given, (wm_element)element, false,
+                                          place + offset));
         }
     }
     if (wm_round_up(wm_max(used, 1), variable->alignment) != variable->bytes) {
@@ -196,7 +198,7 @@ static wm_status bind_argument(const wm_case *problem, wm_own_launch *launch, pa
         (wanted.kind == KIND_EITHER && (buffer != NULL || json_is_null(given)))) {
         return store_pointer(problem, launch, given, place);
     }
-    return store_scalar(problem, given, wanted.element, wanted.either_sign, place);
+    return store_scalar(problem, launch, given, wanted.element, wanted.either_sign, place);
 }
 
 static wm_status bind_arguments(const wm_case *problem, const wm_ptx_module *ptx,

@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "base/suggest.h"
 #include "run/own/plan.h"
+#include "run/verify.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -13,7 +14,8 @@
 #define F64_ATOL 1e-12
 
 enum {
-    RANDOM_INTEGER_MOST = 255
+    RANDOM_INTEGER_MOST = 255,
+    POISON_BYTE = 0xa5
 };
 
 wm_status wm_own_path(const wm_case *problem, const json_t *given, const char **path) {
@@ -41,12 +43,28 @@ static wm_status plan_file(wm_case *problem, const json_t *given, const wm_buffe
 }
 
 static wm_status plan_element(const wm_case *problem, const json_t *given, const wm_buffer *buffer,
-                              long double *value) {
+                              wm_own_buffer *own, long double *value) {
     WM_TRY(wm_value_number(given, problem->params, value, problem->error));
+    if (wm_element_is_real(buffer->type)) {
+        WM_TRY(wm_value_check_real(problem->arena, given, problem->params, &own->warning,
+                                   problem->error));
+    }
     return wm_element_holds(buffer->type, *value)
                ? WM_OK
                : WM_FAIL(problem->error, WM_BAD_INPUT, "%s does not hold %.19Lg",
                          wm_element_names[buffer->type], *value);
+}
+
+static wm_status plan_normal(const wm_case *problem, const json_t *pair, wm_own_buffer *own) {
+    static const wm_buffer real = {.type = WM_F64};
+    own->fill = WM_FILL_NORMAL;
+    if (json_array_size(pair) != 2) {
+        return wm_json_expected("[MEAN, DEVIATION]", pair, problem->error);
+    }
+    WM_TRY(plan_element(problem, json_array_get(pair, 0), &real, own, &own->low));
+    WM_TRY(plan_element(problem, json_array_get(pair, 1), &real, own, &own->high));
+    return own->high >= 0 ? WM_OK
+                          : WM_FAIL(problem->error, WM_BAD_INPUT, "the deviation is negative");
 }
 
 static wm_status plan_range(const wm_case *problem, const json_t *range, const wm_buffer *buffer,
@@ -55,8 +73,8 @@ static wm_status plan_range(const wm_case *problem, const json_t *range, const w
     if (json_array_size(range) != 2) {
         return wm_json_expected("[LOW, HIGH]", range, problem->error);
     }
-    WM_TRY(plan_element(problem, json_array_get(range, 0), buffer, &own->low));
-    WM_TRY(plan_element(problem, json_array_get(range, 1), buffer, &own->high));
+    WM_TRY(plan_element(problem, json_array_get(range, 0), buffer, own, &own->low));
+    WM_TRY(plan_element(problem, json_array_get(range, 1), buffer, own, &own->high));
     return own->low <= own->high
                ? WM_OK
                : WM_FAIL(problem->error, WM_BAD_INPUT, "the range's low end is above its high end");
@@ -64,14 +82,19 @@ static wm_status plan_range(const wm_case *problem, const json_t *range, const w
 
 static wm_status plan_fill(wm_case *problem, json_t *fill, const wm_buffer *buffer,
                            wm_own_buffer *own) {
-    static const char *const words[] = {"zero", "iota", "random", NULL};
-    static const wm_fill_kind kinds[] = {WM_FILL_ZERO, WM_FILL_IOTA, WM_FILL_RANDOM};
+    static const char *const words[] = {"zero", "iota", "random", "normal", "poison", NULL};
+    static const wm_fill_kind kinds[] = {WM_FILL_ZERO, WM_FILL_IOTA, WM_FILL_RANDOM, WM_FILL_NORMAL,
+                                         WM_FILL_POISON};
     if (json_is_object(fill)) {
-        WM_TRY(wm_json_check_keys(fill, (const char *const[]){"random", "file", NULL},
+        WM_TRY(wm_json_check_keys(fill, (const char *const[]){"random", "normal", "file", NULL},
                                   problem->error));
         WM_TRY(json_object_size(fill) == 1
                    ? WM_OK
-                   : wm_json_expected("either \"random\" or \"file\"", fill, problem->error));
+                   : wm_json_expected("one of \"random\", \"normal\" and \"file\"", fill,
+                                      problem->error));
+        if (json_object_get(fill, "normal") != NULL) {
+            return plan_normal(problem, json_object_get(fill, "normal"), own);
+        }
         own->fill = WM_FILL_FILE;
         return json_object_get(fill, "file") != NULL
                    ? plan_file(problem, json_object_get(fill, "file"), buffer, &own->fill_path)
@@ -79,15 +102,17 @@ static wm_status plan_fill(wm_case *problem, json_t *fill, const wm_buffer *buff
     }
     size_t word = 0;
     if (json_is_string(fill) &&
-        wm_suggest_choose(json_string_value(fill), words, "fill", &word, problem->error) == WM_OK) {
+        wm_suggest_choose(json_string_value(fill), words, "fill", &word, problem->error) == WM_OK &&
+        /* Configs may have a parameter named as one of the later words. */
+        (kinds[word] < WM_FILL_NORMAL || wm_params_find(problem->params, words[word]) == NULL)) {
         own->fill = kinds[word];
-        own->high = wm_element_is_real(buffer->type) ? 1
-                    : buffer->type == WM_I8          ? INT8_MAX
-                                                     : RANDOM_INTEGER_MOST;
+        own->high = wm_element_is_real(buffer->type) || own->fill == WM_FILL_NORMAL ? 1
+                    : buffer->type == WM_I8                                         ? INT8_MAX
+                                            : RANDOM_INTEGER_MOST;
         return WM_OK;
     }
     own->fill = WM_FILL_CONSTANT;
-    const wm_status status = plan_element(problem, fill, buffer, &own->low);
+    const wm_status status = plan_element(problem, fill, buffer, own, &own->low);
     return status != WM_OK && json_is_string(fill)
                ? wm_suggest_choose(json_string_value(fill), words, "fill", NULL, problem->error)
                : status;
@@ -140,6 +165,10 @@ static wm_status plan_buffer(wm_case *problem, const char *name, json_t *object,
     wm_buffer *buffer = wm_case_add_buffer(problem, name, (wm_element)type, count, roles[role]);
     buffer->rtol = type == WM_F32 ? F32_RTOL : F64_RTOL;
     buffer->atol = type == WM_F32 ? F32_ATOL : F64_ATOL;
+    buffer->workspace = roles[role] == WM_ROLE_IN && role != 0;
+    buffer->scaling = json_object_get(object, "atol") != NULL   ? WM_SCALING_NONE
+                      : json_object_get(object, "rtol") != NULL ? WM_SCALING_CAP
+                                                                : WM_SCALING_FLOOR;
     WM_TRY(read_tolerance(object, "rtol", &buffer->rtol, error));
     WM_TRY(read_tolerance(object, "atol", &buffer->atol, error));
     json_t *fill = json_object_get(object, "fill");
@@ -211,6 +240,10 @@ wm_status wm_own_fill(wm_case *problem) {
                                     : WM_OK);
         if (fill == WM_FILL_RANDOM) {
             wm_case_fill_random(problem, i, own->low, own->high);
+        } else if (fill == WM_FILL_NORMAL) {
+            wm_case_fill_normal(problem, i, (double)own->low, (double)own->high);
+        } else if (fill == WM_FILL_POISON) {
+            wm_poison(buffer, POISON_BYTE, buffer->initial);
         }
         for (uint64_t index = 0;
              index < buffer->count && (fill == WM_FILL_IOTA || fill == WM_FILL_CONSTANT); index++) {

@@ -13,6 +13,7 @@ typedef struct {
     const char *next;
     const wm_params *params;
     uint32_t depth;
+    bool inexact; /* a division has dropped a remainder */
     wm_error *error;
 } reader;
 
@@ -111,6 +112,7 @@ static wm_status read_product(reader *state, int64_t *value) {
                         : *value == INT64_MIN && right == -1) {
             return overflow(state);
         }
+        state->inexact |= mark == '/' && *value % right != 0;
         *value = mark == '*' ? *value : mark == '/' ? *value / right : *value % right;
     }
     return WM_OK;
@@ -157,6 +159,21 @@ wm_status wm_value_number(const json_t *given, const wm_params *params, long dou
     return json_is_number(given) || json_is_boolean(given)
                ? WM_OK
                : wm_json_expected("a number or an expression", given, error);
+}
+
+wm_status wm_value_check_real(wm_arena *arena, const json_t *given, const wm_params *params,
+                              const char **warning, wm_error *error) {
+    reader state = {.next = json_string_value(given), .params = params, .error = error};
+    int64_t value = 0;
+    if (state.next != NULL && read_sum(&state, &value) == WM_OK && state.inexact) {
+        WM_NEED(*warning = wm_arena_format(arena,
+                                           "integer-division: \"%.80s\" stands for a real, but "
+                                           "divides integers and gives %" PRId64
+                                           "; give the real as a number or a parameter",
+                                           json_string_value(given), value),
+                error);
+    }
+    return WM_OK;
 }
 
 wm_status wm_value_whole(const json_t *given, const wm_params *params, uint64_t least,

@@ -17,6 +17,10 @@ wm_status wm_value_number(const json_t *given, const wm_params *params, long dou
 wm_status wm_value_whole(const json_t *given, const wm_params *params, uint64_t least,
                          uint64_t most, uint64_t *value, wm_error *error);
 
+/* For a value that feeds a real: sets *warning if a division in it drops a remainder. */
+wm_status wm_value_check_real(wm_arena *arena, const json_t *given, const wm_params *params,
+                              const char **warning, wm_error *error);
+
 /* A JSON string, with each {parameter} replaced by its value. */
 wm_status wm_value_text(wm_arena *arena, const json_t *given, const wm_params *params,
                         const char **text, wm_error *error);

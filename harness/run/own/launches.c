@@ -105,6 +105,30 @@ wm_status wm_own_fetch_symbols(wm_trial *trial) {
     return copy_symbols(trial, false);
 }
 
+/* A counter that a kernel leaves changed would make its later runs do other work. */
+static wm_status keep_variables(wm_trial *trial, const wm_own_variant *variant) {
+    for (const wm_ptx_variable *variable = variant->ptx.variables;
+         variable < variant->ptx.variables + variant->ptx.variable_count; variable++) {
+        wm_address address = 0;
+        if (variable->space != WM_PTX_GLOBAL || variable->external || variable->bytes == 0) {
+            continue;
+        }
+        const wm_status status = wm_device_find_variable(trial->device, &variant->image,
+                                                         variable->name, &address, trial->error);
+        /* ptxas drops a variable that nothing uses, and the probes are gone. */
+        if (status != WM_BAD_INPUT) {
+            WM_TRY(status);
+            WM_TRY(wm_trial_keep(trial, variable->name, address, variable->bytes));
+        }
+    }
+    return WM_OK;
+}
+
+static wm_status warn(wm_trial *trial, const char *warning) {
+    return warning == NULL ? WM_OK
+                           : wm_row_add_warning(trial->row, trial->arena, warning, trial->error);
+}
+
 wm_status wm_own_setup(wm_trial *trial) {
     const wm_own_plan *plan = trial->problem->state;
     const wm_own_variant *variant =
@@ -115,6 +139,7 @@ wm_status wm_own_setup(wm_trial *trial) {
     loaded->variant = variant;
     trial->state = loaded;
     for (size_t i = 0; i < trial->problem->buffer_count; i++) {
+        WM_TRY(warn(trial, plan->buffers[i].warning));
         WM_TRY(variant->symbols[i] == NULL
                    ? WM_OK
                    : wm_device_find_variable(trial->device, &variant->image,
@@ -123,6 +148,7 @@ wm_status wm_own_setup(wm_trial *trial) {
     }
     for (size_t i = 0; i < variant->launch_count; i++) {
         const wm_own_launch *launch = &variant->launches[i];
+        WM_TRY(warn(trial, launch->warning));
         WM_TRY(wm_device_find_kernel(trial->device, &variant->image, launch->function->name,
                                      &loaded->kernels[i], trial->error));
         for (const wm_own_pointer *pointer = launch->pointers;
@@ -132,6 +158,7 @@ wm_status wm_own_setup(wm_trial *trial) {
                    sizeof bound);
         }
     }
+    WM_TRY(keep_variables(trial, variant));
     return wm_own_load_symbols(trial);
 }
 

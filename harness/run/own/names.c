@@ -1,6 +1,7 @@
 /* From the names in a config to the symbols in the PTX. The compiler is the best judge of what
  * "reduce<real, TILE>" means, so it is asked: probe variables take the address of each kernel and
  * variable, and of an empty function with each kernel's parameters. */
+#include "base/hash.h"
 #include "base/suggest.h"
 #include "run/own/plan.h"
 
@@ -12,37 +13,60 @@ static const wm_own_buffer *own_buffer(const wm_case *problem, size_t index) {
     return &((const wm_own_plan *)problem->state)->buffers[index];
 }
 
-wm_status wm_own_probes(const wm_case *problem, const wm_own_variant *variant, const char **code) {
-    *code = "template <class> struct " PROBE "type;\n"
-            "template <class... A> struct " PROBE
-            "type<void (*)(A...)> { static __device__ void of(A...) {} };\n";
-    for (size_t i = 0; i < variant->launch_count; i++) {
-        const char *name = variant->launches[i].name;
-        WM_NEED(*code = wm_arena_format(problem->arena,
-                                        "%s#line 1 \"the config's kernel\"\n__device__ void *" PROBE
-                                        "kernel_%zu[] = {(void *)&%s, (void *)&" PROBE
-                                        "type<decltype(&%s)>::of};\n",
-                                        *code, i, name, name),
-                problem->error);
-    }
-    for (size_t i = 0; i < problem->buffer_count; i++) {
-        if (own_buffer(problem, i)->symbol != NULL) {
-            WM_NEED(*code =
-                        wm_arena_format(problem->arena,
-                                        "%s#line 1 \"the config's symbol\"\n__device__ void *" PROBE
-                                        "symbol_%zu = (void *)&%s;\n",
-                                        *code, i, own_buffer(problem, i)->symbol),
-                    problem->error);
+static wm_status add_probe(const wm_case *problem, const json_t *given, bool kernel,
+                           const char ***pieces, size_t *count) {
+    const char *name = NULL;
+    WM_TRY(wm_value_text(problem->arena, given, problem->params, &name, problem->error));
+    const wm_hash_hex tag = wm_hash_format(wm_hash_text(0, name));
+    const char *piece =
+        kernel ? wm_arena_format(problem->arena,
+                                 "#line 1 \"the config's kernel\"\n__device__ void *" PROBE
+                                 "kernel_%s[] = {(void *)&%s, (void *)&" PROBE
+                                 "type<decltype(&%s)>::of};\n",
+                                 tag.text, name, name)
+               : wm_arena_format(problem->arena,
+                                 "#line 1 \"the config's symbol\"\n__device__ void *" PROBE
+                                 "symbol_%s = (void *)&%s;\n",
+                                 tag.text, name);
+    WM_NEED(piece, problem->error);
+    for (size_t i = 0; i < *count; i++) {
+        if (strcmp((*pieces)[i], piece) == 0) {
+            return WM_OK;
         }
     }
+    WM_PUSH(problem->arena, *pieces, *count, problem->error, piece);
+    return WM_OK;
+}
+
+wm_status wm_own_probes(const wm_case *problem, const json_t *written, const char ***pieces) {
+    const wm_own_definition *definition = problem->workload->config;
+    const json_t *list = json_object_get(written, "launches");
+    size_t count = 0;
+    WM_PUSH(problem->arena, *pieces, count, problem->error,
+            "template <class> struct " PROBE "type;\n"
+            "template <class... A> struct " PROBE
+            "type<void (*)(A...)> { static __device__ void of(A...) {} };\n");
+    for (size_t i = 0; i < (list == NULL ? 1 : json_array_size(list)); i++) {
+        WM_TRY(add_probe(
+            problem, json_object_get(list == NULL ? written : json_array_get(list, i), "kernel"),
+            true, pieces, &count));
+    }
+    const char *name = NULL;
+    json_t *buffer = NULL;
+    json_object_foreach (json_object_get(definition->entry, "buffers"), name, buffer) {
+        if (json_object_get(buffer, "symbol") != NULL) {
+            WM_TRY(add_probe(problem, json_object_get(buffer, "symbol"), false, pieces, &count));
+        }
+    }
+    WM_PUSH(problem->arena, *pieces, count, problem->error, NULL);
     return WM_OK;
 }
 
 /* What the probe's element points at, if that is of the kind; otherwise WM_PTX_NO_INDEX. */
-static uint32_t probed(const wm_ptx_module *ptx, const char *what, size_t number, size_t element,
-                       wm_ptx_operand_kind kind) {
+static uint32_t probed(const wm_ptx_module *ptx, const char *what, const char *written,
+                       size_t element, wm_ptx_operand_kind kind) {
     char name[64];
-    snprintf(name, sizeof name, PROBE "%s_%zu", what, number);
+    snprintf(name, sizeof name, PROBE "%s_%s", what, wm_hash_format(wm_hash_text(0, written)).text);
     for (const wm_ptx_variable *variable = ptx->variables;
          variable < ptx->variables + ptx->variable_count; variable++) {
         if (strcmp(variable->name, name) == 0 && element < variable->relocation_count &&
@@ -88,10 +112,10 @@ static wm_status find_kernel_by_name(const wm_case *problem, const wm_ptx_module
     return launch->function == NULL ? WM_BAD_INPUT : WM_OK;
 }
 
-static wm_status find_kernel(const wm_case *problem, const wm_ptx_module *ptx, size_t number,
+static wm_status find_kernel(const wm_case *problem, const wm_ptx_module *ptx,
                              wm_own_launch *launch) {
-    const uint32_t kernel = probed(ptx, "kernel", number, 0, WM_PTX_OPERAND_FUNCTION);
-    const uint32_t type = probed(ptx, "kernel", number, 1, WM_PTX_OPERAND_FUNCTION);
+    const uint32_t kernel = probed(ptx, "kernel", launch->name, 0, WM_PTX_OPERAND_FUNCTION);
+    const uint32_t type = probed(ptx, "kernel", launch->name, 1, WM_PTX_OPERAND_FUNCTION);
     launch->function = NULL;
     if (kernel == WM_PTX_NO_INDEX || type == WM_PTX_NO_INDEX || !ptx->functions[kernel].kernel) {
         return find_kernel_by_name(problem, ptx, launch);
@@ -103,7 +127,8 @@ static wm_status find_kernel(const wm_case *problem, const wm_ptx_module *ptx, s
 
 static wm_status find_variable(const wm_case *problem, const wm_ptx_module *ptx, size_t buffer,
                                const wm_ptx_variable **found) {
-    const uint32_t index = probed(ptx, "symbol", buffer, 0, WM_PTX_OPERAND_VARIABLE);
+    const uint32_t index =
+        probed(ptx, "symbol", own_buffer(problem, buffer)->symbol, 0, WM_PTX_OPERAND_VARIABLE);
     *found = index == WM_PTX_NO_INDEX ? NULL : &ptx->variables[index];
     for (const wm_ptx_variable *variable = ptx->variables;
          variable < ptx->variables + ptx->variable_count && *found == NULL; variable++) {
@@ -120,7 +145,7 @@ static wm_status find_variable(const wm_case *problem, const wm_ptx_module *ptx,
 
 wm_status wm_own_resolve(const wm_case *problem, wm_own_variant *variant) {
     for (size_t i = 0; i < variant->launch_count; i++) {
-        WM_TRY(find_kernel(problem, &variant->ptx, i, &variant->launches[i]));
+        WM_TRY(find_kernel(problem, &variant->ptx, &variant->launches[i]));
     }
     for (size_t i = 0; i < problem->buffer_count; i++) {
         WM_TRY(own_buffer(problem, i)->symbol == NULL

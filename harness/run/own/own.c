@@ -98,7 +98,7 @@ static wm_status read_variant(json_t *entry, wm_variant *variants, size_t index,
     return check_launches(object, error);
 }
 
-wm_status wm_own_workload(wm_arena *arena, json_t *entry, const char *folder,
+wm_status wm_own_workload(wm_arena *arena, json_t *entry, const char *folder, wm_builds *builds,
                           const wm_workload **workload, wm_error *error) {
     const json_t *list = json_object_get(entry, "variants");
     const size_t count = json_array_size(list);
@@ -112,13 +112,14 @@ wm_status wm_own_workload(wm_arena *arena, json_t *entry, const char *folder,
     WM_NEW(arena, made, 1, error);
     WM_NEW(arena, variants, count, error);
     WM_NEW(arena, definition, 1, error);
-    *definition = (wm_own_definition){entry, folder};
+    *definition = (wm_own_definition){entry, folder, builds};
     *made = (wm_workload){.name = wm_json_text_at(entry, "workload"),
                           .variants = variants,
                           .variant_count = count,
                           .config = definition,
                           .plan = wm_own_plan_buffers,
                           .fill = wm_own_fill,
+                          .foresee = wm_own_foresee,
                           .check = wm_own_check};
     for (size_t i = 0; i < count; i++) {
         WM_TRY_AT(read_variant(entry, variants, i, error), error, "variants[%zu]", i);

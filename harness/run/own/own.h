@@ -3,6 +3,7 @@
 #define WM_RUN_OWN_OWN_H
 
 #include "base/json.h"
+#include "compile/builds.h"
 #include "run/workload.h"
 
 /* The keys that such an entry may have; ends with NULL. */
@@ -13,7 +14,7 @@ bool wm_own_is_entry(const json_t *entry);
 
 /* The workload lives in the arena, and borrows `entry` and `folder`, which its paths are relative
  * to. A message starts with the place inside the entry. */
-wm_status wm_own_workload(wm_arena *arena, json_t *entry, const char *folder,
+wm_status wm_own_workload(wm_arena *arena, json_t *entry, const char *folder, wm_builds *builds,
                           const wm_workload **workload, wm_error *error);
 
 #endif

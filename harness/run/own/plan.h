@@ -10,6 +10,7 @@
 typedef struct {
     json_t *entry;
     const char *folder;
+    wm_builds *builds;
 } wm_own_definition;
 
 /* A buffer's address, to be stored in an argument once the device has given it one. */
@@ -28,6 +29,7 @@ typedef struct {
     size_t argument_count;
     wm_own_pointer *pointers;
     size_t pointer_count;
+    const char *warning; /* of an argument that is likely a mistake; or NULL */
 } wm_own_launch;
 
 typedef struct {
@@ -44,16 +46,19 @@ typedef enum {
     WM_FILL_CONSTANT,
     WM_FILL_IOTA,
     WM_FILL_RANDOM,
+    WM_FILL_NORMAL,
+    WM_FILL_POISON,
     WM_FILL_FILE
 } wm_fill_kind;
 
 typedef struct {
     wm_fill_kind fill;
-    long double low; /* the constant, or the range of a random fill */
+    long double low; /* the constant, the range of a random fill, or the mean and the deviation */
     long double high;
     const char *fill_path;
     const char *expect_path;
     const char *symbol;
+    const char *warning; /* of a fill that is likely a mistake; or NULL */
 } wm_own_buffer;
 
 /* The case's state. */
@@ -69,13 +74,16 @@ wm_status wm_own_path(const wm_case *problem, const json_t *given, const char **
 wm_status wm_own_plan_buffers(wm_case *problem);
 wm_status wm_own_fill(wm_case *problem);
 
-/* build.c: compiles a variant, and finds its launches' kernels and its buffers' symbols. */
+/* build.c: the workload's `foresee`. */
+void wm_own_foresee(const wm_case *problem);
+
+/* Compiles a variant, and finds its launches' kernels and its buffers' symbols. */
 wm_status wm_own_build(wm_case *problem, const wm_card *card, const json_t *written,
                        wm_own_variant *variant);
 
 /* names.c: code to put after a .cu source, which instantiates what the config names and leaves its
  * symbols in variables; finding those, with or without them; and the PTX without the variables. */
-wm_status wm_own_probes(const wm_case *problem, const wm_own_variant *variant, const char **code);
+wm_status wm_own_probes(const wm_case *problem, const json_t *written, const char ***pieces);
 wm_status wm_own_resolve(const wm_case *problem, wm_own_variant *variant);
 wm_status wm_own_strip_probes(const wm_case *problem, const wm_ptx_module *ptx, const char **text);
 

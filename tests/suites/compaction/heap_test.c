@@ -15,7 +15,17 @@ static uint32_t setting(const wm_case *problem, const char *name) {
     return (uint32_t)wm_case_integer(problem, name);
 }
 
+static heap_layout shape_of(const wm_case *problem) {
+    return (heap_layout){.blocks = setting(problem, "blocks"),
+                         .block_bytes = TEST_BLOCK_BYTES,
+                         .type_count = TEST_TYPES,
+                         .types = {[LEAF] = {1, 1, {[NODE] = 1}},
+                                   [NODE] = {2, NODE_WORDS, {[LEAF] = 2, [NODE] = 3, [CRATE] = 2}},
+                                   [CRATE] = {0, CRATE_WORDS}}};
+}
+
 static wm_status plan(wm_case *problem) {
+    wm_heap_reserve(problem, shape_of(problem));
     const uint64_t objects = setting(problem, "objects");
     wm_case_add_buffer(problem, "types", WM_I32, objects, WM_ROLE_IN);
     wm_case_add_buffer(problem, "doomed", WM_I32, objects, WM_ROLE_IN);
@@ -56,14 +66,7 @@ static wm_status setup(wm_trial *trial) {
     wm_heap *heap = NULL;
     WM_NEW(trial->arena, heap, 1, trial->error);
     trial->state = heap;
-    const heap_layout shape = {
-        .blocks = setting(trial->problem, "blocks"),
-        .block_bytes = TEST_BLOCK_BYTES,
-        .type_count = TEST_TYPES,
-        .types = {[LEAF] = {1, 1, {[NODE] = 1}},
-                  [NODE] = {2, NODE_WORDS, {[LEAF] = 2, [NODE] = 3, [CRATE] = 2}},
-                  [CRATE] = {0, CRATE_WORDS}}};
-    WM_TRY(wm_heap_create(trial, heap, shape));
+    WM_TRY(wm_heap_create(trial, heap, shape_of(trial->problem)));
     heap->roots = trial->buffers[TABLE];
     heap->root_count = setting(trial->problem, "objects");
     return wm_heap_clear(trial, heap);

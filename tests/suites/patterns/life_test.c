@@ -90,6 +90,16 @@ START_TEST(refuses_a_pattern_larger_than_the_board) {
 }
 END_TEST
 
+START_TEST(a_pattern_may_name_the_boards_own_torus) {
+    wm_error error;
+    const char *path = test_write("glider.rle", "x = 3, y = 3, rule = B3/S23:T9,7\nbo$2bo$3o!");
+    assert_population(test_format("width=9 height=7 steps=4 pattern=%s", path), NULL, 5);
+    ASSERT_FAILS(test_plan_case(
+                     (test_case){"patterns/life", test_format("size=9 pattern=%s", path)}, &error),
+                 WM_BAD_INPUT, "a torus of 9 by 7 cells, and the board is 9 by 9");
+}
+END_TEST
+
 START_TEST(each_rung_removes_its_own_cost) {
     const wm_case_rows *rows = TEST_RUN("patterns/life", "width=256 height=112 steps=4");
     ASSERT_FEWER(GLOBAL_LOAD_SECTORS, "shared", "naive");
@@ -131,7 +141,8 @@ START_TEST(matches_the_populations_from_golly) {
 }
 END_TEST
 
-TEST_SUITE(TEST_LOOP(verifies_at_awkward_sizes, WM_COUNT(shapes)),
+TEST_SUITE(TEST(a_pattern_may_name_the_boards_own_torus),
+           TEST_LOOP(verifies_at_awkward_sizes, WM_COUNT(shapes)),
            TEST_LOOP(tiles_meet_after_whole_launches, WM_COUNT(large_shapes)),
            TEST_LOOP(verifies_under_other_rules, WM_COUNT(rules)),
            TEST(known_patterns_have_their_populations),

@@ -1,0 +1,36 @@
+/* The builds of one run. Variants and cases that share a source, flags and defines share one, and
+ * it is made once: a file saved later in the run changes no row. */
+#ifndef WM_COMPILE_BUILDS_H
+#define WM_COMPILE_BUILDS_H
+
+#include "base/map.h"
+#include "compile/nvcc.h"
+
+/* Starts as {0}, or with a listener. */
+typedef struct {
+    wm_build_listener listener;
+    wm_arena arena;
+    wm_map places; /* a source with its flags and defines, to 1 + the index of its latest batch */
+    struct wm_batch *batches;
+    size_t batch_count;
+    wm_map made; /* a whole compilation, to 1 + the index of its outcome */
+    struct wm_outcome *outcomes;
+    size_t outcome_count;
+} wm_builds;
+
+/* Announces a compilation that will be wanted, whose `after` is these pieces of code in order; the
+ * list ends with NULL. */
+wm_status wm_builds_announce(wm_builds *builds, const wm_compilation *job,
+                             const char *const *pieces, wm_error *error);
+
+/* An `after` that holds these pieces, with those of other announcements; NULL if there is none. */
+const char *wm_builds_batch(const wm_builds *builds, const wm_compilation *job,
+                            const char *const *pieces);
+
+/* As wm_compile. The text lasts as long as the builds. */
+wm_status wm_builds_compile(wm_builds *builds, wm_compilation job, const char **ptx,
+                            wm_error *error);
+
+void wm_builds_free(wm_builds *builds);
+
+#endif

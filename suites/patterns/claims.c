@@ -1,0 +1,19 @@
+/* What the paper claims, and what we aim at. */
+#include "suites/registry.h"
+
+static const wm_claim papers[] = {
+    {"patterns/*", "Balasalle: the patterns cut both instructions and memory accesses",
+     WM_COUNTS_SAVED, NAN, .counted = true},
+    {"patterns/*", "Balasalle: the patterns save time", WM_TIME_SAVED, NAN},
+    {0},
+};
+
+static const wm_claim targets[] = {
+    {"patterns/life", "21e12 cell updates a second", WM_METRIC, 21e12,
+     .params = "size=16384 steps=32", .metric = "cell_updates_per_s"},
+    {"patterns/blur", "85% of copy bandwidth at radius 4", WM_COPY_SHARE, 0.85,
+     .params = "size=8192 radius=4"},
+    {0},
+};
+
+const wm_suite_claims wm_patterns_claims = {papers, targets};

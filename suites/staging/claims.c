@@ -1,0 +1,19 @@
+/* What the paper claims, and what we aim at. */
+#include "suites/registry.h"
+
+static const wm_claim papers[] = {
+    {"staging/*", "D2MA: a speed-up of up to 2.29x", WM_SPEED_UP, 1.29},
+    {"staging/*", "D2MA: 81% less time spent buffering", WM_METRIC_SAVED, 0.81,
+     .metric = "buffering_seconds"},
+    {0},
+};
+
+static const wm_claim targets[] = {
+    {"staging/stream", "85% of copy bandwidth with no compute", WM_COPY_SHARE, 0.85,
+     .params = "size=524288 compute=0"},
+    {"staging/convolution", "85% of copy bandwidth", WM_COPY_SHARE, 0.85, .params = "size=8192"},
+    {"staging/sgemm", "85% of cuBLAS", WM_VENDOR_SHARE, 0.85, .params = "size=4096"},
+    {0},
+};
+
+const wm_suite_claims wm_staging_claims = {papers, targets};

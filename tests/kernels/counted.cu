@@ -1,0 +1,85 @@
+// Kernels whose every count can be worked out by hand, and spins that do or do not end.
+#define KERNEL(name) extern "C" __global__ void name(unsigned *out, const unsigned *in, int n)
+
+// Every block reads the same words twice, with n barriers in between.
+KERNEL(rereads) {
+    const unsigned first = __ldca(in + threadIdx.x);
+#pragma unroll 1
+    for (int i = 0; i < n; i++) {
+        __syncthreads();
+    }
+    out[blockIdx.x * blockDim.x + threadIdx.x] = first + __ldca(in + (threadIdx.x ^ 1));
+}
+
+KERNEL(adds) {
+    atomicAdd(out + threadIdx.x % 4, in[threadIdx.x]);
+}
+
+// Lanes read their neighbours' words, which those then overwrite; with n, after meeting.
+KERNEL(overwrites_in_warp) {
+    __shared__ unsigned cells[32];
+    cells[threadIdx.x] = in[threadIdx.x];
+    __syncwarp();
+    out[threadIdx.x] = cells[threadIdx.x ^ 1];
+    if (n != 0) {
+        __syncwarp();
+    }
+    asm volatile("" ::: "memory");
+    cells[threadIdx.x] = in[threadIdx.x + 32];
+    __syncwarp();
+    out[threadIdx.x + 32] = cells[threadIdx.x ^ 2];
+}
+
+#define FLAG (*reinterpret_cast<volatile unsigned *>(out))
+
+KERNEL(waits) {
+    while (FLAG == 0) {
+    }
+}
+
+KERNEL(backs_off) {
+    unsigned tries = 0;
+    while (FLAG == 0) {
+        __nanosleep(++tries);
+    }
+    out[1] = tries;
+}
+
+KERNEL(keeps_its_lock) {
+    while (atomicCAS(out, 0, 1) != 0) {
+    }
+}
+
+KERNEL(waits_together) {
+    __shared__ volatile unsigned done;
+    done = 0;
+    while (done == 0) {
+        __syncthreads();
+    }
+}
+
+KERNEL(waits_for_every_block) {
+    if (threadIdx.x == 0) {
+        atomicAdd(out, 1);
+        while (FLAG < gridDim.x) {
+        }
+    }
+    __syncthreads();
+}
+
+KERNEL(gives_up) {
+    int tries = 0;
+    while (FLAG == 0 && ++tries < n) {
+    }
+    out[1] = tries;
+}
+
+KERNEL(waits_for_a_slow_warp) {
+    if (threadIdx.x == 32) {
+        while (atomicAdd(out + 1, 1) < n) {
+        }
+        FLAG = 1;
+    }
+    while (FLAG == 0) {
+    }
+}

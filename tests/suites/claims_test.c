@@ -1,0 +1,55 @@
+/* Each suite's claims and targets name what its workloads have. */
+#include "suites/registry.h"
+#include "tests/support/suite.h"
+
+#include <fnmatch.h>
+
+static bool has_variant(const wm_workload *workload, const char *name) {
+    bool found = name == NULL;
+    for (size_t i = 0; i < workload->variant_count && !found; i++) {
+        found = strcmp(workload->variants[i].name, name) == 0;
+    }
+    return found;
+}
+
+static wm_params gpu_defaults(const wm_workload *workload) {
+    wm_params params = {0};
+    for (const wm_param_spec *spec = workload->params;
+         spec < workload->params + workload->param_count; spec++) {
+        if (!spec->optional) {
+            params.items[params.count++] =
+                (wm_param){.name = spec->name, .integer = spec->gpu_default};
+        }
+    }
+    return params;
+}
+
+static void check_claim(const wm_claim *claim) {
+    size_t matches = 0;
+    for (wm_registry next = wm_builtin_workloads; *next != NULL; next++) {
+        if (fnmatch(claim->workloads, (*next)->name, 0) == 0) {
+            const wm_params defaults = gpu_defaults(*next);
+            matches++;
+            ck_assert_msg(has_variant(*next, claim->before) && has_variant(*next, claim->after) &&
+                              wm_claim_fits(claim, &defaults),
+                          "%s does not fit %s", claim->text, (*next)->name);
+        }
+    }
+    ck_assert_msg(matches > 0, "%s is of no workload", claim->text);
+}
+
+START_TEST(each_fits_the_registry) {
+    for (const wm_suite_claims *const *suite = wm_builtin_claims; *suite != NULL; suite++) {
+        ck_assert_ptr_nonnull((*suite)->papers[0].workloads);
+        for (const wm_claim *claim = (*suite)->papers; claim->workloads != NULL; claim++) {
+            check_claim(claim);
+        }
+        for (const wm_claim *target = (*suite)->targets; target->workloads != NULL; target++) {
+            check_claim(target);
+            ck_assert_ptr_nonnull(target->params);
+        }
+    }
+}
+END_TEST
+
+TEST_SUITE(TEST(each_fits_the_registry));
