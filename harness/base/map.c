@@ -1,21 +1,26 @@
 #include "base/map.h"
 
 #include "base/hash.h"
+#include "base/random.h"
 #include "base/sizes.h"
 
 #include <string.h>
 
+/* A number's key is this mark, with the number in place of a length. */
+static const char number_mark[] = "";
+
 struct wm_map_entry {
     const char *key;
-    size_t length;
+    uint64_t length;
     uint64_t value;
 };
 
 static struct wm_map_entry *place_of(const wm_map *map, const char *key, size_t length) {
-    for (uint64_t probe = wm_hash_bytes(0, key, length);; probe++) {
+    const bool number = key == number_mark;
+    for (uint64_t probe = number ? wm_mix(length) : wm_hash_bytes(0, key, length);; probe++) {
         struct wm_map_entry *entry = &map->entries[probe & (map->capacity - 1)];
         if (entry->key == NULL ||
-            (entry->length == length && memcmp(entry->key, key, length) == 0)) {
+            (entry->length == length && (number || memcmp(entry->key, key, length) == 0))) {
             return entry;
         }
     }
@@ -57,8 +62,10 @@ uint64_t *wm_map_insert(wm_map *map, wm_arena *arena, const char *key, size_t le
     return &entry->value;
 }
 
+uint64_t *wm_map_find_number(const wm_map *map, uint64_t key) {
+    return wm_map_find(map, number_mark, key);
+}
+
 uint64_t *wm_map_insert_number(wm_map *map, wm_arena *arena, uint64_t key) {
-    uint64_t *known = wm_map_find(map, (const char *)&key, sizeof key);
-    const char *copy = known != NULL ? NULL : wm_arena_copy(arena, (const char *)&key, sizeof key);
-    return copy == NULL ? known : wm_map_insert(map, arena, copy, sizeof key);
+    return wm_map_insert(map, arena, number_mark, key);
 }

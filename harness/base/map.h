@@ -1,4 +1,4 @@
-/* A hash table from text to a number. */
+/* A hash table from text, or from numbers, to a number. */
 #ifndef WM_BASE_MAP_H
 #define WM_BASE_MAP_H
 
@@ -18,7 +18,8 @@ uint64_t *wm_map_find(const wm_map *map, const char *key, size_t length);
  * next insertion. */
 uint64_t *wm_map_insert(wm_map *map, wm_arena *arena, const char *key, size_t length);
 
-/* The same for a number, such as a hash, which the map keeps a copy of. */
+/* The same in a map whose keys are all numbers. */
+uint64_t *wm_map_find_number(const wm_map *map, uint64_t key);
 uint64_t *wm_map_insert_number(wm_map *map, wm_arena *arena, uint64_t key);
 
 #endif

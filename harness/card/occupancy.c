@@ -79,3 +79,11 @@ void wm_resources_place(wm_resources *resources, const wm_card *card, uint32_t b
     resources->occupancy =
         (double)(blocks * wm_round_up(block_threads, WM_WARP_SIZE)) / card->threads_per_sm;
 }
+
+uint64_t wm_occupancy_l1_bytes(const wm_card *card, uint64_t blocks, uint64_t shared_bytes) {
+    const uint64_t carved =
+        wm_min(blocks * (shared_bytes + card->reserved_bytes), card->shared_bytes);
+    /* A driver does not tell the size of L1. On the cards we know, it is 28 to 32 KiB more. */
+    const uint64_t whole = card->l1_bytes != 0 ? card->l1_bytes : card->shared_bytes + 28 * WM_KIB;
+    return whole - wm_min(carved, whole);
+}

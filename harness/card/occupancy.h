@@ -30,4 +30,7 @@ void wm_resources_place(wm_resources *resources, const wm_card *card, uint32_t b
 uint32_t wm_occupancy_blocks(const wm_card *card, uint32_t block_threads, uint32_t registers,
                              uint32_t shared_bytes);
 
+/* The L1 that is left when an SM holds `blocks` of this much shared memory each. */
+uint64_t wm_occupancy_l1_bytes(const wm_card *card, uint64_t blocks, uint64_t shared_bytes);
+
 #endif

@@ -30,7 +30,7 @@ static uint64_t source_key(const wm_compilation *job) {
 const char *wm_builds_batch(const wm_builds *builds, const wm_compilation *job,
                             const char *const *pieces) {
     const uint64_t key = source_key(job);
-    const uint64_t *latest = wm_map_find(&builds->places, (const char *)&key, sizeof key);
+    const uint64_t *latest = wm_map_find_number(&builds->places, key);
     for (size_t place = latest == NULL ? 0 : *latest; place != 0;
          place = builds->batches[place - 1].earlier) {
         const char *const *piece = pieces;

@@ -75,7 +75,7 @@ typedef struct {
 typedef struct {
     const wm_ptx_instruction *instruction;
     wm_counts counts;
-} wm_site;
+} wm_traced_site;
 
 /* What has happened since the trace was last cleared. */
 typedef struct {
@@ -86,7 +86,7 @@ typedef struct {
     uint32_t transfers; /* to or from the host */
     const wm_kernel *kernels[64];
     size_t kernel_count;
-    wm_site *sites; /* on emu: of the work measured */
+    wm_traced_site *sites; /* on emu: of the work measured */
     size_t site_count;
     const char *warnings[WM_MOST_WARNINGS];
     size_t warning_count;

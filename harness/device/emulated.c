@@ -60,19 +60,18 @@ static wm_status add_site(emu_device *self, const wm_ptx_instruction *instructio
     WM_NEED(place, error);
     if (*place == 0) {
         WM_PUSH(&device->arena, trace->sites, trace->site_count, error,
-                (wm_site){.instruction = instruction});
+                (wm_traced_site){.instruction = instruction});
         *place = trace->site_count;
     }
     wm_counts_add(&trace->sites[*place - 1].counts, counts);
     return WM_OK;
 }
 
-static void hear_site(void *context, const wm_ptx_instruction *instruction,
-                      const wm_counts *counts) {
+static void hear_site(void *context, const wm_site *site) {
     emu_device *self = context;
     wm_error error;
     self->out_of_memory |=
-        self->sample != NULL && add_site(self, instruction, counts, &error) != WM_OK;
+        self->sample != NULL && add_site(self, site->instruction, &site->counts, &error) != WM_OK;
 }
 
 static wm_status begin_case(wm_device *device, wm_error *error) {

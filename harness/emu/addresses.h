@@ -3,6 +3,7 @@
 #ifndef WM_EMU_ADDRESSES_H
 #define WM_EMU_ADDRESSES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -28,6 +29,15 @@ static inline uint64_t wm_window_base(uint64_t window) {
 
 static inline uint64_t wm_window_of(uint64_t address) {
     return address >> WM_WINDOW_SHIFT;
+}
+
+/* The array that a generic address in shared memory was meant for. There may be no such array. */
+static inline uint64_t wm_array_number(uint64_t address) {
+    return ((address - wm_window_base(WM_WINDOW_SHARED)) >> WM_ARRAY_SHIFT) - 1;
+}
+
+static inline bool wm_is_inside(uint64_t offset, uint64_t bytes, uint64_t size) {
+    return offset <= size && bytes <= size - offset;
 }
 
 #endif

@@ -11,12 +11,20 @@ typedef struct wm_emu wm_emu;
 typedef struct wm_emu_module wm_emu_module;
 typedef struct wm_emu_kernel wm_emu_kernel;
 
+/* What one instruction did in one launch. */
+typedef struct {
+    const wm_ptx_instruction *instruction;
+    wm_counts counts;
+    uint64_t loop_entries; /* of a loop's first instruction: the runs that came from outside */
+    uint64_t wavefronts;   /* in shared memory, at the width of wm_emu_set_width */
+    uint64_t conflicts;
+} wm_site;
+
 /* The checks that hardware tolerates, and that can therefore be warnings. */
 typedef enum {
-    WM_EMU_CHECK_RACE,
-    WM_EMU_CHECK_UNWRITTEN,
-    WM_EMU_CHECK_ASYNC,
-    WM_EMU_CHECK_SHARED_BOUNDS,
+#define WM_CHECK(name, text) WM_EMU_CHECK_##name,
+#include "emu/observe/observers.def"
+
     WM_EMU_CHECK_COUNT
 } wm_emu_check;
 
@@ -29,11 +37,12 @@ typedef struct {
     uint64_t block_instruction_limit; /* 0 for WM_LIMIT_BLOCK_INSTRUCTIONS */
     bool portable;                    /* use no vector instructions beyond the baseline's */
     void *context;
-    /* All optional. `warn` hears the first trip of each tolerated check in a launch, `print` a
-     * kernel's printf, and `site` the counts of each executed instruction after a launch. */
+    /* Both optional. `warn` hears the first trip of each tolerated check in a launch, and `print` a
+     * kernel's printf. */
     void (*warn)(void *context, wm_emu_check check, const char *message);
     void (*print)(void *context, const char *text);
-    void (*site)(void *context, const wm_ptx_instruction *instruction, const wm_counts *counts);
+    /* Optional: hears of each instruction that ran, after each launch. */
+    void (*site)(void *context, const wm_site *site);
 } wm_emu_options;
 
 /* The card is copied. The caller owns *emu; modules and kernels end with it. */
@@ -70,6 +79,10 @@ wm_status wm_emu_find_variable(const wm_emu_module *module, const char *name, ui
  * implemented. */
 wm_status wm_emu_prepare(wm_emu_module *module, const wm_ptx_function *function,
                          wm_emu_kernel **kernel, wm_error *error);
+
+/* Has a site count its lanes as moving `bytes` each, a power of two, as when ptxas fuses accesses.
+ * Its `counts` stay those of its own width. */
+void wm_emu_set_width(wm_emu_kernel *kernel, const wm_ptx_instruction *instruction, uint32_t bytes);
 
 /* Runs a kernel to its end and adds to `counts`. arguments[i] points at the bytes of parameter i.
  * WM_FAULT names the kernel, source line, block and thread. */

@@ -1,5 +1,6 @@
 #include "emu/fault.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -22,13 +23,13 @@ static void describe(wm_culprit culprit, wm_error *message, const char *format, 
                  thread.z, cause);
 }
 
-wm_flow wm_fault(wm_culprit culprit, const char *format, ...) {
+wm_control wm_fault(wm_culprit culprit, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     describe(culprit, culprit.warp->launch->error, format, arguments);
     va_end(arguments);
     culprit.warp->launch->failure = WM_FAULT;
-    return WM_FLOW_FAULT;
+    return WM_CONTROL_FAULT;
 }
 
 bool wm_trip(wm_culprit culprit, wm_emu_check check, const char *format, ...) {
@@ -55,7 +56,18 @@ bool wm_trip(wm_culprit culprit, wm_emu_check check, const char *format, ...) {
     return true;
 }
 
-wm_flow wm_fault_no_memory(const wm_warp *warp) {
+wm_control wm_fault_no_memory(const wm_warp *warp) {
     warp->launch->failure = WM_NO_MEMORY(warp->launch->error);
-    return WM_FLOW_FAULT;
+    return WM_CONTROL_FAULT;
+}
+
+wm_phrase wm_describe_miss(bool write, uint64_t bytes, uint64_t offset, const char *kind,
+                           const char *name, uint64_t size) {
+    wm_phrase miss;
+    snprintf(miss.text, sizeof miss.text,
+             "%s %" PRIu64 " bytes %s of %s\"%.200s\" (%" PRIu64 " bytes), at offset %" PRId64,
+             write ? "writes" : "reads", bytes,
+             (int64_t)offset < 0 ? "before the start" : "past the end", kind, name, size,
+             (int64_t)offset);
+    return miss;
 }

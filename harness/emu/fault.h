@@ -11,12 +11,20 @@ typedef struct {
     uint32_t lane;
 } wm_culprit;
 
-/* Ends the launch, and returns WM_FLOW_FAULT. The text continues "thread (x,y,z) ". */
-wm_flow wm_fault(wm_culprit culprit, const char *format, ...) WM_PRINTF(2, 3);
+/* Ends the launch, and returns WM_CONTROL_FAULT. The text continues "thread (x,y,z) ". */
+wm_control wm_fault(wm_culprit culprit, const char *format, ...) WM_PRINTF(2, 3);
 
 /* As wm_fault for a check that may be tolerated. Returns whether the launch goes on. */
 bool wm_trip(wm_culprit culprit, wm_emu_check check, const char *format, ...) WM_PRINTF(3, 4);
 
-wm_flow wm_fault_no_memory(const wm_warp *warp);
+wm_control wm_fault_no_memory(const wm_warp *warp);
+
+typedef struct {
+    char text[400];
+} wm_phrase;
+
+/* Of `bytes` at `offset`, which lie outside the `size` bytes of `name`. */
+wm_phrase wm_describe_miss(bool write, uint64_t bytes, uint64_t offset, const char *kind,
+                           const char *name, uint64_t size);
 
 #endif

@@ -6,52 +6,52 @@
 #include "emu/program.h"
 
 /* scalar.c */
-wm_flow wm_run_arithmetic(wm_warp *warp, const wm_op *op, uint32_t mask);
-wm_flow wm_run_pack(wm_warp *warp, const wm_op *op, uint32_t mask);   /* detail: the parts */
-wm_flow wm_run_unpack(wm_warp *warp, const wm_op *op, uint32_t mask); /* detail: the parts */
-wm_flow wm_run_offset(wm_warp *warp, const wm_op *op, uint32_t mask); /* in[0] + displacement */
-wm_flow wm_run_space_test(wm_warp *warp, const wm_op *op, uint32_t mask);
-wm_flow wm_run_clock(wm_warp *warp, const wm_op *op, uint32_t mask);
-wm_flow wm_run_hint(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_arithmetic(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_pack(wm_warp *warp, const wm_op *op, uint32_t mask);   /* detail: the parts */
+wm_control wm_run_unpack(wm_warp *warp, const wm_op *op, uint32_t mask); /* detail: the parts */
+wm_control wm_run_offset(wm_warp *warp, const wm_op *op, uint32_t mask); /* in[0] + displacement */
+wm_control wm_run_space_test(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_clock(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_hint(wm_warp *warp, const wm_op *op, uint32_t mask);
 
 /* vector.c: a faster handler for an arithmetic operation, or NULL. May set its detail. */
 wm_handler wm_vector_handler(wm_op *op, bool wide);
 
 /* access.c: detail is the bytes that a lane moves. */
-wm_flow wm_run_load(wm_warp *warp, const wm_op *op, uint32_t mask);
-wm_flow wm_run_store(wm_warp *warp, const wm_op *op, uint32_t mask);
-wm_flow wm_run_atomic(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_load(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_store(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_atomic(wm_warp *warp, const wm_op *op, uint32_t mask);
 
 /* dense.c: loads and stores, with a quick way through for the usual cases. */
 wm_handler wm_dense_handler(const wm_op *op, bool wide);
 
-/* paths.c */
-wm_flow wm_run_indexed_branch(wm_warp *warp, const wm_op *op, uint32_t mask);
-wm_flow wm_run_exit(wm_warp *warp, const wm_op *op, uint32_t mask);
-wm_flow wm_run_trap(wm_warp *warp, const wm_op *op, uint32_t mask);
+/* control.c */
+wm_control wm_run_indexed_branch(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_exit(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_trap(wm_warp *warp, const wm_op *op, uint32_t mask);
 
 /* call.c: in[0] is the callee's address. */
-wm_flow wm_run_call(wm_warp *warp, const wm_op *op, uint32_t mask);
-wm_flow wm_run_return(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_call(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_return(wm_warp *warp, const wm_op *op, uint32_t mask);
 
 /* runtime.c: the handler of a call to an external function such as vprintf, or NULL. */
 wm_handler wm_runtime_handler(const char *function);
 
 /* barrier.c */
-wm_flow wm_run_barrier(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_barrier(wm_warp *warp, const wm_op *op, uint32_t mask);
 
-/* collective.c: detail is the index of the member mask in `in`. */
-wm_flow wm_run_collective(wm_warp *warp, const wm_op *op, uint32_t mask);
-wm_flow wm_run_active_mask(wm_warp *warp, const wm_op *op, uint32_t mask);
+/* collective.c: the member mask is the last of `in`. */
+wm_control wm_run_collective(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_active_mask(wm_warp *warp, const wm_op *op, uint32_t mask);
 
 /* copy.c, bulk.c, tensor.c, mbarrier.c: a tensor's coordinates follow its map in `in`. */
-wm_flow wm_run_copy(wm_warp *warp, const wm_op *op, uint32_t mask);
-wm_flow wm_run_copy_commit(wm_warp *warp, const wm_op *op, uint32_t mask);
-wm_flow wm_run_copy_wait(wm_warp *warp, const wm_op *op, uint32_t mask);
-wm_flow wm_run_copy_arrive(wm_warp *warp, const wm_op *op, uint32_t mask);
-wm_flow wm_run_bulk(wm_warp *warp, const wm_op *op, uint32_t mask);
-wm_flow wm_run_tensor(wm_warp *warp, const wm_op *op, uint32_t mask);
-wm_flow wm_run_mbarrier(wm_warp *warp, const wm_op *op, uint32_t mask);
-wm_flow wm_run_mbarrier_wait(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_copy(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_copy_commit(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_copy_wait(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_copy_arrive(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_bulk(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_tensor(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_mbarrier(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_mbarrier_wait(wm_warp *warp, const wm_op *op, uint32_t mask);
 
 #endif

@@ -20,10 +20,10 @@
 
 /* Makes NAME_plain and NAME_wide from the inline handler NAME. */
 #define WM_TWO_HANDLERS(name)                                                                      \
-    static wm_flow name##_plain(wm_warp *warp, const wm_op *op, uint32_t mask) {                   \
+    static wm_control name##_plain(wm_warp *warp, const wm_op *op, uint32_t mask) {                \
         return name(warp, op, mask);                                                               \
     }                                                                                              \
-    WM_WIDE static wm_flow name##_wide(wm_warp *warp, const wm_op *op, uint32_t mask) {            \
+    WM_WIDE static wm_control name##_wide(wm_warp *warp, const wm_op *op, uint32_t mask) {         \
         return name(warp, op, mask);                                                               \
     }
 

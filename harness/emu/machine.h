@@ -3,8 +3,13 @@
 #define WM_EMU_MACHINE_H
 
 #include "emu/addresses.h"
-#include "emu/cache.h"
 #include "emu/emu.h"
+
+typedef enum {
+#define WM_OBSERVER(name) WM_OBSERVER_##name,
+#include "emu/observe/observers.def"
+    WM_OBSERVER_COUNT
+} wm_observer_index;
 
 typedef struct {
     uint8_t *memory; /* NULL while the window is free */
@@ -18,7 +23,7 @@ struct wm_emu {
     wm_arena arena;
     wm_card card;
     wm_emu_options options;
-    wm_cache cache;
+    void *observed[WM_OBSERVER_COUNT]; /* each observer's own */
     uint64_t used_bytes;
     uint64_t clock; /* warp instructions so far: what %clock and %globaltimer read */
     bool wide;      /* the CPU has AVX2 and FMA */

@@ -6,8 +6,9 @@
 
 #include "emu/state.h"
 
-/* Runs the warp until it waits, ends or has used its turn. Sets *ran if it could run at all. */
-wm_flow wm_warp_run(wm_warp *warp, bool *ran);
+enum {
+    WM_POLLS_BEFORE_PARKING = 256
+};
 
 /* Takes the lanes of `mask` off the running path, whose other lanes go on to the next operation.
  * Returns their new path, which is still at the present one. */
@@ -28,12 +29,15 @@ static inline void wm_path_resume(wm_path *path) {
     path->pc++;
 }
 
-/* Lanes have exited or begun to wait: these let go whatever was waiting for that. */
-void wm_collectives_settle(wm_warp *warp);
-wm_flow wm_barriers_settle(wm_warp *warp);
-
 /* After an atomic swap. One that changes nothing and finds what it found last time spins on a lock,
  * whose holder may be another lane of the warp: the path will be parked at once. */
 void wm_paths_note_attempt(wm_warp *warp, uint64_t found, bool changed);
+
+/* Takes back the issue of an operation that will be issued again once its lanes wake. */
+static inline void wm_path_retract(const wm_warp *warp, const wm_op *op, uint32_t mask) {
+    wm_runs *runs = &warp->launch->runs[wm_pc_of(warp, op)];
+    runs->warps--;
+    runs->threads -= (uint64_t)__builtin_popcount(mask);
+}
 
 #endif

@@ -20,32 +20,42 @@ typedef struct {
 } wm_slot;
 
 typedef enum {
-    WM_FLOW_NEXT,   /* go on to the next operation */
-    WM_FLOW_POLL,   /* the same, but another thread may be meant to run first */
-    WM_FLOW_SWITCH, /* the operation has moved or suspended its path */
-    WM_FLOW_FAULT
-} wm_flow;
+    WM_CONTROL_NEXT,   /* go on to the next operation */
+    WM_CONTROL_POLL,   /* the same, but another thread may be meant to run first */
+    WM_CONTROL_SWITCH, /* the operation has moved or suspended its path */
+    WM_CONTROL_FAULT
+} wm_control;
 
 /* `mask` holds the lanes that execute, and is never empty. */
-typedef wm_flow (*wm_handler)(wm_warp *warp, const wm_op *op, uint32_t mask);
+typedef wm_control (*wm_handler)(wm_warp *warp, const wm_op *op, uint32_t mask);
 
 enum {
-    WM_OP_RESULTS = 4,
-    WM_OP_SOURCES = 8
+    WM_VECTOR_ELEMENTS = 4,
+    WM_LEAST_SLOTS = 6 /* each list is padded with absent operands to this length */
 };
 
 struct wm_op {
     wm_handler run;      /* NULL for a direct branch */
     uint32_t guard;      /* a predicate's offset */
     uint32_t guard_flip; /* all ones for a negated guard */
-    wm_slot out[WM_OP_RESULTS];
-    wm_slot in[WM_OP_SOURCES];
+    wm_slot *out;
+    wm_slot *in;
+    uint32_t out_count;
+    uint32_t in_count;
     uint32_t detail;         /* what the handler needs most: a branch's target, an access's bytes */
     uint32_t routine;        /* the function that holds it */
     uint64_t displacement;   /* added to in[0], for an access */
     const uint32_t *targets; /* of brx.idx; `detail` counts them */
+    uint32_t width;          /* see wm_emu_set_width; 0 for its own */
+    bool latch;              /* the one jump back to a loop's header */
+    bool spare; /* it may move bytes that nothing computes with, such as a struct's padding */
     const wm_ptx_instruction *source; /* NULL for a jump that the decoder added */
 };
+
+/* Whether nothing reads this element of a load. */
+static inline bool wm_op_drops(const wm_op *op, size_t element) {
+    return op->out[element].unread || op->out[element].bits == 0;
+}
 
 /* A function's place in the program. Its parameters and locals form a frame in local memory. */
 typedef struct {
@@ -53,7 +63,7 @@ typedef struct {
     uint32_t frame_bytes;
     wm_slot *registers; /* each slot that it uses, once */
     uint32_t register_count;
-} wm_routine;
+} wm_emu_routine;
 
 /* A slot that is filled before a warp starts: once for a literal, in each block for a special. */
 typedef struct {
@@ -87,8 +97,8 @@ struct wm_emu_kernel {
     const char *name; /* as in the source */
     wm_op *ops;
     uint32_t op_count;
-    wm_routine *routines; /* by index in the module */
-    uint64_t *places;     /* by variable: its address in its own space, or its offset in a frame */
+    wm_emu_routine *routines; /* by index in the module */
+    uint64_t *places; /* by variable: its address in its own space, or its offset in a frame */
     wm_preset *literals;
     size_t literal_count;
     wm_preset *specials;

@@ -4,14 +4,17 @@
 
 #include "base/bits.h"
 #include "base/random.h"
+#include "card/traffic.h"
 #include "emu/machine.h"
 #include "emu/program.h"
+
+#include <string.h>
 
 #define WM_ALL_LANES UINT32_MAX
 
 enum {
     WM_BLOCK_WARPS = WM_BLOCK_THREADS / WM_WARP_SIZE,
-    WM_MBARRIER_CLOCK = WM_BLOCK_WARPS, /* for the copies that mbarriers complete */
+
     WM_NAMED_BARRIERS = 16
 };
 
@@ -33,11 +36,6 @@ typedef struct {
     wm_wait wait;
     uint32_t barrier; /* with WM_WAIT_BARRIER */
 } wm_path;
-
-/* For each warp of a block, the time before which its accesses are ordered before some event. */
-typedef struct {
-    uint32_t of[WM_BLOCK_WARPS + 1];
-} wm_clocks;
 
 /* Shared memory that an asynchronous copy has not yet been seen to finish with. */
 typedef struct {
@@ -74,8 +72,7 @@ struct wm_warp {
     bool timed_out;                      /* its next wait on an mbarrier gives up */
     uint8_t *local;                      /* local_bytes for each lane */
     struct wm_call *calls[WM_WARP_SIZE]; /* each lane's innermost call */
-    wm_clocks seen;
-    uint32_t lane_synced[WM_WARP_SIZE]; /* when each lane last synchronised */
+
     wm_copy_queue copies;
     wm_copy_queue bulk_stores;
 };
@@ -86,7 +83,6 @@ typedef struct {
     uint32_t waiting;  /* a bit for each warp */
     uint32_t voters;   /* of bar.red */
     uint32_t votes;
-    wm_clocks released;
 } wm_barrier;
 
 typedef struct {
@@ -96,19 +92,9 @@ typedef struct {
     int64_t expected; /* arrivals in each phase */
     int64_t pending;
     int64_t bytes; /* of transactions outstanding */
-    wm_clocks released;
-    wm_clocks completed;    /* as `released` stood when the last phase ended */
+
     wm_transfers transfers; /* `group` is the phase that each completes in */
 } wm_mbarrier;
-
-/* An array for each field of a wm_cell. Each has a margin at both ends, for a row's idle lanes. */
-typedef struct {
-    uint32_t *write_time;
-    uint32_t *writer;
-    uint32_t *read_time;
-    uint32_t *readers;
-    uint32_t *reader;
-} wm_cells;
 
 struct wm_block {
     struct wm_launch_state *launch;
@@ -125,14 +111,14 @@ struct wm_block {
     size_t mbarrier_count;
     size_t mbarrier_room; /* entries that earlier blocks have left for reuse */
 
-    wm_cells cells;
-    uint32_t now; /* ticks at each synchronisation, and runs on from block to block */
-    uint32_t started;
-    uint32_t settled;     /* everything earlier is ordered before everything later */
-    uint32_t proxy_fence; /* time of the latest fence.proxy.async */
-    wm_clocks published;  /* by fences and releases */
-    bool has_published;
+    void *observed[WM_OBSERVER_COUNT]; /* each observer's own */
 };
+
+/* How often an operation has been issued, and to how many threads. */
+typedef struct {
+    uint64_t warps;
+    uint64_t threads;
+} wm_runs;
 
 typedef struct wm_launch_state {
     wm_arena arena;
@@ -143,7 +129,10 @@ typedef struct wm_launch_state {
     uint32_t warp_count;
     uint32_t shared_bytes;
     uint8_t *params;
-    wm_counts *tallies; /* by operation */
+    uint64_t blocks_per_sm;
+    wm_runs *runs;                     /* by operation */
+    wm_site *sites;                    /* by operation: what the observers have counted */
+    void *observed[WM_OBSERVER_COUNT]; /* each observer's own */
     wm_random random;
     uint32_t warned; /* a bit for each wm_emu_check */
     uint64_t printed_bytes;
@@ -152,8 +141,13 @@ typedef struct wm_launch_state {
     wm_error *error;
 } wm_launch_state;
 
-static inline wm_counts *wm_tally(const wm_warp *warp, const wm_op *op) {
-    return &warp->launch->tallies[op - warp->launch->kernel->ops];
+static inline size_t wm_pc_of(const wm_warp *warp, const wm_op *op) {
+    return (size_t)(op - warp->launch->kernel->ops);
+}
+
+/* The bytes of an array, with dynamic shared memory sized for this launch. */
+static inline uint32_t wm_array_bytes(const wm_launch_state *launch, const wm_shared_array *array) {
+    return array->bytes == UINT32_MAX ? launch->shape.shared_bytes : array->bytes;
 }
 
 static inline uint32_t wm_thread_of(const wm_warp *warp, uint32_t lane) {
@@ -193,6 +187,24 @@ static inline void wm_write(const wm_warp *warp, wm_slot slot, uint32_t lane, ui
         words[lane] = (uint32_t)(value & wm_low_bits(slot.bits));
     } else if (slot.bits == 1) {
         *words = (*words & ~(1U << lane)) | (uint32_t)(value & 1) << lane;
+    }
+}
+
+/* Fixed sizes let the compiler do without a call. */
+static inline void wm_move_element(void *to, const void *from, size_t bytes) {
+    switch (bytes) {
+    case 1:
+        memcpy(to, from, 1);
+        break;
+    case 2:
+        memcpy(to, from, 2);
+        break;
+    case 4:
+        memcpy(to, from, 4);
+        break;
+    default:
+        memcpy(to, from, 8);
+        break;
     }
 }
 

@@ -114,7 +114,7 @@ static bool take_rule(reader *text, wm_life_rule *rule) {
 }
 
 /* Golly's mark of a bounded grid: ":T64,32", or ":T64" for a square. */
-static wm_status read_torus(reader *text, wm_pattern *pattern) {
+static wm_status read_torus(reader *text, wm_rle_pattern *pattern) {
     uint32_t sides[2] = {0, 0};
     const bool torus = take(text, "t");
     size_t count = 0;
@@ -135,7 +135,7 @@ static wm_status read_torus(reader *text, wm_pattern *pattern) {
 }
 
 /* The rule is the rest of the line. */
-static wm_status read_rule(reader *text, wm_pattern *pattern) {
+static wm_status read_rule(reader *text, wm_rle_pattern *pattern) {
     skip_blanks(text);
     const reader first = *text;
     const bool known = take_rule(text, &pattern->rule);
@@ -153,7 +153,7 @@ static wm_status read_rule(reader *text, wm_pattern *pattern) {
 }
 
 /* XLife gives the rule in a comment, "#r 23/3"; "#R" is a position. */
-static wm_status read_comments(reader *text, wm_pattern *pattern) {
+static wm_status read_comments(reader *text, wm_rle_pattern *pattern) {
     for (skip_space(text); take(text, "#"); skip_space(text)) {
         if (text->end - text->next > 1 && memcmp(text->next, "r ", 2) == 0) {
             text->next++;
@@ -179,7 +179,7 @@ static wm_status read_side(reader *text, const char *name, uint32_t *side) {
     return WM_OK;
 }
 
-static wm_status read_header(reader *text, wm_pattern *pattern) {
+static wm_status read_header(reader *text, wm_rle_pattern *pattern) {
     WM_TRY(read_side(text, "x", &pattern->width));
     WM_TRY(read_side(text, "y", &pattern->height));
     if (take(text, "rule") && take(text, "=")) {
@@ -250,7 +250,7 @@ static wm_status next_run(reader *text, run *live) {
     }
 }
 
-static wm_status check_runs(reader *text, wm_pattern *pattern) {
+static wm_status check_runs(reader *text, wm_rle_pattern *pattern) {
     const uint32_t most_width = pattern->width > 0 ? pattern->width : WM_RLE_LARGEST_SIDE;
     const uint32_t most_height = pattern->height > 0 ? pattern->height : WM_RLE_LARGEST_SIDE;
     run live = {0};
@@ -271,10 +271,10 @@ static wm_status check_runs(reader *text, wm_pattern *pattern) {
     return WM_OK;
 }
 
-wm_status wm_rle_parse(const char *name, const char *text, size_t size, wm_pattern *pattern,
+wm_status wm_rle_parse(const char *name, const char *text, size_t size, wm_rle_pattern *pattern,
                        wm_error *error) {
     reader input = {.name = name, .start = text, .next = text, .end = text + size, .error = error};
-    *pattern = (wm_pattern){.rule = WM_RULE_CONWAY, .end = input.end};
+    *pattern = (wm_rle_pattern){.rule = WM_RULE_CONWAY, .end = input.end};
     WM_TRY(read_comments(&input, pattern));
     if (peek(&input) == END) {
         return REFUSE(&input, "the file holds no pattern");
@@ -285,13 +285,13 @@ wm_status wm_rle_parse(const char *name, const char *text, size_t size, wm_patte
     return check_runs(&input, pattern);
 }
 
-wm_status wm_rle_read(wm_arena *arena, const char *path, wm_pattern *pattern, wm_error *error) {
+wm_status wm_rle_read(wm_arena *arena, const char *path, wm_rle_pattern *pattern, wm_error *error) {
     wm_bytes text;
     WM_TRY(wm_file_read_text(arena, path, WM_LIMIT_TEXT_BYTES, &text, error));
     return wm_rle_parse(path, text.data, text.size, pattern, error);
 }
 
-void wm_rle_draw(const wm_pattern *pattern, uint8_t *corner, uint64_t pitch) {
+void wm_rle_draw(const wm_rle_pattern *pattern, uint8_t *corner, uint64_t pitch) {
     wm_error unused;
     reader text = {"", pattern->runs, pattern->runs, pattern->end, &unused};
     run live = {0};

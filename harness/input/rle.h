@@ -25,18 +25,18 @@ typedef struct {
     wm_life_rule rule; /* B3/S23 unless the text names another */
     const char *runs;  /* the checked text after the header, up to `end` */
     const char *end;
-} wm_pattern;
+} wm_rle_pattern;
 
 /* Checks `size` bytes, which need no NUL after them and must outlive the pattern. Takes linear time
  * and no memory. WM_BAD_INPUT says "NAME:LINE:COLUMN: cause". */
-wm_status wm_rle_parse(const char *name, const char *text, size_t size, wm_pattern *pattern,
+wm_status wm_rle_parse(const char *name, const char *text, size_t size, wm_rle_pattern *pattern,
                        wm_error *error);
 
 /* The same for a file of at most WM_LIMIT_TEXT_BYTES, whose text goes in the arena. */
-wm_status wm_rle_read(wm_arena *arena, const char *path, wm_pattern *pattern, wm_error *error);
+wm_status wm_rle_read(wm_arena *arena, const char *path, wm_rle_pattern *pattern, wm_error *error);
 
 /* Writes 1 for each live cell and leaves the rest. The top left cell is `corner`, and rows are
  * `pitch` bytes apart. */
-void wm_rle_draw(const wm_pattern *pattern, uint8_t *corner, uint64_t pitch);
+void wm_rle_draw(const wm_rle_pattern *pattern, uint8_t *corner, uint64_t pitch);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "locality/walk.h"
 #include "ptx/semantics.h"
+#include "ptx/warp.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -164,8 +165,10 @@ static sum of_operand(tracer *trace, const wm_ptx_instruction *reader,
                             (uint32_t)(reader - trace->routine->function->instructions));
         break;
     case WM_PTX_OPERAND_SPECIAL:
-        if (!wm_launch_special(&trace->launch->shape, (wm_ptx_special)operand->index,
-                               &value.constant)) {
+        if (wm_special_scope_of(operand->index) == WM_SPECIAL_OF_LAUNCH) {
+            value.constant =
+                wm_special_value(operand->index, &trace->launch->shape, (wm_dim3){0}, 0);
+        } else {
             value = named(wm_ptx_specials[operand->index] + 1);
         }
         break;
@@ -279,8 +282,8 @@ static sum of_arithmetic(tracer *trace, const wm_ptx_instruction *instruction) {
     }
     if (constant) {
         const uint64_t value = wm_ptx_evaluate(instruction, constants, &carry);
-        return (sum){.constant = (uint64_t)wm_sign_extend(
-                         value, wm_ptx_bits(wm_ptx_result_type(instruction)))};
+        return (sum){.constant =
+                         (uint64_t)wm_sign_extend(value, wm_ptx_bits(instruction->result_type))};
     }
     if (opcode == WM_PTX_MOV || opcode == WM_PTX_CVT || opcode == WM_PTX_CVTA) {
         return in[0];
@@ -333,8 +336,8 @@ static uint32_t loop_round(const wm_routine *routine, uint32_t instruction, uint
 }
 
 /* The last writer in an instruction's block that comes before `end` and always runs. */
-static uint32_t nearest_writer(const wm_routine *routine, const wm_slot *slot, uint32_t instruction,
-                               uint32_t end) {
+static uint32_t nearest_writer(const wm_routine *routine, const wm_tracked *slot,
+                               uint32_t instruction, uint32_t end) {
     uint32_t found = WM_PTX_NO_INDEX;
     for (size_t i = 0; i < slot->writer_count && slot->writers[i] < end; i++) {
         const uint32_t writer = slot->writers[i];
@@ -352,7 +355,7 @@ static uint32_t nearest_writer(const wm_routine *routine, const wm_slot *slot, u
 static sum of_writers(tracer *trace, opening *own) {
     const wm_routine *routine = trace->routine;
     const uint32_t slot = routine->slot_of[own->index];
-    const wm_slot *written = &routine->slots[slot];
+    const wm_tracked *written = &routine->slots[slot];
     const char *mark = FORMAT(trace, "{%u}", own->index);
     const sum itself = named(mark);
     sum start = named("?");
@@ -388,7 +391,7 @@ static sum of_writers(tracer *trace, opening *own) {
 static sum of_register(tracer *trace, uint32_t index, uint32_t reader) {
     const wm_routine *routine = trace->routine;
     const uint32_t slot = routine->slot_of[index];
-    const wm_slot *written = &routine->slots[slot];
+    const wm_tracked *written = &routine->slots[slot];
     const uint32_t nearest = written->writer_count == 1
                                  ? written->writers[0]
                                  : nearest_writer(routine, written, reader, reader);

@@ -11,12 +11,6 @@ enum {
 };
 
 typedef enum {
-    WM_ACCESS_LOAD,
-    WM_ACCESS_STORE,
-    WM_ACCESS_ATOMIC
-} wm_access_kind;
-
-typedef enum {
     WM_PATTERN_ONE_LANE,
     WM_PATTERN_STRIDED, /* a broadcast is stride 0, and a contiguous run stride 1 */
     WM_PATTERN_MISALIGNED,

@@ -53,24 +53,13 @@ static wm_pattern classify(const uint64_t *addresses, uint32_t lanes, uint32_t b
     return (wm_pattern){.kind = count == 0 ? WM_PATTERN_ONE_LANE : WM_PATTERN_IRREGULAR};
 }
 
-static bool passes_by_l1(const wm_ptx_instruction *instruction) {
-    static const wm_ptx_modifier bypassing[] = {WM_PTX_MOD_CG,          WM_PTX_MOD_CV,
-                                                WM_PTX_MOD_NO_ALLOCATE, WM_PTX_MOD_VOLATILE,
-                                                WM_PTX_MOD_RELAXED,     WM_PTX_MOD_ACQUIRE};
-    bool found = instruction->opcode == WM_PTX_CP_BULK || instruction->opcode == WM_PTX_CP_TENSOR;
-    for (size_t i = 0; i < WM_COUNT(bypassing); i++) {
-        found |= wm_ptx_has(instruction, bypassing[i]);
-    }
-    return found;
-}
-
 static void add_footprint(wm_walk *walk, wm_locality_access *access,
                           const wm_footprint *footprint) {
     wm_walk_charge(walk, 1 + footprint->line_count / 4);
     access->sums.sectors += weight_of(walk) * footprint->sector_count;
     if (access->kind == WM_ACCESS_LOAD) {
         walk->out_of_memory |=
-            !wm_reuse_load(&walk->reuse, footprint, !passes_by_l1(access->instruction),
+            !wm_reuse_load(&walk->reuse, footprint, !access->instruction->passes_l1,
                            weight_of(walk), &walk->kernel->reuse);
     }
 }

@@ -2,20 +2,23 @@
 #ifndef WM_LOCALITY_REUSE_H
 #define WM_LOCALITY_REUSE_H
 
-#include "card/traffic.h"
+#include "base/map.h"
+#include "card/cache.h"
 #include "locality/profile.h"
 
-/* Starts as {0}, apart from l1_lines. The caller counts an owner up when the next warp or block
+/* Starts as {0}, apart from l1_bytes. The caller counts an owner up when the next warp or block
  * begins, or when it has forgotten the launch so far; and `sm` when it moves to another SM. So the
  * blocks of one SM must come one after another. */
 typedef struct {
     uint32_t owners[WM_REUSE_LEVELS];
     uint32_t sm;
-    uint32_t l1_lines;
-    uint32_t fills; /* lines that have entered an L1 */
+    uint64_t l1_bytes;
+    wm_arena arena;
+    wm_cache cache; /* of one SM */
+    uint32_t cached_sm;
+    wm_map places; /* a line to 1 + its index */
     struct wm_reuse_line *lines;
-    uint64_t capacity;
-    uint64_t count;
+    size_t count;
 } wm_reuse;
 
 /* `cached` is false for a load that passes by L1. False when memory runs out. */

@@ -2,42 +2,11 @@
 
 #include <string.h>
 
-static bool is_bulk(const wm_ptx_instruction *instruction) {
-    return instruction->opcode == WM_PTX_CP_BULK || instruction->opcode == WM_PTX_CP_TENSOR;
-}
-
 const wm_ptx_operand *wm_global_operand(const wm_ptx_instruction *instruction) {
-    const wm_ptx_space *spaces = instruction->spaces;
-    const bool global = spaces[0] == WM_PTX_GLOBAL || spaces[0] == WM_PTX_GENERIC;
-    switch (instruction->opcode) {
-    case WM_PTX_LD:
-    case WM_PTX_LDU:
-    case WM_PTX_ATOM:
-        return global ? &instruction->operands[1] : NULL;
-    case WM_PTX_ST:
-    case WM_PTX_RED:
-        return global ? &instruction->operands[0] : NULL;
-    case WM_PTX_CP_ASYNC:
-    case WM_PTX_CP_BULK:
-    case WM_PTX_CP_TENSOR:
-        return global || spaces[1] == WM_PTX_GLOBAL ? &instruction->operands[!global] : NULL;
-    default:
-        return NULL;
-    }
-}
-
-static bool is_access(const wm_ptx_instruction *instruction) {
-    return instruction->opcode == WM_PTX_UNKNOWN ? strstr(instruction->mnemonic, ".global") != NULL
-                                                 : wm_global_operand(instruction) != NULL;
-}
-
-static wm_access_kind kind_of(const wm_ptx_instruction *instruction) {
-    const char *name = instruction->mnemonic;
-    if (strncmp(name, "atom", 4) == 0 || strncmp(name, "red", 3) == 0) {
-        return WM_ACCESS_ATOMIC;
-    }
-    const bool outward = is_bulk(instruction) && instruction->spaces[0] == WM_PTX_GLOBAL;
-    return outward || strncmp(name, "st", 2) == 0 ? WM_ACCESS_STORE : WM_ACCESS_LOAD;
+    const wm_ptx_access *access = wm_ptx_global_access(instruction);
+    return access == NULL || instruction->opcode == WM_PTX_UNKNOWN
+               ? NULL
+               : &instruction->operands[access->operand];
 }
 
 typedef struct {
@@ -90,9 +59,7 @@ static void need(visit *at, const wm_ptx_instruction *instruction) {
     wm_routine *routine = at->routine;
     wm_step *step = &routine->steps[at->instruction];
     const bool moves_data =
-        instruction->opcode == WM_PTX_ATOM || instruction->opcode == WM_PTX_RED ||
-        (instruction->spaces[0] != WM_PTX_PARAM &&
-         (instruction->opcode == WM_PTX_ST || instruction->opcode == WM_PTX_LD));
+        instruction->unit == WM_PTX_UNIT_ACCESS && instruction->spaces[0] != WM_PTX_PARAM;
     step->needed = true;
     want_register(routine, instruction->guard);
     if (!moves_data) {
@@ -101,7 +68,7 @@ static void need(visit *at, const wm_ptx_instruction *instruction) {
         want_source(at, wm_global_operand(instruction), false);
     }
     if (instruction->opcode == WM_PTX_SETP && !wm_ptx_is_real(instruction->types[0])) {
-        routine->slots[routine->slot_count] = (wm_slot){.bits = 64, .is_gap = true};
+        routine->slots[routine->slot_count] = (wm_tracked){.bits = 64, .is_gap = true};
         step->gap = routine->slot_count++;
     }
 }
@@ -129,7 +96,7 @@ static void slice(wm_routine *routine) {
 static void note_writer(void *context, const wm_ptx_operand *operand, bool written) {
     visit *at = context;
     if (slot_at(at, operand) != 0 && is_result(at, operand, written)) {
-        wm_slot *slot = &at->routine->slots[slot_at(at, operand)];
+        wm_tracked *slot = &at->routine->slots[slot_at(at, operand)];
         uint32_t *writers =
             wm_arena_grow(at->arena, slot->writers, slot->writer_count, sizeof *writers);
         at->out_of_memory |= writers == NULL;
@@ -204,7 +171,7 @@ static void find_spin(wm_routine *routine, uint32_t position) {
     const wm_ptx_instruction *last = &routine->function->instructions[block->end - 1];
     bool spins = last->opcode == WM_PTX_BRA && last->operands[0].index == block->first;
     for (uint32_t slot = 1; spins && slot < routine->slot_count; slot++) {
-        const wm_slot *own = &routine->slots[slot];
+        const wm_tracked *own = &routine->slots[slot];
         for (size_t i = 0; i < own->writer_count && wm_routine_is_live(routine, position, slot);
              i++) {
             spins &= own->writers[i] < block->first || own->writers[i] >= block->end;
@@ -228,10 +195,13 @@ wm_status wm_routine_build(wm_arena *arena, const wm_ptx_function *function, wm_
            (uint64_t)function->register_count + function->instruction_count + 1, error);
     for (uint32_t i = 0; i < function->instruction_count; i++) {
         const wm_ptx_instruction *instruction = &function->instructions[i];
-        if (is_access(instruction)) {
+        const wm_ptx_access *access = wm_ptx_global_access(instruction);
+        /* What is not understood counts only if it names global memory. */
+        if (access != NULL &&
+            (instruction->opcode != WM_PTX_UNKNOWN || access->space == WM_PTX_GLOBAL)) {
             WM_NEW(arena, routine->steps[i].access, 1, error);
             *routine->steps[i].access =
-                (wm_locality_access){.instruction = instruction, .kind = kind_of(instruction)};
+                (wm_locality_access){.instruction = instruction, .kind = access->kind};
         }
     }
     slice(routine);

@@ -17,7 +17,7 @@ typedef struct {
     bool is_gap;
     uint32_t *writers; /* instructions */
     size_t writer_count;
-} wm_slot;
+} wm_tracked;
 
 typedef struct {
     bool needed;
@@ -31,7 +31,7 @@ typedef struct {
     wm_ptx_graph graph;
     wm_step *steps;    /* by instruction */
     uint32_t *slot_of; /* by register; 0 for one that does not matter */
-    wm_slot *slots;
+    wm_tracked *slots;
     uint32_t slot_count;
     uint64_t *live; /* by position in the graph's order: a bit for each slot that is read later */
 

@@ -74,18 +74,14 @@ static void walk_samples(const plan *own, uint64_t samples) {
 }
 
 /* What the shared memory of the resident blocks leaves. */
-static uint32_t l1_lines(const wm_recorded_launch *launch, const wm_card *card) {
+static uint64_t l1_bytes(const wm_recorded_launch *launch, const wm_card *card) {
     const uint32_t shared =
         (uint32_t)launch->kernel->reach.static_shared_bytes + launch->shape.shared_bytes;
     const double known = launch->kernel->resources.registers;
     const uint64_t resident =
         wm_occupancy_blocks(card, (uint32_t)wm_dim3_volume(launch->shape.block),
                             isnan(known) ? USUAL_REGISTERS : (uint32_t)known, shared);
-    const uint64_t taken =
-        wm_min(wm_max(resident, 1) * (shared + card->reserved_bytes), card->shared_bytes);
-    /* A driver does not tell the size of L1. On the cards we know, it is 28 to 32 KiB more. */
-    const uint64_t whole = card->l1_bytes != 0 ? card->l1_bytes : card->shared_bytes + 28 * WM_KIB;
-    return (uint32_t)((whole - wm_min(taken, whole)) / WM_LINE_BYTES);
+    return wm_occupancy_l1_bytes(card, wm_max(resident, 1), shared);
 }
 
 void wm_walk_launch(wm_walk *walk, const wm_card *card, uint64_t budget) {
@@ -95,7 +91,7 @@ void wm_walk_launch(wm_walk *walk, const wm_card *card, uint64_t budget) {
                 .blocks = wm_dim3_volume(shape->grid),
                 .warps = (uint32_t)wm_divide_up(wm_dim3_volume(shape->block), WM_WARP_SIZE)};
     own.warp_steps = wm_max(budget / 2, LEAST_BLOCK_STEPS) / own.warps;
-    walk->reuse.l1_lines = l1_lines(walk->launch, card);
+    walk->reuse.l1_bytes = l1_bytes(walk->launch, card);
 
     /* The first block, which counts for nothing yet, shows what a block costs. */
     walk->extrapolates = true;

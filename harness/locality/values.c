@@ -2,6 +2,7 @@
  * parameter, is unknown. A value may hold stray bits above its register's width. */
 #include "locality/walk.h"
 #include "ptx/semantics.h"
+#include "ptx/warp.h"
 
 static const wm_lanes unknown = {.known = 0};
 
@@ -13,56 +14,17 @@ static const wm_lanes *spread(wm_lanes *lanes, uint64_t value) {
     return lanes;
 }
 
-static uint32_t along(wm_dim3 size, uint32_t axis) {
-    return axis == 0 ? size.x : axis == 1 ? size.y : size.z;
-}
-
-bool wm_launch_special(const wm_shape *shape, wm_ptx_special special, uint64_t *value) {
-    if (special >= WM_PTX_NTID_X && special <= WM_PTX_NTID_Z) {
-        *value = along(shape->block, special - WM_PTX_NTID_X);
-    } else if (special >= WM_PTX_NCTAID_X && special <= WM_PTX_NCTAID_Z) {
-        *value = along(shape->grid, special - WM_PTX_NCTAID_X);
-    } else if (special == WM_PTX_DYNAMIC_SMEM_SIZE) {
-        *value = shape->shared_bytes;
-    } else {
-        return false;
-    }
-    return true;
-}
-
-static const wm_lanes *thread_indices(const wm_walk *walk, uint32_t axis, wm_lanes *spare) {
-    const wm_dim3 size = walk->launch->shape.block;
-    wm_dim3 thread = wm_dim3_at(size, (uint64_t)walk->warp * WM_WARP_SIZE);
-    for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
-        spare->of[lane] = along(thread, axis);
-        thread.x = thread.x + 1 == size.x ? 0 : thread.x + 1;
-        if (thread.x == 0 && ++thread.y == size.y) {
-            thread.y = 0;
-            thread.z++;
-        }
-    }
-    spare->known = UINT32_MAX;
-    return spare;
-}
-
 static const wm_lanes *read_special(const wm_walk *walk, wm_ptx_special special, wm_lanes *spare) {
-    uint64_t value = 0;
-    if (wm_launch_special(&walk->launch->shape, special, &value)) {
-        return spread(spare, value);
+    const wm_special_scope scope = wm_special_scope_of(special);
+    const wm_shape *shape = &walk->launch->shape;
+    if (scope == WM_SPECIAL_OF_MACHINE) {
+        return &unknown;
     }
-    if (special <= WM_PTX_TID_Z) {
-        return thread_indices(walk, special - WM_PTX_TID_X, spare);
+    spread(spare, wm_special_value(special, shape, walk->block, walk->warp * WM_WARP_SIZE));
+    for (uint32_t lane = 1; scope == WM_SPECIAL_OF_THREAD && lane < WM_WARP_SIZE; lane++) {
+        spare->of[lane] =
+            wm_special_value(special, shape, walk->block, walk->warp * WM_WARP_SIZE + lane);
     }
-    if (special <= WM_PTX_CTAID_Z) {
-        return spread(spare, along(walk->block, special - WM_PTX_CTAID_X));
-    }
-    const bool is_mask = special >= WM_PTX_LANEMASK_EQ && special <= WM_PTX_LANEMASK_GT;
-    for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
-        const uint64_t below = wm_low_bits(lane);
-        const uint64_t masks[] = {below + 1, 2 * below + 1, below, ~below, ~(2 * below + 1)};
-        spare->of[lane] = is_mask ? masks[special - WM_PTX_LANEMASK_EQ] : lane;
-    }
-    spare->known = is_mask || special == WM_PTX_LANEID ? UINT32_MAX : 0;
     return spare;
 }
 
@@ -157,7 +119,7 @@ void wm_frame_forget(wm_frame *frame, const wm_ptx_instruction *instruction) {
     const wm_ptx_operand *result = instruction->operands;
     const bool writes = instruction->opcode == WM_PTX_UNKNOWN
                             ? instruction->operand_count > 0 && !result->address
-                            : wm_ptx_writes(instruction);
+                            : instruction->writes;
     for (uint32_t i = 0; writes && i < part_count(result); i++) {
         set_result(frame, part(result, i), &unknown);
     }
@@ -253,8 +215,8 @@ static void compute(wm_frame *frame, const wm_ptx_instruction *instruction, cons
     const wm_lanes *in[WM_PTX_MOST_SOURCES] = {&unknown, &unknown, &unknown, &unknown};
     wm_lanes result = {.known = frame->lanes};
     for (uint32_t i = 0; i + 1 < instruction->operand_count; i++) {
-        in[i] = wm_frame_read(frame, &instruction->operands[i + 1],
-                              wm_ptx_source_type(instruction, i), &spares[i]);
+        in[i] = wm_frame_read(frame, &instruction->operands[i + 1], instruction->source_types[i],
+                              &spares[i]);
         result.known &= in[i]->known;
     }
     if (result.known != 0) {
@@ -284,7 +246,7 @@ static void convert_address(wm_frame *frame, const wm_ptx_instruction *instructi
 }
 
 /* With `add`, a new cell if there is none and there is room. */
-static wm_cell *find_cell(wm_walk *walk, uint64_t address, bool add) {
+static wm_param_cell *find_cell(wm_walk *walk, uint64_t address, bool add) {
     for (size_t i = 0; i < walk->cell_count; i++) {
         if (walk->cells[i].address == address) {
             return &walk->cells[i];
@@ -293,7 +255,7 @@ static wm_cell *find_cell(wm_walk *walk, uint64_t address, bool add) {
     if (!add || walk->cell_count == WM_WALK_CELLS) {
         return NULL;
     }
-    walk->cells[walk->cell_count] = (wm_cell){.address = address};
+    walk->cells[walk->cell_count] = (wm_param_cell){.address = address};
     return &walk->cells[walk->cell_count++];
 }
 
@@ -318,7 +280,7 @@ static void store_param(wm_frame *frame, const wm_ptx_instruction *instruction) 
     const uint32_t bits = wm_ptx_bits(instruction->types[0]);
     for (uint32_t i = 0; target->kind == WM_PTX_OPERAND_VARIABLE && i < part_count(source); i++) {
         wm_lanes spare;
-        wm_cell *cell =
+        wm_param_cell *cell =
             find_cell(frame->walk,
                       address_of(frame->walk, target->index) + target->value + i * bits / 8, true);
         if (cell != NULL) {
@@ -338,7 +300,7 @@ static bool read_param(wm_walk *walk, uint64_t address, uint32_t lane, uint32_t 
                              address & wm_low_bits(WM_VARIABLE_SHIFT), value, bits / 8)) {
         return true;
     }
-    const wm_cell *cell = find_cell(walk, address, false);
+    const wm_param_cell *cell = find_cell(walk, address, false);
     *value = cell != NULL ? cell->value.of[lane] : 0;
     return cell != NULL && cell->bits >= bits && ((cell->value.known >> lane) & 1);
 }
@@ -361,20 +323,6 @@ static void load_param(wm_frame *frame, const wm_ptx_instruction *instruction) {
     }
 }
 
-/* The lane that a shuffle reads; negative if that is out of range. */
-static int32_t shuffle_source(const wm_ptx_instruction *instruction, int32_t lane, int32_t step,
-                              int32_t control) {
-    const int32_t fixed = (control >> 8) & 31;
-    const int32_t edge = (lane & fixed) | (control & 31 & ~fixed);
-    if (WM_PTX_HAS(instruction, UP)) {
-        return lane - step >= edge ? lane - step : -1;
-    }
-    const int32_t source = WM_PTX_HAS(instruction, DOWN)   ? lane + step
-                           : WM_PTX_HAS(instruction, BFLY) ? lane ^ step
-                                                           : (lane & fixed) | (step & ~fixed);
-    return source <= edge ? source : -1;
-}
-
 static void shuffle(wm_frame *frame, const wm_ptx_instruction *instruction) {
     wm_lanes spares[3];
     const wm_lanes *in[3];
@@ -384,8 +332,8 @@ static void shuffle(wm_frame *frame, const wm_ptx_instruction *instruction) {
     wm_lanes results[2] = {unknown, {.known = frame->lanes & in[1]->known & in[2]->known}};
     WM_EACH_LANE (lane, results[1].known) {
         const int32_t source =
-            shuffle_source(instruction, (int32_t)lane, (int32_t)(in[1]->of[lane] & 31),
-                           (int32_t)(in[2]->of[lane] & 0xffff));
+            wm_shuffle_source(wm_shuffle_way_of(instruction), lane, (uint32_t)in[1]->of[lane],
+                              (uint32_t)in[2]->of[lane]);
         const uint32_t from = source < 0 ? lane : (uint32_t)source;
         results[0].of[lane] = in[0]->of[from];
         results[0].known |= (((in[0]->known & frame->lanes) >> from) & 1) << lane;
@@ -408,10 +356,7 @@ static void vote(wm_frame *frame, const wm_ptx_instruction *instruction) {
     }
     WM_EACH_LANE (lane, masks->known) {
         const uint32_t members = (uint32_t)masks->of[lane] & frame->lanes;
-        const uint32_t own = ayes & members;
-        result.of[lane] = WM_PTX_HAS(instruction, BALLOT) ? own
-                          : own == 0                      ? WM_PTX_HAS(instruction, UNI)
-                                     : own == members || WM_PTX_HAS(instruction, ANY);
+        result.of[lane] = wm_ptx_vote(instruction, ayes & members, members);
         result.known |= (uint32_t)((members & ~choice->known) == 0) << lane;
     }
     set_result(frame, instruction->operands, &result);

@@ -18,7 +18,7 @@ typedef struct {
     uint64_t address;
     uint32_t bits;
     wm_lanes value;
-} wm_cell;
+} wm_param_cell;
 
 typedef struct {
     const wm_recorded_launch *launch;
@@ -40,7 +40,7 @@ typedef struct {
     uint32_t depth;  /* of calls */
     bool out_of_memory;
 
-    wm_cell cells[WM_WALK_CELLS];
+    wm_param_cell cells[WM_WALK_CELLS];
     size_t cell_count;
 } wm_walk;
 
@@ -78,9 +78,6 @@ void wm_frame_forget(wm_frame *frame, const wm_ptx_instruction *instruction);
 
 /* Replaces the cells of the variable `to` by those of `from`, which may be WM_PTX_NO_INDEX. */
 void wm_walk_pass(wm_walk *walk, uint32_t to, uint32_t from);
-
-/* A special register that is the same in every thread of the launch; false for any other. */
-bool wm_launch_special(const wm_shape *shape, wm_ptx_special special, uint64_t *value);
 
 /* request.c: counts what the present lanes ask of global memory. */
 void wm_frame_request(const wm_frame *frame, wm_locality_access *access);

@@ -43,7 +43,7 @@ static long double value_of(const wm_ptx_instruction *instruction, uint64_t bits
 }
 
 static bool holds(const wm_ptx_instruction *instruction, const uint64_t *in, uint32_t shift) {
-    const wm_ptx_type type = wm_ptx_source_type(instruction, 0);
+    const wm_ptx_type type = instruction->source_types[0];
     const long double a = value_of(instruction, in[0] >> shift, type);
     const long double b = value_of(instruction, in[1] >> shift, type);
     const uint32_t outcome = a < b    ? WM_PTX_LESS
@@ -64,7 +64,7 @@ static uint64_t combine(const wm_ptx_instruction *instruction, bool value, uint6
 static uint64_t predicates(const wm_ptx_instruction *instruction, const uint64_t *in) {
     const bool first = holds(instruction, in, 0);
     const bool second =
-        wm_ptx_source_type(instruction, 0) == WM_PTX_F16X2 ? holds(instruction, in, 16) : !first;
+        instruction->source_types[0] == WM_PTX_F16X2 ? holds(instruction, in, 16) : !first;
     return combine(instruction, first, in[2]) | combine(instruction, second, in[2]) << 1;
 }
 

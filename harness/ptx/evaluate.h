@@ -4,16 +4,8 @@
 
 #include "ptx/module.h"
 
-enum {
-    WM_PTX_MOST_SOURCES = 4
-};
-
 /* Whether wm_ptx_evaluate implements this opcode with these types. */
 bool wm_ptx_can_evaluate(const wm_ptx_instruction *instruction);
-
-/* Source 0 is the operand after the result. */
-wm_ptx_type wm_ptx_source_type(const wm_ptx_instruction *instruction, uint32_t source);
-wm_ptx_type wm_ptx_result_type(const wm_ptx_instruction *instruction);
 
 /* Sources are bit patterns, of which only the type's own bits count; a predicate is 0 or 1, already
  * negated where the operand asks for it. A signed result is sign-extended to 64 bits. setp gives

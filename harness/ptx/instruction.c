@@ -217,8 +217,10 @@ void wm_parser_check_instruction(wm_ptx_instruction *instruction) {
     const wm_ptx_opcode_facts *facts = &wm_ptx_opcodes[instruction->opcode];
     bool unknown = instruction->operand_count < facts->least_operands ||
                    instruction->operand_count > facts->most_operands;
+    wm_parser_resolve(instruction);
     wm_ptx_visit(instruction, note_unknown, &unknown);
     if (unknown || !has_valid_targets(instruction)) {
         instruction->opcode = WM_PTX_UNKNOWN;
+        wm_parser_resolve(instruction);
     }
 }

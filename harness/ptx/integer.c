@@ -19,7 +19,7 @@ static uint64_t product(const wm_ptx_instruction *instruction, const uint64_t *i
 
 static uint64_t sum(const wm_ptx_instruction *instruction, uint64_t a, uint64_t b, bool *carry) {
     const wm_ptx_opcode opcode = instruction->opcode;
-    const wm_ptx_type type = wm_ptx_result_type(instruction);
+    const wm_ptx_type type = instruction->result_type;
     const uint32_t bits = wm_ptx_bits(type);
     const bool subtract = opcode == WM_PTX_SUB || opcode == WM_PTX_SUBC;
     if (WM_PTX_HAS(instruction, SAT)) {

@@ -70,9 +70,11 @@ static bool add_word(wm_ptx_instruction *instruction, const char *word, size_t l
 void wm_parser_decode_mnemonic(wm_ptx_instruction *instruction) {
     char buffer[96];
     const char *next = usual_spelling(instruction->mnemonic, buffer, sizeof buffer);
-    instruction->opcode = match_opcode(next);
+    instruction->form = match_opcode(next);
+    const wm_ptx_opcode_facts *facts = &wm_ptx_opcodes[instruction->form];
+    instruction->opcode = facts->unit == WM_PTX_UNIT_NONE ? WM_PTX_UNKNOWN : instruction->form;
     instruction->vector = 1;
-    next += strlen(wm_ptx_opcodes[instruction->opcode].text);
+    next += instruction->form == WM_PTX_UNKNOWN ? strcspn(next, ".") : strlen(facts->text);
     found_so_far found = {0};
     while (*next == '.') {
         const size_t length = strcspn(++next, ".");

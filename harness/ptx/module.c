@@ -1,10 +1,20 @@
 #include "ptx/module.h"
 
 #include "base/bits.h"
+#include "base/sizes.h"
 
 #include <string.h>
 
-_Static_assert(WM_PTX_MODIFIER_COUNT <= 128, "modifiers must fit in wm_ptx_instruction");
+const wm_ptx_access *wm_ptx_global_access(const wm_ptx_instruction *instruction) {
+    for (size_t i = 0; i < WM_COUNT(instruction->accesses); i++) {
+        const wm_ptx_access *access = &instruction->accesses[i];
+        if (access->kind != WM_ACCESS_NONE &&
+            (access->space == WM_PTX_GLOBAL || (access->space == WM_PTX_GENERIC && i == 0))) {
+            return access;
+        }
+    }
+    return NULL;
+}
 
 const wm_ptx_function *wm_ptx_find_kernel(const wm_ptx_module *module, const char *name) {
     for (uint32_t i = 0; i < module->function_count; i++) {
@@ -30,7 +40,7 @@ uint64_t wm_ptx_literal(const wm_ptx_operand *operand, wm_ptx_type type) {
 void wm_ptx_visit(const wm_ptx_instruction *instruction, wm_ptx_visitor visit, void *context) {
     for (uint32_t i = 0; i < instruction->operand_count; i++) {
         const wm_ptx_operand *operand = &instruction->operands[i];
-        const bool written = i == 0 && wm_ptx_writes(instruction) && !operand->address;
+        const bool written = i == 0 && instruction->writes && !operand->address;
         if (operand->kind != WM_PTX_OPERAND_LIST && operand->kind != WM_PTX_OPERAND_PAIR) {
             visit(context, operand, written);
         }

@@ -46,14 +46,32 @@ typedef struct {
     uint32_t line;
 } wm_ptx_location;
 
+typedef enum {
+    WM_ACCESS_NONE,
+    WM_ACCESS_LOAD,
+    WM_ACCESS_STORE,
+    WM_ACCESS_ATOMIC
+} wm_access_kind;
+
+typedef struct {
+    wm_access_kind kind;
+    wm_ptx_space space;
+    uint32_t operand; /* that holds the address, or a tensor's map */
+} wm_ptx_access;
+
+enum {
+    WM_PTX_MOST_SOURCES = 4 /* of an arithmetic instruction */
+};
+
 /* A call always has three operands: the list of results, the callee and the list of arguments. */
 typedef struct {
-    wm_ptx_opcode opcode;
+    wm_ptx_opcode opcode;   /* WM_PTX_UNKNOWN unless all of it is understood */
+    wm_ptx_opcode form;     /* the row of isa.def that it starts like, even then */
     const char *mnemonic;   /* as written: "ld.global.v4.f32" */
     wm_ptx_type types[3];   /* in the order written */
     wm_ptx_space spaces[2]; /* in the order written */
     uint32_t vector;        /* 1, 2 or 4 */
-    uint64_t modifiers[2];
+    uint64_t modifiers[(WM_PTX_MODIFIER_COUNT + 63) / 64];
     uint32_t guard; /* a predicate register, or WM_PTX_NO_INDEX */
     bool guard_negated;
     wm_ptx_operand *operands;
@@ -62,6 +80,15 @@ typedef struct {
     uint32_t ptx_line;
     uint32_t origin; /* the parser's own index of the .loc */
     wm_ptx_location location;
+
+    /* From resolve.c. */
+    wm_ptx_unit unit; /* WM_PTX_UNIT_NONE if it has no meaning with these types */
+    bool writes;      /* its first operand is a result */
+    wm_ptx_type result_type;
+    wm_ptx_type source_types[WM_PTX_MOST_SOURCES]; /* from the operand after the result */
+    wm_ptx_access accesses[2];                     /* only a copy has a second: its source */
+    bool strong;    /* atomic, volatile or ordered: threads may communicate through it */
+    bool passes_l1; /* what it loads is not kept there */
 } wm_ptx_instruction;
 
 /* An address that an initialiser stores. */
@@ -139,10 +166,8 @@ static inline wm_ptx_class wm_ptx_class_of(const wm_ptx_instruction *instruction
     return wm_ptx_opcodes[instruction->opcode].class;
 }
 
-/* Whether the first operand is a result. */
-static inline bool wm_ptx_writes(const wm_ptx_instruction *instruction) {
-    return wm_ptx_opcodes[instruction->opcode].writes;
-}
+/* Its access that may reach global memory, or NULL. */
+const wm_ptx_access *wm_ptx_global_access(const wm_ptx_instruction *instruction);
 
 /* The bytes that one lane of a load, store or atomic moves. */
 static inline uint32_t wm_ptx_access_bytes(const wm_ptx_instruction *instruction) {

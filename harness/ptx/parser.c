@@ -119,17 +119,19 @@ static wm_status read_body(wm_ptx_parser *parser) {
     function->body_offset = wm_parser_span(parser, parser->previous).offset + 1;
     parser->origin = 0;
     WM_TRY(read_block(parser));
-    for (uint32_t i = 0; i < function->instruction_count; i++) {
-        wm_parser_check_instruction(&function->instructions[i]);
-    }
+
     /* A label may stand last, and control may run off the end. */
     const wm_ptx_instruction end = {.opcode = WM_PTX_RET,
+                                    .form = WM_PTX_RET,
                                     .mnemonic = "ret",
                                     .vector = 1,
                                     .guard = WM_PTX_NO_INDEX,
                                     .ptx_line = parser->previous.line,
                                     .origin = parser->origin};
     WM_PUSH(parser->arena, function->instructions, function->instruction_count, parser->error, end);
+    for (uint32_t i = 0; i < function->instruction_count; i++) {
+        wm_parser_check_instruction(&function->instructions[i]);
+    }
     return WM_OK;
 }
 

@@ -4,12 +4,14 @@
 
 #include <string.h>
 
-#define OPCODE(name, text, class, least, most, writes)                                             \
-    {text, WM_PTX_CLASS_##class, least, most, writes},
+#define WM_FORM(name, text, class, unit, least, most, types, effect)                               \
+    {text, WM_PTX_CLASS_##class, WM_PTX_UNIT_##unit, least, most, types, WM_PTX_EFFECT_##effect},
 #define TYPE(name, text, bits, family) {text, bits, WM_PTX_FAMILY_##family},
 #define TEXT(name, text) (text),
 
-const wm_ptx_opcode_facts wm_ptx_opcodes[WM_PTX_OPCODE_COUNT] = {WM_PTX_OPCODES(OPCODE)};
+const wm_ptx_opcode_facts wm_ptx_opcodes[WM_PTX_OPCODE_COUNT] = {
+#include "ptx/isa.def"
+};
 const wm_ptx_type_facts wm_ptx_types[WM_PTX_TYPE_COUNT] = {WM_PTX_TYPES(TYPE)};
 const char *const wm_ptx_modifiers[WM_PTX_MODIFIER_COUNT] = {WM_PTX_MODIFIERS(TEXT)};
 const char *const wm_ptx_specials[WM_PTX_SPECIAL_COUNT] = {WM_PTX_SPECIALS(TEXT)};

@@ -19,114 +19,44 @@ typedef enum {
     WM_PTX_CLASS_HINT /* changes no value */
 } wm_ptx_class;
 
-/* Name, text, class, least and most operands, and whether the first operand is a result. */
+/* The code that gives a form its meaning. */
+typedef enum {
+    WM_PTX_UNIT_NONE,
+    WM_PTX_UNIT_NUMERIC, /* integer or real, by its type */
+    WM_PTX_UNIT_INTEGER,
+    WM_PTX_UNIT_REAL,
+    WM_PTX_UNIT_BITWISE,
+    WM_PTX_UNIT_CONVERT,
+    WM_PTX_UNIT_COMPARE,
+    WM_PTX_UNIT_ACCESS,
+    WM_PTX_UNIT_ADDRESS,
+    WM_PTX_UNIT_SPACE_TEST,
+    WM_PTX_UNIT_CONTROL,
+    WM_PTX_UNIT_BARRIER,
+    WM_PTX_UNIT_ACTIVE_MASK,
+    WM_PTX_UNIT_COLLECTIVE,
+    WM_PTX_UNIT_COPY,
+    WM_PTX_UNIT_COPY_ARRIVE,
+    WM_PTX_UNIT_COPY_COMMIT,
+    WM_PTX_UNIT_COPY_WAIT,
+    WM_PTX_UNIT_MBARRIER,
+    WM_PTX_UNIT_MBARRIER_WAIT,
+    WM_PTX_UNIT_HINT,
+    WM_PTX_UNIT_COUNT
+} wm_ptx_unit;
+
+/* What a form does to memory. A copy writes at its first operand and reads at its second; any other
+ * has its address as its first source. */
+typedef enum {
+    WM_PTX_EFFECT_NONE,
+    WM_PTX_EFFECT_LOAD,
+    WM_PTX_EFFECT_STORE,
+    WM_PTX_EFFECT_ATOMIC,
+    WM_PTX_EFFECT_COPY,
+    WM_PTX_EFFECT_BULK_COPY
+} wm_ptx_effect;
+
 /* clang-format off */
-#define WM_PTX_OPCODES(X)                                                                          \
-    X(UNKNOWN, "", UNKNOWN, 0, 0, false)                                                           \
-    X(ABS, "abs", ARITHMETIC, 2, 2, true)                                                          \
-    X(ADD, "add", ARITHMETIC, 3, 3, true)                                                          \
-    X(ADDC, "addc", ARITHMETIC, 3, 3, true)                                                        \
-    X(AND, "and", ARITHMETIC, 3, 3, true)                                                          \
-    X(BFE, "bfe", ARITHMETIC, 4, 4, true)                                                          \
-    X(BFI, "bfi", ARITHMETIC, 5, 5, true)                                                          \
-    X(BFIND, "bfind", ARITHMETIC, 2, 2, true)                                                      \
-    X(BMSK, "bmsk", ARITHMETIC, 3, 3, true)                                                        \
-    X(BREV, "brev", ARITHMETIC, 2, 2, true)                                                        \
-    X(CLZ, "clz", ARITHMETIC, 2, 2, true)                                                          \
-    X(CNOT, "cnot", ARITHMETIC, 2, 2, true)                                                        \
-    X(COPYSIGN, "copysign", ARITHMETIC, 3, 3, true)                                                \
-    X(COS, "cos", ARITHMETIC, 2, 2, true)                                                          \
-    X(CVT, "cvt", ARITHMETIC, 2, 3, true)                                                          \
-    X(CVT_PACK, "cvt.pack", ARITHMETIC, 3, 4, true)                                                \
-    X(DIV, "div", ARITHMETIC, 3, 3, true)                                                          \
-    X(DP2A, "dp2a", ARITHMETIC, 4, 4, true)                                                        \
-    X(DP4A, "dp4a", ARITHMETIC, 4, 4, true)                                                        \
-    X(EX2, "ex2", ARITHMETIC, 2, 2, true)                                                          \
-    X(FMA, "fma", ARITHMETIC, 4, 4, true)                                                          \
-    X(FNS, "fns", ARITHMETIC, 4, 4, true)                                                          \
-    X(LG2, "lg2", ARITHMETIC, 2, 2, true)                                                          \
-    X(LOP3, "lop3", ARITHMETIC, 5, 5, true)                                                        \
-    X(MAD, "mad", ARITHMETIC, 4, 4, true)                                                          \
-    X(MAD24, "mad24", ARITHMETIC, 4, 4, true)                                                      \
-    X(MADC, "madc", ARITHMETIC, 4, 4, true)                                                        \
-    X(MAX, "max", ARITHMETIC, 3, 3, true)                                                          \
-    X(MIN, "min", ARITHMETIC, 3, 3, true)                                                          \
-    X(MOV, "mov", ARITHMETIC, 2, 2, true)                                                          \
-    X(MUL, "mul", ARITHMETIC, 3, 3, true)                                                          \
-    X(MUL24, "mul24", ARITHMETIC, 3, 3, true)                                                      \
-    X(NEG, "neg", ARITHMETIC, 2, 2, true)                                                          \
-    X(NOT, "not", ARITHMETIC, 2, 2, true)                                                          \
-    X(OR, "or", ARITHMETIC, 3, 3, true)                                                            \
-    X(POPC, "popc", ARITHMETIC, 2, 2, true)                                                        \
-    X(PRMT, "prmt", ARITHMETIC, 4, 4, true)                                                        \
-    X(RCP, "rcp", ARITHMETIC, 2, 2, true)                                                          \
-    X(REM, "rem", ARITHMETIC, 3, 3, true)                                                          \
-    X(RSQRT, "rsqrt", ARITHMETIC, 2, 2, true)                                                      \
-    X(SAD, "sad", ARITHMETIC, 4, 4, true)                                                          \
-    X(SELP, "selp", ARITHMETIC, 4, 4, true)                                                        \
-    X(SET, "set", ARITHMETIC, 3, 4, true)                                                          \
-    X(SETP, "setp", ARITHMETIC, 3, 4, true)                                                        \
-    X(SHF, "shf", ARITHMETIC, 4, 4, true)                                                          \
-    X(SHL, "shl", ARITHMETIC, 3, 3, true)                                                          \
-    X(SHR, "shr", ARITHMETIC, 3, 3, true)                                                          \
-    X(SIN, "sin", ARITHMETIC, 2, 2, true)                                                          \
-    X(SLCT, "slct", ARITHMETIC, 4, 4, true)                                                        \
-    X(SQRT, "sqrt", ARITHMETIC, 2, 2, true)                                                        \
-    X(SUB, "sub", ARITHMETIC, 3, 3, true)                                                          \
-    X(SUBC, "subc", ARITHMETIC, 3, 3, true)                                                        \
-    X(SZEXT, "szext", ARITHMETIC, 3, 3, true)                                                      \
-    X(TANH, "tanh", ARITHMETIC, 2, 2, true)                                                        \
-    X(TESTP, "testp", ARITHMETIC, 2, 2, true)                                                      \
-    X(XOR, "xor", ARITHMETIC, 3, 3, true)                                                          \
-    X(ATOM, "atom", MEMORY, 3, 5, true)                                                            \
-    X(CVTA, "cvta", MEMORY, 2, 2, true)                                                            \
-    X(ISSPACEP, "isspacep", MEMORY, 2, 2, true)                                                    \
-    X(LD, "ld", MEMORY, 2, 3, true)                                                                \
-    X(LDU, "ldu", MEMORY, 2, 2, true)                                                              \
-    X(RED, "red", MEMORY, 2, 3, false)                                                             \
-    X(ST, "st", MEMORY, 2, 3, false)                                                               \
-    X(BRA, "bra", CONTROL, 1, 1, false)                                                            \
-    X(BRX, "brx.idx", CONTROL, 2, 2, false)                                                        \
-    X(CALL, "call", CONTROL, 3, 3, true)                                                           \
-    X(EXIT, "exit", CONTROL, 0, 0, false)                                                          \
-    X(RET, "ret", CONTROL, 0, 0, false)                                                            \
-    X(TRAP, "trap", CONTROL, 0, 0, false)                                                          \
-    X(BAR_ARRIVE, "bar.arrive", BARRIER, 2, 2, false)                                              \
-    X(BAR_RED, "bar.red", BARRIER, 3, 4, true)                                                     \
-    X(BAR_SYNC, "bar.sync", BARRIER, 1, 2, false)                                                  \
-    X(ACTIVEMASK, "activemask", COLLECTIVE, 1, 1, true)                                            \
-    X(BAR_WARP, "bar.warp.sync", COLLECTIVE, 1, 1, false)                                          \
-    X(ELECT, "elect.sync", COLLECTIVE, 2, 2, true)                                                 \
-    X(MATCH, "match", COLLECTIVE, 3, 3, true)                                                      \
-    X(REDUX, "redux.sync", COLLECTIVE, 3, 3, true)                                                 \
-    X(SHFL, "shfl.sync", COLLECTIVE, 5, 5, true)                                                   \
-    X(VOTE, "vote.sync", COLLECTIVE, 3, 3, true)                                                   \
-    X(CP_ASYNC, "cp.async", ASYNC, 3, 5, false)                                                    \
-    X(CP_ARRIVE, "cp.async.mbarrier.arrive", ASYNC, 1, 1, false)                                   \
-    X(CP_COMMIT, "cp.async.commit_group", ASYNC, 0, 0, false)                                      \
-    X(CP_WAIT_ALL, "cp.async.wait_all", ASYNC, 0, 0, false)                                        \
-    X(CP_WAIT_GROUP, "cp.async.wait_group", ASYNC, 1, 1, false)                                    \
-    X(CP_BULK, "cp.async.bulk", ASYNC, 3, 5, false)                                                \
-    X(CP_BULK_COMMIT, "cp.async.bulk.commit_group", ASYNC, 0, 0, false)                            \
-    X(CP_BULK_WAIT, "cp.async.bulk.wait_group", ASYNC, 1, 1, false)                                \
-    X(CP_TENSOR, "cp.async.bulk.tensor", ASYNC, 2, 4, false)                                       \
-    X(MBARRIER_ARRIVE, "mbarrier.arrive", MBARRIER, 2, 3, true)                                    \
-    X(MBARRIER_DROP, "mbarrier.arrive_drop", MBARRIER, 2, 3, true)                                 \
-    X(MBARRIER_COMPLETE, "mbarrier.complete_tx", MBARRIER, 2, 2, false)                            \
-    X(MBARRIER_EXPECT, "mbarrier.expect_tx", MBARRIER, 2, 2, false)                                \
-    X(MBARRIER_INIT, "mbarrier.init", MBARRIER, 2, 2, false)                                       \
-    X(MBARRIER_INVAL, "mbarrier.inval", MBARRIER, 1, 1, false)                                     \
-    X(MBARRIER_PENDING, "mbarrier.pending_count", MBARRIER, 2, 2, true)                            \
-    X(MBARRIER_TEST, "mbarrier.test_wait", MBARRIER, 3, 3, true)                                   \
-    X(MBARRIER_TRY, "mbarrier.try_wait", MBARRIER, 3, 4, true)                                     \
-    X(CP_BULK_PREFETCH, "cp.async.bulk.prefetch", HINT, 1, 3, false)                               \
-    X(CREATEPOLICY, "createpolicy", HINT, 1, 4, true)                                              \
-    X(FENCE, "fence", HINT, 0, 0, false)                                                           \
-    X(FENCE_PROXY, "fence.proxy", HINT, 0, 2, false)                                               \
-    X(MEMBAR, "membar", HINT, 0, 0, false)                                                         \
-    X(NANOSLEEP, "nanosleep", HINT, 1, 1, false)                                                   \
-    X(PREFETCH, "prefetch", HINT, 1, 1, false)                                                     \
-    X(PREFETCHU, "prefetchu", HINT, 1, 1, false)
 
 #define WM_PTX_MODIFIERS(X)                                                                        \
     X(ACQUIRE, "acquire") X(ACQ_REL, "acq_rel") X(ADD, "add") X(ALIGNED, "aligned") X(ALL, "all")  \
@@ -212,13 +142,15 @@ typedef enum {
     X(GLOBALTIMER, "%globaltimer")
 /* clang-format on */
 
-#define WM_PTX_OPCODE_ENUM(name, text, class, least, most, writes) WM_PTX_##name,
 #define WM_PTX_MODIFIER_ENUM(name, text) WM_PTX_MOD_##name,
 #define WM_PTX_TYPE_ENUM(name, text, bits, family) WM_PTX_##name,
 #define WM_PTX_SPECIAL_ENUM(name, text) WM_PTX_##name,
 
 typedef enum {
-    WM_PTX_OPCODES(WM_PTX_OPCODE_ENUM) WM_PTX_OPCODE_COUNT
+#define WM_FORM(name, ...) WM_PTX_##name,
+#include "ptx/isa.def"
+#undef WM_FORM
+    WM_PTX_OPCODE_COUNT
 } wm_ptx_opcode;
 typedef enum {
     WM_PTX_MODIFIERS(WM_PTX_MODIFIER_ENUM) WM_PTX_MODIFIER_COUNT
@@ -242,9 +174,11 @@ typedef enum {
 typedef struct {
     const char *text;
     wm_ptx_class class;
+    wm_ptx_unit unit;
     uint8_t least_operands;
     uint8_t most_operands;
-    bool writes;
+    const char *types;
+    wm_ptx_effect effect;
 } wm_ptx_opcode_facts;
 
 typedef struct {

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static wm_status add_line(wm_session *session, wm_row *row, const wm_site *site) {
+static wm_status add_line(wm_session *session, wm_row *row, const wm_traced_site *site) {
     const wm_ptx_location location = site->instruction->location;
     size_t index = row->line_count;
     while (index > 0 && (row->lines[index - 1].line != location.line ||

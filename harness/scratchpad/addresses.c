@@ -56,17 +56,17 @@ static void note_comparison(wm_flow *flow, uint64_t arrays, const wm_ptx_instruc
     }
 }
 
-/* The parser does not decode matrix loads and stores, but they are plain, synchronous accesses. */
+/* Matrix loads and stores are not understood in full, but they are plain, synchronous accesses. */
 static void note_unknown(const tracer *state, const wm_ptx_instruction *instruction,
                          wm_flow_use *use) {
     const uint64_t named = state->addressed | state->valued;
-    if (wm_flow_is_named(instruction, "ldmatrix.") || wm_flow_is_named(instruction, "wmma.load.")) {
+    const wm_ptx_opcode_facts *form = &wm_ptx_opcodes[instruction->form];
+    const bool matrix = form->class == WM_PTX_CLASS_MEMORY && form->unit == WM_PTX_UNIT_NONE;
+    if (matrix && form->effect == WM_PTX_EFFECT_LOAD) {
         use->reads = named;
-    } else if ((wm_flow_is_named(instruction, "stmatrix.") ||
-                wm_flow_is_named(instruction, "wmma.store.")) &&
-               __builtin_popcountll(named) <= 1) {
+    } else if (matrix && __builtin_popcountll(named) <= 1) {
         use->writes = named;
-    } else if (wm_flow_is_named(instruction, "bra") || wm_flow_is_named(instruction, "brx")) {
+    } else if (instruction->form == WM_PTX_BRA || instruction->form == WM_PTX_BRX) {
         wm_flow_pin(state->flow, UINT64_MAX, "a branch cannot be followed", instruction);
     } else {
         wm_flow_pin(state->flow, named, "its address reaches an unknown instruction", instruction);
@@ -75,12 +75,10 @@ static void note_unknown(const tracer *state, const wm_ptx_instruction *instruct
 
 static void note_access(const tracer *state, const wm_ptx_instruction *instruction,
                         wm_flow_use *use) {
-    const wm_ptx_opcode opcode = instruction->opcode;
-    const bool loads = opcode == WM_PTX_LD || opcode == WM_PTX_LDU;
-    const bool stores = opcode == WM_PTX_ST || opcode == WM_PTX_CP_ASYNC;
-    if (instruction->spaces[0] == WM_PTX_SHARED || instruction->spaces[0] == WM_PTX_GENERIC) {
-        use->reads = stores ? 0 : state->addressed;
-        use->writes = loads ? 0 : state->addressed;
+    const wm_ptx_access *access = &instruction->accesses[0];
+    if (access->space == WM_PTX_SHARED || access->space == WM_PTX_GENERIC) {
+        use->reads = access->kind == WM_ACCESS_STORE ? 0 : state->addressed;
+        use->writes = access->kind == WM_ACCESS_LOAD ? 0 : state->addressed;
     }
     wm_flow_pin(state->flow, state->valued,
                 instruction->spaces[0] == WM_PTX_PARAM ? "its address is passed to a function"
@@ -89,9 +87,8 @@ static void note_access(const tracer *state, const wm_ptx_instruction *instructi
 }
 
 static bool is_access(const wm_ptx_instruction *instruction) {
-    return instruction->opcode == WM_PTX_CP_ASYNC ||
-           (wm_ptx_class_of(instruction) == WM_PTX_CLASS_MEMORY &&
-            instruction->opcode != WM_PTX_CVTA && instruction->opcode != WM_PTX_ISSPACEP);
+    const wm_ptx_effect effect = wm_ptx_opcodes[instruction->opcode].effect;
+    return effect != WM_PTX_EFFECT_NONE && effect != WM_PTX_EFFECT_BULK_COPY;
 }
 
 static void note_use(const tracer *state, const wm_ptx_instruction *instruction, wm_flow_use *use) {

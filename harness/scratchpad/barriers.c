@@ -2,6 +2,8 @@
 
 #include "base/sizes.h"
 
+#include <string.h>
+
 static bool is_whole(const wm_ptx_instruction *instruction) {
     return (instruction->opcode == WM_PTX_BAR_SYNC && instruction->operand_count == 1) ||
            (instruction->opcode == WM_PTX_BAR_RED && instruction->operand_count == 3);
@@ -10,13 +12,10 @@ static bool is_whole(const wm_ptx_instruction *instruction) {
 /* A bit for each barrier number that the instruction may use. */
 static uint32_t numbers_of(const wm_ptx_instruction *instruction) {
     if (wm_ptx_class_of(instruction) == WM_PTX_CLASS_BARRIER) {
-        const wm_ptx_operand *number = &instruction->operands[wm_ptx_writes(instruction)];
+        const wm_ptx_operand *number = &instruction->operands[instruction->writes];
         return number->kind == WM_PTX_OPERAND_INTEGER ? 1U << (number->value % 16) : UINT32_MAX;
     }
-    const bool unknown = instruction->opcode == WM_PTX_UNKNOWN &&
-                         wm_flow_is_named(instruction, "bar") &&
-                         !wm_flow_is_named(instruction, "barrier.cluster.");
-    return unknown ? UINT32_MAX : 0;
+    return wm_ptx_opcodes[instruction->form].class == WM_PTX_CLASS_BARRIER ? UINT32_MAX : 0;
 }
 
 static bool may_hold_barrier(const wm_ptx_function *function) {
@@ -59,7 +58,7 @@ wm_status wm_barriers_classify(const wm_flow *flow, wm_sync **syncs) {
         if (is_whole(instruction)) {
             (*syncs)[i] = WM_SYNC_WHOLE;
         } else if ((numbers_of(instruction) & whole_numbers) != 0 ||
-                   (wm_flow_is_named(instruction, "call") && (calls_wait || !direct))) {
+                   (instruction->form == WM_PTX_CALL && (calls_wait || !direct))) {
             (*syncs)[i] = WM_SYNC_DOUBTFUL;
         }
     }

@@ -2,6 +2,8 @@
 #include "base/sizes.h"
 #include "scratchpad/flow.h"
 
+#include <string.h>
+
 enum {
     AGES = 16
 };

@@ -12,8 +12,6 @@
 #include "ptx/reach.h"
 #include "scratchpad/plan.h"
 
-#include <string.h>
-
 /* Stands for all the shared memory that the pass leaves where it is. */
 #define WM_FLOW_OTHER (UINT64_C(1) << WM_PLAN_MOST_NODES)
 
@@ -65,10 +63,6 @@ void wm_flow_pin(wm_flow *flow, uint64_t arrays, const char *cause,
 
 static inline uint64_t wm_flow_touched(const wm_flow *flow, uint32_t instruction) {
     return flow->uses[instruction].reads | flow->uses[instruction].writes;
-}
-
-static inline bool wm_flow_is_named(const wm_ptx_instruction *instruction, const char *start) {
-    return strncmp(instruction->mnemonic, start, strlen(start)) == 0;
 }
 
 /* Adds to a set, and returns whether it grew. */

@@ -1,5 +1,7 @@
 #include "scratchpad/hints.h"
 
+#include <string.h>
+
 enum {
     MOST_TRIALS = 128,
     TRIAL_STEPS = 1000000

@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A name is mangled as its length and its letters. An array inside a function follows an E, and may
  * be followed by a number that tells it from others of its name. */

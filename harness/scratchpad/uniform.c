@@ -1,4 +1,5 @@
 #include "scratchpad/uniform.h"
+#include "ptx/warp.h"
 
 typedef struct {
     const wm_uniformity *facts;
@@ -6,17 +7,12 @@ typedef struct {
     bool found;
 } visit;
 
-static bool is_uniform_special(uint32_t special) {
-    return (special >= WM_PTX_NTID_X && special <= WM_PTX_NCTAID_Z) ||
-           special == WM_PTX_DYNAMIC_SMEM_SIZE;
-}
-
 static void find_varying(void *context, const wm_ptx_operand *operand, bool written) {
     visit *state = context;
     if (operand->kind == WM_PTX_OPERAND_REGISTER) {
         state->found |= !written && state->facts->varies[operand->index];
     } else if (operand->kind == WM_PTX_OPERAND_SPECIAL) {
-        state->found |= !is_uniform_special(operand->index);
+        state->found |= wm_special_scope_of(operand->index) > WM_SPECIAL_OF_BLOCK;
     }
 }
 
@@ -41,8 +37,7 @@ bool wm_uniformity_reads_varying(const wm_uniformity *facts,
 static bool loads_alike(const wm_uniformity *facts, const wm_ptx_instruction *load) {
     const wm_ptx_space space = load->spaces[0];
     if (space != WM_PTX_PARAM) {
-        return space != WM_PTX_LOCAL && space != WM_PTX_GENERIC && !WM_PTX_HAS(load, VOLATILE) &&
-               !WM_PTX_HAS(load, RELAXED) && !WM_PTX_HAS(load, ACQUIRE) && !WM_PTX_HAS(load, CV);
+        return space != WM_PTX_LOCAL && space != WM_PTX_GENERIC && !load->strong;
     }
     /* A call's result can only be loaded by name. */
     const wm_ptx_operand *address = &load->operands[1];

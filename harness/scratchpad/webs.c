@@ -98,8 +98,8 @@ static wm_status rename_instruction(splitter *state, wm_ptx_instruction *instruc
     WM_TRY(copy_operands(state, &instruction->operands, instruction->operand_count));
     for (uint32_t i = instruction->operand_count; i-- > 0;) {
         wm_ptx_operand *operand = &instruction->operands[i];
-        WM_TRY(rename_operand(
-            state, operand, i == 0 && wm_ptx_writes(instruction) && !operand->address && !guarded));
+        WM_TRY(rename_operand(state, operand,
+                              i == 0 && instruction->writes && !operand->address && !guarded));
     }
     return WM_OK;
 }

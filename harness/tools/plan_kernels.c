@@ -12,6 +12,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void print_layout(FILE *stream, const wm_plan *plan) {
     for (uint32_t i = 0; i < plan->count; i++) {

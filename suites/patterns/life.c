@@ -15,8 +15,8 @@ enum {
 typedef struct {
     wm_automaton grid;
     wm_life_rule rule;
-    wm_pattern pattern; /* its `runs` is NULL for a soup */
-    uint8_t *spare;     /* the reference's */
+    wm_rle_pattern pattern; /* its `runs` is NULL for a soup */
+    uint8_t *spare;         /* the reference's */
 } life_case;
 
 typedef enum {
@@ -55,7 +55,7 @@ static layout layout_of(layout_kind kind, const wm_automaton *grid) {
 }
 
 static wm_status read_pattern(wm_case *problem, life_case *life, const char *path) {
-    const wm_pattern *pattern = &life->pattern;
+    const wm_rle_pattern *pattern = &life->pattern;
     WM_TRY(wm_rle_read(problem->arena, path, &life->pattern, problem->error));
     life->rule = pattern->rule;
     if (pattern->torus_width != 0 &&

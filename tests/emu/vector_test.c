@@ -1,5 +1,5 @@
 /* Each operation that runs on all lanes at once, against the one-thread definition. */
-#include "emu/vector_ops.h"
+#include "emu/exec/vector_ops.h"
 #include "ptx/evaluate.h"
 #include "tests/support/files.h"
 #include "tests/support/kernels.h"

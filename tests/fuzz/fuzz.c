@@ -66,7 +66,7 @@ static void fuzz_rle(wm_arena *arena, wm_bytes text, wm_error *error) {
     enum {
         SIDE = 64
     };
-    wm_pattern pattern;
+    wm_rle_pattern pattern;
     uint8_t *board = wm_arena_take(arena, SIDE, SIDE);
     if (wm_rle_parse("fuzz", text.data, text.size, &pattern, error) == WM_OK &&
         pattern.width <= SIDE && pattern.height <= SIDE) {

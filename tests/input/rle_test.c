@@ -6,12 +6,12 @@
 
 #include <stdlib.h>
 
-static wm_status parse(const char *text, wm_pattern *pattern, wm_error *error) {
+static wm_status parse(const char *text, wm_rle_pattern *pattern, wm_error *error) {
     return wm_rle_parse("p.rle", text, strlen(text), pattern, error);
 }
 
 /* The rows, one after another, as digits. */
-static const char *picture(const wm_pattern *pattern) {
+static const char *picture(const wm_rle_pattern *pattern) {
     const size_t count = (size_t)pattern->width * pattern->height;
     uint8_t *cells = wm_arena_take(test_arena(), count + 1, 1);
     wm_rle_draw(pattern, cells, pattern->width);
@@ -33,7 +33,7 @@ static const char *const gliders[] = {
 
 START_TEST(reads_a_file_as_people_save_it) {
     wm_error error;
-    wm_pattern pattern;
+    wm_rle_pattern pattern;
     ASSERT_OK(wm_rle_read(test_arena(), test_write("glider.rle", gliders[_i]), &pattern, &error));
     ck_assert_uint_eq(pattern.width, 3);
     ck_assert_uint_eq(pattern.population, 5);
@@ -45,7 +45,7 @@ END_TEST
 
 START_TEST(keeps_blank_rows_and_the_declared_box) {
     wm_error error;
-    wm_pattern pattern;
+    wm_rle_pattern pattern;
     ASSERT_OK(parse("x = 2, y = 5\no3$bo!", &pattern, &error));
     ck_assert_str_eq(picture(&pattern), "1000000100");
     ASSERT_OK(parse("1\n2o!", &pattern, &error));
@@ -65,7 +65,7 @@ static const struct {
 
 START_TEST(reads_each_notation_for_a_rule) {
     wm_error error;
-    wm_pattern pattern;
+    wm_rle_pattern pattern;
     ASSERT_OK(parse(test_format("%s\no!", rules[_i].header), &pattern, &error));
     ck_assert_uint_eq(pattern.rule.birth, rules[_i].rule.birth);
     ck_assert_uint_eq(pattern.rule.survival, rules[_i].rule.survival);
@@ -96,14 +96,14 @@ static const char *const refusals[][2] = {
 
 START_TEST(names_the_place_and_cause_of_a_mistake) {
     wm_error error;
-    wm_pattern pattern;
+    wm_rle_pattern pattern;
     ASSERT_FAILS(parse(refusals[_i][0], &pattern, &error), WM_BAD_INPUT, refusals[_i][1]);
 }
 END_TEST
 
 static void check_damaged(const char *text, size_t size) {
     wm_error error;
-    wm_pattern pattern;
+    wm_rle_pattern pattern;
     if (wm_rle_parse("p.rle", text, size, &pattern, &error) != WM_OK) {
         ASSERT_CONTAINS(error.text, "p.rle:");
         return;

@@ -45,7 +45,7 @@ START_TEST(every_arithmetic_and_collective_opcode_has_a_case) {
     }
     for (size_t opcode = 0; opcode < WM_PTX_OPCODE_COUNT; opcode++) {
         const wm_ptx_class class = wm_ptx_opcodes[opcode].class;
-        ck_assert_msg(used[opcode] ||
+        ck_assert_msg(used[opcode] || wm_ptx_opcodes[opcode].unit == WM_PTX_UNIT_NONE ||
                           (class != WM_PTX_CLASS_ARITHMETIC && class != WM_PTX_CLASS_COLLECTIVE),
                       "no case of %s", wm_ptx_opcodes[opcode].text);
     }

@@ -1,0 +1,321 @@
+/* One instruction to one operation: its slots and its handler. */
+#include "base/bits.h"
+#include "base/sizes.h"
+#include "emu/decode/decoder.h"
+#include "emu/handlers.h"
+#include "ptx/evaluate.h"
+
+static const wm_slot absent = {.offset = WM_FILE_ZERO};
+static const wm_slot frame = {.offset = WM_FILE_FRAME, .bits = 64};
+
+static wm_status refuse(const wm_decoder *decoder, const wm_ptx_instruction *instruction) {
+    return WM_FAIL(
+        decoder->error, WM_SKIPPED,
+        "%s (%s:%u): the emulator does not implement %s, as used at line %u of the PTX: %.*s",
+        decoder->kernel->name, instruction->location.file, instruction->location.line,
+        instruction->mnemonic, instruction->ptx_line, (int)wm_min(instruction->span.length, 120),
+        decoder->ptx->text + instruction->span.offset);
+}
+
+static bool is_frame_variable(const wm_decoder *decoder, const wm_ptx_operand *operand) {
+    return operand->kind == WM_PTX_OPERAND_VARIABLE &&
+           wm_decoder_is_in_frame(decoder, operand->index);
+}
+
+static wm_status slot_of(wm_decoder *decoder, const wm_op *op, const wm_ptx_operand *operand,
+                         wm_ptx_type type, wm_slot *slot) {
+    const uint32_t bits = wm_ptx_bits(type);
+    switch (operand->kind) {
+    case WM_PTX_OPERAND_SINK:
+        *slot = absent;
+        return WM_OK;
+    case WM_PTX_OPERAND_REGISTER:
+        *slot = decoder->slots[operand->index];
+        slot->negated = operand->negated;
+        return operand->value == 0 || operand->address ? WM_OK : refuse(decoder, op->source);
+    case WM_PTX_OPERAND_SPECIAL:
+        return operand->index >= WM_PTX_CLOCK ? refuse(decoder, op->source)
+                                              : wm_decoder_special(decoder, operand->index, slot);
+    case WM_PTX_OPERAND_INTEGER:
+    case WM_PTX_OPERAND_F32:
+    case WM_PTX_OPERAND_F64:
+        return wm_decoder_literal(decoder, bits, wm_ptx_literal(operand, type), slot);
+    case WM_PTX_OPERAND_FUNCTION:
+        return wm_decoder_literal(decoder, 64, wm_function_address(operand->index), slot);
+    case WM_PTX_OPERAND_VARIABLE:
+        if (is_frame_variable(decoder, operand) || decoder->kernel->places[operand->index] == 0) {
+            return refuse(decoder, op->source);
+        }
+        return wm_decoder_literal(
+            decoder, bits,
+            (decoder->kernel->places[operand->index] + operand->value) & wm_low_bits(bits), slot);
+    default:
+        return refuse(decoder, op->source);
+    }
+}
+
+/* An address as a slot and a displacement. */
+static wm_status take_address(wm_decoder *decoder, wm_op *op, const wm_ptx_operand *operand) {
+    op->displacement = operand->value;
+    if (operand->kind == WM_PTX_OPERAND_REGISTER) {
+        op->in[0] = decoder->slots[operand->index];
+    } else if (operand->kind == WM_PTX_OPERAND_VARIABLE) {
+        const wm_ptx_variable *variable = &decoder->ptx->variables[operand->index];
+        const bool framed = is_frame_variable(decoder, operand);
+        if (!framed && decoder->kernel->places[operand->index] == 0) {
+            return refuse(decoder, op->source);
+        }
+        const bool generic_use = operand->address && op->source->spaces[0] == WM_PTX_GENERIC;
+        op->in[0] = framed ? frame : absent;
+        op->displacement +=
+            decoder->kernel->places[operand->index] +
+            (generic_use && variable->space == WM_PTX_SHARED ? wm_window_base(WM_WINDOW_SHARED)
+                                                             : 0);
+    } else if (operand->kind != WM_PTX_OPERAND_INTEGER) {
+        return refuse(decoder, op->source);
+    }
+    return WM_OK;
+}
+
+static bool has_own_slot(const wm_ptx_operand *operand) {
+    return operand->kind != WM_PTX_OPERAND_LIST && operand->kind != WM_PTX_OPERAND_PAIR;
+}
+
+/* Gives the operation its two lists, of absent operands. */
+static wm_status make_slots(wm_decoder *decoder, wm_op *op) {
+    for (uint32_t i = 0; i < op->source->operand_count; i++) {
+        const wm_ptx_operand *operand = &op->source->operands[i];
+        *(i == 0 && op->source->writes ? &op->out_count : &op->in_count) +=
+            has_own_slot(operand) + operand->count;
+    }
+    const uint64_t results = wm_max(op->out_count, WM_LEAST_SLOTS);
+    const uint64_t all = results + wm_max(op->in_count, WM_LEAST_SLOTS);
+    WM_NEW(decoder->arena, op->out, all, decoder->error);
+    op->in = op->out + results;
+    for (uint64_t i = 0; i < all; i++) {
+        op->out[i] = absent;
+    }
+    return WM_OK;
+}
+
+/* Flattens operands `first` to `end` - 1 into slots, from slots[used] on. */
+static wm_status flatten(wm_decoder *decoder, const wm_op *op, uint32_t first, uint32_t end,
+                         wm_slot *slots, uint32_t used) {
+    for (uint32_t i = first; i < end; i++) {
+        const wm_ptx_operand *operand = &op->source->operands[i];
+        const wm_ptx_type type =
+            operand->address ? WM_PTX_B64
+                             : op->source->source_types[wm_min(used, WM_PTX_MOST_SOURCES - 1)];
+        WM_TRY(has_own_slot(operand) ? slot_of(decoder, op, operand, type, &slots[used++]) : WM_OK);
+        for (uint32_t item = 0; item < operand->count; item++) {
+            WM_TRY(slot_of(decoder, op, &operand->items[item], type, &slots[used++]));
+        }
+    }
+    return WM_OK;
+}
+
+static wm_status take_results(wm_decoder *decoder, wm_op *op) {
+    const wm_ptx_operand *result = op->source->operands;
+    if (!op->source->writes) {
+        return WM_OK;
+    }
+    /* Only a register of the function may be written: never a literal's slot. */
+    bool writable = !result->address && result->kind != WM_PTX_OPERAND_VARIABLE;
+    for (uint32_t i = 0; i < result->count; i++) {
+        writable &= result->items[i].kind != WM_PTX_OPERAND_VARIABLE;
+    }
+    return writable ? flatten(decoder, op, 0, 1, op->out, 0) : refuse(decoder, op->source);
+}
+
+static wm_status take_operands(wm_decoder *decoder, wm_op *op) {
+    WM_TRY(take_results(decoder, op));
+    return flatten(decoder, op, op->source->writes, op->source->operand_count, op->in, 0);
+}
+
+static wm_status translate_arithmetic(wm_decoder *decoder, wm_op *op) {
+    const wm_ptx_instruction *instruction = op->source;
+    const wm_ptx_operand *result = &instruction->operands[0];
+    const wm_ptx_operand *source = &instruction->operands[1];
+    const bool move = instruction->opcode == WM_PTX_MOV;
+    if (instruction->vector != 1 || op->out_count > WM_VECTOR_ELEMENTS ||
+        op->in_count > WM_VECTOR_ELEMENTS ||
+        (result->kind == WM_PTX_OPERAND_PAIR && instruction->opcode != WM_PTX_SETP)) {
+        return refuse(decoder, instruction);
+    }
+    if (move && source->kind == WM_PTX_OPERAND_SPECIAL && source->index >= WM_PTX_CLOCK) {
+        op->run = wm_run_clock;
+        return take_results(decoder, op);
+    }
+    if (move && is_frame_variable(decoder, source)) {
+        op->run = wm_run_offset;
+        WM_TRY(take_results(decoder, op));
+        return take_address(decoder, op, source);
+    }
+    WM_TRY(take_operands(decoder, op));
+    if (move && (result->count > 0 || source->count > 0)) {
+        op->run = result->count > 0 ? wm_run_unpack : wm_run_pack;
+        op->detail = result->count > 0 ? result->count : source->count;
+        return WM_OK;
+    }
+    const wm_handler quick = wm_vector_handler(op, decoder->kernel->module->emu->wide);
+    op->run = quick != NULL ? quick : wm_run_arithmetic;
+    return WM_OK;
+}
+
+/* Only shared addresses differ from their generic form. */
+static wm_status translate_conversion(wm_decoder *decoder, wm_op *op) {
+    WM_TRY(take_results(decoder, op));
+    WM_TRY(take_address(decoder, op, &op->source->operands[1]));
+    if (op->source->spaces[0] == WM_PTX_SHARED) {
+        const uint64_t base = wm_window_base(WM_WINDOW_SHARED);
+        op->displacement += WM_PTX_HAS(op->source, TO) ? 0 - base : base;
+    }
+    const wm_handler quick =
+        op->displacement == 0 ? wm_vector_handler(op, decoder->kernel->module->emu->wide) : NULL;
+    op->run = quick != NULL ? quick : wm_run_offset;
+    return WM_OK;
+}
+
+static bool has_spare(const wm_op *op) {
+    bool spare = false;
+    for (size_t i = 0; i < op->source->vector; i++) {
+        spare |= op->source->accesses[0].kind == WM_ACCESS_STORE
+                     ? op->in[1 + i].shaded
+                     : op->out[i].shaded || (op->source->vector > 1 && wm_op_drops(op, i));
+    }
+    return spare;
+}
+
+static wm_status translate_access(wm_decoder *decoder, wm_op *op) {
+    const wm_ptx_instruction *instruction = op->source;
+    wm_emu_kernel *kernel = decoder->kernel;
+    const uint32_t address = instruction->accesses[0].operand;
+    const wm_ptx_space space = instruction->spaces[0];
+    const bool atomic = instruction->accesses[0].kind == WM_ACCESS_ATOMIC;
+    op->detail = wm_ptx_access_bytes(instruction);
+    if (op->detail == 0 || !instruction->operands[address].address ||
+        (atomic && (instruction->vector != 1 || WM_PTX_HAS(instruction, ASYNC)))) {
+        return refuse(decoder, instruction);
+    }
+    WM_TRY(take_results(decoder, op));
+    WM_TRY(take_address(decoder, op, &instruction->operands[address]));
+    WM_TRY(flatten(decoder, op, address + 1, instruction->operand_count, op->in, 1));
+    op->spare = has_spare(op);
+    op->run = atomic ? wm_run_atomic : wm_dense_handler(op, kernel->module->emu->wide);
+    if (space == WM_PTX_SHARED || space == WM_PTX_GENERIC) {
+        const uint32_t narrowest = op->detail / (op->spare ? instruction->vector : 1);
+        kernel->granule_shift =
+            (uint32_t)wm_min(kernel->granule_shift, (uint64_t)__builtin_ctz(narrowest));
+    }
+    kernel->blocks_interact |=
+        space != WM_PTX_SHARED && (instruction->strong || WM_PTX_HAS(instruction, CG));
+    return WM_OK;
+}
+
+static wm_status translate_call(wm_decoder *decoder, wm_op *op) {
+    const wm_ptx_operand *operands = op->source->operands;
+    for (uint32_t list = 0; list <= 2; list += 2) {
+        for (uint32_t i = 0; i < operands[list].count; i++) {
+            if (!is_frame_variable(decoder, &operands[list].items[i])) {
+                return refuse(decoder, op->source);
+            }
+        }
+    }
+    const wm_ptx_function *callee = operands[1].kind == WM_PTX_OPERAND_FUNCTION
+                                        ? &decoder->ptx->functions[operands[1].index]
+                                        : NULL;
+    if (callee != NULL && !callee->defined) {
+        op->run = wm_runtime_handler(callee->name);
+        if (op->run == NULL) {
+            const wm_ptx_location location = op->source->location;
+            return WM_FAIL(decoder->error, WM_SKIPPED,
+                           "%s (%s:%u): the emulator does not implement the external function %s",
+                           decoder->kernel->name, location.file, location.line, callee->name);
+        }
+        return WM_OK;
+    }
+    decoder->calls = true;
+    op->run = wm_run_call;
+    return slot_of(decoder, op, &operands[1], WM_PTX_B64, &op->in[0]);
+}
+
+static wm_status translate_control(wm_decoder *decoder, wm_op *op) {
+    switch (op->source->opcode) {
+    case WM_PTX_BRA:
+        return WM_OK;
+    case WM_PTX_BRX:
+        op->run = wm_run_indexed_branch;
+        return slot_of(decoder, op, &op->source->operands[0], WM_PTX_U32, &op->in[0]);
+    case WM_PTX_CALL:
+        return translate_call(decoder, op);
+    case WM_PTX_TRAP:
+        op->run = wm_run_trap;
+        return WM_OK;
+    default:
+        op->run =
+            op->source->opcode == WM_PTX_EXIT || decoder->ptx->functions[decoder->function].kernel
+                ? wm_run_exit
+                : wm_run_return;
+        return WM_OK;
+    }
+}
+
+/* The handler of a copy that goes a way that is implemented, with the operands that it needs. */
+static wm_handler copy_handler(wm_op *op) {
+    const wm_ptx_instruction *copy = op->source;
+    const bool inward = copy->spaces[0] == WM_PTX_SHARED && copy->spaces[1] == WM_PTX_GLOBAL;
+    const bool outward = copy->spaces[0] == WM_PTX_GLOBAL && copy->spaces[1] == WM_PTX_SHARED;
+    if (copy->opcode == WM_PTX_CP_ASYNC) {
+        op->detail = (uint32_t)copy->operands[2].value;
+        return inward && (op->detail == 4 || op->detail == 8 || op->detail == 16) ? wm_run_copy
+                                                                                  : NULL;
+    }
+    const bool tensor = copy->opcode == WM_PTX_CP_TENSOR;
+    if ((!inward && !outward) || copy->operand_count < 3U + inward - tensor) {
+        return NULL;
+    }
+    const uint32_t rank = copy->operands[inward].count;
+    return !tensor ? wm_run_bulk : rank >= 1 && rank <= WM_TENSOR_RANK ? wm_run_tensor : NULL;
+}
+
+static wm_handler plain_handler(wm_op *op) {
+    static const wm_handler handlers[WM_PTX_UNIT_COUNT] = {
+        [WM_PTX_UNIT_SPACE_TEST] = wm_run_space_test,
+        [WM_PTX_UNIT_BARRIER] = wm_run_barrier,
+        [WM_PTX_UNIT_ACTIVE_MASK] = wm_run_active_mask,
+        [WM_PTX_UNIT_COLLECTIVE] = wm_run_collective,
+        [WM_PTX_UNIT_COPY_ARRIVE] = wm_run_copy_arrive,
+        [WM_PTX_UNIT_COPY_COMMIT] = wm_run_copy_commit,
+        [WM_PTX_UNIT_COPY_WAIT] = wm_run_copy_wait,
+        [WM_PTX_UNIT_MBARRIER] = wm_run_mbarrier,
+        [WM_PTX_UNIT_MBARRIER_WAIT] = wm_run_mbarrier_wait};
+    return op->source->unit == WM_PTX_UNIT_COPY ? copy_handler(op) : handlers[op->source->unit];
+}
+
+wm_status wm_decoder_translate(wm_decoder *decoder, const wm_ptx_instruction *instruction,
+                               wm_op *op) {
+    *op = (wm_op){.source = instruction, .routine = decoder->function};
+    WM_TRY(make_slots(decoder, op));
+    if (instruction->guard != WM_PTX_NO_INDEX) {
+        op->guard = decoder->slots[instruction->guard].offset;
+        op->guard_flip = instruction->guard_negated ? UINT32_MAX : 0;
+    }
+    if (wm_ptx_can_evaluate(instruction)) {
+        return translate_arithmetic(decoder, op);
+    }
+    switch (instruction->unit) {
+    case WM_PTX_UNIT_CONTROL:
+        return translate_control(decoder, op);
+    case WM_PTX_UNIT_ADDRESS:
+        return translate_conversion(decoder, op);
+    case WM_PTX_UNIT_ACCESS:
+        return translate_access(decoder, op);
+    case WM_PTX_UNIT_HINT:
+        op->run = wm_run_hint;
+        return WM_OK;
+    default:
+        break;
+    }
+    op->run = plain_handler(op);
+    return op->run == NULL ? refuse(decoder, instruction) : take_operands(decoder, op);
+}

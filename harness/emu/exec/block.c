@@ -1,0 +1,219 @@
+#include "emu/exec/block.h"
+
+#include "base/sizes.h"
+#include "emu/exec/call.h"
+#include "emu/exec/warp.h"
+#include "emu/observe/events.h"
+#include "emu/paths.h"
+#include "ptx/warp.h"
+
+#include <inttypes.h>
+
+enum {
+    MOST_TIMEOUTS = 4096
+};
+
+static uint32_t special_value(const wm_warp *warp, wm_ptx_special special, uint32_t lane) {
+    const wm_launch_state *launch = warp->launch;
+    switch (special) {
+    case WM_PTX_WARPID:
+        return warp->index;
+    case WM_PTX_NWARPID:
+        return launch->emu->card.threads_per_sm / WM_WARP_SIZE;
+    case WM_PTX_SMID:
+        return warp->block->sm;
+    case WM_PTX_NSMID:
+        return launch->emu->card.sms;
+    case WM_PTX_RESERVED_SMEM:
+        return launch->kernel->reserved_address;
+    case WM_PTX_TOTAL_SMEM_SIZE:
+        return launch->shared_bytes;
+    default:
+        return wm_special_value(special, &launch->shape, warp->block->index,
+                                wm_thread_of(warp, lane));
+    }
+}
+
+static bool varies_by_block(wm_ptx_special special) {
+    return special == WM_PTX_SMID || wm_special_scope_of(special) == WM_SPECIAL_OF_BLOCK;
+}
+
+static wm_status create_warp(wm_block *block, uint32_t index) {
+    wm_launch_state *launch = block->launch;
+    const wm_emu_kernel *kernel = launch->kernel;
+    wm_warp *warp = &block->warps[index];
+    *warp = (wm_warp){.block = block, .launch = launch, .index = index};
+    WM_NEW(&launch->arena, warp->file, kernel->file_bytes, launch->error);
+    WM_NEW(&launch->arena, warp->local, (uint64_t)kernel->local_bytes * WM_WARP_SIZE,
+           launch->error);
+    *wm_words(warp, WM_FILE_TRUE) = WM_ALL_LANES;
+    for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+        for (size_t i = 0; i < kernel->literal_count; i++) {
+            wm_write(warp, kernel->literals[i].slot, lane, kernel->literals[i].value);
+        }
+        for (size_t i = 0; i < kernel->special_count; i++) {
+            wm_write(warp, kernel->specials[i].slot, lane,
+                     special_value(warp, (wm_ptx_special)kernel->specials[i].value, lane));
+        }
+    }
+    return WM_OK;
+}
+
+wm_status wm_block_create(wm_launch_state *launch, wm_block **block) {
+    wm_block *made = NULL;
+    WM_NEW(&launch->arena, made, 1, launch->error);
+    made->launch = launch;
+    WM_NEW(&launch->arena, made->warps, launch->warp_count, launch->error);
+    WM_NEW(&launch->arena, made->shared, launch->shared_bytes, launch->error);
+    WM_TRY(wm_observers_create_block(made));
+    for (uint32_t i = 0; i < launch->warp_count; i++) {
+        WM_TRY(create_warp(made, i));
+    }
+    *block = made;
+    return WM_OK;
+}
+
+static void start_warp(wm_warp *warp) {
+    const wm_emu_kernel *kernel = warp->launch->kernel;
+    warp->live = (uint32_t)wm_low_bits(warp->launch->threads - warp->index * WM_WARP_SIZE);
+    warp->paths[0] =
+        (wm_path){.pc = kernel->routines[kernel->function - kernel->module->ptx->functions].entry,
+                  .mask = warp->live};
+    warp->path_count = 1;
+    warp->polls = 0;
+    warp->attempt = 0;
+    warp->timed_out = false;
+    warp->copies.transfers.count = 0;
+    warp->bulk_stores.transfers.count = 0;
+    if (kernel->local_bytes > 0) {
+        wm_call_abandon(warp);
+        for (size_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+            wm_wide_words(warp, WM_FILE_FRAME)[lane] = wm_window_base(WM_WINDOW_LOCAL);
+        }
+    }
+    for (size_t i = 0; i < kernel->special_count; i++) {
+        const wm_ptx_special special = (wm_ptx_special)kernel->specials[i].value;
+        if (varies_by_block(special)) {
+            const uint32_t value = special_value(warp, special, 0);
+            uint32_t *lanes = wm_words(warp, kernel->specials[i].slot.offset);
+            for (size_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+                lanes[lane] = value;
+            }
+        }
+    }
+}
+
+void wm_block_start(wm_block *block, uint64_t index) {
+    const wm_launch_state *launch = block->launch;
+
+    block->index = wm_dim3_at(launch->shape.grid, index);
+    block->sm = (uint32_t)(index % launch->emu->card.sms);
+    block->running = true;
+    block->live_warps = launch->warp_count;
+    block->steps = 0;
+    block->timeouts = 0;
+    block->mbarrier_count = 0;
+    if (launch->kernel->reserved_address != 0) {
+        /* The driver's part of shared memory starts as zeros. */
+        memset(block->shared + launch->kernel->reserved_address % WM_ARRAY_BIAS, 0,
+               WM_RESERVED_BYTES);
+    }
+    wm_observers_start_block(block);
+    for (size_t i = 0; i < WM_NAMED_BARRIERS; i++) {
+        if (block->barriers[i].arrived != 0) {
+            block->barriers[i] = (wm_barrier){0};
+        }
+    }
+    for (uint32_t i = 0; i < launch->warp_count; i++) {
+        start_warp(&block->warps[i]);
+    }
+}
+
+/* A thread to blame: of those that have not exited, one whose wait says most. */
+static wm_culprit stuck_thread(wm_block *block, wm_wait *wait) {
+    static const uint8_t rank[] = {[WM_WAIT_BARRIER] = 1,
+                                   [WM_WAIT_MBARRIER] = 2,
+                                   [WM_WAIT_WARP] = 3,
+                                   [WM_WAIT_PARKED] = 4,
+                                   [WM_WAIT_NONE] = 4};
+    wm_culprit culprit = {0};
+    for (uint32_t index = 0; index < block->launch->warp_count; index++) {
+        wm_warp *warp = &block->warps[index];
+        for (const wm_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
+            if (culprit.warp == NULL || rank[path->wait] > rank[*wait]) {
+                culprit = (wm_culprit){warp, wm_path_op(warp, path), wm_first_lane(path->mask)};
+                *wait = path->wait;
+            }
+        }
+    }
+    return culprit;
+}
+
+/* Nothing can run. A wait on an mbarrier may give up and do something else; any other is final. */
+static wm_status break_standstill(wm_block *block) {
+    bool woken = false;
+    for (uint32_t index = 0; index < block->launch->warp_count && block->timeouts < MOST_TIMEOUTS;
+         index++) {
+        wm_warp *warp = &block->warps[index];
+        for (wm_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
+            if (path->wait == WM_WAIT_MBARRIER) {
+                path->wait = WM_WAIT_NONE;
+                warp->timed_out = woken = true;
+            }
+        }
+    }
+    block->timeouts++;
+    if (woken) {
+        return WM_OK;
+    }
+    wm_wait wait = WM_WAIT_BARRIER;
+    const wm_culprit culprit = stuck_thread(block, &wait);
+    wm_fault(culprit, "deadlocks: it waits %s",
+             wait == WM_WAIT_MBARRIER ? "on an mbarrier whose phase never ends"
+             : wait == WM_WAIT_WARP   ? "for lanes of its mask that never come"
+                                      : "at a barrier that too few threads reach");
+    return WM_FAULT;
+}
+
+wm_status wm_block_run(wm_block *block) {
+    wm_launch_state *launch = block->launch;
+    uint32_t order[WM_BLOCK_WARPS];
+    wm_random_permutation(&launch->random, order, launch->warp_count);
+    bool ran = false;
+    for (uint32_t i = 0; i < launch->warp_count; i++) {
+        wm_warp *warp = &block->warps[order[i]];
+        if (warp->live != 0 && !warp->arrived && wm_warp_run(warp, &ran) == WM_CONTROL_FAULT) {
+            return launch->failure;
+        }
+    }
+    block->running = block->live_warps > 0;
+    if (block->running && block->steps > launch->emu->options.block_instruction_limit) {
+        wm_wait wait = WM_WAIT_BARRIER;
+        wm_fault(stuck_thread(block, &wait),
+                 "is in a runaway loop: its block has passed the limit of %" PRIu64
+                 " warp instructions",
+                 launch->emu->options.block_instruction_limit);
+        return WM_FAULT;
+    }
+    return ran ? WM_OK : break_standstill(block);
+}
+
+void wm_block_abandon(wm_block *block) {
+    for (uint32_t i = 0; i < block->launch->warp_count; i++) {
+        wm_call_abandon(&block->warps[i]);
+    }
+}
+
+wm_status wm_blocks_blame_spin(wm_block *const *blocks, uint64_t waiting) {
+    wm_wait wait = WM_WAIT_BARRIER;
+    while (!(*blocks)->running) {
+        blocks++;
+    }
+    wm_fault(stuck_thread(*blocks, &wait),
+             "is in a runaway loop: it spins, and no running thread will change what it waits for");
+    if (waiting > 0) {
+        wm_error_append((*blocks)->launch->error, " (%" PRIu64 " blocks have not started)",
+                        waiting);
+    }
+    return WM_FAULT;
+}

@@ -1,0 +1,21 @@
+/* One resident block: its memory, its start, and the turns of its warps. */
+#ifndef WM_EMU_EXEC_BLOCK_H
+#define WM_EMU_EXEC_BLOCK_H
+
+#include "emu/state.h"
+
+/* Makes a place, in the launch's arena, that one block after another runs in. */
+wm_status wm_block_create(wm_launch_state *launch, wm_block **block);
+
+void wm_block_start(wm_block *block, uint64_t index);
+
+/* Gives each warp one turn, in a seeded order. Clears `running` when the last has exited. */
+wm_status wm_block_run(wm_block *block);
+
+/* Frees what the arena does not hold. */
+void wm_block_abandon(wm_block *block);
+
+/* The fault of a launch that spins for ever, with `waiting` blocks yet to start. One is running. */
+wm_status wm_blocks_blame_spin(wm_block *const *blocks, uint64_t waiting);
+
+#endif

@@ -1,0 +1,219 @@
+/* Shuffles, votes and their like. Each lane waits for the live lanes of its member mask, which may
+ * come by way of another instruction of the same kind. */
+#include "emu/exec/settle.h"
+#include "emu/fault.h"
+#include "emu/handlers.h"
+#include "emu/lanes.h"
+#include "emu/observe/events.h"
+#include "emu/paths.h"
+#include "ptx/evaluate.h"
+#include "ptx/warp.h"
+
+/* The lanes that meet, each with its operation and its first operand. */
+typedef struct {
+    const wm_op *ops[WM_WARP_SIZE];
+    uint64_t values[WM_WARP_SIZE];
+    uint32_t lanes;
+} meeting;
+
+typedef struct {
+    uint64_t value;
+    bool predicate;
+} outcome;
+
+static inline uint32_t members_of(const wm_warp *warp, const wm_op *op, uint32_t lane) {
+    return (uint32_t)wm_read(warp, op->in[op->in_count - 1], lane);
+}
+
+static inline outcome shuffle(const wm_warp *warp, const meeting *met, uint32_t lane) {
+    const wm_op *op = met->ops[lane];
+    const int32_t source = wm_shuffle_source(wm_shuffle_way_of(op->source), lane,
+                                             (uint32_t)wm_read(warp, op->in[1], lane),
+                                             (uint32_t)wm_read(warp, op->in[2], lane));
+    return (outcome){met->values[source < 0 ? lane : (uint32_t)source], source >= 0};
+}
+
+static uint32_t lanes_holding(const meeting *met, uint32_t members, uint64_t value) {
+    uint32_t lanes = 0;
+    for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+        lanes |= (uint32_t)(met->values[lane] == value) << lane;
+    }
+    return lanes & members;
+}
+
+static uint64_t reduce(const wm_ptx_instruction *instruction, const meeting *met,
+                       uint32_t members) {
+    uint64_t total = met->values[wm_first_lane(members)];
+    WM_EACH_LANE (lane, members & (members - 1)) {
+        total = wm_ptx_evaluate_atomic(instruction, total, met->values[lane], 0);
+    }
+    return total;
+}
+
+static outcome combine(const meeting *met, uint32_t lane, uint32_t members) {
+    const wm_ptx_instruction *instruction = met->ops[lane]->source;
+    switch (instruction->opcode) {
+    case WM_PTX_VOTE:
+        return (outcome){wm_ptx_vote(instruction, lanes_holding(met, members, 1), members), false};
+    case WM_PTX_MATCH: {
+        const uint32_t alike = lanes_holding(met, members, met->values[lane]);
+        return (outcome){WM_PTX_HAS(instruction, ALL) && alike != members ? 0 : alike,
+                         alike == members};
+    }
+    case WM_PTX_REDUX:
+        return (outcome){reduce(instruction, met, members), false};
+    default:
+        return (outcome){wm_first_lane(members), lane == wm_first_lane(members)};
+    }
+}
+
+static void perform(wm_warp *warp, meeting *met) {
+    const wm_op *first = met->ops[wm_first_lane(met->lanes)];
+    const wm_ptx_opcode opcode = first->source->opcode;
+    wm_emit_sync(warp, first, WM_ORDER_LANES, met->lanes);
+    if (opcode == WM_PTX_BAR_WARP) {
+        return;
+    }
+    /* What a shuffle takes from an absent lane is undefined; here it is that lane's register. */
+    for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+        met->values[lane] =
+            wm_read(warp, ((met->lanes >> lane) & 1 ? met->ops[lane] : first)->in[0], lane);
+    }
+    const bool common = opcode == WM_PTX_VOTE || opcode == WM_PTX_REDUX;
+    outcome result = {0};
+    uint32_t known_members = 0;
+    WM_EACH_LANE (lane, met->lanes) {
+        const wm_op *op = met->ops[lane];
+        if (opcode == WM_PTX_SHFL) {
+            result = shuffle(warp, met, lane);
+        } else {
+            const uint32_t members = (members_of(warp, op, lane) & met->lanes) | 1U << lane;
+            result = common && members == known_members ? result : combine(met, lane, members);
+            known_members = members;
+        }
+        wm_write(warp, op->out[0], lane, result.value);
+        wm_write(warp, op->out[1], lane, result.predicate);
+    }
+}
+
+/* The usual shuffle: one instruction of a whole warp. */
+static bool shuffle_at_once(wm_warp *warp, const wm_op *op) {
+    if (op->source->opcode != WM_PTX_SHFL || op->out[0].bits != 32) {
+        return false;
+    }
+    for (size_t i = 0; i < 4; i++) {
+        if (op->in[i].bits != 32) {
+            return false;
+        }
+    }
+    const uint32_t *values = wm_words(warp, op->in[0].offset);
+    const uint32_t *distances = wm_words(warp, op->in[1].offset);
+    const uint32_t *controls = wm_words(warp, op->in[2].offset);
+    const uint32_t *members = wm_words(warp, op->in[3].offset);
+    const wm_shuffle_way way = wm_shuffle_way_of(op->source);
+    uint32_t sources[WM_WARP_SIZE];
+    uint32_t absent = 0;
+    uint32_t valid = 0;
+    for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+        const int32_t source = wm_shuffle_source(way, lane, distances[lane], controls[lane]);
+        sources[lane] = source < 0 ? lane : (uint32_t)source;
+        valid |= source < 0 ? 0 : wm_lane_bits[lane];
+        absent |= ~members[lane];
+    }
+    if (absent != 0 || op->out[1].bits > 1) {
+        return false;
+    }
+    uint32_t results[WM_WARP_SIZE];
+    for (size_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+        results[lane] = values[sources[lane]];
+    }
+    memcpy(wm_words(warp, op->out[0].offset), results, sizeof results);
+    if (op->out[1].bits == 1) {
+        *wm_words(warp, op->out[1].offset) = valid;
+    }
+    wm_emit_sync(warp, op, WM_ORDER_LANES, WM_ALL_LANES);
+    return true;
+}
+
+/* Drops the lanes that still miss a member. */
+static uint32_t complete_lanes(const wm_warp *warp, const meeting *met, uint32_t lanes) {
+    for (uint32_t before = 0; lanes != before;) {
+        before = lanes;
+        WM_EACH_LANE (lane, before) {
+            if (members_of(warp, met->ops[lane], lane) & warp->live & ~lanes) {
+                lanes &= ~(1U << lane);
+            }
+        }
+    }
+    return lanes;
+}
+
+static void meet(wm_warp *warp, wm_ptx_opcode opcode) {
+    meeting met = {0};
+    for (uint32_t i = 0; i < warp->path_count; i++) {
+        const wm_path *path = &warp->paths[i];
+        if (path->wait == WM_WAIT_WARP && wm_path_op(warp, path)->source->opcode == opcode) {
+            met.lanes |= path->mask;
+            WM_EACH_LANE (lane, path->mask) {
+                met.ops[lane] = wm_path_op(warp, path);
+            }
+        }
+    }
+    met.lanes = complete_lanes(warp, &met, met.lanes);
+    if (met.lanes == 0) {
+        return;
+    }
+    perform(warp, &met);
+    for (uint32_t i = warp->path_count; i-- > 0;) {
+        wm_path *path = &warp->paths[i];
+        if (path->mask & met.lanes) {
+            if (path->mask & ~met.lanes) {
+                warp->paths[warp->path_count] = *path;
+                warp->paths[warp->path_count++].mask &= ~met.lanes;
+                path->mask &= met.lanes;
+            }
+            wm_path_resume(path);
+        }
+    }
+}
+
+void wm_collectives_settle(wm_warp *warp) {
+    for (uint32_t i = 0; i < warp->path_count; i++) {
+        if (warp->paths[i].wait == WM_WAIT_WARP) {
+            meet(warp, wm_path_op(warp, &warp->paths[i])->source->opcode);
+        }
+    }
+}
+
+wm_control wm_run_collective(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    if (mask == WM_ALL_LANES && shuffle_at_once(warp, op)) {
+        return WM_CONTROL_NEXT;
+    }
+    meeting met;
+    met.lanes = mask;
+    uint32_t wanted = 0;
+    WM_EACH_LANE (lane, mask) {
+        const uint32_t members = members_of(warp, op, lane);
+        if (((members >> lane) & 1) == 0) {
+            return wm_fault((wm_culprit){warp, op, lane},
+                            "executes %s, but is not in its mask 0x%08x", op->source->mnemonic,
+                            members);
+        }
+        wanted |= members;
+        met.ops[lane] = op;
+    }
+    if ((wanted & warp->live) == mask) {
+        perform(warp, &met);
+        return WM_CONTROL_NEXT;
+    }
+    wm_path_split(warp, mask)->wait = WM_WAIT_WARP;
+    wm_collectives_settle(warp);
+    return WM_CONTROL_SWITCH;
+}
+
+wm_control wm_run_active_mask(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    WM_EACH_LANE (lane, mask) {
+        wm_write(warp, op->out[0], lane, mask);
+    }
+    return WM_CONTROL_NEXT;
+}

@@ -1,0 +1,116 @@
+/* The arithmetic that kernels spend their time in, as expressions over one lane's sources a, b
+ * and c. A test holds each of these to wm_ptx_evaluate, which is the definition. */
+#ifndef WM_EMU_EXEC_VECTOR_OPS_H
+#define WM_EMU_EXEC_VECTOR_OPS_H
+
+/* Name; the bits of the result's slot and of each source's (16 is kept in 32, and 0 is absent); the
+ * mnemonics; the expression. S, S16 and S64 read a source as signed, F and D as real; RF and RD
+ * give a real result's bits, and Z flushes a subnormal. */
+#define WM_VECTOR_OPS(X)                                                                           \
+    X(move, 32, 32, 0, 0, "mov.u32 mov.b32 mov.s32 mov.f32 cvt.u32.u32", a)                        \
+    X(add, 32, 32, 32, 0, "add.s32 add.u32", a + b)                                                \
+    X(subtract, 32, 32, 32, 0, "sub.s32 sub.u32", a - b)                                           \
+    X(multiply, 32, 32, 32, 0, "mul.lo.s32 mul.lo.u32", a *b)                                      \
+    X(multiply_add, 32, 32, 32, 32, "mad.lo.s32 mad.lo.u32", a *b + c)                             \
+    X(high_product, 32, 32, 32, 0, "mul.hi.u32", (uint64_t)a *b >> 32)                             \
+    X(signed_high_product, 32, 32, 32, 0, "mul.hi.s32", (int64_t)S(a) * S(b) >> 32)                \
+    X(divide, 32, 32, 32, 0, "div.u32", b == 0 ? UINT32_MAX : a / b)                               \
+    X(signed_divide, 32, 32, 32, 0, "div.s32", b == 0 ? -1 : (int64_t)S(a) / S(b))                 \
+    X(modulo, 32, 32, 32, 0, "rem.u32", b == 0 ? UINT32_MAX : a % b)                               \
+    X(signed_modulo, 32, 32, 32, 0, "rem.s32", b == 0 ? -1 : (int64_t)S(a) % S(b))                 \
+    X(negate, 32, 32, 0, 0, "neg.s32", 0 - a)                                                      \
+    X(magnitude, 32, 32, 0, 0, "abs.s32", S(a) < 0 ? 0 - a : a)                                    \
+    X(least, 32, 32, 32, 0, "min.u32", a < b ? a : b)                                              \
+    X(most, 32, 32, 32, 0, "max.u32", a > b ? a : b)                                               \
+    X(signed_least, 32, 32, 32, 0, "min.s32", S(a) < S(b) ? a : b)                                 \
+    X(signed_most, 32, 32, 32, 0, "max.s32", S(a) > S(b) ? a : b)                                  \
+    X(both, 32, 32, 32, 0, "and.b32", a &b)                                                        \
+    X(either, 32, 32, 32, 0, "or.b32", a | b)                                                      \
+    X(differ, 32, 32, 32, 0, "xor.b32", a ^ b)                                                     \
+    X(invert, 32, 32, 0, 0, "not.b32", ~a)                                                         \
+    X(left, 32, 32, 32, 0, "shl.b32", (a << (b & 31)) & (b > 31 ? 0 : UINT32_MAX))                 \
+    X(right, 32, 32, 32, 0, "shr.u32 shr.b32", (a >> (b & 31)) & (b > 31 ? 0 : UINT32_MAX))        \
+    X(signed_right, 32, 32, 32, 0, "shr.s32", S(a) >> (b > 31 ? 31 : b))                           \
+    X(funnel_left, 32, 32, 32, 32, "shf.l.wrap.b32", b << (c & 31) | a >> 1 >> (~c & 31))          \
+    X(funnel_right, 32, 32, 32, 32, "shf.r.wrap.b32", a >> (c & 31) | b << 1 << (~c & 31))         \
+    X(count_ones, 32, 32, 0, 0, "popc.b32", __builtin_popcount(a))                                 \
+    X(count_ones_64, 32, 64, 0, 0, "popc.b64", __builtin_popcountll(a))                            \
+    X(move_16, 16, 16, 0, 0, "mov.u16 mov.b16", a)                                                 \
+    X(add_16, 16, 16, 16, 0, "add.s16 add.u16", a + b)                                             \
+    X(subtract_16, 16, 16, 16, 0, "sub.s16 sub.u16", a - b)                                        \
+    X(multiply_16, 16, 16, 16, 0, "mul.lo.s16 mul.lo.u16", a *b)                                   \
+    X(both_16, 16, 16, 16, 0, "and.b16", a &b)                                                     \
+    X(either_16, 16, 16, 16, 0, "or.b16", a | b)                                                   \
+    X(differ_16, 16, 16, 16, 0, "xor.b16", a ^ b)                                                  \
+    X(left_16, 16, 16, 32, 0, "shl.b16", b > 15 ? 0 : a << b)                                      \
+    X(right_16, 16, 16, 32, 0, "shr.u16", b > 15 ? 0 : a >> b)                                     \
+    X(wide_product_16, 32, 16, 16, 0, "mul.wide.u16", a *b)                                        \
+    X(widen_16, 32, 16, 0, 0, "cvt.u32.u16", a)                                                    \
+    X(signed_widen_16, 32, 16, 0, 0, "cvt.s32.s16", S16(a))                                        \
+    X(narrow_16, 16, 32, 0, 0, "cvt.u16.u32", a)                                                   \
+    X(move_64, 64, 64, 0, 0, "mov.u64 mov.b64 mov.s64 mov.f64", a)                                 \
+    X(add_64, 64, 64, 64, 0, "add.s64 add.u64", a + b)                                             \
+    X(subtract_64, 64, 64, 64, 0, "sub.s64 sub.u64", a - b)                                        \
+    X(multiply_64, 64, 64, 64, 0, "mul.lo.s64 mul.lo.u64", a *b)                                   \
+    X(multiply_add_64, 64, 64, 64, 64, "mad.lo.s64 mad.lo.u64", a *b + c)                          \
+    X(wide_product, 64, 32, 32, 0, "mul.wide.u32", (uint64_t)a *b)                                 \
+    X(signed_wide_product, 64, 32, 32, 0, "mul.wide.s32", (int64_t)S(a) * S(b))                    \
+    X(wide_multiply_add, 64, 32, 32, 64, "mad.wide.u32", (uint64_t)a *b + c)                       \
+    X(signed_wide_multiply_add, 64, 32, 32, 64, "mad.wide.s32",                                    \
+      (uint64_t)((int64_t)S(a) * S(b)) + c)                                                        \
+    X(both_64, 64, 64, 64, 0, "and.b64", a &b)                                                     \
+    X(either_64, 64, 64, 64, 0, "or.b64", a | b)                                                   \
+    X(differ_64, 64, 64, 64, 0, "xor.b64", a ^ b)                                                  \
+    X(invert_64, 64, 64, 0, 0, "not.b64", ~a)                                                      \
+    X(left_64, 64, 64, 32, 0, "shl.b64", (a << ((uint64_t)b & 63)) & (b > 63 ? 0 : UINT64_MAX))    \
+    X(right_64, 64, 64, 32, 0, "shr.u64 shr.b64",                                                  \
+      (a >> ((uint64_t)b & 63)) & (b > 63 ? 0 : UINT64_MAX))                                       \
+    X(signed_right_64, 64, 64, 32, 0, "shr.s64", S64(a) >> (b > 63 ? 63 : b))                      \
+    X(widen, 64, 32, 0, 0, "cvt.u64.u32", a)                                                       \
+    X(signed_widen, 64, 32, 0, 0, "cvt.s64.s32", S(a))                                             \
+    X(narrow, 32, 64, 0, 0, "cvt.u32.u64", a)                                                      \
+    X(add_f32, 32, 32, 32, 0, "add.f32 add.rn.f32", RF(F(a) + F(b)))                               \
+    X(subtract_f32, 32, 32, 32, 0, "sub.f32 sub.rn.f32", RF(F(a) - F(b)))                          \
+    X(multiply_f32, 32, 32, 32, 0, "mul.f32 mul.rn.f32", RF(F(a) * F(b)))                          \
+    X(fused_f32, 32, 32, 32, 32, "fma.rn.f32", RF(fmaf(F(a), F(b), F(c))))                         \
+    X(fused_down_f32, 32, 32, 32, 32, "fma.rm.f32", fuse_downward(F(a), F(b), F(c)))               \
+    X(saturate_f32, 32, 32, 0, 0, "cvt.sat.f32.f32", F(a) > 1 ? RF(1) : F(a) > 0 ? a : 0)          \
+    X(nearest_f32, 32, 32, 0, 0, "cvt.rni.f32.f32", RF(rintf(F(a))))                               \
+    X(floor_f32, 32, 32, 0, 0, "cvt.rmi.f32.f32", RF(floorf(F(a))))                                \
+    X(round_to_signed, 32, 32, 0, 0, "cvt.rni.s32.f32", truncate_f32(rintf(F(a))))                 \
+    X(divide_f32, 32, 32, 32, 0, "div.rn.f32 div.full.f32", RF(F(a) / F(b)))                       \
+    X(divide_roughly, 32, 32, 32, 0, "div.approx.f32", divide_by_reciprocal(F(a), F(b)))           \
+    X(divide_flushed, 32, 32, 32, 0, "div.approx.ftz.f32",                                         \
+      Z(divide_by_reciprocal(F(Z(a)), F(Z(b)))))                                                   \
+    X(reciprocal_f32, 32, 32, 0, 0, "rcp.rn.f32 rcp.approx.f32", RF(1 / F(a)))                     \
+    X(root_f32, 32, 32, 0, 0, "sqrt.rn.f32 sqrt.approx.f32", RF(sqrtf(F(a))))                      \
+    X(inverse_root_f32, 32, 32, 0, 0, "rsqrt.approx.f32", RF((float)(1 / sqrt((double)F(a)))))     \
+    X(negate_f32, 32, 32, 0, 0, "neg.f32", a ^ 0x80000000U)                                        \
+    X(magnitude_f32, 32, 32, 0, 0, "abs.f32", a & 0x7fffffffU)                                     \
+    X(least_f32, 32, 32, 32, 0, "min.f32",                                                         \
+      RF(F(F(a) == F(b)                 ? a | b                                                    \
+           : F(a) < F(b) || isnan(F(b)) ? a                                                        \
+                                        : b)))                                                     \
+    X(most_f32, 32, 32, 32, 0, "max.f32",                                                          \
+      RF(F(F(a) == F(b)                 ? a & b                                                    \
+           : F(a) > F(b) || isnan(F(b)) ? a                                                        \
+                                        : b)))                                                     \
+    X(add_flushed, 32, 32, 32, 0, "add.ftz.f32 add.rn.ftz.f32", Z(RF(F(Z(a)) + F(Z(b)))))          \
+    X(subtract_flushed, 32, 32, 32, 0, "sub.ftz.f32 sub.rn.ftz.f32", Z(RF(F(Z(a)) - F(Z(b)))))     \
+    X(multiply_flushed, 32, 32, 32, 0, "mul.ftz.f32 mul.rn.ftz.f32", Z(RF(F(Z(a)) * F(Z(b)))))     \
+    X(fused_flushed, 32, 32, 32, 32, "fma.rn.ftz.f32", Z(RF(fmaf(F(Z(a)), F(Z(b)), F(Z(c))))))     \
+    X(power_flushed, 32, 32, 0, 0, "ex2.approx.ftz.f32", Z(RF((float)exp2((double)F(Z(a))))))      \
+    X(power_f32, 32, 32, 0, 0, "ex2.approx.f32", RF((float)exp2((double)F(a))))                    \
+    X(signed_to_f32, 32, 32, 0, 0, "cvt.rn.f32.s32", RF((float)S(a)))                              \
+    X(unsigned_to_f32, 32, 32, 0, 0, "cvt.rn.f32.u32", RF((float)a))                               \
+    X(signed_16_to_f32, 32, 16, 0, 0, "cvt.rn.f32.s16", RF((float)S16(a)))                         \
+    X(f32_to_signed, 32, 32, 0, 0, "cvt.rzi.s32.f32", truncate_f32(F(a)))                          \
+    X(f32_to_f64, 64, 32, 0, 0, "cvt.f64.f32", RD((double)F(a)))                                   \
+    X(f64_to_f32, 32, 64, 0, 0, "cvt.rn.f32.f64", RF((float)D(a)))                                 \
+    X(add_f64, 64, 64, 64, 0, "add.f64 add.rn.f64", RD(D(a) + D(b)))                               \
+    X(subtract_f64, 64, 64, 64, 0, "sub.f64 sub.rn.f64", RD(D(a) - D(b)))                          \
+    X(multiply_f64, 64, 64, 64, 0, "mul.f64 mul.rn.f64", RD(D(a) * D(b)))                          \
+    X(divide_f64, 64, 64, 64, 0, "div.rn.f64", RD(D(a) / D(b)))                                    \
+    X(fused_f64, 64, 64, 64, 64, "fma.rn.f64", RD(fma(D(a), D(b), D(c))))
+
+#endif

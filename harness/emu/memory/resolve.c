@@ -1,0 +1,92 @@
+#include "emu/memory/resolve.h"
+
+#include <inttypes.h>
+
+static const char *verb(wm_range range) {
+    return range.write ? "writes" : "reads";
+}
+
+static bool check_alignment(wm_culprit culprit, wm_range range) {
+    const uint64_t excess = range.address & (range.alignment - 1);
+    if (excess != 0) {
+        wm_fault(culprit,
+                 "%s %" PRIu64 " bytes at a misaligned address, %" PRIu64 " past a multiple of %u",
+                 verb(range), range.bytes, excess, range.alignment);
+    }
+    return excess == 0;
+}
+
+static bool refuse(wm_culprit culprit, wm_range range, const char *cause) {
+    wm_fault(culprit, "%s %" PRIu64 " bytes at 0x%" PRIx64 ", which is %s", verb(range),
+             range.bytes, range.address, cause);
+    return false;
+}
+
+static bool within(wm_culprit culprit, wm_range range, const char *name, uint8_t *start,
+                   uint64_t size, uint8_t **memory) {
+    const uint64_t offset = range.address - wm_window_base(wm_window_of(range.address));
+    if (!wm_is_inside(offset, range.bytes, size)) {
+        wm_fault(culprit, "%s",
+                 wm_describe_miss(range.write, range.bytes, offset, "", name, size).text);
+        return false;
+    }
+    *memory = start + offset;
+    return check_alignment(culprit, range);
+}
+
+bool wm_resolve_global(wm_culprit culprit, wm_range range, uint8_t **memory) {
+    const uint64_t window = wm_window_of(range.address);
+    const wm_region *region =
+        &culprit.warp->launch->emu->regions[window < WM_WINDOW_COUNT ? window : 0];
+    if (region->memory == NULL) {
+        return refuse(culprit, range, "out of bounds of every buffer");
+    }
+    if (region->constant && range.write) {
+        return refuse(culprit, range, "constant memory");
+    }
+    return within(culprit, range, region->name, region->memory, region->bytes, memory);
+}
+
+bool wm_resolve_shared(wm_culprit culprit, wm_range range, uint32_t *offset) {
+    const wm_launch_state *launch = culprit.warp->launch;
+    const uint64_t address = range.address - wm_window_base(WM_WINDOW_SHARED);
+    const uint64_t number = wm_array_number(range.address);
+    if (number >= launch->kernel->array_count) {
+        return refuse(culprit, range, "out of bounds of every shared array");
+    }
+    const wm_shared_array *array = &launch->kernel->arrays[number];
+    const uint64_t place = (address & wm_low_bits(WM_ARRAY_SHIFT)) - WM_ARRAY_BIAS;
+    if (!wm_is_inside(place, range.bytes, launch->shared_bytes)) {
+        wm_fault(culprit, "%s",
+                 wm_describe_miss(range.write, range.bytes, place - array->offset, "shared ",
+                                  array->name, wm_array_bytes(launch, array))
+                     .text);
+        return false;
+    }
+    *offset = (uint32_t)place;
+    return check_alignment(culprit, range);
+}
+
+bool wm_resolve(wm_culprit culprit, wm_range range, uint8_t **memory) {
+    const wm_warp *warp = culprit.warp;
+    const wm_emu_kernel *kernel = warp->launch->kernel;
+    uint32_t offset = 0;
+    switch (wm_window_of(range.address)) {
+    case WM_WINDOW_SHARED:
+        if (!wm_resolve_shared(culprit, range, &offset)) {
+            return false;
+        }
+        *memory = warp->block->shared + offset;
+        return true;
+    case WM_WINDOW_LOCAL:
+        return within(culprit, range, "local memory",
+                      warp->local + (size_t)culprit.lane * kernel->local_bytes, kernel->local_bytes,
+                      memory);
+    case WM_WINDOW_PARAM:
+        return range.write ? refuse(culprit, range, "a kernel parameter")
+                           : within(culprit, range, "parameters", warp->launch->params,
+                                    kernel->param_bytes, memory);
+    default:
+        return wm_resolve_global(culprit, range, memory);
+    }
+}

@@ -1,0 +1,27 @@
+/* From an emulated address to host memory. Nothing else turns one into a pointer, and each of these
+ * checks bounds and alignment first. On a fault they report it and return false. */
+#ifndef WM_EMU_MEMORY_RESOLVE_H
+#define WM_EMU_MEMORY_RESOLVE_H
+
+#include "emu/fault.h"
+
+typedef struct {
+    uint64_t address; /* generic */
+    uint64_t bytes;
+    uint32_t alignment;
+    bool write;
+} wm_range;
+
+/* The generic address of an address in a state space. */
+static inline uint64_t wm_generic_address(wm_ptx_space space, uint64_t address) {
+    return space == WM_PTX_SHARED ? wm_window_base(WM_WINDOW_SHARED) + (uint32_t)address : address;
+}
+
+/* In any space. */
+bool wm_resolve(wm_culprit culprit, wm_range range, uint8_t **memory);
+
+/* These two also fault for an address in another space. */
+bool wm_resolve_global(wm_culprit culprit, wm_range range, uint8_t **memory);
+bool wm_resolve_shared(wm_culprit culprit, wm_range range, uint32_t *offset);
+
+#endif

@@ -1,0 +1,165 @@
+/* cp.async.bulk.tensor: a box of a tensor, described by a tensor map. */
+#include "base/sizes.h"
+#include "emu/handlers.h"
+#include "emu/memory/async.h"
+
+#define SIGNATURE UINT64_C(0x70616d2d726f736e)
+
+enum {
+    CHUNK_BYTES = 16,
+    BOX_ALIGNMENT = 128,
+    MAP_ALIGNMENT = 64
+};
+
+typedef struct {
+    uint64_t signature;
+    wm_tensor tensor;
+} encoded_map;
+
+_Static_assert(sizeof(encoded_map) <= sizeof(wm_tensor_map), "a tensor must fit in its map");
+
+wm_status wm_emu_encode_tensor(const wm_tensor *tensor, wm_tensor_map *map, wm_error *error) {
+    WM_TRY(wm_tensor_check(tensor, error));
+    const encoded_map encoded = {SIGNATURE, *tensor};
+    *map = (wm_tensor_map){{0}};
+    memcpy(map->opaque, &encoded, sizeof encoded);
+    return WM_OK;
+}
+
+static bool read_map(wm_culprit culprit, uint64_t address, uint32_t rank, wm_tensor *tensor) {
+    uint8_t *memory = NULL;
+    if (!wm_resolve(culprit, (wm_range){address, sizeof(wm_tensor_map), MAP_ALIGNMENT, false},
+                    &memory)) {
+        return false;
+    }
+    encoded_map encoded;
+    wm_error unused;
+    memcpy(&encoded, memory, sizeof encoded);
+    const uint64_t window = wm_window_of(address);
+    if (window == WM_WINDOW_LOCAL || window == WM_WINDOW_SHARED || encoded.signature != SIGNATURE ||
+        wm_tensor_check(&encoded.tensor, &unused) != WM_OK || encoded.tensor.rank != rank) {
+        wm_fault(culprit,
+                 "uses no valid %u-D tensor map; pass one as a __grid_constant__ parameter", rank);
+        return false;
+    }
+    *tensor = encoded.tensor;
+    return true;
+}
+
+/* Where a 16-byte chunk lands. The swizzle stays within an aligned run of its own width. */
+static uint32_t swizzled(const wm_tensor *tensor, uint32_t offset) {
+    const uint32_t chunks = tensor->swizzle_bytes / CHUNK_BYTES;
+    return chunks == 0 ? offset : offset ^ (offset / BOX_ALIGNMENT % chunks * CHUNK_BYTES);
+}
+
+/* The part of a row of the box that lies inside the tensor; no bytes if none does. */
+static wm_range clip_row(const wm_tensor *tensor, const int64_t *start, uint64_t row,
+                         uint64_t *skipped) {
+    wm_range range = {.address = tensor->address, .alignment = 1};
+    for (uint32_t i = 1; i < tensor->rank; i++) {
+        const uint64_t coordinate = (uint64_t)start[i] + row % tensor->box[i];
+        row /= tensor->box[i];
+        if (coordinate >= tensor->extents[i]) {
+            return range;
+        }
+        range.address += coordinate * tensor->strides[i - 1];
+    }
+    const int64_t first = start[0] > 0 ? start[0] : 0;
+    const int64_t end = start[0] + tensor->box[0] < (int64_t)tensor->extents[0]
+                            ? start[0] + tensor->box[0]
+                            : (int64_t)tensor->extents[0];
+    if (first < end) {
+        range.address += (uint64_t)first * tensor->element_bytes;
+        range.bytes = (uint64_t)(end - first) * tensor->element_bytes;
+        *skipped = (uint64_t)(first - start[0]) * tensor->element_bytes;
+    }
+    return range;
+}
+
+static bool move_row(wm_bulk *bulk, const wm_tensor *tensor, const int64_t *start, uint32_t row) {
+    const uint32_t row_bytes = tensor->box[0] * tensor->element_bytes;
+    uint8_t staged[256 * sizeof(uint64_t)];
+    uint64_t skipped = 0;
+    wm_range range = clip_row(tensor, start, row, &skipped);
+    range.write = !bulk->to_shared;
+    uint8_t *far = NULL;
+    if (range.bytes > 0 && !wm_bulk_run(bulk, range, &far)) {
+        return false;
+    }
+    memset(staged, 0, row_bytes);
+    if (far != NULL && bulk->to_shared) {
+        memcpy(staged + skipped, far, range.bytes);
+    }
+    for (uint32_t done = 0; done < row_bytes; done += CHUNK_BYTES) {
+        uint8_t *near = bulk->culprit.warp->block->shared +
+                        swizzled(tensor, bulk->offset + row * row_bytes + done);
+        memcpy(bulk->to_shared ? near : staged + done, bulk->to_shared ? staged + done : near,
+               CHUNK_BYTES);
+    }
+    if (far != NULL && !bulk->to_shared) {
+        memcpy(far, staged + skipped, range.bytes);
+    }
+    return true;
+}
+
+static bool check_start(wm_culprit culprit, const wm_tensor *tensor, const int64_t *start,
+                        bool inward) {
+    const uint32_t row_bytes = tensor->box[0] * tensor->element_bytes;
+    bool negative = false;
+    for (uint32_t i = 0; i < tensor->rank; i++) {
+        negative |= start[i] < 0;
+    }
+    if (start[0] * tensor->element_bytes % CHUNK_BYTES != 0) {
+        wm_fault(culprit,
+                 "starts a tensor copy at an innermost offset that is no multiple of %d bytes",
+                 CHUNK_BYTES);
+    } else if (negative && !inward) {
+        wm_fault(culprit, "stores a box at a negative coordinate");
+    } else if (tensor->swizzle_bytes != 0 && row_bytes != tensor->swizzle_bytes) {
+        wm_fault(
+            culprit,
+            "uses a swizzle wider than a row of its box, which the emulator does not implement");
+    }
+    return culprit.warp->launch->failure == WM_OK;
+}
+
+static bool copy_lane(wm_culprit culprit) {
+    const wm_ptx_instruction *instruction = culprit.op->source;
+    const bool inward = instruction->spaces[0] == WM_PTX_SHARED;
+    const uint32_t map_operand = inward ? 1 : 0;
+    const uint32_t rank = instruction->operands[map_operand].count;
+    wm_tensor tensor;
+    if (!read_map(culprit, wm_async_address(culprit, map_operand, map_operand, WM_PTX_GENERIC),
+                  rank, &tensor)) {
+        return false;
+    }
+    int64_t start[WM_TENSOR_RANK] = {0};
+    uint64_t rows = 1;
+    for (uint32_t i = 0; i < rank; i++) {
+        start[i] = wm_sign_extend(
+            wm_read(culprit.warp, culprit.op->in[map_operand + 1 + i], culprit.lane), 32);
+        rows *= i == 0 ? 1 : tensor.box[i];
+    }
+    wm_bulk bulk = {.culprit = culprit, .to_shared = inward};
+    const uint64_t shared = inward ? wm_async_address(culprit, 0, 0, WM_PTX_SHARED)
+                                   : wm_async_address(culprit, 1, rank + 1, WM_PTX_SHARED);
+    if (!check_start(culprit, &tensor, start, inward) ||
+        !wm_bulk_begin(&bulk, shared, rows * tensor.box[0] * tensor.element_bytes, BOX_ALIGNMENT)) {
+        return false;
+    }
+    for (uint32_t row = 0; row < rows; row++) {
+        if (!move_row(&bulk, &tensor, start, row)) {
+            return false;
+        }
+    }
+    return wm_bulk_end(&bulk, inward ? wm_async_address(culprit, 2, rank + 2, WM_PTX_SHARED) : 0);
+}
+
+wm_control wm_run_tensor(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    WM_EACH_LANE (lane, mask) {
+        if (!copy_lane((wm_culprit){warp, op, lane})) {
+            return WM_CONTROL_FAULT;
+        }
+    }
+    return WM_CONTROL_NEXT;
+}

@@ -1,0 +1,25 @@
+/* The check "shared-bounds": an access that leaves its array, yet stays in the block's memory. */
+#include "emu/observe/events.h"
+
+static bool hear_shared(const wm_shared_event *event) {
+    if (event->addresses == NULL) {
+        return true;
+    }
+    const wm_launch_state *launch = event->warp->launch;
+    const bool write = event->kind != WM_SHARED_LOAD && event->kind != WM_SHARED_BULK_OUT;
+    WM_EACH_LANE (lane, event->mask) {
+        const wm_shared_array *array =
+            &launch->kernel->arrays[wm_array_number(event->addresses[lane])];
+        const uint64_t offset = (uint64_t)event->lanes->offsets[lane] - array->offset;
+        const uint32_t size = wm_array_bytes(launch, array);
+        if (!wm_is_inside(offset, event->bytes, size) &&
+            !wm_trip(
+                (wm_culprit){event->warp, event->op, lane}, WM_EMU_CHECK_SHARED_BOUNDS, "%s",
+                wm_describe_miss(write, event->bytes, offset, "shared ", array->name, size).text)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+const wm_observer wm_bounds_observer = {.shared = hear_shared};

@@ -1,0 +1,108 @@
+#include "emu/observe/events.h"
+
+static const wm_observer *const observers[WM_OBSERVER_COUNT] = {
+#define WM_OBSERVER(name) &wm_##name##_observer,
+#include "emu/observe/observers.def"
+};
+
+const char *const wm_emu_check_names[WM_EMU_CHECK_COUNT + 1] = {
+#define WM_CHECK(name, text) text,
+#include "emu/observe/observers.def"
+    NULL};
+
+wm_status wm_observers_create(wm_emu *emu, wm_error *error) {
+    for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
+        if (observers[i]->create != NULL) {
+            WM_TRY(observers[i]->create(emu, error));
+        }
+    }
+    return WM_OK;
+}
+
+wm_status wm_observers_begin_launch(wm_launch_state *launch) {
+    for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
+        if (observers[i]->begin_launch != NULL) {
+            WM_TRY(observers[i]->begin_launch(launch));
+        }
+    }
+    return WM_OK;
+}
+
+wm_status wm_observers_create_block(wm_block *block) {
+    for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
+        if (observers[i]->create_block != NULL) {
+            WM_TRY(observers[i]->create_block(block));
+        }
+    }
+    return WM_OK;
+}
+
+void wm_observers_start_block(wm_block *block) {
+    for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
+        if (observers[i]->start_block != NULL) {
+            observers[i]->start_block(block);
+        }
+    }
+}
+
+void wm_observers_end_launch(wm_launch_state *launch) {
+    for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
+        if (observers[i]->end_launch != NULL) {
+            observers[i]->end_launch(launch);
+        }
+    }
+}
+
+bool wm_emit_global(const wm_global_event *event) {
+    wm_footprint footprint;
+    if (event->addresses == NULL) {
+        wm_traffic_run(event->run_start, event->run_bytes, &footprint);
+    } else {
+        wm_traffic_global(event->addresses, event->mask, event->bytes, &footprint);
+    }
+#pragma GCC unroll 16
+    for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
+        if (observers[i]->global != NULL && !observers[i]->global(event, &footprint)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool wm_emit_shared(const wm_shared_event *event) {
+#pragma GCC unroll 16
+    for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
+        if (observers[i]->shared != NULL && !observers[i]->shared(event)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void wm_emit_local(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
+        if (observers[i]->local != NULL) {
+            observers[i]->local(warp, op, mask);
+        }
+    }
+}
+
+bool wm_emit_order(const wm_order_event *event) {
+#pragma GCC unroll 16
+    for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
+        if (observers[i]->order != NULL && !observers[i]->order(event)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool wm_emit_lane(wm_culprit culprit, wm_shared_kind kind, uint64_t address, uint32_t offset,
+                  uint32_t bytes) {
+    wm_spread lanes = {0};
+    uint64_t addresses[WM_WARP_SIZE];
+    lanes.offsets[culprit.lane] = offset;
+    addresses[culprit.lane] = address;
+    return wm_emit_shared(&(wm_shared_event){culprit.warp, culprit.op, kind, 1U << culprit.lane,
+                                             bytes, &lanes, addresses, 0});
+}

@@ -1,0 +1,133 @@
+/* What handlers tell the observers. A handler executes, and counts and checks nothing itself.
+ * Whatever returns a bool says whether the launch goes on. */
+#ifndef WM_EMU_OBSERVE_EVENTS_H
+#define WM_EMU_OBSERVE_EVENTS_H
+
+#include "card/traffic.h"
+#include "emu/fault.h"
+
+/* One request of a warp to global memory, before it is carried out. */
+typedef struct {
+    wm_warp *warp;
+    const wm_op *op;
+    wm_access_kind kind;
+    uint32_t mask;
+    uint32_t bytes; /* of a lane */
+    const uint64_t
+        *addresses; /* by lane; NULL if the lanes share one run, side by side or all of it */
+    uint64_t run_start;
+    uint32_t run_bytes; /* 1 to 4096 */
+    bool continues;     /* a later run of one bulk copy */
+} wm_global_event;
+
+typedef enum {
+    WM_SHARED_LOAD,
+    WM_SHARED_STORE,   /* of what wm_stored_value gives */
+    WM_SHARED_ATOMIC,  /* about to read */
+    WM_SHARED_UPDATED, /* the same atomic has written */
+    WM_SHARED_COPY_IN, /* cp.async begins */
+    WM_SHARED_BULK_IN,
+    WM_SHARED_BULK_OUT,
+    WM_SHARED_OBJECT_MADE, /* an mbarrier, whose bytes are opaque */
+    WM_SHARED_OBJECT_USED
+} wm_shared_kind;
+
+/* Where the lanes lie in a block's shared memory, or in a buffer. */
+typedef struct {
+    uint32_t offsets[WM_WARP_SIZE];
+    bool consecutive; /* all lanes, side by side */
+    bool row;         /* the active lanes are where they would then be */
+    bool uniform;     /* all at one address */
+    uint32_t origin;  /* of lane 0 in a row */
+} wm_spread;
+
+/* One request of a warp to shared memory, before it is carried out. */
+typedef struct {
+    wm_warp *warp;
+    const wm_op *op;
+    wm_shared_kind kind;
+    uint32_t mask;
+    uint32_t bytes; /* of a lane */
+    const wm_spread *lanes;
+    const uint64_t *addresses; /* generic, by lane; NULL if all are known to be in their arrays */
+    uint32_t unchanged;        /* with WM_SHARED_UPDATED: the lanes that left the value as it was */
+} wm_shared_event;
+
+typedef enum {
+    WM_ORDER_LANES,   /* those of the mask synchronise */
+    WM_ORDER_PUBLISH, /* a fence, or a releasing access */
+    WM_ORDER_OBSERVE, /* a fence, or a strong load or atomic */
+    WM_ORDER_PROXY_FENCE,
+    WM_ORDER_BARRIER_ARRIVE,
+    WM_ORDER_BARRIER_PASS, /* the mask has a bit for each warp that waited */
+    WM_ORDER_MBARRIER_INIT,
+    WM_ORDER_MBARRIER_ARRIVE,
+    WM_ORDER_MBARRIER_PHASE, /* it ends */
+    WM_ORDER_MBARRIER_COPY,  /* a wait covers a transfer; a WM_ORDER_MBARRIER_WAIT follows */
+    WM_ORDER_MBARRIER_WAIT,  /* it succeeds */
+    WM_ORDER_COPY_IN,        /* its own thread has waited for a transfer */
+    WM_ORDER_COPY_OUT
+} wm_order_kind;
+
+typedef struct {
+    wm_warp *warp;
+    const wm_op *op; /* NULL where a barrier is passed */
+    wm_order_kind kind;
+    uint32_t mask;
+    uint32_t object; /* a barrier's number, or an mbarrier's index in its block */
+    const wm_transfer *transfer;
+} wm_order_event;
+
+/* Every hook is optional. An observer keeps its state at its own index of `observed`, in the
+ * emulator, the launch and the block, and takes it from their arenas. */
+typedef struct {
+    wm_status (*create)(wm_emu *emu, wm_error *error);
+    wm_status (*begin_launch)(wm_launch_state *launch);
+    wm_status (*create_block)(wm_block *block); /* a place that one block after another runs in */
+    void (*start_block)(wm_block *block);
+    bool (*global)(const wm_global_event *event, const wm_footprint *footprint);
+    bool (*shared)(const wm_shared_event *event);
+    void (*local)(wm_warp *warp, const wm_op *op, uint32_t mask);
+    bool (*order)(const wm_order_event *event);
+    void (*end_launch)(wm_launch_state *launch); /* unless it failed */
+} wm_observer;
+
+#define WM_OBSERVER(name) extern const wm_observer wm_##name##_observer;
+#include "emu/observe/observers.def"
+
+wm_status wm_observers_create(wm_emu *emu, wm_error *error);
+wm_status wm_observers_begin_launch(wm_launch_state *launch);
+wm_status wm_observers_create_block(wm_block *block);
+void wm_observers_start_block(wm_block *block);
+void wm_observers_end_launch(wm_launch_state *launch);
+
+bool wm_emit_global(const wm_global_event *event);
+bool wm_emit_shared(const wm_shared_event *event);
+void wm_emit_local(wm_warp *warp, const wm_op *op, uint32_t mask);
+bool wm_emit_order(const wm_order_event *event);
+
+/* A shared event of one lane. */
+bool wm_emit_lane(wm_culprit culprit, wm_shared_kind kind, uint64_t address, uint32_t offset,
+                  uint32_t bytes);
+
+/* An order event that concerns no object, and cannot fail. */
+static inline void wm_emit_sync(wm_warp *warp, const wm_op *op, wm_order_kind kind, uint32_t mask) {
+    wm_emit_order(&(wm_order_event){.warp = warp, .op = op, .kind = kind, .mask = mask});
+}
+
+static inline wm_site *wm_site_of(const wm_warp *warp, const wm_op *op) {
+    return &warp->launch->sites[wm_pc_of(warp, op)];
+}
+
+/* The bytes that a lane of a store writes. */
+static inline void wm_stored_value(const wm_warp *warp, const wm_op *op, uint32_t lane,
+                                   uint8_t *bytes) {
+    const uint32_t parts = op->source->vector;
+    const size_t size = op->detail >> (parts / 2);
+    for (size_t part = 0; part < parts; part++, bytes += size) {
+        const uint64_t value = wm_read(warp, op->in[1 + part], lane);
+        wm_move_element(bytes, &value, size);
+    }
+}
+
+#endif

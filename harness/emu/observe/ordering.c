@@ -1,0 +1,124 @@
+#include "emu/observe/ordering.h"
+
+#include "base/invariant.h"
+
+static uint32_t later(uint32_t a, uint32_t b) {
+    return a > b ? a : b;
+}
+
+static void join(wm_clocks *restrict into, const wm_clocks *restrict from) {
+    for (size_t i = 0; i < WM_BLOCK_WARPS; i++) {
+        into->of[i] = later(into->of[i], from->of[i]);
+    }
+    into->of[WM_MBARRIER_CLOCK] = later(into->of[WM_MBARRIER_CLOCK], from->of[WM_MBARRIER_CLOCK]);
+}
+
+static void sync_lanes(wm_ordering *order, const wm_warp *warp, uint32_t mask) {
+    uint32_t *synced = order->warps[warp->index].lane_synced;
+    const uint32_t now = ++order->now;
+    if (mask == WM_ALL_LANES) {
+        for (size_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+            synced[lane] = now;
+        }
+        return;
+    }
+    WM_EACH_LANE (lane, mask | ~warp->live) {
+        synced[lane] = now;
+    }
+}
+
+/* What the warp has done and seen so far joins `clocks`. */
+static void release(wm_ordering *order, const wm_warp *warp, uint32_t mask, wm_clocks *clocks) {
+    sync_lanes(order, warp, mask);
+    join(clocks, &order->warps[warp->index].seen);
+    clocks->of[warp->index] = order->now;
+}
+
+/* What `clocks` holds is ordered before what the lanes do next. */
+static void acquire(wm_ordering *order, const wm_warp *warp, uint32_t mask,
+                    const wm_clocks *clocks) {
+    for (size_t i = 0; i <= WM_MBARRIER_CLOCK; i++) {
+        WM_INVARIANT(clocks->of[i] <= order->now);
+    }
+    sync_lanes(order, warp, mask);
+    join(&order->warps[warp->index].seen, clocks);
+}
+
+static void pass_barrier(wm_ordering *order, const wm_order_event *event) {
+    const wm_block *block = event->warp->block;
+    if ((uint32_t)__builtin_popcount(event->mask) == block->live_warps) {
+        order->settled = ++order->now;
+        order->has_published = false;
+    } else {
+        WM_EACH_LANE (index, event->mask) {
+            acquire(order, &block->warps[index], WM_ALL_LANES, &order->barriers[event->object]);
+        }
+    }
+    order->barriers[event->object] = (wm_clocks){{0}};
+}
+
+static wm_status initialise(wm_ordering *order, const wm_order_event *event) {
+    wm_launch_state *launch = event->warp->launch;
+    const wm_mbarrier_clocks none = {{{0}}, {{0}}};
+    while (order->mbarrier_count <= event->object) {
+        WM_PUSH(&launch->arena, order->mbarriers, order->mbarrier_count, launch->error, none);
+    }
+    order->mbarriers[event->object] = none;
+    return WM_OK;
+}
+
+static void end_wait(wm_ordering *order, const wm_order_event *event) {
+    wm_mbarrier_clocks *barrier = &order->mbarriers[event->object];
+    if (order->has_landed) {
+        barrier->released.of[WM_MBARRIER_CLOCK] = ++order->now;
+        barrier->completed.of[WM_MBARRIER_CLOCK] = order->now;
+        order->has_landed = false;
+    }
+    acquire(order, event->warp, event->mask, &barrier->completed);
+}
+
+bool wm_ordering_hear(wm_ordering *order, const wm_order_event *event) {
+    wm_warp *warp = event->warp;
+    WM_INVARIANT(order->started <= order->settled && order->settled <= order->now);
+    switch (event->kind) {
+    case WM_ORDER_LANES:
+        sync_lanes(order, warp, event->mask);
+        break;
+    case WM_ORDER_PUBLISH:
+        release(order, warp, event->mask, &order->published);
+        order->has_published = true;
+        break;
+    case WM_ORDER_OBSERVE:
+        if (order->has_published) {
+            acquire(order, warp, event->mask, &order->published);
+        }
+        break;
+    case WM_ORDER_PROXY_FENCE:
+        order->proxy_fence = ++order->now;
+        break;
+    case WM_ORDER_BARRIER_ARRIVE:
+        release(order, warp, event->mask, &order->barriers[event->object]);
+        break;
+    case WM_ORDER_BARRIER_PASS:
+        pass_barrier(order, event);
+        break;
+    case WM_ORDER_MBARRIER_INIT:
+        warp->launch->failure = initialise(order, event);
+        return warp->launch->failure == WM_OK;
+    case WM_ORDER_MBARRIER_ARRIVE:
+        release(order, warp, event->mask, &order->mbarriers[event->object].released);
+        break;
+    case WM_ORDER_MBARRIER_PHASE:
+        order->mbarriers[event->object].completed = order->mbarriers[event->object].released;
+        break;
+    case WM_ORDER_MBARRIER_COPY:
+        order->has_landed = true;
+        break;
+    case WM_ORDER_MBARRIER_WAIT:
+        end_wait(order, event);
+        break;
+    default:
+        break;
+    }
+    return true;
+}

@@ -1,0 +1,297 @@
+#include "emu/observe/races.h"
+
+#include "base/invariant.h"
+#include "emu/observe/cells.h"
+
+enum {
+    CELLS_AT_ONCE = 4 /* in one vector of any CPU, and in a 16-byte copy */
+};
+
+static uint32_t first_cell(const wm_block *block, uint32_t offset) {
+    return offset >> block->launch->kernel->granule_shift;
+}
+
+static uint32_t cell_count(const wm_block *block, uint32_t bytes) {
+    return bytes >> block->launch->kernel->granule_shift;
+}
+
+static bool report(wm_culprit culprit, wm_emu_check check, uint32_t index, const char *verb,
+                   const char *cause, uint32_t other) {
+    const wm_launch_state *launch = culprit.warp->launch;
+    const wm_emu_kernel *kernel = launch->kernel;
+    const uint32_t offset = index << kernel->granule_shift;
+    wm_shared_array array = {.name = "shared memory"};
+    for (uint32_t i = 0; i < kernel->array_count; i++) {
+        if (offset >= kernel->arrays[i].offset &&
+            offset - kernel->arrays[i].offset < kernel->arrays[i].bytes) {
+            array = kernel->arrays[i];
+        }
+    }
+    if (check != WM_EMU_CHECK_RACE) {
+        return wm_trip(culprit, check, "%s byte %u of shared \"%s\" %s", verb,
+                       offset - array.offset, array.name, cause);
+    }
+    const wm_dim3 thread = wm_dim3_at(launch->shape.block, other & WM_CELL_THREAD);
+    return wm_trip(culprit, check,
+                   "%s byte %u of shared \"%s\" in a race with %s by thread (%u,%u,%u); a barrier "
+                   "or wait is missing",
+                   verb, offset - array.offset, array.name, cause, thread.x, thread.y, thread.z);
+}
+
+static inline bool follows_write(wm_culprit culprit, const wm_cell *cell, uint32_t excusing_flags) {
+    const wm_warp *warp = culprit.warp;
+    if (cell->writer & excusing_flags) {
+        return true;
+    }
+    if (cell->writer & WM_CELL_BY_MBARRIER) {
+        return cell->write_time < wm_shadow_of(warp->block)->order.settled ||
+               cell->write_time < wm_clocks_of(warp)->seen.of[WM_MBARRIER_CLOCK];
+    }
+    return wm_is_ordered(&wm_shadow_of(warp->block)->order, warp->index, culprit.lane,
+                         cell->writer & WM_CELL_THREAD, cell->write_time);
+}
+
+static bool check_read(wm_culprit culprit, uint32_t index, uint32_t strong) {
+    const wm_cell cell = wm_cell_at(&wm_shadow_of(culprit.warp->block)->cells, index);
+    WM_INVARIANT(cell.write_time <= wm_moment_in(culprit.warp).now &&
+                 cell.read_time <= wm_moment_in(culprit.warp).now);
+    if (cell.write_time < wm_shadow_of(culprit.warp->block)->order.started) {
+        return report(culprit, WM_EMU_CHECK_UNWRITTEN, index, "reads",
+                      "before any thread has written it", 0);
+    }
+    if ((cell.writer & WM_CELL_IN_FLIGHT) == 0 &&
+        follows_write(culprit, &cell, strong | WM_CELL_SEVERAL)) {
+        return true;
+    }
+    return cell.writer & (WM_CELL_IN_FLIGHT | WM_CELL_BY_MBARRIER)
+               ? report(culprit, WM_EMU_CHECK_ASYNC, index, "reads",
+                        "before the wait for the asynchronous copy that fills it", 0)
+               : report(culprit, WM_EMU_CHECK_RACE, index, "reads", "a write", cell.writer);
+}
+
+static wm_cell after_read(const wm_block *block, wm_cell cell, uint32_t thread) {
+    return wm_cell_read(cell, wm_moment_of(block), 1U << (thread / WM_WARP_SIZE), thread, 0);
+}
+
+bool wm_shadow_load(wm_warp *warp, const wm_op *op, const uint32_t *offsets, uint32_t mask,
+                    uint32_t bytes, wm_touch touch) {
+    const wm_cells cells = wm_shadow_of(warp->block)->cells;
+    const wm_moment moment = wm_moment_in(warp);
+    const uint32_t shift = warp->launch->kernel->granule_shift;
+    const uint32_t warp_bit = 1U << warp->index;
+    const uint32_t first_thread = wm_thread_of(warp, 0);
+    const uint32_t strong = touch == WM_TOUCH_STRONG ? WM_CELL_STRONG : 0;
+    WM_EACH_LANE (lane, mask) {
+        const uint32_t end = (offsets[lane] + bytes) >> shift;
+        for (uint32_t index = offsets[lane] >> shift; index < end; index++) {
+            const wm_cell cell = wm_cell_at(&cells, index);
+            const bool settled =
+                cell.write_time - moment.started < moment.settled - moment.started &&
+                (cell.writer & WM_CELL_IN_FLIGHT) == 0;
+            if (!settled && !wm_cell_is_readable(cell, moment, first_thread + lane) &&
+                !check_read((wm_culprit){warp, op, lane}, index, strong)) {
+                return false;
+            }
+            wm_cell_put_reads(&cells, index,
+                              wm_cell_read(cell, moment, warp_bit, first_thread + lane, strong));
+        }
+    }
+    return true;
+}
+
+bool wm_shadow_carry(wm_culprit culprit, uint32_t offset, uint32_t bytes, wm_touch touch,
+                     uint32_t *unwritten) {
+    const wm_block *block = culprit.warp->block;
+    const uint32_t granule = 1U << block->launch->kernel->granule_shift;
+    uint32_t offsets[WM_WARP_SIZE] = {0};
+    *unwritten = 0;
+    for (uint32_t done = 0; done < bytes; done += granule) {
+        const uint32_t index = first_cell(block, offset + done);
+        offsets[culprit.lane] = offset + done;
+        if (wm_shadow_of(block)->cells.write_time[index] < wm_shadow_of(block)->order.started) {
+            *unwritten |= 1U << done;
+        } else if (!wm_shadow_load(culprit.warp, culprit.op, offsets, 1U << culprit.lane, granule,
+                                   touch)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void wm_shadow_unwrite(wm_block *block, uint32_t offset, uint32_t bytes, uint32_t unwritten) {
+    WM_EACH_LANE (byte, unwritten & (uint32_t)wm_low_bits(bytes)) {
+        wm_cell_put(&wm_shadow_of(block)->cells, first_cell(block, offset + byte), (wm_cell){0});
+    }
+}
+
+/* A thread whose read may be unordered with the lane's write, or WM_PTX_NO_INDEX. Where the thread
+ * is no longer known, another of its warp stands for it. */
+static uint32_t racing_reader(wm_culprit culprit, const wm_cell *cell) {
+    const wm_warp *warp = culprit.warp;
+    const uint32_t last = cell->reader & WM_CELL_THREAD;
+    WM_EACH_LANE (other, cell->readers & ~(1U << warp->index)) {
+        if (wm_clocks_of(warp)->seen.of[other] <= cell->read_time) {
+            return last / WM_WARP_SIZE == other ? last : other * WM_WARP_SIZE;
+        }
+    }
+    if (last / WM_WARP_SIZE != warp->index) {
+        return WM_PTX_NO_INDEX;
+    }
+    if (!wm_is_ordered(&wm_shadow_of(warp->block)->order, warp->index, culprit.lane, last,
+                       cell->read_time)) {
+        return last;
+    }
+    const bool unsynced = (cell->reader & WM_CELL_SEVERAL) &&
+                          wm_clocks_of(warp)->lane_synced[culprit.lane] <= cell->read_time;
+    return unsynced ? wm_thread_of(warp, culprit.lane ^ 1) : WM_PTX_NO_INDEX;
+}
+
+static inline bool check_write(wm_culprit culprit, const wm_cell *cell, uint32_t index,
+                               uint32_t strong, bool same_value) {
+    const wm_block *block = culprit.warp->block;
+    if ((cell->write_time >= wm_shadow_of(block)->order.started &&
+         (cell->writer & WM_CELL_IN_FLIGHT)) ||
+        (cell->read_time >= wm_shadow_of(block)->order.started &&
+         (cell->reader & WM_CELL_IN_FLIGHT))) {
+        return report(culprit, WM_EMU_CHECK_ASYNC, index, "writes",
+                      "before the wait for an asynchronous copy that uses it", 0);
+    }
+    if (same_value) {
+        return true;
+    }
+    if (!follows_write(culprit, cell, strong)) {
+        return report(culprit, WM_EMU_CHECK_RACE, index, "writes", "a write", cell->writer);
+    }
+    if (cell->read_time < wm_shadow_of(block)->order.settled || cell->readers == 0 ||
+        (cell->reader & strong)) {
+        return true;
+    }
+    const uint32_t reader = racing_reader(culprit, cell);
+    return reader == WM_PTX_NO_INDEX ||
+           report(culprit, WM_EMU_CHECK_RACE, index, "writes", "a read", reader);
+}
+
+static bool holds(const uint8_t *memory, const uint8_t *value, uint32_t shift) {
+    return shift == 2 ? memcmp(memory, value, 4) == 0
+                      : memory[0] == value[0] && memory[shift] == value[shift];
+}
+
+static bool write_cells(wm_culprit culprit, uint32_t offset, uint32_t bytes, wm_replacement change,
+                        uint32_t flags) {
+    const wm_block *block = culprit.warp->block;
+    const uint32_t shift = block->launch->kernel->granule_shift;
+    const wm_cell written = {.write_time = wm_shadow_of(block)->order.now,
+                             .writer = wm_thread_of(culprit.warp, culprit.lane) | flags};
+    for (uint32_t done = 0; done < bytes; done += 1U << shift) {
+        const uint32_t index = (offset + done) >> shift;
+        const wm_cell cell = wm_cell_at(&wm_shadow_of(block)->cells, index);
+        if (!wm_cell_is_quiet(cell, wm_moment_of(block))) {
+            const bool same = change.value != NULL &&
+                              cell.write_time >= wm_shadow_of(block)->order.started &&
+                              holds(change.held + done, change.value + done, shift);
+            if (!check_write(culprit, &cell, index, flags & WM_CELL_STRONG, same)) {
+                return false;
+            }
+            if (same) {
+                /* Each of several threads that store one value may read it back. */
+                wm_shadow_of(block)->cells.writer[index] |=
+                    follows_write(culprit, &cell, 0) ? 0 : WM_CELL_SEVERAL;
+                continue;
+            }
+        }
+        wm_cell_put(&wm_shadow_of(block)->cells, index, written);
+    }
+    return true;
+}
+
+bool wm_shadow_store(wm_culprit culprit, uint32_t offset, uint32_t bytes, wm_replacement change,
+                     wm_touch touch) {
+    return write_cells(culprit, offset, bytes, change,
+                       touch == WM_TOUCH_STRONG ? WM_CELL_STRONG : 0);
+}
+
+static void fill_cells(const wm_block *block, const wm_transfer *transfer, wm_cell cell) {
+    const wm_cells cells = wm_shadow_of(block)->cells;
+    const size_t first = first_cell(block, transfer->offset);
+    const size_t end = first + cell_count(block, transfer->bytes);
+    size_t index = first;
+    for (; index + CELLS_AT_ONCE <= end; index += CELLS_AT_ONCE) {
+        WM_INDEPENDENT
+        for (size_t i = 0; i < CELLS_AT_ONCE; i++) {
+            wm_cell_put(&cells, index + i, cell);
+        }
+    }
+    for (; index < end; index++) {
+        wm_cell_put(&cells, index, cell);
+    }
+}
+
+/* False also for a range that is no multiple of CELLS_AT_ONCE. */
+static bool is_quiet(const wm_block *block, uint32_t offset, uint32_t bytes) {
+    const wm_moment moment = wm_moment_of(block);
+    const size_t first = first_cell(block, offset);
+    const size_t count = cell_count(block, bytes);
+    uint32_t quiet = wm_ones_if(count % CELLS_AT_ONCE == 0);
+    for (size_t index = first; index + CELLS_AT_ONCE <= first + count; index += CELLS_AT_ONCE) {
+        for (size_t i = 0; i < CELLS_AT_ONCE; i++) {
+            quiet &= wm_cell_is_quiet(wm_cell_at(&wm_shadow_of(block)->cells, index + i), moment);
+        }
+    }
+    return quiet != 0;
+}
+
+bool wm_shadow_begin_fill(wm_culprit culprit, uint32_t offset, uint32_t bytes) {
+    const wm_block *block = culprit.warp->block;
+    if (!is_quiet(block, offset, bytes)) {
+        return write_cells(culprit, offset, bytes, (wm_replacement){0}, WM_CELL_IN_FLIGHT);
+    }
+    fill_cells(block, &(wm_transfer){.offset = offset, .bytes = bytes},
+               (wm_cell){.write_time = wm_shadow_of(block)->order.now,
+                         .writer = wm_thread_of(culprit.warp, culprit.lane) | WM_CELL_IN_FLIGHT});
+    return true;
+}
+
+bool wm_shadow_begin_drain(wm_culprit culprit, uint32_t offset, uint32_t bytes) {
+    const wm_block *block = culprit.warp->block;
+    const uint32_t first = first_cell(block, offset);
+    for (uint32_t index = first; index < first + cell_count(block, bytes); index++) {
+        wm_cell cell = wm_cell_at(&wm_shadow_of(block)->cells, index);
+        /* A box may hold elements outside the tensor, which nobody writes and the copy drops. */
+        if (cell.write_time < wm_shadow_of(block)->order.started) {
+            continue;
+        }
+        const bool fenced = (cell.writer & WM_CELL_BY_COPY) ||
+                            wm_shadow_of(block)->order.proxy_fence > cell.write_time;
+        if (!check_read(culprit, index, 0) ||
+            (!fenced && !report(culprit, WM_EMU_CHECK_ASYNC, index, "starts a bulk copy from",
+                                "with no fence.proxy.async since it was written", 0))) {
+            return false;
+        }
+        cell = after_read(block, cell, wm_thread_of(culprit.warp, culprit.lane));
+        cell.reader |= WM_CELL_IN_FLIGHT;
+        wm_cell_put_reads(&wm_shadow_of(block)->cells, index, cell);
+    }
+    return true;
+}
+
+void wm_shadow_end_fill(wm_block *block, const wm_transfer *transfer) {
+    fill_cells(block, transfer,
+               (wm_cell){.write_time = wm_shadow_of(block)->order.now,
+                         .writer = transfer->thread | WM_CELL_BY_COPY});
+}
+
+void wm_shadow_end_tracked_fill(wm_block *block, const wm_transfer *transfer) {
+    fill_cells(block, transfer,
+               (wm_cell){.write_time = wm_shadow_of(block)->order.now,
+                         .writer = transfer->thread | WM_CELL_BY_COPY | WM_CELL_BY_MBARRIER});
+}
+
+void wm_shadow_end_drain(wm_block *block, const wm_transfer *transfer) {
+    const uint32_t first = first_cell(block, transfer->offset);
+    for (uint32_t index = first; index < first + cell_count(block, transfer->bytes); index++) {
+        wm_cell cell = wm_cell_at(&wm_shadow_of(block)->cells, index);
+        cell.reader &= ~(uint32_t)WM_CELL_IN_FLIGHT;
+        wm_cell_put_reads(&wm_shadow_of(block)->cells, index,
+                          after_read(block, cell, transfer->thread));
+    }
+}

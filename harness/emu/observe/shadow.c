@@ -1,0 +1,217 @@
+/* The observer behind the checks "race", "unwritten" and "async". It keeps a block's cells and
+ * clocks, and hands each event to rows.h where that settles it, and otherwise to races.c. */
+#include "base/sizes.h"
+#include "emu/observe/races.h"
+#include "emu/observe/rows.h"
+
+enum {
+    CLOCK_RESTART = 1 << 30,
+    LANE_BYTES = WM_VECTOR_ELEMENTS * sizeof(uint64_t),
+    CELL_MARGIN = WM_WARP_SIZE * LANE_BYTES /* the most cells in a row */
+};
+
+static uint64_t cell_count(const wm_launch_state *launch) {
+    return ((uint64_t)launch->shared_bytes >> launch->kernel->granule_shift) + 1;
+}
+
+static wm_status create_block(wm_block *block) {
+    wm_launch_state *launch = block->launch;
+    wm_shadow *shadow = NULL;
+    WM_NEW(&launch->arena, shadow, 1, launch->error);
+    block->observed[WM_OBSERVER_shadow] = shadow;
+    wm_cells *cells = &shadow->cells;
+    uint32_t **const fields[] = {&cells->write_time, &cells->writer, &cells->read_time,
+                                 &cells->readers, &cells->reader};
+    /* One array's margin may be the next one's too. The few words more keep them in different sets
+     * of the CPU's cache. */
+    const uint64_t stride = wm_round_up(cell_count(launch), CELL_MARGIN) + CELL_MARGIN + 48;
+    uint32_t *words = NULL;
+    WM_NEW(&launch->arena, words, WM_COUNT(fields) * stride + CELL_MARGIN, launch->error);
+    for (size_t i = 0; i < WM_COUNT(fields); i++) {
+        *fields[i] = words + CELL_MARGIN + i * stride;
+    }
+    return WM_OK;
+}
+
+/* The clock runs on between blocks, so that nothing needs clearing, until it nears its end. */
+static void start_block(wm_block *block) {
+    const wm_emu_kernel *kernel = block->launch->kernel;
+    wm_shadow *shadow = wm_shadow_of(block);
+    wm_ordering *order = &shadow->order;
+    if (order->now > CLOCK_RESTART) {
+        for (size_t i = 0; i < cell_count(block->launch); i++) {
+            wm_cell_put(&shadow->cells, i, (wm_cell){0});
+        }
+        *order = (wm_ordering){0};
+    }
+    order->started = order->settled = ++order->now;
+    order->has_published = false;
+    if (kernel->reserved_address != 0) {
+        const uint32_t offset = kernel->reserved_address % WM_ARRAY_BIAS;
+        for (uint32_t i = 0; i < WM_RESERVED_BYTES; i += 1U << kernel->granule_shift) {
+            wm_cell_put(&shadow->cells, (offset + i) >> kernel->granule_shift,
+                        (wm_cell){.write_time = order->now});
+        }
+        order->settled = ++order->now;
+    }
+}
+
+static wm_touch touch_of(const wm_op *op) {
+    return op->source->strong ? WM_TOUCH_STRONG : WM_TOUCH_WEAK;
+}
+
+static uint32_t *shade_of(const wm_warp *warp, wm_slot slot) {
+    return wm_words(warp, slot.offset + WM_SHADE_OFFSET);
+}
+
+/* Spare elements may be unwritten, or in another thread's hands. */
+static bool load_elements(const wm_shared_event *event) {
+    const wm_op *op = event->op;
+    const uint32_t size = event->bytes / op->source->vector;
+    for (uint32_t i = 0; i < op->source->vector; i++) {
+        uint32_t offsets[WM_WARP_SIZE];
+        WM_EACH_LANE (lane, event->mask) {
+            offsets[lane] = event->lanes->offsets[lane] + i * size;
+            if (op->out[i].shaded &&
+                !wm_shadow_carry((wm_culprit){event->warp, op, lane}, offsets[lane], size,
+                                 touch_of(op), &shade_of(event->warp, op->out[i])[lane])) {
+                return false;
+            }
+        }
+        if (!op->out[i].shaded && !wm_op_drops(op, i) &&
+            !wm_shadow_load(event->warp, op, offsets, event->mask, size, touch_of(op))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Where every lane may read one address, the first and the last leave the same trace as all. */
+WM_INLINE uint32_t telling_lanes(const wm_shared_event *event) {
+    const wm_warp *warp = event->warp;
+    const uint32_t mask = event->mask;
+    const uint32_t shift = warp->launch->kernel->granule_shift;
+    uint32_t readable = wm_ones_if(event->lanes->uniform);
+    for (uint32_t done = 0; readable != 0 && done < event->bytes; done += 1U << shift) {
+        readable = wm_cell_is_readable(wm_cell_at(&wm_shadow_of(warp->block)->cells,
+                                                  (event->lanes->offsets[0] + done) >> shift),
+                                       wm_moment_in(warp), WM_PTX_NO_INDEX);
+    }
+    return readable != 0 ? 1U << wm_first_lane(mask) | 0x80000000U >> __builtin_clz(mask) : mask;
+}
+
+/* What a lane's store replaces: memory, unless an earlier lane of the request has stored there. */
+static const uint8_t *held_under(const wm_shared_event *event, uint32_t lane,
+                                 uint8_t values[][LANE_BYTES]) {
+    const wm_block *block = event->warp->block;
+    const uint32_t *offsets = event->lanes->offsets;
+    const wm_cell cell = wm_cell_at(&wm_shadow_of(block)->cells,
+                                    offsets[lane] >> block->launch->kernel->granule_shift);
+    const uint32_t earlier =
+        wm_cell_is_quiet(cell, wm_moment_of(block)) ? 0 : event->mask & (uint32_t)wm_low_bits(lane);
+    const uint8_t *held = block->shared + offsets[lane];
+    WM_EACH_LANE (other, earlier) {
+        held = offsets[other] == offsets[lane] ? values[other] : held;
+    }
+    return held;
+}
+
+static bool store_lanes(const wm_shared_event *event) {
+    wm_warp *warp = event->warp;
+    const wm_op *op = event->op;
+    const uint32_t size = event->bytes / op->source->vector;
+    uint8_t values[WM_WARP_SIZE][LANE_BYTES];
+    WM_EACH_LANE (lane, event->mask) {
+        const uint32_t offset = event->lanes->offsets[lane];
+        wm_stored_value(warp, op, lane, values[lane]);
+        if (!wm_shadow_store((wm_culprit){warp, op, lane}, offset, event->bytes,
+                             (wm_replacement){values[lane], held_under(event, lane, values)},
+                             touch_of(op))) {
+            return false;
+        }
+        for (uint32_t i = 0; op->spare && i < op->source->vector; i++) {
+            if (op->in[1 + i].shaded) {
+                wm_shadow_unwrite(warp->block, offset + i * size, size,
+                                  shade_of(warp, op->in[1 + i])[lane]);
+            }
+        }
+    }
+    return true;
+}
+
+static bool hear_lane(const wm_shared_event *event, uint32_t lane) {
+    const wm_culprit culprit = {event->warp, event->op, lane};
+    const uint32_t offset = event->lanes->offsets[lane];
+    const uint8_t *held = event->warp->block->shared + offset;
+    switch (event->kind) {
+    case WM_SHARED_UPDATED:
+        return wm_shadow_store(culprit, offset, event->bytes,
+                               (wm_replacement){(event->unchanged >> lane) & 1 ? held : NULL, held},
+                               WM_TOUCH_STRONG);
+    case WM_SHARED_OBJECT_MADE:
+        return wm_shadow_store(culprit, offset, event->bytes, (wm_replacement){0}, WM_TOUCH_WEAK);
+    case WM_SHARED_BULK_OUT:
+        return wm_shadow_begin_drain(culprit, offset, event->bytes);
+    default:
+        return wm_shadow_begin_fill(culprit, offset, event->bytes);
+    }
+}
+
+WM_INLINE bool check(const wm_shared_event *event) {
+    wm_warp *warp = event->warp;
+    const wm_spread *lanes = event->lanes;
+    switch (event->kind) {
+    case WM_SHARED_LOAD:
+        if (event->op->spare) {
+            return load_elements(event);
+        }
+        return (lanes->row &&
+                wm_row_load(warp, (int32_t)lanes->origin, event->mask, event->bytes)) ||
+               wm_shadow_load(warp, event->op, lanes->offsets, telling_lanes(event), event->bytes,
+                              touch_of(event->op));
+    case WM_SHARED_STORE:
+        return (lanes->row &&
+                wm_row_store(warp, (int32_t)lanes->origin, event->mask, event->bytes)) ||
+               store_lanes(event);
+    case WM_SHARED_ATOMIC:
+    case WM_SHARED_OBJECT_USED:
+        return wm_shadow_load(warp, event->op, lanes->offsets, event->mask, event->bytes,
+                              WM_TOUCH_STRONG);
+    default:
+        WM_EACH_LANE (lane, event->mask) {
+            if (!hear_lane(event, lane)) {
+                return false;
+            }
+        }
+        return true;
+    }
+}
+
+WM_WIDE static bool check_wide(const wm_shared_event *event) {
+    return check(event);
+}
+
+static __attribute__((noinline)) bool check_plain(const wm_shared_event *event) {
+    return check(event);
+}
+
+static bool hear_shared(const wm_shared_event *event) {
+    return WM_PICK(check, event->warp->launch->emu->wide)(event);
+}
+
+static bool hear_order(const wm_order_event *event) {
+    wm_block *block = event->warp->block;
+    if (event->kind == WM_ORDER_COPY_IN) {
+        wm_shadow_end_fill(block, event->transfer);
+    } else if (event->kind == WM_ORDER_COPY_OUT) {
+        wm_shadow_end_drain(block, event->transfer);
+    } else if (event->kind == WM_ORDER_MBARRIER_COPY) {
+        wm_shadow_end_tracked_fill(block, event->transfer);
+    }
+    return block->launch->shared_bytes == 0 || wm_ordering_hear(&wm_shadow_of(block)->order, event);
+}
+
+const wm_observer wm_shadow_observer = {.create_block = create_block,
+                                        .start_block = start_block,
+                                        .shared = hear_shared,
+                                        .order = hear_order};
