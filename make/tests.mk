@@ -20,4 +20,4 @@ test: test-programs ## run the tests; ONLY=TEXT picks suites by path
 
 test-sanitized: $$(call image_objects,$$(IMAGES) $$(TEST_IMAGES)) ## run the tests under ASan and UBSan
 	$(MAKE) test BUILD=$(BUILD)/sanitized KERNEL_BUILD=$(KERNEL_BUILD) TOOL_BUILD=$(BUILD) \
-	    CFLAGS='-O1 -g1 $(SANITIZERS)'
+	    CFLAGS='-O1 -g1 -DWM_DEBUG $(SANITIZERS)'

@@ -3,7 +3,7 @@
 #define WM_SUITES_IMAGE_H
 
 #include "input/volume.h"
-#include "run/workload.h"
+#include "workload/workload.h"
 
 /* The parameters that choose the image, for the start of a workload's list. */
 #define WM_IMAGE_PARAMS(gpu_size, cpu_size)                                                        \

@@ -3,7 +3,7 @@
 #define WM_SUITES_REGISTRY_H
 
 #include "result/claim.h"
-#include "run/workload.h"
+#include "workload/workload.h"
 
 #define WORKLOAD(name) extern const wm_workload name;
 #define CLAIMS(name) extern const wm_suite_claims name;

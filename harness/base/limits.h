@@ -15,7 +15,8 @@ enum {
     WM_LIMIT_NESTING = 64, /* of brackets in expressions, and of scopes and loops in PTX */
     WM_LIMIT_CASES = 10000,
     WM_LIMIT_PARAMS = 16,
-    WM_LIMIT_BUFFERS = 32,
+    WM_LIMIT_BUFFERS = 4000,
+    WM_LIMIT_LAUNCHES = 100000, /* that a variant lists */
     WM_LIMIT_VARIANTS = 32,
     WM_LIMIT_REGISTERS = 1 << 20 /* declared in one PTX function */
 };

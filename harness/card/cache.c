@@ -85,14 +85,15 @@ uint32_t wm_cache_load_l1(wm_cache *cache, uint32_t sm, uint64_t line, uint32_t 
     return hits;
 }
 
-void wm_cache_touch(wm_cache *cache, uint32_t sm, const wm_footprint *footprint,
-                    wm_cache_access access, wm_counts *counts) {
+wm_cache_traffic wm_cache_touch(wm_cache *cache, uint32_t sm, const wm_footprint *footprint,
+                                wm_cache_access access) {
+    wm_cache_traffic traffic = {0};
     for (uint32_t i = 0; i < footprint->line_count; i++) {
         uint64_t wanted = footprint->sectors[i];
         if (access == WM_CACHE_LOAD) {
             const uint64_t hits =
                 wm_cache_load_l1(cache, sm, footprint->lines[i], (uint32_t)wanted);
-            counts->of[WM_COUNT_L1_HIT_SECTORS] += count_sectors(hits);
+            traffic.l1_hits += count_sectors(hits);
             wanted &= ~hits;
         }
         if (wanted == 0) {
@@ -104,9 +105,9 @@ void wm_cache_touch(wm_cache *cache, uint32_t sm, const wm_footprint *footprint,
         /* A sector is charged its write-back when it turns dirty. */
         const uint64_t moved =
             count_sectors(read & ~*far) + count_sectors(written & ~(*far >> DIRTY_SHIFT));
-        counts->of[WM_COUNT_L2_HIT_SECTORS] +=
-            access == WM_CACHE_ATOMIC ? 0 : count_sectors(read & *far);
-        counts->of[WM_COUNT_DRAM_BYTES] += moved * WM_SECTOR_BYTES;
+        traffic.l2_hits += access == WM_CACHE_ATOMIC ? 0 : count_sectors(read & *far);
+        traffic.dram += moved;
         *far |= wanted | written << DIRTY_SHIFT;
     }
+    return traffic;
 }

@@ -3,7 +3,7 @@
 #define WM_CARD_CACHE_H
 
 #include "base/arena.h"
-#include "card/counts.h"
+
 #include "card/traffic.h"
 
 typedef struct {
@@ -35,8 +35,14 @@ void wm_cache_start_launch(wm_cache *cache, uint64_t l1_bytes);
 /* Loads sectors of a line through an SM's L1 alone, and returns those that hit. */
 uint32_t wm_cache_load_l1(wm_cache *cache, uint32_t sm, uint64_t line, uint32_t sectors);
 
-/* Adds hits and DRAM bytes to `counts`. */
-void wm_cache_touch(wm_cache *cache, uint32_t sm, const wm_footprint *footprint,
-                    wm_cache_access access, wm_counts *counts);
+/* In sectors. */
+typedef struct {
+    uint64_t l1_hits;
+    uint64_t l2_hits;
+    uint64_t dram;
+} wm_cache_traffic;
+
+wm_cache_traffic wm_cache_touch(wm_cache *cache, uint32_t sm, const wm_footprint *footprint,
+                                wm_cache_access access);
 
 #endif

@@ -154,8 +154,9 @@ wm_status wm_option_real(const wm_invocation *call, const char *name, double lea
 wm_status wm_option_choice(const wm_invocation *call, const char *name, const char *const *choices,
                            size_t *index, wm_error *error) {
     const char *text = wm_option_text(call, name);
-    WM_TRY_AT(text == NULL ? WM_OK : wm_suggest_choose(text, choices, "value", index, error), error,
-              "--%s", name);
+    if (text != NULL) {
+        WM_TRY_AT(wm_suggest_choose(text, choices, "value", index, error), error, "--%s", name);
+    }
     return WM_OK;
 }
 

@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "device/discovery.h"
 #include "result/results.h"
-#include "run/config.h"
+#include "run/config/config.h"
 
 /* The options that choose what to run, for a command's list. */
 #define WM_SELECTION_OPTIONS                                                                       \

@@ -20,9 +20,9 @@ wm_status wm_cli_read_compare_options(wm_invocation *call, wm_compare_request *r
         .options = {.thresholds.overall = percent / 100,
                     .strict = wm_option_text(call, "strict") != NULL,
                     .allow_missing = wm_option_text(call, "allow-missing") != NULL}};
-    WM_TRY(file == NULL
-               ? WM_OK
-               : wm_thresholds_load(&call->arena, file, &request->options.thresholds, error));
+    if (file != NULL) {
+        WM_TRY(wm_thresholds_load(&call->arena, file, &request->options.thresholds, error));
+    }
     return wm_option_choice(call, "format",
                             (const char *const[]){"table", "markdown", "junit", "json", NULL},
                             &request->format, error);

@@ -30,7 +30,7 @@ static wm_status choose_devices(wm_invocation *call, survey *state) {
     wm_device_list devices;
     WM_TRY(wm_cli_select_devices(call, "cuda:0", &devices, state->error));
     const wm_device_info *gpu = &devices.items[0];
-    if (devices.count != 1 || gpu->kind != WM_DEVICE_CUDA) {
+    if (devices.count != 1 || !wm_device_can(gpu, WM_IS_GPU)) {
         return WM_FAIL(state->error, WM_BAD_INPUT, "counters: --device must name one GPU");
     }
     state->gpu = gpu->id;
@@ -64,7 +64,7 @@ static wm_status read_log(const survey *state, const char *path, wm_counts *coun
     wm_bytes log;
     WM_TRY(wm_file_read_text(state->arena, path, WM_LIMIT_JSON_BYTES, &log, state->error));
     for (wm_counter counter = 0; counter < WM_COUNTER_COUNT; counter++) {
-        const char *metric = wm_counter_ncu_metric(counter);
+        const char *metric = wm_counter_figure(counter)->ncu;
         double total = 0;
         if (metric != NULL) {
             WM_TRY(wm_ncu_total(state->arena, log.data, metric, &total, state->error));
@@ -186,7 +186,7 @@ static wm_status prepare(wm_invocation *call, survey *state, double *seconds) {
     WM_NEED(realpath("/proc/self/exe", self), state->error);
     WM_NEED(state->self = wm_arena_format(state->arena, "%s", self), state->error);
     for (wm_counter counter = 0; counter < WM_COUNTER_COUNT; counter++) {
-        const char *metric = wm_counter_ncu_metric(counter);
+        const char *metric = wm_counter_figure(counter)->ncu;
         if (metric != NULL) {
             WM_NEED(state->metrics =
                         state->metrics == NULL

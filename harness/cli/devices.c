@@ -2,7 +2,8 @@
 #include "cli/common.h"
 #include "report/table.h"
 #include "report/text.h"
-#include "run/provenance.h"
+
+#include "device/describe.h"
 
 static const char *or_unknown(const char *text) {
     return text[0] == '\0' ? "unknown" : text;
@@ -57,7 +58,7 @@ static wm_status print_json(wm_arena *arena, const wm_gpus *gpus, wm_error *erro
                 i < gpus->count ? gpus->items[i] : wm_emu_device_info(wm_card_at(i - gpus->count)));
     }
     WM_PUSH(arena, all, count, error, wm_host_device_info());
-    return wm_cli_print_json(json_pack("{soso}", "devices", wm_provenance_devices(all, count),
+    return wm_cli_print_json(json_pack("{soso}", "devices", wm_devices_to_json(all, count),
                                        "no_gpu_reason",
                                        wm_json_text(gpus->count == 0 ? gpus->why_none.text : NULL)),
                              error);

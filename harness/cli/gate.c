@@ -171,8 +171,7 @@ static wm_status count_runs(wm_invocation *call, const wm_device_list *devices, 
     WM_TRY(status);
     *runs = 1;
     for (size_t i = 0; i < devices->count; i++) {
-        *runs = devices->items[i].kind == WM_DEVICE_CUDA ||
-                        (devices->items[i].kind == WM_DEVICE_HOST && has_references)
+        *runs = wm_device_can(&devices->items[i], has_references ? WM_CAN_TIME : WM_IS_GPU)
                     ? TIMED_RUNS
                     : *runs;
     }

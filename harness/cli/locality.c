@@ -132,7 +132,7 @@ static wm_status profile_all(survey *own, wm_error *error) {
     WM_TRY(wm_cli_select_devices(own->call, "emu:h100", &devices, error));
     WM_NEW(&own->call->arena, jobs, devices.count, error);
     for (size_t i = 0; i < devices.count; i++) {
-        if (devices.items[i].kind == WM_DEVICE_HOST) {
+        if (!wm_device_can(&devices.items[i], WM_CAN_LAUNCH)) {
             return WM_FAIL(error, WM_BAD_INPUT,
                            "--device: host runs no kernels; name a card, such as emu:h100");
         }

@@ -50,7 +50,9 @@ static wm_status dispatch(wm_invocation *call, wm_error *error) {
         return WM_OK;
     }
     WM_TRY(find_command(call->arguments[1 + help], &command, error));
-    WM_TRY(help ? WM_OK : wm_command_parse(command, call, &help, error));
+    if (!help) {
+        WM_TRY(wm_command_parse(command, call, &help, error));
+    }
     if (help) {
         wm_command_print_help(command);
         return WM_OK;

@@ -2,6 +2,7 @@
 #include "base/parallel.h"
 #include "cli/common.h"
 #include "cli/progress.h"
+#include "device/describe.h"
 #include "report/ladder.h"
 #include "run/provenance.h"
 
@@ -56,7 +57,7 @@ static void tell_difference(const char *fact, const char *before, const char *no
 
 static wm_status tell_differences(const wm_config *config, const wm_ledger *ledger,
                                   wm_error *error) {
-    json_t *devices = wm_provenance_devices(ledger->devices->items, ledger->devices->count);
+    json_t *devices = wm_devices_to_json(ledger->devices->items, ledger->devices->count);
     WM_NEED(devices, error);
     wm_say(stderr, "Repeating the run of %s.", config->name);
     wm_provenance_differences(config->earlier, ledger->run, devices, tell_difference);
@@ -97,12 +98,15 @@ static wm_status choose_file(wm_invocation *call, const wm_config *config, wm_le
     ledger->path = wm_option_text(call, "out");
     if (ledger->path == NULL && resume) {
         ledger->path = config->name;
-        WM_TRY(config->earlier != NULL ? WM_OK
-                                       : WM_FAIL(error, WM_BAD_INPUT,
-                                                 "--resume needs the unfinished result file: give "
-                                                 "it in place of the config, or with --out"));
+        if (config->earlier == NULL) {
+            return WM_FAIL(error, WM_BAD_INPUT,
+                           "--resume needs the unfinished result file: give "
+                           "it in place of the config, or with --out");
+        }
     }
-    WM_TRY(ledger->path == NULL ? new_file_name(call, &ledger->path, error) : WM_OK);
+    if (ledger->path == NULL) {
+        WM_TRY(new_file_name(call, &ledger->path, error));
+    }
     WM_TRY(wm_file_prepare_target(ledger->path, error));
     if (is_input(ledger) || (!resume && call->operand_count > 0 &&
                              wm_path_is_same_file(ledger->path, call->operands[0]))) {
@@ -212,9 +216,9 @@ static wm_status measure(wm_invocation *call, wm_config *config, wm_ledger *ledg
     WM_TRY(make_folder(options.cases.dump_folder, error));
     WM_TRY(make_folder(options.cases.outputs_folder, error));
     WM_TRY(choose_file(call, config, ledger, error));
-    WM_TRY(config->earlier != NULL && wm_option_text(call, "resume") == NULL
-               ? tell_differences(config, ledger, error)
-               : WM_OK);
+    if (config->earlier != NULL && wm_option_text(call, "resume") == NULL) {
+        WM_TRY(tell_differences(config, ledger, error));
+    }
     if (devices->notice != NULL) {
         wm_say(stderr, "%s", devices->notice);
     }

@@ -7,13 +7,10 @@
 
 typedef struct {
     const char *part; /* NULL for the row's own run */
-    const char *name;
+    const wm_figure *figure;
     double base;
     double now;
-    bool gated; /* by default */
-    bool higher_is_better;
-
-} figure;
+} reading;
 
 typedef struct {
     const wm_thresholds *thresholds;
@@ -23,32 +20,35 @@ typedef struct {
     wm_error others;
 } ruling;
 
-static void describe(const figure *measured, wm_error *text) {
+static void describe(const reading *measured, wm_error *text) {
     WM_EXPLAIN(text, "%s%s%s %.15g -> %.15g", measured->part == NULL ? "" : measured->part,
-               measured->part == NULL ? "" : " ", measured->name, measured->base, measured->now);
-    if (strcmp(measured->name, "shared_bank_conflicts") == 0 && measured->now > measured->base) {
+               measured->part == NULL ? "" : " ", measured->figure->name, measured->base,
+               measured->now);
+    if (measured->figure == &wm_figures[WM_FIGURE_SHARED_BANK_CONFLICTS] &&
+        measured->now > measured->base) {
         wm_error_append(text, " (more bank conflicts)");
     }
 }
 
 /* The ratio by which it got worse. */
-static double worsening(const figure *measured) {
-    return measured->higher_is_better ? 2 - measured->now / measured->base
-                                      : measured->now / measured->base;
+static double worsening(const reading *measured) {
+    return measured->figure->higher_is_better ? 2 - measured->now / measured->base
+                                              : measured->now / measured->base;
 }
 
-static void weigh(ruling *state, figure measured) {
+static void weigh(ruling *state, reading measured) {
     wm_finding *finding = state->finding;
-    if (measured.base == measured.now) {
+    const bool gated = measured.figure->gating == WM_GATED;
+    if (measured.base == measured.now || measured.figure->gating == WM_SHOWN) {
         return;
     }
     double threshold =
-        wm_threshold_for(state->thresholds, finding->subject.row, measured.name, measured.gated);
-    threshold = isnan(threshold) && measured.gated ? DEFAULT_THRESHOLD : threshold;
+        wm_threshold_for(state->thresholds, finding->subject.row, measured.figure->name, gated);
+    threshold = isnan(threshold) && gated ? DEFAULT_THRESHOLD : threshold;
     if (isnan(measured.base) || isnan(measured.now)) {
         /* Neither side need have a figure: without ptxas there are no resources. */
         if (isfinite(threshold) && isnan(measured.base) != isnan(measured.now)) {
-            WM_EXPLAIN(state->unchecked, "%s is absent from %s", measured.name,
+            WM_EXPLAIN(state->unchecked, "%s is absent from %s", measured.figure->name,
                        isnan(measured.base) ? "the base" : "the new row");
         }
         return;
@@ -64,7 +64,7 @@ static void weigh(ruling *state, figure measured) {
     if (verdict < finding->verdict || (verdict == finding->verdict && verdict != WM_UNCHANGED &&
                                        fabs(log(ratio)) > fabs(log(finding->ratio.value)))) {
         finding->verdict = verdict;
-        finding->metric = measured.name;
+        finding->metric = measured.figure->name;
         finding->base_value = measured.base;
         finding->new_value = measured.now;
         finding->ratio = (wm_estimate){ratio, ratio, ratio};
@@ -74,38 +74,30 @@ static void weigh(ruling *state, figure measured) {
 
 static void weigh_counts(ruling *state, const char *part, const wm_counts *base,
                          const wm_counts *now) {
-    weigh(state, (figure){part, "global_sectors", wm_counts_global_sectors(base),
-                          wm_counts_global_sectors(now), true, false});
-    for (wm_counter counter = 0; counter < WM_COUNTER_COUNT; counter++) {
-        const bool gated =
-            counter == WM_COUNT_WARP_INSTRUCTIONS || counter == WM_COUNT_SHARED_BANK_CONFLICTS;
-        weigh(state,
-              (figure){part, wm_counter_name(counter), wm_count(base, counter),
-                       wm_count(now, counter), gated,
-                       counter == WM_COUNT_L1_HIT_SECTORS || counter == WM_COUNT_L2_HIT_SECTORS});
+    /* Of equal changes the first decides, and a sum says more than its terms. */
+    static const wm_figure_source order[] = {WM_FROM_SUM, WM_FROM_COUNTER};
+    for (size_t i = 0; i < WM_COUNT(order); i++) {
+        WM_EACH_FIGURE (figure) {
+            if (figure->source == order[i]) {
+                weigh(state, (reading){part, figure, wm_figure_value(figure, base, NULL),
+                                       wm_figure_value(figure, now, NULL)});
+            }
+        }
     }
 }
 
-enum {
-    RESOURCE_FIGURES = 4
-};
-
-static void list_resources(const wm_finding *finding, figure figures[RESOURCE_FIGURES]) {
-    const wm_resources *base = &finding->base.items[0].row->resources;
-    const wm_resources *now = &finding->now.items[0].row->resources;
-    figures[0] = (figure){NULL, "spill_bytes", base->spill_bytes, now->spill_bytes, true, false};
-    figures[1] = (figure){NULL, "occupancy", base->occupancy, now->occupancy, true, true};
-    figures[2] = (figure){NULL, "registers", base->registers, now->registers, false, false};
-    figures[3] =
-        (figure){NULL, "shared_bytes", base->shared_bytes, now->shared_bytes, false, false};
+/* NaN for a figure that is no resource. */
+static reading resource(const wm_finding *finding, const wm_figure *figure) {
+    return (reading){NULL, figure,
+                     wm_figure_value(figure, NULL, &finding->base.items[0].row->resources),
+                     wm_figure_value(figure, NULL, &finding->now.items[0].row->resources)};
 }
 
 void wm_explain_resources(const wm_finding *finding, wm_error *why) {
-    figure figures[RESOURCE_FIGURES];
-    list_resources(finding, figures);
-    for (size_t i = 0; i < RESOURCE_FIGURES; i++) {
-        if (fabs(figures[i].now - figures[i].base) > 0) {
-            describe(&figures[i], why);
+    WM_EACH_FIGURE (figure) {
+        const reading used = resource(finding, figure);
+        if (fabs(used.now - used.base) > 0 && figure->gating != WM_SHOWN) {
+            describe(&used, why);
         }
     }
 }
@@ -117,16 +109,14 @@ void wm_judge_counts(const wm_thresholds *thresholds, wm_finding *finding, wm_er
     wm_error absent = {""};
     ruling state = {thresholds, finding, why, &absent, {""}};
     finding->verdict = WM_UNCHANGED;
-    finding->metric = wm_counter_name(WM_COUNT_WARP_INSTRUCTIONS);
+    finding->metric = wm_counter_figure(WM_COUNT_WARP_INSTRUCTIONS)->name;
     finding->base_value = wm_count(base->counts, WM_COUNT_WARP_INSTRUCTIONS);
     finding->new_value = wm_count(now->counts, WM_COUNT_WARP_INSTRUCTIONS);
     finding->ratio.value = finding->ratio.low = finding->ratio.high =
         finding->new_value / finding->base_value;
     weigh_counts(&state, NULL, base->counts, now->counts);
-    figure figures[RESOURCE_FIGURES];
-    list_resources(finding, figures);
-    for (size_t i = 0; i < RESOURCE_FIGURES; i++) {
-        weigh(&state, figures[i]);
+    WM_EACH_FIGURE (figure) {
+        weigh(&state, resource(finding, figure));
     }
     /* A phase, "step/phase", is already in its step's counts. */
     for (const wm_part *part = now->parts; part < now->parts + now->part_count; part++) {

@@ -8,17 +8,19 @@
 
 static wm_status read_rule(wm_arena *arena, const char *pattern, const char *metric,
                            const json_t *value, wm_thresholds *thresholds, wm_error *error) {
-    const char *metrics[WM_COUNTER_COUNT + 7] = {"time",      "global_sectors", "spill_bytes",
-                                                 "occupancy", "registers",      "shared_bytes"};
-    for (wm_counter counter = 0; counter < WM_COUNTER_COUNT; counter++) {
-        metrics[6 + counter] = wm_counter_name(counter);
+    const char *metrics[WM_FIGURE_COUNT + 2] = {"time"};
+    size_t count = 1;
+    WM_EACH_FIGURE (figure) {
+        if (figure->gating != WM_SHOWN) {
+            metrics[count++] = figure->name;
+        }
     }
     size_t index = 0;
     WM_TRY(wm_suggest_choose(metric, metrics, "metric", &index, error));
-    WM_TRY_AT(json_is_null(value) || (json_is_number(value) && json_number_value(value) >= 0)
-                  ? WM_OK
-                  : wm_json_expected("a percentage from 0 up, or null", value, error),
-              error, "%s", metric);
+    if (!json_is_null(value) && (!json_is_number(value) || json_number_value(value) < 0)) {
+        WM_TRY_AT(wm_json_expected("a percentage from 0 up, or null", value, error), error, "%s",
+                  metric);
+    }
     const wm_threshold_rule rule = {wm_arena_format(arena, "%s", pattern), metrics[index],
                                     json_is_null(value) ? HUGE_VAL
                                                         : json_number_value(value) / 100};
@@ -34,14 +36,15 @@ static wm_status read_rules(wm_arena *arena, json_t *document, wm_thresholds *th
     };
     static const char wanted[] =
         "an object such as {\"patterns/*\": {\"time\": 10}}, of at most 1000 workloads";
-    WM_TRY(json_is_object(document) && json_object_size(document) <= MOST_PATTERNS
-               ? WM_OK
-               : wm_json_expected(wanted, document, error));
+    if (!json_is_object(document) || json_object_size(document) > MOST_PATTERNS) {
+        return wm_json_expected(wanted, document, error);
+    }
     const char *pattern = NULL;
     json_t *metrics = NULL;
     json_object_foreach (document, pattern, metrics) {
-        WM_TRY_AT(json_is_object(metrics) ? WM_OK : wm_json_expected(wanted, metrics, error), error,
-                  "%s", pattern);
+        if (!json_is_object(metrics)) {
+            WM_TRY_AT(wm_json_expected(wanted, metrics, error), error, "%s", pattern);
+        }
         const char *metric = NULL;
         json_t *value = NULL;
         json_object_foreach (metrics, metric, value) {

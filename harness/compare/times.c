@@ -29,8 +29,9 @@ static wm_status units_of(wm_arena *arena, const wm_observations *side, bool one
     for (size_t i = 0; i < side->count; i++) {
         const wm_time *time = &side->items[i].row->time;
         double *medians = NULL;
-        WM_TRY(one_run ? wm_round_medians(arena, time->rounds, time->round_count, &medians, error)
-                       : WM_OK);
+        if (one_run) {
+            WM_TRY(wm_round_medians(arena, time->rounds, time->round_count, &medians, error));
+        }
         for (size_t unit = 0; unit < (medians != NULL ? time->round_count : 1); unit++) {
             WM_PUSH(arena, units->values, units->count, error,
                     medians != NULL ? medians[unit] : time->summary.median.value);

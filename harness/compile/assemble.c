@@ -43,13 +43,13 @@ static wm_status add_flags(job *state, const char *const *flags) {
         const char *fusing = value_of(flags, "fmad");
         const char *options = value_of(flags, "Xptxas") != NULL ? value_of(flags, "Xptxas")
                                                                 : value_of(flags, "ptxas-options");
-        WM_TRY(registers == NULL
-                   ? WM_OK
-                   : add_argument(state,
-                                  wm_arena_format(state->arena, "--maxrregcount=%s", registers)));
-        WM_TRY(fusing == NULL
-                   ? WM_OK
-                   : add_argument(state, wm_arena_format(state->arena, "--fmad=%s", fusing)));
+        if (registers != NULL) {
+            WM_TRY(
+                add_argument(state, wm_arena_format(state->arena, "--maxrregcount=%s", registers)));
+        }
+        if (fusing != NULL) {
+            WM_TRY(add_argument(state, wm_arena_format(state->arena, "--fmad=%s", fusing)));
+        }
         char *rest = options == NULL ? NULL : wm_arena_format(state->arena, "%s", options);
         while (rest != NULL) {
             WM_TRY(add_argument(state, strsep(&rest, ", ")));
@@ -118,9 +118,9 @@ wm_status wm_assemble(wm_arena *arena, const char *ptx, uint32_t arch, const cha
     uint32_t known = 0;
     *assembly = (wm_assembly){.binary = ptx};
     WM_TRY(wm_toolkit_find(arena, &state.toolkit, error));
-    WM_TRY(state.toolkit.folder == NULL
-               ? WM_OK
-               : wm_toolkit_arch(arena, &state.toolkit, arch, &known, error));
+    if (state.toolkit.folder != NULL) {
+        WM_TRY(wm_toolkit_arch(arena, &state.toolkit, arch, &known, error));
+    }
     if (known != arch) {
         return WM_OK;
     }

@@ -35,9 +35,15 @@ static wm_status list_arguments(const build *state, const char *step, const char
                                 const char ***arguments) {
     wm_arena *arena = state->arena;
     const char *const *flags = state->job->flags;
-    const char *const fixed[] = {
-        wm_path_join(arena, state->toolkit.folder, "nvcc"), step, "-lineinfo", "-o", made,
-        wm_path_join(arena, state->work, WRAPPER)};
+    /* An nvcc that is interrupted leaves its files, so they go where ours are. */
+    const char *const fixed[] = {"env",
+                                 wm_arena_format(arena, "TMPDIR=%s", state->work),
+                                 wm_path_join(arena, state->toolkit.folder, "nvcc"),
+                                 step,
+                                 "-lineinfo",
+                                 "-o",
+                                 made,
+                                 wm_path_join(arena, state->work, WRAPPER)};
     size_t count = 0;
     bool has_arch = false;
     for (size_t i = 0; i < WM_COUNT(fixed); i++) {
@@ -154,7 +160,8 @@ static wm_status recall_or_make(const build *state, wm_bytes *ptx) {
 }
 
 /* A flag may name a file of further options. */
-static uint64_t hash_flag(const build *state, uint64_t key, const char *flag) {
+static uint64_t hash_flag(const build *state, uint64_t key, const char *flag, bool options) {
+    const wm_build_listener *listener = &state->job->listener;
     char *rest = wm_arena_format(state->arena, "%s", flag);
     while (rest != NULL) {
         const char *path = wm_path_join(state->arena, folder_of(state), strsep(&rest, "=,"));
@@ -162,9 +169,16 @@ static uint64_t hash_flag(const build *state, uint64_t key, const char *flag) {
         wm_error ignored;
         if (path != NULL && wm_file_hash(path, &content, &ignored) == WM_OK) {
             key = wm_hash_number(key, content);
+            if (options && listener->read != NULL) {
+                listener->read(listener->context, path);
+            }
         }
     }
     return wm_hash_text(key, flag);
+}
+
+static bool names_options(const char *flag) {
+    return strncmp(flag, "-optf", 5) == 0 || strncmp(flag, "--options-file", 14) == 0;
 }
 
 static wm_status describe_build(build *state) {
@@ -190,7 +204,8 @@ static wm_status describe_build(build *state) {
             state->error);
     state->key = wm_hash_text(wm_hash_number(state->toolkit.identity, state->arch), state->wrapper);
     for (const char *const *flag = job->flags; flag != NULL && *flag != NULL; flag++) {
-        state->key = hash_flag(state, wm_hash_text(state->key, folder), *flag);
+        const bool options = names_options(*flag) || (flag > job->flags && names_options(flag[-1]));
+        state->key = hash_flag(state, wm_hash_text(state->key, folder), *flag, options);
     }
     return WM_OK;
 }

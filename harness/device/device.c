@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/sizes.h"
-#include "device/kinds.h"
+#include "device/ops.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -12,8 +12,11 @@ enum {
     MOST_ARGUMENTS = 256
 };
 
-const char *wm_device_kind_name(wm_device_kind kind) {
-    return kind == WM_DEVICE_CUDA ? "cuda" : kind == WM_DEVICE_EMU ? "emu" : "host";
+bool wm_device_can(const wm_device_info *device, uint32_t abilities) {
+    static const uint32_t kinds[] = {[WM_DEVICE_CUDA] = WM_CAN_LAUNCH | WM_CAN_TIME | WM_CAN_HOLD,
+                                     [WM_DEVICE_EMU] = WM_CAN_LAUNCH | WM_CAN_COUNT,
+                                     [WM_DEVICE_HOST] = WM_CAN_TIME};
+    return (kinds[device->kind] & abilities) == abilities;
 }
 
 wm_status wm_device_open(const wm_device_info *info, wm_device **device, wm_error *error) {
@@ -73,7 +76,9 @@ static wm_status find_module(wm_device *device, const wm_image *image, const wm_
     WM_NEW(&device->arena, module, 1, error);
     module->image = image;
     WM_TRY(wm_ptx_parse(&device->arena, image->name, text, &module->ptx, error));
-    WM_TRY(device->ops->load == NULL ? WM_OK : device->ops->load(device, module, error));
+    if (device->ops->load != NULL) {
+        WM_TRY(device->ops->load(device, module, error));
+    }
     WM_PUSH(&device->arena, device->modules, device->module_count, error, module);
     *found = module;
     return WM_OK;
@@ -99,8 +104,9 @@ wm_status wm_device_find_kernel(wm_device *device, const wm_image *image, const 
         wm_ptx_reach_from(&device->arena, &made->module->ptx, made->function, &made->reach, error));
     made->resources = wm_resources_unknown();
     wm_resources_read_log(&made->resources, wm_image_log(image, device->info.card.arch), name);
-    WM_TRY(device->ops->find_kernel == NULL ? WM_OK
-                                            : device->ops->find_kernel(device, made, error));
+    if (device->ops->find_kernel != NULL) {
+        WM_TRY(device->ops->find_kernel(device, made, error));
+    }
     WM_PUSH(&device->arena, device->kernels, device->kernel_count, error, made);
     *kernel = made;
     return WM_OK;
@@ -113,14 +119,15 @@ wm_status wm_device_find_variable(wm_device *device, const wm_image *image, cons
     return device->ops->find_variable(device, module, name, address, error);
 }
 
-static void trace_launch(wm_device *device, const wm_kernel *kernel, const wm_shape *shape) {
+static wm_status trace_launch(wm_device *device, const wm_kernel *kernel, const wm_shape *shape,
+                              wm_error *error) {
     wm_trace *trace = &device->trace;
     size_t known = 0;
     while (known < trace->kernel_count && trace->kernels[known] != kernel) {
         known++;
     }
-    if (known == trace->kernel_count && known < WM_COUNT(trace->kernels)) {
-        trace->kernels[trace->kernel_count++] = kernel;
+    if (known == trace->kernel_count) {
+        WM_PUSH(&device->arena, trace->kernels, trace->kernel_count, error, kernel);
         trace->code_hash = wm_hash_number(trace->code_hash, kernel->reach.code_hash);
     }
     const double spills = fmax(trace->resources.spill_bytes, kernel->resources.spill_bytes);
@@ -135,6 +142,7 @@ static void trace_launch(wm_device *device, const wm_kernel *kernel, const wm_sh
     }
     trace->resources.spill_bytes = spills;
     trace->launches++;
+    return WM_OK;
 }
 
 static wm_status check_launch(const wm_device *device, const wm_kernel *kernel,
@@ -174,7 +182,7 @@ wm_status wm_device_launch(wm_device *device, wm_kernel *kernel, const wm_shape 
     for (size_t i = 0; i < count; i++) {
         pointers[i] = arguments[i].data;
     }
-    trace_launch(device, kernel, shape);
+    WM_TRY(trace_launch(device, kernel, shape, error));
     return device->ops->launch(device, kernel, shape, pointers, error);
 }
 
@@ -188,4 +196,65 @@ wm_status wm_device_read(wm_device *device, void *to, wm_address from, uint64_t 
                          wm_error *error) {
     device->trace.transfers++;
     return bytes == 0 ? WM_OK : device->ops->read(device, to, from, bytes, error);
+}
+
+wm_status wm_device_copy(wm_device *device, wm_address to, wm_address from, uint64_t bytes,
+                         wm_error *error) {
+    return bytes == 0 ? WM_OK : device->ops->copy(device, to, from, bytes, error);
+}
+
+wm_status wm_device_fill(wm_device *device, wm_address to, uint8_t value, uint64_t bytes,
+                         wm_error *error) {
+    return bytes == 0 ? WM_OK : device->ops->fill(device, to, value, bytes, error);
+}
+
+wm_status wm_device_free_bytes(wm_device *device, uint64_t *bytes, wm_error *error) {
+    *bytes = UINT64_MAX;
+    return device->ops->free_bytes == NULL ? WM_OK : device->ops->free_bytes(device, bytes, error);
+}
+
+wm_status wm_device_allocate(wm_device *device, const char *name, uint64_t bytes,
+                             wm_address *address, wm_error *error) {
+    return device->ops->allocate(device, name, bytes, address, error);
+}
+
+wm_status wm_device_release(wm_device *device, wm_address address, wm_error *error) {
+    return device->ops->release == NULL ? WM_OK : device->ops->release(device, address, error);
+}
+
+wm_status wm_device_tensor_map(wm_device *device, const wm_tensor *tensor, wm_tensor_map *map,
+                               wm_error *error) {
+    WM_TRY(wm_tensor_check(tensor, error));
+    return device->ops->make_tensor_map(device, tensor, map, error);
+}
+
+wm_status wm_device_measure(wm_device *device, const wm_work *work, wm_sample *sample,
+                            wm_error *error) {
+    return device->ops->measure(device, work, sample, error);
+}
+
+wm_status wm_device_enter_phase(wm_device *device, uint32_t phase, wm_error *error) {
+    return device->ops->enter_phase == NULL ? WM_OK
+                                            : device->ops->enter_phase(device, phase, error);
+}
+
+wm_status wm_device_time_copy(wm_device *device, uint64_t bytes, wm_measure_mode mode,
+                              double *bandwidth, wm_error *error) {
+    return device->ops->time_copy == NULL
+               ? WM_OK
+               : device->ops->time_copy(device, bytes, mode, bandwidth, error);
+}
+
+void wm_device_telemetry(wm_device *device, wm_telemetry *telemetry) {
+    if (device->ops->telemetry != NULL) {
+        device->ops->telemetry(device, telemetry);
+    }
+}
+
+wm_status wm_device_native_stream(wm_device *device, void **stream, wm_error *error) {
+    if (device->ops->native_stream == NULL || device->info.stand_in) {
+        return WM_FAIL(error, WM_SKIPPED, "vendor code runs only on a real GPU");
+    }
+    *stream = device->ops->native_stream(device);
+    return WM_OK;
 }

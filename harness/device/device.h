@@ -3,13 +3,13 @@
 #ifndef WM_DEVICE_DEVICE_H
 #define WM_DEVICE_DEVICE_H
 
-#include "card/counts.h"
 #include "card/occupancy.h"
 #include "card/shape.h"
 #include "card/tensor.h"
 #include "device/image.h"
 #include "device/info.h"
 #include "ptx/reach.h"
+#include "result/figures.h"
 
 typedef struct wm_device wm_device;
 typedef uint64_t wm_address;
@@ -84,7 +84,7 @@ typedef struct {
     uint64_t most_threads;
     uint32_t launches;
     uint32_t transfers; /* to or from the host */
-    const wm_kernel *kernels[64];
+    const wm_kernel **kernels;
     size_t kernel_count;
     wm_traced_site *sites; /* on emu: of the work measured */
     size_t site_count;
@@ -98,43 +98,9 @@ typedef struct {
     void (*print)(const char *text); /* a kernel's printf on emu; may be NULL */
 } wm_case_settings;
 
-/* An operation that a device lacks is NULL, unless it is marked required. */
-typedef struct {
-    wm_status (*begin_case)(wm_device *device, wm_error *error);
-    void (*end_case)(wm_device *device);
-    void (*close)(wm_device *device); /* required; frees the device */
-    wm_status (*free_bytes)(wm_device *device, uint64_t *bytes, wm_error *error);
-    wm_status (*allocate)(wm_device *device, const char *name, uint64_t bytes, wm_address *address,
-                          wm_error *error);
-    wm_status (*write)(wm_device *device, wm_address to, const void *from, uint64_t bytes,
-                       wm_error *error);
-    wm_status (*read)(wm_device *device, void *to, wm_address from, uint64_t bytes,
-                      wm_error *error);
-    wm_status (*copy)(wm_device *device, wm_address to, wm_address from, uint64_t bytes,
-                      wm_error *error);
-    wm_status (*fill)(wm_device *device, wm_address to, uint8_t value, uint64_t bytes,
-                      wm_error *error);
-    wm_status (*load)(wm_device *device, wm_module *module, wm_error *error);
-    wm_status (*find_kernel)(wm_device *device, wm_kernel *kernel, wm_error *error);
-    wm_status (*find_variable)(wm_device *device, const wm_module *module, const char *name,
-                               wm_address *address, wm_error *error);
-    wm_status (*launch)(wm_device *device, wm_kernel *kernel, const wm_shape *shape,
-                        const void *const *arguments, wm_error *error);
-    wm_status (*make_tensor_map)(wm_device *device, const wm_tensor *tensor, wm_tensor_map *map,
-                                 wm_error *error);
-    wm_status (*measure)(wm_device *device, const wm_work *work, wm_sample *sample,
-                         wm_error *error);
-    wm_status (*enter_phase)(wm_device *device, uint32_t phase, wm_error *error);
-    /* Bytes read and written a second; left as it is if there is no room for the copy. */
-    wm_status (*time_copy)(wm_device *device, uint64_t bytes, wm_measure_mode mode,
-                           double *bandwidth, wm_error *error);
-    void (*telemetry)(wm_device *device, wm_telemetry *telemetry);
-    void *(*native_stream)(wm_device *device);
-} wm_device_ops;
-
 /* The first member of each kind's own struct. */
 struct wm_device {
-    const wm_device_ops *ops;
+    const struct wm_device_ops *ops; /* private to this folder */
     wm_device_info info;
     wm_case_settings settings;
     wm_trace trace;
@@ -174,5 +140,30 @@ wm_status wm_device_write(wm_device *device, wm_address to, const void *from, ui
                           wm_error *error);
 wm_status wm_device_read(wm_device *device, void *to, wm_address from, uint64_t bytes,
                          wm_error *error);
+
+/* Both are queued. */
+wm_status wm_device_copy(wm_device *device, wm_address to, wm_address from, uint64_t bytes,
+                         wm_error *error);
+wm_status wm_device_fill(wm_device *device, wm_address to, uint8_t value, uint64_t bytes,
+                         wm_error *error);
+
+wm_status wm_device_free_bytes(wm_device *device, uint64_t *bytes, wm_error *error);
+wm_status wm_device_allocate(wm_device *device, const char *name, uint64_t bytes,
+                             wm_address *address, wm_error *error);
+/* Frees an allocation before the case ends. WM_BAD_INPUT if none starts there. */
+wm_status wm_device_release(wm_device *device, wm_address address, wm_error *error);
+wm_status wm_device_tensor_map(wm_device *device, const wm_tensor *tensor, wm_tensor_map *map,
+                               wm_error *error);
+
+wm_status wm_device_measure(wm_device *device, const wm_work *work, wm_sample *sample,
+                            wm_error *error);
+/* Within the work that is measured: what follows also counts for this phase. */
+wm_status wm_device_enter_phase(wm_device *device, uint32_t phase, wm_error *error);
+/* Bytes read and written a second. Both leave their result as it is where they cannot tell. */
+wm_status wm_device_time_copy(wm_device *device, uint64_t bytes, wm_measure_mode mode,
+                              double *bandwidth, wm_error *error);
+void wm_device_telemetry(wm_device *device, wm_telemetry *telemetry);
+/* The CUstream, for a vendor's library; WM_SKIPPED where there is no real GPU. */
+wm_status wm_device_native_stream(wm_device *device, void **stream, wm_error *error);
 
 #endif

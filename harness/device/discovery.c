@@ -75,7 +75,9 @@ static wm_status add_gpus(selection *state, const char *name) {
     bool found = false;
     for (size_t i = 0; i < gpus->count; i++) {
         found |= is_named(&gpus->items[i], name);
-        WM_TRY(is_named(&gpus->items[i], name) ? add(state, gpus->items[i]) : WM_OK);
+        if (is_named(&gpus->items[i], name)) {
+            WM_TRY(add(state, gpus->items[i]));
+        }
     }
     if (gpus->count == 0) {
         return WM_FAIL(state->error, WM_ENVIRONMENT, "%s: no GPU is usable: %s", name,

@@ -2,7 +2,7 @@
  * that its counts depend on nothing that ran before. */
 #include "base/map.h"
 #include "base/sizes.h"
-#include "device/kinds.h"
+#include "device/ops.h"
 #include "emu/emu.h"
 
 #include <math.h>
@@ -103,6 +103,12 @@ static wm_status free_bytes(wm_device *device, uint64_t *bytes, wm_error *error)
 static wm_status allocate(wm_device *device, const char *name, uint64_t bytes, wm_address *address,
                           wm_error *error) {
     return wm_emu_allocate(own(device)->emu, name, bytes, address, error);
+}
+
+static wm_status release(wm_device *device, wm_address address, wm_error *error) {
+    return wm_emu_release(own(device)->emu, address)
+               ? WM_OK
+               : WM_FAIL(error, WM_BAD_INPUT, "no allocation starts at that address");
 }
 
 static wm_status write_memory(wm_device *device, wm_address to, const void *from, uint64_t bytes,
@@ -210,6 +216,7 @@ wm_status wm_emu_device_open(const wm_device_info *info, wm_device **device, wm_
         .close = close_device,
         .free_bytes = free_bytes,
         .allocate = allocate,
+        .release = release,
         .write = write_memory,
         .read = read_memory,
         .copy = copy_memory,

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
-#include "device/kinds.h"
+#include "device/ops.h"
 #include "device/topology.h"
 
 #include <stdlib.h>

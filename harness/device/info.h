@@ -50,7 +50,16 @@ typedef struct {
     double empty_kernel_seconds;
 } wm_device_info;
 
-const char *wm_device_kind_name(wm_device_kind kind);
+typedef enum {
+    WM_CAN_LAUNCH = 1, /* kernels */
+    WM_CAN_TIME = 2,
+    WM_CAN_COUNT = 4,
+    WM_CAN_HOLD = 8, /* data, in memory that is not the host's */
+    WM_IS_GPU = WM_CAN_LAUNCH | WM_CAN_TIME
+} wm_ability;
+
+/* Whether it has all of these abilities. Nothing outside this folder asks for its kind. */
+bool wm_device_can(const wm_device_info *device, uint32_t abilities);
 
 wm_device_info wm_emu_device_info(const wm_card *card);
 wm_device_info wm_host_device_info(void);

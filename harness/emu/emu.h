@@ -2,10 +2,10 @@
 #ifndef WM_EMU_EMU_H
 #define WM_EMU_EMU_H
 
-#include "card/counts.h"
 #include "card/shape.h"
 #include "card/tensor.h"
 #include "ptx/module.h"
+#include "result/figures.h"
 
 typedef struct wm_emu wm_emu;
 typedef struct wm_emu_module wm_emu_module;

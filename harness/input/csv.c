@@ -35,7 +35,9 @@ static wm_status read_quoted(wm_csv *state, wm_error *error) {
 wm_status wm_csv_field(wm_csv *state, const char **field, bool *last, wm_error *error) {
     const char *start = state->store;
     skip_blanks(state);
-    WM_TRY(*state->next == '"' ? read_quoted(state, error) : WM_OK);
+    if (*state->next == '"') {
+        WM_TRY(read_quoted(state, error));
+    }
     while (!at_field_end(state)) {
         *state->store++ = *state->next++;
     }

@@ -158,7 +158,9 @@ static wm_status read_comments(reader *text, wm_rle_pattern *pattern) {
         if (text->end - text->next > 1 && memcmp(text->next, "r ", 2) == 0) {
             text->next++;
             const size_t length = (size_t)(line_end(*text) - text->next);
-            WM_TRY(memchr(text->next, '/', length) == NULL ? WM_OK : read_rule(text, pattern));
+            if (memchr(text->next, '/', length) != NULL) {
+                WM_TRY(read_rule(text, pattern));
+            }
         }
         text->next = line_end(*text);
     }
@@ -279,7 +281,9 @@ wm_status wm_rle_parse(const char *name, const char *text, size_t size, wm_rle_p
     if (peek(&input) == END) {
         return REFUSE(&input, "the file holds no pattern");
     }
-    WM_TRY(peek(&input) == 'x' ? read_header(&input, pattern) : WM_OK);
+    if (peek(&input) == 'x') {
+        WM_TRY(read_header(&input, pattern));
+    }
     WM_TRY(read_comments(&input, pattern));
     pattern->runs = input.next;
     return check_runs(&input, pattern);

@@ -2,7 +2,7 @@
 #ifndef WM_LOCALITY_EXPRESSION_H
 #define WM_LOCALITY_EXPRESSION_H
 
-#include "locality/recorder.h"
+#include "device/recorder.h"
 #include "locality/routine.h"
 
 /* In bytes, with the launch's values put in: "in + 128*ctaid.x + 4*tid.x". It lives in the

@@ -150,7 +150,8 @@ static void put_summary(json_t **object, const wm_locality_kernel *kernels, size
 }
 
 static json_t *access_to_json(const wm_locality_kernel *kernel, const wm_locality_access *access) {
-    static const char *const kinds[] = {"load", "store", "atomic"};
+    static const char *const kinds[] = {
+        [WM_ACCESS_LOAD] = "load", [WM_ACCESS_STORE] = "store", [WM_ACCESS_ATOMIC] = "atomic"};
     const wm_request_sums *sums = &access->sums;
     json_t *graph = isnan(wm_sums_degree(sums)) ? json_null() : json_array();
     for (size_t word = 0; word < WM_WARP_SIZE && json_is_array(graph); word++) {

@@ -11,7 +11,7 @@ typedef struct {
     wm_recorder *recorder;
     wm_arena *arena;
     wm_case problem;
-    wm_address buffers[WM_LIMIT_BUFFERS];
+    wm_address *buffers;
     void *zeros; /* stands for every input, in case a variant's setup reads one */
     uint64_t zero_bytes;
     uint64_t budget;
@@ -49,9 +49,9 @@ static wm_status profile_kernel(profiler *own, const wm_recorded_launch *first,
     WM_NEW(own->arena, walk, 1, own->error);
     for (uint32_t i = 0; i < module->function_count; i++) {
         const bool reached = first->kernel->reach.functions[i] && module->functions[i].defined;
-        WM_TRY(reached
-                   ? wm_routine_build(own->arena, &module->functions[i], &routines[i], own->error)
-                   : WM_OK);
+        if (reached) {
+            WM_TRY(wm_routine_build(own->arena, &module->functions[i], &routines[i], own->error));
+        }
     }
     for (const wm_recorded_launch *launch = first;
          launch < recorder->launches + recorder->launch_count; launch++) {
@@ -59,7 +59,9 @@ static wm_status profile_kernel(profiler *own, const wm_recorded_launch *first,
             *walk = (wm_walk){
                 .launch = launch, .routines = routines, .kernel = kernel, .arena = own->arena};
             wm_walk_launch(walk, &recorder->device.info.card, own->budget / recorder->launch_count);
-            WM_TRY(walk->out_of_memory ? WM_NO_MEMORY(own->error) : WM_OK);
+            if (walk->out_of_memory) {
+                return WM_NO_MEMORY(own->error);
+            }
             kernel->launches += launch->repeats;
             kernel->rough |= walk->rough;
         }
@@ -101,19 +103,23 @@ static wm_status profile_variant(profiler *own, const wm_variant *variant, wm_lo
                       .arena = own->arena,
                       .error = own->error,
                       .row = &unused,
+                      .buffers = own->buffers,
                       .timing = &timing};
-    for (size_t i = 0; i < own->problem.buffer_count; i++) {
-        trial.buffers[i] = own->buffers[i];
-    }
     if (variant->least_arch > card->arch) {
         return WM_FAIL(own->error, WM_SKIPPED, "needs sm_%u, and %s is sm_%u", variant->least_arch,
                        card->name, card->arch);
     }
-    WM_TRY_AT(variant->setup == NULL ? WM_OK : variant->setup(&trial), own->error, "setup");
-    WM_TRY_AT(variant->reset == NULL ? WM_OK : variant->reset(&trial), own->error, "reset");
+    if (variant->setup != NULL) {
+        WM_TRY_AT(variant->setup(&trial), own->error, "setup");
+    }
+    if (variant->reset != NULL) {
+        WM_TRY_AT(variant->reset(&trial), own->error, "reset");
+    }
     wm_recorder_forget_launches(recorder);
     const wm_status status = variant->run(&trial);
-    WM_TRY(recorder->read_back && recorder->launch_count > 0 ? WM_OK : status);
+    if (!recorder->read_back || recorder->launch_count <= 0) {
+        WM_TRY(status);
+    }
     return profile_launches(own, row);
 }
 
@@ -122,10 +128,11 @@ static wm_status stage(profiler *own, const wm_job *job, uint64_t seed) {
     wm_case *problem = &own->problem;
     WM_TRY(wm_device_begin_case(device, &(wm_case_settings){.seed = seed}, own->error));
     WM_TRY(wm_case_plan(job, seed, &device->info.card, own->arena, problem, own->error));
+    WM_NEW(own->arena, own->buffers, problem->buffer_count, own->error);
     for (size_t i = 0; i < problem->buffer_count; i++) {
         const uint64_t bytes = wm_buffer_bytes(&problem->buffers[i]);
-        WM_TRY(device->ops->allocate(device, problem->buffers[i].name, bytes, &own->buffers[i],
-                                     own->error));
+        WM_TRY(wm_device_allocate(device, problem->buffers[i].name, bytes, &own->buffers[i],
+                                  own->error));
         own->zero_bytes = wm_max(own->zero_bytes, bytes);
     }
     /* Pages that can only be read take no memory. */

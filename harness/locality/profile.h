@@ -3,7 +3,7 @@
 #ifndef WM_LOCALITY_PROFILE_H
 #define WM_LOCALITY_PROFILE_H
 
-#include "run/case.h"
+#include "run/case/case.h"
 
 enum {
     WM_LOCALITY_BUDGET = 1 << 20, /* steps for a row; a step is about one instruction of one warp */

@@ -3,7 +3,7 @@
 #ifndef WM_LOCALITY_WALK_H
 #define WM_LOCALITY_WALK_H
 
-#include "locality/recorder.h"
+#include "device/recorder.h"
 #include "locality/reuse.h"
 #include "locality/routine.h"
 

@@ -77,9 +77,13 @@ wm_status wm_parser_registers(wm_ptx_parser *parser) {
 
 static wm_status read_symbol(wm_ptx_parser *parser, wm_ptx_operand *value) {
     const bool generic = wm_parser_accept(parser, "generic");
-    WM_TRY(generic ? wm_parser_expect(parser, "(") : WM_OK);
+    if (generic) {
+        WM_TRY(wm_parser_expect(parser, "("));
+    }
     WM_TRY(wm_parser_atom(parser, value));
-    WM_TRY(generic ? wm_parser_expect(parser, ")") : WM_OK);
+    if (generic) {
+        WM_TRY(wm_parser_expect(parser, ")"));
+    }
     value->generic = generic;
     if (generic && wm_parser_accept(parser, "+")) {
         wm_ptx_operand offset = {0};
@@ -142,7 +146,9 @@ static wm_status read_variable(wm_ptx_parser *parser, wm_ptx_variable variable) 
     WM_NEED(variable.name = wm_arena_copy(parser->arena, name.text, name.length), parser->error);
     while (wm_parser_accept(parser, "[")) {
         uint32_t count = 0;
-        WM_TRY(wm_parser_at(parser, "]") ? WM_OK : wm_parser_count(parser, &count));
+        if (!wm_parser_at(parser, "]")) {
+            WM_TRY(wm_parser_count(parser, &count));
+        }
         WM_TRY(wm_parser_expect(parser, "]"));
         variable.array = true;
         variable.bytes = wm_size_product(variable.bytes, count);
@@ -155,7 +161,9 @@ static wm_status read_variable(wm_ptx_parser *parser, wm_ptx_variable variable) 
                                         known ? WM_PTX_OPERAND_VARIABLE : WM_PTX_OPERAND_UNKNOWN,
                                     .index = module->variable_count};
     WM_TRY(wm_parser_declare(parser, name, meaning, 0));
-    WM_TRY(wm_parser_accept(parser, "=") ? read_initialiser(parser, &variable) : WM_OK);
+    if (wm_parser_accept(parser, "=")) {
+        WM_TRY(read_initialiser(parser, &variable));
+    }
     WM_PUSH(parser->arena, module->variables, module->variable_count, parser->error, variable);
     return WM_OK;
 }
@@ -176,7 +184,9 @@ wm_status wm_parser_variables(wm_ptx_parser *parser, wm_token first, bool extern
     do {
         WM_TRY(read_variable(parser, element));
     } while (!parameter && wm_parser_accept(parser, ","));
-    WM_TRY(parameter ? WM_OK : wm_parser_expect(parser, ";"));
+    if (!parameter) {
+        WM_TRY(wm_parser_expect(parser, ";"));
+    }
     for (uint32_t i = earliest; i < module->variable_count; i++) {
         module->variables[i].span = wm_parser_span(parser, first);
     }

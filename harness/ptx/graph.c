@@ -64,7 +64,9 @@ wm_status wm_ptx_graph_build(wm_arena *arena, const wm_ptx_function *function, w
         for (uint32_t target = 0; target < count; target++) {
             WM_TRY(link(arena, graph, block, graph->block_of[labels[target].index], error));
         }
-        WM_TRY(wm_ptx_falls_through(last) ? link(arena, graph, block, block + 1, error) : WM_OK);
+        if (wm_ptx_falls_through(last)) {
+            WM_TRY(link(arena, graph, block, block + 1, error));
+        }
     }
     WM_TRY_AT(wm_ptx_order_blocks(arena, graph, error), error, "%s", function->name);
     return WM_OK;

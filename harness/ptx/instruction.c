@@ -170,7 +170,9 @@ wm_status wm_parser_instruction(wm_ptx_parser *parser) {
     const wm_token first = parser->token;
     wm_ptx_instruction instruction = {
         .guard = WM_PTX_NO_INDEX, .ptx_line = first.line, .origin = parser->origin};
-    WM_TRY(wm_parser_accept(parser, "@") ? read_guard(parser, &instruction) : WM_OK);
+    if (wm_parser_accept(parser, "@")) {
+        WM_TRY(read_guard(parser, &instruction));
+    }
     if (parser->token.kind != WM_TOKEN_WORD) {
         return wm_parser_expected(parser, "an instruction");
     }
@@ -179,7 +181,9 @@ wm_status wm_parser_instruction(wm_ptx_parser *parser) {
             parser->error);
     wm_parser_decode_mnemonic(&instruction);
     WM_TRY(read_any_operands(parser, &instruction));
-    WM_TRY(instruction.opcode == WM_PTX_CALL ? complete_call(parser, &instruction) : WM_OK);
+    if (instruction.opcode == WM_PTX_CALL) {
+        WM_TRY(complete_call(parser, &instruction));
+    }
     instruction.span = wm_parser_span(parser, first);
     for (uint32_t i = 0; i < instruction.operand_count; i++) {
         WM_TRY(wm_parser_defer(parser, &instruction.operands[i]));

@@ -174,7 +174,9 @@ static wm_status read_function(wm_ptx_parser *parser, wm_token first, bool kerne
     while (parser->token.kind == WM_TOKEN_DIRECTIVE) {
         WM_TRY(read_tuning(parser));
     }
-    WM_TRY(wm_parser_accept(parser, ";") ? WM_OK : read_body(parser));
+    if (!wm_parser_accept(parser, ";")) {
+        WM_TRY(read_body(parser));
+    }
     wm_parser_close_scope(parser, scope);
     function->span = wm_parser_span(parser, first);
     parser->function = WM_PTX_NO_INDEX;

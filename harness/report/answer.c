@@ -142,7 +142,9 @@ static wm_status print_card(FILE *stream, wm_arena *arena, const wm_ladders *lad
                          ? "emulated counts of each ladder's last variant, not times"
                      : card->stand_in ? "made-up times, not measurements"
                                       : "measured");
-    WM_TRY(count > 1 ? draw_techniques(stream, arena, techniques, count, error) : WM_OK);
+    if (count > 1) {
+        WM_TRY(draw_techniques(stream, arena, techniques, count, error));
+    }
     WM_TRY(print_techniques(stream, techniques, count, error));
     fputs("<details><summary>Each case</summary>\n", stream);
     WM_TRY(wm_table_print(cases, stream, WM_STYLE_HTML, error));

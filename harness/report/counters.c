@@ -23,7 +23,11 @@ wm_status wm_print_counters(FILE *stream, const wm_row *emulated, const wm_count
     WM_TABLE_ROW(&table, "figure", "card", "emulator", "off by", "static", "off by");
     for (wm_counter counter = 0; counter < WM_COUNTER_COUNT; counter++) {
         if (!isnan(wm_count(card, counter))) {
-            add_figure(&table, wm_counter_name(counter), wm_count(card, counter),
+            const wm_figure *figure = wm_counter_figure(counter);
+            wm_text name;
+            snprintf(name.text, sizeof name.text, "%s%s", figure->name,
+                     figure->modelled ? " (modelled)" : "");
+            add_figure(&table, name.text, wm_count(card, counter),
                        wm_count(emulated->counts, counter), NAN);
         }
     }

@@ -29,6 +29,20 @@ typedef struct {
     size_t count;
 } metric_names;
 
+/* The row's stored figures, or with NULL their names. */
+static void put_figures(FILE *stream, const wm_row *row) {
+    static const wm_figure_source order[] = {WM_FROM_RESOURCES, WM_FROM_COUNTER};
+    for (size_t i = 0; i < WM_COUNT(order); i++) {
+        WM_EACH_FIGURE (figure) {
+            if (figure->source == order[i] && row == NULL) {
+                put_text(stream, figure->name);
+            } else if (figure->source == order[i]) {
+                put_number(stream, wm_row_figure(row, figure));
+            }
+        }
+    }
+}
+
 static void put_row(FILE *stream, const wm_ladder *ladder, const wm_row *row,
                     const metric_names *metrics) {
     static const wm_estimate unknown = {NAN, NAN, NAN};
@@ -50,11 +64,8 @@ static void put_row(FILE *stream, const wm_ladder *ladder, const wm_row *row,
                                  wm_row_mode(ladder->results, row),
                                  flags.text,
                                  ladder->results->started};
-    const wm_resources *used = &row->resources;
-    const double numbers[] = {time.value,          time.low,           time.high,
-                              speedup.value,       speedup.low,        speedup.high,
-                              used->registers,     used->shared_bytes, used->spill_bytes,
-                              used->blocks_per_sm, used->occupancy};
+    const double numbers[] = {time.value,    time.low,    time.high,
+                              speedup.value, speedup.low, speedup.high};
     wm_write_csv(stream, row->workload);
     for (size_t i = 0; i < WM_COUNT(texts); i++) {
         put_text(stream, texts[i]);
@@ -62,9 +73,7 @@ static void put_row(FILE *stream, const wm_ladder *ladder, const wm_row *row,
     for (size_t i = 0; i < WM_COUNT(numbers); i++) {
         put_number(stream, numbers[i]);
     }
-    for (wm_counter counter = 0; counter < WM_COUNTER_COUNT; counter++) {
-        put_number(stream, wm_count(row->counts, counter));
-    }
+    put_figures(stream, row);
     for (size_t i = 0; i < metrics->count; i++) {
         put_number(stream,
                    ladder->device->stand_in ? (double)NAN : wm_row_metric(row, metrics->names[i]));
@@ -95,13 +104,11 @@ wm_status wm_export_csv(FILE *stream, const wm_ladders *ladders, wm_arena *arena
         }
     }
     fputs("workload,params,variant,device,card,baseline,status,reason,checked_against,mode,flags,"
-          "started,"
-          "median,median_low,median_high,speedup,speedup_low,speedup_high,registers,shared_bytes,"
-          "spill_bytes,blocks_per_sm,occupancy",
+          "started,median,median_low,median_high,speedup,speedup_low,speedup_high",
           stream);
-    for (size_t i = 0; i < WM_COUNTER_COUNT + metrics.count; i++) {
-        put_text(stream, i < WM_COUNTER_COUNT ? wm_counter_name((wm_counter)i)
-                                              : metrics.names[i - WM_COUNTER_COUNT]);
+    put_figures(stream, NULL);
+    for (size_t i = 0; i < metrics.count; i++) {
+        put_text(stream, metrics.names[i]);
     }
     fputc('\n', stream);
     for (const wm_ladder *ladder = ladders->items; ladder < end; ladder++) {
@@ -157,12 +164,12 @@ static void add_github_entries(json_t **list, const wm_ladder *ladder, const wm_
         }
         wm_json_add(list, entry);
     } else if (row->counts != NULL) {
-        wm_json_add(list, github_entry(ladder, row, "warp instructions", "instructions",
-                                       wm_count(row->counts, WM_COUNT_WARP_INSTRUCTIONS)));
-        wm_json_add(list, github_entry(ladder, row, "global sectors", "sectors",
-                                       wm_counts_global_sectors(row->counts)));
-        wm_json_add(list, github_entry(ladder, row, "bank conflicts", "wavefronts",
-                                       wm_count(row->counts, WM_COUNT_SHARED_BANK_CONFLICTS)));
+        WM_EACH_FIGURE (figure) {
+            if (figure->caption != NULL) {
+                wm_json_add(list, github_entry(ladder, row, figure->caption, figure->unit,
+                                               wm_row_figure(row, figure)));
+            }
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "report/chart.h"
 
+#include <ctype.h>
 #include <math.h>
 
 typedef wm_estimate (*row_figure)(const wm_row *row);
@@ -16,18 +17,6 @@ static wm_estimate seconds(const wm_row *row) {
 
 static wm_estimate peak_share(const wm_row *row) {
     return exactly(wm_row_metric(row, "peak_bandwidth_share"));
-}
-
-static wm_estimate instructions(const wm_row *row) {
-    return exactly(wm_count(row->counts, WM_COUNT_WARP_INSTRUCTIONS));
-}
-
-static wm_estimate sectors(const wm_row *row) {
-    return exactly(wm_counts_global_sectors(row->counts));
-}
-
-static wm_estimate conflicts(const wm_row *row) {
-    return exactly(wm_count(row->counts, WM_COUNT_SHARED_BANK_CONFLICTS));
 }
 
 static wm_status draw_series(FILE *stream, wm_arena *arena, const wm_ladder *ladder,
@@ -79,9 +68,7 @@ wm_status wm_draw_ladder(FILE *stream, wm_arena *arena, const wm_ladder *ladder,
     } charts[] = {
         {"Median time, with its 95% interval", seconds, wm_text_seconds},
         {"Share of peak bandwidth", peak_share, wm_text_percent},
-        {"Warp instructions", instructions, wm_text_count},
-        {"Global sectors", sectors, wm_text_count},
-        {"Bank conflicts", conflicts, wm_text_count},
+
     };
     const wm_row *best = wm_ladder_best(ladder);
     wm_bar *bars = NULL;
@@ -93,6 +80,17 @@ wm_status wm_draw_ladder(FILE *stream, wm_arena *arena, const wm_ladder *ladder,
             bars[i] = (wm_bar){row->variant, charts[chart].figure(row), &row->time, row == best};
         }
         wm_chart_bars(stream, charts[chart].caption, bars, ladder->row_count, charts[chart].format);
+    }
+    WM_EACH_FIGURE (figure) {
+        for (size_t i = 0; i < ladder->row_count; i++) {
+            bars[i].value = exactly(wm_row_figure(ladder->rows[i], figure));
+        }
+        if (figure->caption != NULL) {
+            wm_text caption;
+            snprintf(caption.text, sizeof caption.text, "%c%s", toupper(figure->caption[0]),
+                     figure->caption + 1);
+            wm_chart_bars(stream, caption.text, bars, ladder->row_count, wm_text_count);
+        }
     }
     wm_chart_samples(stream, "Each sample against its median", bars, ladder->row_count);
     for (size_t i = 0; best != NULL && i < best->series_count; i++) {

@@ -59,53 +59,27 @@ static const char *verdict(const wm_ladder *ladder, const wm_row *row) {
                                                     : "yes";
 }
 
-typedef enum {
-    INSTRUCTIONS,
-    SECTORS,
-    WAVEFRONTS,
-    CONFLICTS,
-    ATOMICS,
-    FIGURE_COUNT
-} figure;
-
-static double figure_of(const wm_counts *counts, figure which) {
-    switch (which) {
-    case INSTRUCTIONS:
-        return wm_count(counts, WM_COUNT_WARP_INSTRUCTIONS);
-    case SECTORS:
-        return wm_counts_global_sectors(counts);
-    case WAVEFRONTS:
-        return wm_count(counts, WM_COUNT_SHARED_LOAD_WAVEFRONTS) +
-               wm_count(counts, WM_COUNT_SHARED_STORE_WAVEFRONTS);
-    case CONFLICTS:
-        return wm_count(counts, WM_COUNT_SHARED_BANK_CONFLICTS);
-    default:
-        return wm_count(counts, WM_COUNT_ATOMICS);
-    }
-}
-
 /* The baseline shows its count and the others their ratio to it, or their count where it has none.
  */
 static void add_counts(wm_table *table, const wm_ladder *ladder, const wm_row *row) {
     const wm_counts *base =
         ladder->baseline == NULL || ladder->baseline == row ? NULL : ladder->baseline->counts;
-    for (figure which = 0; which < FIGURE_COUNT; which++) {
+    WM_EACH_FIGURE (figure) {
+        if (figure->heading == NULL) {
+            continue;
+        }
         bool any = false;
         for (size_t i = 0; i < ladder->row_count; i++) {
-            any |= ladder->rows[i]->counts != NULL && figure_of(ladder->rows[i]->counts, which) > 0;
+            any |= wm_row_figure(ladder->rows[i], figure) > 0;
         }
-        const double value =
-            any && row->counts != NULL ? figure_of(row->counts, which) : (double)NAN;
-        const bool relative = base != NULL && figure_of(base, which) > 0 && value > 0;
-        wm_table_cell(
-            table, "%s",
-            (relative ? wm_text_ratio(value / figure_of(base, which)) : wm_text_count(value)).text);
+        const double value = any ? wm_row_figure(row, figure) : (double)NAN;
+        const double ratio = value / wm_figure_value(figure, base, NULL);
+        const wm_text text = isfinite(ratio) && ratio > 0 ? wm_text_ratio(ratio)
+                             : strcmp(figure->unit, "bytes") == 0
+                                 ? wm_text_bytes(value > 0 ? value : (double)NAN)
+                                 : wm_text_count(value);
+        wm_table_cell(table, "%s", text.text);
     }
-    wm_table_cell(
-        table, "%s",
-        wm_text_bytes(row->resources.shared_bytes > 0 ? row->resources.shared_bytes : (double)NAN)
-            .text);
-    wm_table_cell(table, "%s", wm_text_count(row->resources.blocks_per_sm).text);
 }
 
 static wm_estimate median_of(const wm_row *row) {
@@ -131,17 +105,18 @@ static void add_flags(wm_table *table, const wm_row *row) {
 
 static wm_status print_rows(FILE *stream, wm_style style, const wm_ladder *ladder,
                             wm_error *error) {
-    static const char *const count_headings[] = {
-        "variant",   "verified", "instructions", "sectors",   "wavefronts",
-        "conflicts", "atomics",  "shared",       "blocks/SM", NULL};
-    static const char *const time_headings[] = {
-        "variant", "verified", "time", "95% interval", "speed-up", "95% interval", "of copy", NULL};
+    static const char *const time_headings[] = {"time", "95% interval", "speed-up", "95% interval",
+                                                "of copy"};
     const bool emulated = wm_device_is_emulated(ladder->device);
     const shown_metrics shown = choose_metrics(ladder);
     wm_table table = {0};
-    for (const char *const *heading = emulated ? count_headings : time_headings; *heading != NULL;
-         heading++) {
-        wm_table_cell(&table, "%s", *heading);
+    wm_table_cell(&table, "variant");
+    wm_table_cell(&table, "verified");
+    for (size_t i = 0; i < (emulated ? WM_FIGURE_COUNT : WM_COUNT(time_headings)); i++) {
+        const char *heading = emulated ? wm_figures[i].heading : time_headings[i];
+        if (heading != NULL) {
+            wm_table_cell(&table, "%s", heading);
+        }
     }
     for (size_t i = 0; i < shown.count; i++) {
         wm_table_cell(&table, "%s", shown.names[i]);
@@ -171,11 +146,9 @@ static wm_status print_parts(FILE *stream, wm_style style, const wm_ladder *ladd
             wm_table_cell(&table, "%s: %s", row->variant, part->name);
             wm_table_cell(&table, "%s", wm_text_seconds(part->seconds.value).text);
             wm_table_cell(&table, "%s", wm_text_seconds_interval(part->seconds).text);
-            for (figure which = INSTRUCTIONS; which <= SECTORS; which++) {
-                wm_table_cell(
-                    &table, "%s",
-                    part->counts == NULL ? "" : wm_text_count(figure_of(part->counts, which)).text);
-            }
+            wm_table_cell(&table, "%s",
+                          wm_text_count(wm_count(part->counts, WM_COUNT_WARP_INSTRUCTIONS)).text);
+            wm_table_cell(&table, "%s", wm_text_count(wm_counts_global_sectors(part->counts)).text);
         }
     }
     return wm_table_print(&table, stream, style, error);

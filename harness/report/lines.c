@@ -64,9 +64,9 @@ wm_status wm_print_lines(FILE *stream, wm_style style, const wm_ladders *ladders
          ladder++) {
         for (size_t i = 0; i < ladder->row_count; i++) {
             any |= ladder->rows[i]->line_count > 0;
-            WM_TRY(ladder->rows[i]->line_count > 0
-                       ? print_row(stream, style, ladder->rows[i], error)
-                       : WM_OK);
+            if (ladder->rows[i]->line_count > 0) {
+                WM_TRY(print_row(stream, style, ladder->rows[i], error));
+            }
         }
     }
     return any ? WM_OK

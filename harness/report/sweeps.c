@@ -120,16 +120,17 @@ wm_status wm_draw_sweeps(FILE *stream, wm_arena *arena, const wm_ladders *ladder
          ladder++) {
         const wm_params *params = &ladder->rows[0]->params;
         for (size_t i = 0; i < params->count; i++) {
-            WM_TRY(params->items[i].type <= WM_PARAM_REAL ? add_point(arena, &all, ladder, i, error)
-                                                          : WM_OK);
+            if (params->items[i].type <= WM_PARAM_REAL) {
+                WM_TRY(add_point(arena, &all, ladder, i, error));
+            }
         }
     }
     *count = 0;
     for (size_t i = 0; i < all.count; i++) {
         *count += all.items[i].count > 1;
-        WM_TRY(all.items[i].count > 1 && stream != NULL
-                   ? draw_sweep(stream, arena, &all.items[i], error)
-                   : WM_OK);
+        if (all.items[i].count > 1 && stream != NULL) {
+            WM_TRY(draw_sweep(stream, arena, &all.items[i], error));
+        }
     }
     return WM_OK;
 }

@@ -83,7 +83,9 @@ static wm_status read_time(wm_arena *arena, const json_t *state, wm_row *row, wm
     WM_PUSH(arena, row->time.rounds->samples, row->time.rounds->count, error, mean);
     for (size_t i = 0; i < WM_COUNT(metrics); i++) {
         const double value = summary(state, metrics[i][1]);
-        WM_TRY(isnan(value) ? WM_OK : wm_row_add_metric(row, arena, metrics[i][0], value, error));
+        if (!isnan(value)) {
+            WM_TRY(wm_row_add_metric(row, arena, metrics[i][0], value, error));
+        }
     }
     return wm_summarise(row->time.rounds, 1, &row->time.summary, error);
 }
@@ -125,17 +127,19 @@ wm_status wm_nvbench_import(wm_results *results, wm_error *error) {
             .copy_bandwidth = NAN,
             .sm_clock = number_of(json_object_get(item, "sm_default_clock_rate"))};
         WM_NEED(device.id, error);
-        WM_TRY_AT(device.name != NULL ? WM_OK
-                                      : wm_json_expected("a device with a name", item, error),
-                  error, "devices[%zu]", i);
+        if (device.name == NULL) {
+            WM_TRY_AT(wm_json_expected("a device with a name", item, error), error, "devices[%zu]",
+                      i);
+        }
         WM_PUSH(&results->arena, results->devices, results->device_count, error, device);
     }
     json_array_foreach (json_object_get(results->document, "benchmarks"), i, item) {
         const char *name = wm_json_text_at(item, "name");
         const json_t *states = json_object_get(item, "states");
-        WM_TRY_AT(name != NULL ? WM_OK
-                               : wm_json_expected("a name", json_object_get(item, "name"), error),
-                  error, "benchmarks[%zu]", i);
+        if (name == NULL) {
+            WM_TRY_AT(wm_json_expected("a name", json_object_get(item, "name"), error), error,
+                      "benchmarks[%zu]", i);
+        }
         for (size_t state = 0; state < json_array_size(states); state++) {
             WM_TRY_AT(read_state(results, name, json_array_get(states, state), error), error,
                       "benchmarks[%zu].states[%zu]", i, state);

@@ -115,7 +115,7 @@ static wm_status read_index(const json_t *object, const char *key, uint32_t *ind
 
 static wm_status fill_counts(const json_t *object, wm_counts *counts, wm_error *error) {
     for (wm_counter counter = 0; counter < WM_COUNTER_COUNT; counter++) {
-        WM_TRY(read_whole(object, wm_counter_name(counter), &counts->of[counter], error));
+        WM_TRY(read_whole(object, wm_counter_figure(counter)->name, &counts->of[counter], error));
     }
     return WM_OK;
 }
@@ -133,7 +133,7 @@ static wm_status read_counts(wm_arena *arena, const json_t *owner, const wm_coun
                                      : wm_json_expected("an object", object, error),
               error, "counts");
     for (wm_counter counter = 0; counter < WM_COUNTER_COUNT; counter++) {
-        if (!json_is_number(json_object_get(object, wm_counter_name(counter)))) {
+        if (!json_is_number(json_object_get(object, wm_counter_figure(counter)->name))) {
             read->of[counter] = WM_COUNT_ABSENT;
         }
     }
@@ -234,9 +234,10 @@ static wm_status read_lists(wm_arena *arena, const json_t *object, wm_row *row, 
 static wm_status required_text(const json_t *object, const char *key, const char **text,
                                wm_error *error) {
     *text = wm_json_text_at(object, key);
-    WM_TRY_AT(*text != NULL ? WM_OK
-                            : wm_json_expected("a string", json_object_get(object, key), error),
-              error, "%s", key);
+    if (*text == NULL) {
+        WM_TRY_AT(wm_json_expected("a string", json_object_get(object, key), error), error, "%s",
+                  key);
+    }
     return WM_OK;
 }
 
@@ -271,10 +272,12 @@ wm_status wm_row_from_json(wm_arena *arena, json_t *object, wm_row *row, wm_erro
     row->weakness = wm_json_text_at(object, "weakness");
     row->input_hash = wm_json_text_at(object, "input_hash");
     const json_t *used = json_object_get(object, "resources");
-    row->resources = (wm_resources){
-        wm_json_number_at(used, "registers"),   wm_json_number_at(used, "shared_bytes"),
-        wm_json_number_at(used, "spill_bytes"), wm_json_number_at(used, "blocks_per_sm"),
-        wm_json_number_at(used, "occupancy"),   0};
+    WM_EACH_FIGURE (figure) {
+        if (figure->source == WM_FROM_RESOURCES) {
+            const double value = wm_json_number_at(used, figure->name);
+            memcpy((char *)&row->resources + figure->offset, &value, sizeof value);
+        }
+    }
     row->speedup = read_estimate(json_object_get(object, "speedup"));
     WM_TRY(read_index(object, "case", &row->case_index, error));
     WM_TRY_AT(read_params(object, &row->params, error), error, "params");

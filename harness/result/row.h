@@ -3,9 +3,9 @@
 #define WM_RESULT_ROW_H
 
 #include "base/params.h"
-#include "card/counts.h"
 #include "card/occupancy.h"
 #include "result/digest.h"
+#include "result/figures.h"
 #include "stats/summary.h"
 
 #include <string.h>
@@ -131,6 +131,10 @@ wm_row wm_row_empty(void);
 /* The median time; NaN if the row has none, or is NULL. */
 double wm_row_seconds(const wm_row *row);
 
+/* NaN if it is absent. */
+static inline double wm_row_figure(const wm_row *row, const wm_figure *figure) {
+    return wm_figure_value(figure, row->counts, &row->resources);
+}
 /* NaN if the row has no such metric. */
 double wm_row_metric(const wm_row *row, const char *name);
 

@@ -1,6 +1,7 @@
 #include "result/tolerance.h"
 
 #include "base/bits.h"
+#include "base/sizes.h"
 
 #include <stddef.h>
 
@@ -11,12 +12,19 @@ enum {
     BINS = 2047 * BINS_PER_OCTAVE, /* the infinities and NaN come after these */
     MASK_GAP = 5 * BINS_PER_OCTAVE,
     MASK_BINS = 4,
-    QUARTILE_REACH = 2 * BINS_PER_OCTAVE
+    FEW_VALUES = 16,
+    FEW_GAP = 20 * BINS_PER_OCTAVE,
+    QUARTILE_REACH = 2 * BINS_PER_OCTAVE,
+    WIDEST_MODE = 3 * BINS_PER_OCTAVE
 };
 
+static bool is_mask(uint64_t used_bins, uint64_t values) {
+    return used_bins <= MASK_BINS && values >= 2 * used_bins;
+}
+
 /* A mask is a few values, much repeated, far above the rest. Returns the bin at which masks start.
- */
-static size_t below_masks(const uint64_t *bins) {
+ * To be `strict`, a handful that is vastly larger counts too, and the rest may be zeros. */
+static size_t below_masks(const uint64_t *bins, bool strict, uint64_t zeros) {
     size_t end = BINS;
     size_t lowest = BINS; /* of the group of bins that is being read */
     uint64_t used = 0;
@@ -25,10 +33,8 @@ static size_t below_masks(const uint64_t *bins) {
         if (bins[bin] == 0) {
             continue;
         }
-        if (used > 0 && lowest - bin > MASK_GAP) {
-            if (used > MASK_BINS || values < 2 * used) {
-                break;
-            }
+        if (used > 0 && lowest - bin > MASK_GAP &&
+            (is_mask(used, values) || (strict && values <= FEW_VALUES && lowest - bin > FEW_GAP))) {
             end = lowest;
             used = values = 0;
         }
@@ -36,33 +42,40 @@ static size_t below_masks(const uint64_t *bins) {
         used++;
         values += bins[bin];
     }
-    return end;
+    const bool apart = zeros > 0 && (is_mask(used, values) || values <= wm_min(zeros, FEW_VALUES));
+    return strict && apart ? 0 : end;
 }
 
-static size_t bin_of_rank(const uint64_t *bins, uint64_t rank) {
+/* The bin that holds so many eighths of the values below `end`; 0 if there are none. */
+static size_t bin_at(const uint64_t *bins, size_t end, uint64_t eighths) {
+    uint64_t count = 0;
+    for (size_t bin = 0; bin < end; bin++) {
+        count += bins[bin];
+    }
     size_t bin = 0;
-    for (; bins[bin] <= rank; bin++) {
+    for (uint64_t rank = ((count - 1) * eighths + 3) / 8; count > 0 && bins[bin] <= rank; bin++) {
         rank -= bins[bin];
     }
     return bin;
 }
 
-double wm_output_scale(const wm_output *output, const void *data) {
+wm_scale wm_output_scale(const wm_output *output, const void *data) {
     uint64_t bins[BINS + BINS_PER_OCTAVE] = {0};
+    uint64_t zeros = 0;
     for (uint64_t i = 0; i < output->count; i++) {
         const double size = fabs(wm_output_real(output, data, i));
         bins[wm_bits_of_f64(size) >> BIN_SHIFT] += size != 0;
+        zeros += size == 0;
     }
-    uint64_t count = 0;
-    for (size_t bin = below_masks(bins); bin-- > 0;) {
-        count += bins[bin];
+    const size_t end = below_masks(bins, true, zeros);
+    size_t typical = bin_at(bins, end, 4);
+    /* Small values that lie together have a scale of their own; a tail towards zero has none. */
+    if (bin_at(bins, end, 2) - bin_at(bins, end, 1) <= WIDEST_MODE) {
+        typical = wm_min(typical, bin_at(bins, end, 2) + QUARTILE_REACH);
     }
-    if (count == 0) {
-        return 0;
-    }
-    const size_t median = bin_of_rank(bins, (count - 1) / 2);
-    const size_t reach = bin_of_rank(bins, (count + 2) / 4) + QUARTILE_REACH;
-    return wm_f64_of((uint64_t)(median < reach ? median : reach) << BIN_SHIFT);
+    const size_t upper = bin_at(bins, below_masks(bins, false, zeros), 6);
+    return (wm_scale){wm_f64_of((uint64_t)typical << BIN_SHIFT),
+                      wm_f64_of((uint64_t)upper << BIN_SHIFT)};
 }
 
 static inline double error_share(const wm_output *output, const void *actual, const void *expected,

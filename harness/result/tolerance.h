@@ -31,9 +31,13 @@ static inline double wm_output_real(const wm_output *output, const void *data, u
                                   : ((const double *)data)[index];
 }
 
-/* The typical magnitude of real values, leaving out zeros, masks and a minority of huge values; 0
- * if there is none. */
-double wm_output_scale(const wm_output *output, const void *data);
+/* Magnitudes of real values, leaving out zeros and masks; 0 where there is none. */
+typedef struct {
+    double typical; /* which a minority of huge values does not raise */
+    double upper;   /* quartile */
+} wm_scale;
+
+wm_scale wm_output_scale(const wm_output *output, const void *data);
 
 typedef struct {
     uint64_t count; /* of elements that fail; NaN always does, and equal infinities do not */

@@ -63,12 +63,13 @@ static json_t *named_numbers(json_t *object, const wm_metric *metrics, size_t co
 }
 
 static json_t *resources(const wm_resources *used) {
-    const wm_metric fields[] = {{"registers", used->registers},
-                                {"shared_bytes", used->shared_bytes},
-                                {"spill_bytes", used->spill_bytes},
-                                {"blocks_per_sm", used->blocks_per_sm},
-                                {"occupancy", used->occupancy}};
-    return named_numbers(json_object(), fields, WM_COUNT(fields));
+    json_t *object = json_object();
+    WM_EACH_FIGURE (figure) {
+        if (figure->source == WM_FROM_RESOURCES) {
+            wm_json_put(&object, figure->name, wm_json_number(wm_figure_value(figure, NULL, used)));
+        }
+    }
+    return object;
 }
 
 static json_t *time_to_json(const wm_time *time) {
@@ -110,7 +111,7 @@ static json_t *estimate_to_json(wm_estimate estimate) {
 static json_t *add_counts(json_t *object, const wm_counts *counts, bool with_zeros) {
     for (wm_counter counter = 0; counter < WM_COUNTER_COUNT; counter++) {
         if (counts->of[counter] != WM_COUNT_ABSENT && (with_zeros || counts->of[counter] != 0)) {
-            wm_json_put(&object, wm_counter_name(counter),
+            wm_json_put(&object, wm_counter_figure(counter)->name,
                         json_integer((json_int_t)counts->of[counter]));
         }
     }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "device/describe.h"
 #include "result/results.h"
 #include "result/write.h"
 #include "run/provenance.h"
@@ -13,8 +14,12 @@
 #define RUN_TIME_PER_SAVE_TIME 10
 
 static uint64_t hash_job(uint64_t hash, const wm_job *job) {
-    const uint64_t words[] = {wm_params_hash(&job->params), job->variants, job->tolerated,
-                              job->content_hash};
+    const uint64_t words[] = {wm_params_hash(&job->params), job->tolerated, job->content_hash};
+    /* By name: the config in a result file lists only the variants that were chosen. */
+    for (size_t i = 0; i < job->workload->variant_count; i++) {
+        hash =
+            (job->variants >> i) & 1 ? wm_hash_text(hash, job->workload->variants[i].name) : hash;
+    }
     return wm_hash_bytes(wm_hash_text(hash, job->workload->name), words, sizeof words);
 }
 
@@ -31,7 +36,9 @@ static wm_status add_fingerprint(wm_ledger *ledger, const wm_config *config, wm_
     uint64_t code = 0;
     uint64_t inputs = 0;
     uint64_t devices = 0;
-    WM_TRY(wm_file_hash("/proc/self/exe", &code, error) == WM_OK ? WM_OK : WM_ENVIRONMENT);
+    if (wm_file_hash("/proc/self/exe", &code, error) != WM_OK) {
+        WM_TRY(WM_ENVIRONMENT);
+    }
     for (size_t i = 0; i < ledger->devices->count; i++) {
         const wm_device_info *device = &ledger->devices->items[i];
         const wm_jobs *jobs = &ledger->pages[i].jobs;
@@ -154,7 +161,7 @@ wm_status wm_ledger_text(wm_ledger *ledger, wm_arena *arena, wm_bytes *text, wm_
     }
     json_object_set_new(ledger->run, "complete",
                         json_boolean(ledger->finished_count == ledger->case_count));
-    json_t *devices = wm_provenance_devices(ledger->devices->items, ledger->devices->count);
+    json_t *devices = wm_devices_to_json(ledger->devices->items, ledger->devices->count);
     WM_NEED(devices, error);
     const wm_status status =
         wm_results_print(arena, ledger->run, devices, groups, count, text, error);

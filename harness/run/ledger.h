@@ -4,7 +4,7 @@
 
 #include "base/lock.h"
 #include "device/discovery.h"
-#include "run/config.h"
+#include "run/config/config.h"
 
 typedef struct {
     wm_jobs jobs;

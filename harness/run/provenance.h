@@ -1,12 +1,11 @@
-/* What it takes to repeat a run, as the "run" and "devices" of a result file. */
+/* What it takes to repeat a run, as the "run" of a result file. */
 #ifndef WM_RUN_PROVENANCE_H
 #define WM_RUN_PROVENANCE_H
 
-#include "run/config.h"
+#include "run/config/config.h"
 
-/* These return a new reference, or NULL when memory runs out. `arguments` ends with NULL. */
+/* A new reference, or NULL when memory runs out. `arguments` ends with NULL. */
 json_t *wm_provenance_run(const wm_config *config, const char *const *arguments);
-json_t *wm_provenance_devices(const wm_device_info *devices, size_t count);
 
 /* Calls `tell` for each fact about the build, the host or a device that differs between an earlier
  * result file and now. */

@@ -1,6 +1,6 @@
 #include "run/runner.h"
 
-#include "run/pool.h"
+#include "run/workers/pool.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -36,7 +36,7 @@ static wm_status run_devices(wm_ledger *ledger, const wm_run_options *options, i
                               .jobs = &ledger->pages[i].jobs,
                               .finished = ledger->pages[i].finished,
                               .options = options->cases,
-                              .workers = device->kind == WM_DEVICE_EMU ? options->workers : 1,
+                              .workers = wm_device_can(device, WM_CAN_COUNT) ? options->workers : 1,
                               .timeout = options->timeout,
                               .signals = signals,
                               .context = &now,

@@ -86,8 +86,9 @@ static wm_status add_buffer(reader *state, const char *const *fields, wm_plan *p
         if (*fields[i] == '\0' && i != ALIGNMENT) {
             return WM_FAIL(state->error, WM_BAD_INPUT, "the row has no %s", column_names[i]);
         }
-        WM_TRY(i == ID || *fields[i] == '\0' ? WM_OK
-                                             : read_number(state, i, fields[i], &values[i]));
+        if (i != ID && *fields[i] != '\0') {
+            WM_TRY(read_number(state, i, fields[i], &values[i]));
+        }
     }
     if (values[UPPER] <= values[LOWER]) {
         return WM_FAIL(state->error, WM_BAD_INPUT, "upper (%s) must be above lower (%s)",
@@ -110,23 +111,26 @@ static wm_status add_buffer(reader *state, const char *const *fields, wm_plan *p
     return WM_OK;
 }
 
-/* A spreadsheet's line of sums. A buffer may be called "total" too, so the numbers must agree. */
+static bool names_total(const char *name) {
+    return strchr(name, '_') == NULL &&
+           (strcasestr(name, "total") != NULL || strcasecmp(name, "sum") == 0 ||
+            strcasecmp(name, "sum:") == 0);
+}
+
+/* A buffer may be called "total" too, so the numbers must agree. */
+static bool is_sum(uint64_t size, const wm_plan_buffer *buffers, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        size -= buffers[i].size;
+    }
+    return count > 1 && size == 0;
+}
+
+/* A spreadsheet's line of sums, below its terms. */
 static bool is_total(const reader *state, const char *const *fields, const wm_plan *plan) {
-    const char *name = fields[ID];
-    if (strcasestr(name, "total") == NULL && strcasecmp(name, "sum") != 0 &&
-        strcasecmp(name, "sum:") != 0) {
-        return false;
-    }
-    uint64_t sum = 0;
     int64_t size = 0;
-    if (*fields[LOWER] == '\0' && *fields[UPPER] == '\0' && strchr(name, '_') == NULL) {
-        return true;
-    }
-    for (uint32_t i = 0; i < plan->count; i++) {
-        sum += plan->buffers[i].size;
-    }
-    return plan->count > 1 && strchr(name, '_') == NULL &&
-           read_number(state, SIZE, fields[SIZE], &size) == WM_OK && (uint64_t)size == sum;
+    return names_total(fields[ID]) && ((*fields[LOWER] == '\0' && *fields[UPPER] == '\0') ||
+                                       (read_number(state, SIZE, fields[SIZE], &size) == WM_OK &&
+                                        is_sum((uint64_t)size, plan->buffers, plan->count)));
 }
 
 static wm_status read_row(reader *state, wm_plan *plan) {
@@ -162,6 +166,11 @@ wm_status wm_lifetimes_parse(wm_arena *arena, const char *name, const char *text
         return WM_FAIL(
             error, WM_BAD_INPUT,
             "%s: no buffers; it needs the heading id,lower,upper,size and a row for each", name);
+    }
+    if (names_total(plan->buffers->name) &&
+        is_sum(plan->buffers->size, plan->buffers + 1, plan->count - 1)) {
+        plan->buffers++;
+        plan->count--;
     }
     return WM_OK;
 }

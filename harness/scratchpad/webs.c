@@ -82,7 +82,9 @@ static wm_status copy_operands(splitter *state, wm_ptx_operand **operands, uint3
 }
 
 static wm_status rename_operand(splitter *state, wm_ptx_operand *operand, bool assigned) {
-    WM_TRY(operand->count > 0 ? copy_operands(state, &operand->items, operand->count) : WM_OK);
+    if (operand->count > 0) {
+        WM_TRY(copy_operands(state, &operand->items, operand->count));
+    }
     for (uint32_t i = 0; i < operand->count; i++) {
         WM_TRY(rename_operand(state, &operand->items[i], assigned));
     }
@@ -94,7 +96,9 @@ static wm_status rename_operand(splitter *state, wm_ptx_operand *operand, bool a
 /* The result comes last. A guarded assignment may keep the old value, so it counts as a use. */
 static wm_status rename_instruction(splitter *state, wm_ptx_instruction *instruction) {
     const bool guarded = instruction->guard != WM_PTX_NO_INDEX;
-    WM_TRY(guarded ? rename_register(state, &instruction->guard, false) : WM_OK);
+    if (guarded) {
+        WM_TRY(rename_register(state, &instruction->guard, false));
+    }
     WM_TRY(copy_operands(state, &instruction->operands, instruction->operand_count));
     for (uint32_t i = instruction->operand_count; i-- > 0;) {
         wm_ptx_operand *operand = &instruction->operands[i];

@@ -26,7 +26,9 @@ static wm_status compact_if_due(wm_trial *trial, wm_heap *heap, uint32_t steps_d
             WM_TRY(wm_heap_candidates(trial, heap, type, &candidates));
             due = candidates >= k2;
         }
-        WM_TRY(due ? wm_heap_compact(trial, heap, type) : WM_OK);
+        if (due) {
+            WM_TRY(wm_heap_compact(trial, heap, type));
+        }
     }
     return WM_OK;
 }
@@ -52,7 +54,9 @@ static wm_status simulate(wm_trial *trial, history *seen) {
     for (uint32_t step = 0; step < steps; step++) {
         WM_TRY(application_of(trial)->step(trial, heap, step));
         WM_TRY(compact_if_due(trial, heap, step + 1));
-        WM_TRY(seen == NULL ? WM_OK : observe(trial, heap, seen));
+        if (seen != NULL) {
+            WM_TRY(observe(trial, heap, seen));
+        }
     }
     return WM_OK;
 }

@@ -79,7 +79,9 @@ static wm_status rewrite(wm_trial *trial, const wm_heap *heap, uint32_t type, ui
     }
     const uint64_t threads = wm_divide_up(layout->blocks, HEAP_REWRITE_BLOCKS) * WM_WARP_SIZE;
     WM_TRY(wm_trial_phase(trial, "rewrite"));
-    WM_TRY(links == 0 ? WM_OK : run_phase(trial, heap, "heap_rewrite", threads, type, sources));
+    if (links != 0) {
+        WM_TRY(run_phase(trial, heap, "heap_rewrite", threads, type, sources));
+    }
     return heap->root_count == 0
                ? WM_OK
                : WM_LAUNCH_FROM(trial, image, "heap_rewrite_roots",
@@ -94,7 +96,9 @@ static wm_status run_pass(wm_trial *trial, wm_heap *heap, uint32_t type, uint32_
     WM_TRY(run_phase(trial, heap, "heap_copy", slots, type, sources));
     WM_TRY(wm_trial_phase(trial, "forward"));
     WM_TRY(run_phase(trial, heap, "heap_forward", slots, type, sources));
-    WM_TRY(heap->method == WM_COMPACT_REWRITE_ONCE ? WM_OK : rewrite(trial, heap, type, sources));
+    if (heap->method != WM_COMPACT_REWRITE_ONCE) {
+        WM_TRY(rewrite(trial, heap, type, sources));
+    }
     WM_TRY(wm_trial_phase(trial, "update"));
     WM_TRY(run_phase(trial, heap, "heap_update", blocks, type, sources));
     heap->passes++;

@@ -3,7 +3,7 @@
 #define WM_SUITES_COMPACTION_HEAP_H
 
 #include "kernels/compaction/heap/layout.h"
-#include "run/workload.h"
+#include "workload/workload.h"
 
 typedef enum {
     WM_COMPACT_NEVER,

@@ -112,7 +112,7 @@ static wm_status take_survey(wm_trial *trial, const char *name, survey *found) {
 /* It is unknown where a sweep saves nothing. */
 static wm_status add_repayment(wm_trial *trial, const wm_cost *compacting, const wm_cost *before,
                                const wm_cost *after) {
-    const bool counted = trial->device->info.kind == WM_DEVICE_EMU;
+    const bool counted = wm_device_can(&trial->device->info, WM_CAN_COUNT);
     const double cost =
         counted ? wm_counts_global_sectors(&compacting->counts) : compacting->seconds;
     const double saving = counted ? wm_counts_global_sectors(&before->counts) -

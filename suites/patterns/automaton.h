@@ -3,7 +3,7 @@
 #ifndef WM_SUITES_PATTERNS_AUTOMATON_H
 #define WM_SUITES_PATTERNS_AUTOMATON_H
 
-#include "run/workload.h"
+#include "workload/workload.h"
 
 enum {
     WM_AUTOMATON_LARGEST_SIDE = 1 << 18,

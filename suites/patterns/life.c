@@ -81,7 +81,9 @@ static wm_status plan(wm_case *problem) {
     *life = (life_case){.grid = wm_automaton_plan(problem), .rule = WM_RULE_CONWAY};
     problem->state = life;
     const char *path = wm_case_file(problem, "pattern");
-    WM_TRY(path == NULL ? WM_OK : read_pattern(problem, life, path));
+    if (path != NULL) {
+        WM_TRY(read_pattern(problem, life, path));
+    }
 
     uint64_t largest = 0;
     for (layout_kind kind = DENSE_BYTES; kind < LAYOUT_COUNT; kind++) {

@@ -65,7 +65,9 @@ wm_status wm_ladder_add_array(wm_trial *trial, wm_staged *staged, wm_tiling tili
         const uint64_t box_bytes = sizeof(float) * box_rows * tiling.box_width;
         staged->shape.shared_bytes +=
             staged->options.stages * (uint32_t)wm_round_up(box_bytes, STAGING_UNIT_BYTES);
-        WM_TRY(row_stride == extent.width ? WM_OK : pad_rows(trial, buffer->initial, array));
+        if (row_stride != extent.width) {
+            WM_TRY(pad_rows(trial, buffer->initial, array));
+        }
     }
     const wm_tensor tensor = {
         .address = array->base,
@@ -108,7 +110,7 @@ static wm_status only_buffer(wm_trial *trial) {
 wm_status wm_ladder_finish(wm_trial *trial) {
     wm_cost cost;
     WM_TRY(wm_trial_measure(trial, "buffering", NULL, only_buffer, &cost));
-    if (trial->device->info.kind == WM_DEVICE_EMU) {
+    if (wm_device_can(&trial->device->info, WM_CAN_COUNT)) {
         return wm_trial_metric(trial, "buffering_instructions",
                                (double)cost.counts.of[WM_COUNT_WARP_INSTRUCTIONS]);
     }

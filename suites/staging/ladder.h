@@ -4,7 +4,7 @@
 #define WM_SUITES_STAGING_LADDER_H
 
 #include "kernels/staging/tiles.h"
-#include "run/workload.h"
+#include "workload/workload.h"
 
 typedef struct {
     uint32_t extra_threads;

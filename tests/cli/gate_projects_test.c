@@ -30,6 +30,11 @@ static const struct {
     {"mkdir inc; mv f.h inc; commit; formula '3 * a' inc/f.h; CPATH=$PWD/inc gate 2>&1", 2,
      "inc/f.h\" leads into the work tree"},
     {"sed -i \"s|f.h|$PWD/f.h|\" k.cu; commit; " WRONG "gate 2>&1", 2, "leads into the work tree"},
+    {"echo -DX=1 >o.txt; flags \"\\\"--options-file\\\", \\\"$PWD/o.txt\\\"\"; commit; gate 2>&1",
+     2, "o.txt\" leads into the work tree"},
+    {"sed -i '/\"v\"/{p;s/\"v\"/\"w\"/;s/map/same<1>/;s/^/,/}' c.json; run --variants w; \"$W\" "
+     "run --resume ../out.json 2>&1",
+     0, "1 of 1 cases are finished"},
     {"mv f.h real.h; ln -s \"$PWD/real.h\" f.h; commit; " WRONG "gate 2>&1", 2,
      "leads into the work tree"},
     {"mkdir inc; mv f.h inc; echo inc >.gitignore; commit; CPATH=$PWD/inc gate 2>&1", 0,
@@ -58,11 +63,12 @@ START_TEST(a_signal_leaves_no_file_or_compiler_behind) {
     const wm_process_result result = test_in_project(test_format(
         "ulimit -c 0; set -m; mkfifo ../pipe.h; mkdir ../tmp; echo \"#include "
         "\\\"$top/pipe.h\\\"\" >>k.cu; %s\n"
-        "TMPDIR=$top/tmp \"$W\" gate c.json --base HEAD --device emu:h100 & exec 3>../pipe.h\n"
+        "env --default-signal TMPDIR=$top/tmp \"$W\" %s c.json --device emu:h100 & exec "
+        "3>../pipe.h\n"
         "kill -%s $!; wait $! || true; ls -A ../tmp\n"
         "for try in $(seq 100); do grep -qs \"$top/tm[p]\" /proc/[0-9]*/cmdline || exit 0; sleep "
         "0.1; done; exit 1",
-        _i == 0 ? "commit" : "", signals[_i]));
+        _i == 0 ? "commit" : "", _i == 2 ? "run" : "gate --base HEAD", signals[_i]));
     ASSERT_EXITS(result, 0);
     ck_assert_str_eq(result.output.data, "");
 }

@@ -3,9 +3,9 @@
 #include "compare/compare.h"
 #include "emu/emu.h"
 #include "input/rle.h"
+#include "recipe/read.h"
 #include "report/page.h"
-#include "run/config.h"
-#include "run/own/expression.h"
+#include "run/config/config.h"
 #include "scratchpad/csv.h"
 #include "scratchpad/pass.h"
 #include "suites/registry.h"
@@ -83,10 +83,13 @@ static void fuzz_expression(wm_arena *arena, wm_bytes text, wm_error *error) {
     const wm_params params = {{{.name = "n", .integer = INT64_MIN}, {.name = "m", .integer = -1}},
                               2};
     json_t *string = json_string(text.data);
-    int64_t value = 0;
+    wm_value value;
+    long double number = 0;
     const char *expanded = NULL;
-    wm_expression_evaluate(text.data, &params, &value, error);
-    wm_value_text(arena, string, &params, &expanded, error);
+    if (wm_value_read(arena, string, &value, error) == WM_OK) {
+        wm_value_number(&value, &params, &number, error);
+        wm_value_text(arena, &value, &params, &expanded, error);
+    }
     json_decref(string);
 }
 

@@ -82,7 +82,7 @@ static wm_status run_kernel(wm_arena *arena, wm_device *device, instruction_run 
     }
     WM_TRY(wm_device_begin_case(device, &(wm_case_settings){0}, error));
     for (size_t i = 0; i < 3; i++) {
-        WM_TRY(device->ops->allocate(device, "cases", bytes[i], &addresses[i], error));
+        WM_TRY(wm_device_allocate(device, "cases", bytes[i], &addresses[i], error));
         arguments[i] = (wm_arg){&addresses[i], sizeof addresses[i]};
     }
     WM_TRY(wm_device_write(device, addresses[1], inputs, bytes[1], error));

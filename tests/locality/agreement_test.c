@@ -1,6 +1,6 @@
 /* The static profile against the emulator, for every built-in workload. */
 #include "locality/figures.h"
-#include "run/config.h"
+#include "run/config/config.h"
 #include "suites/registry.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
@@ -27,13 +27,18 @@ static wm_status run_variant(void *context, wm_error *error) {
 }
 
 static wm_status make_buffers(wm_trial *trial, wm_case *problem) {
+    wm_address *addresses = NULL;
+    WM_NEW(trial->arena, addresses, problem->buffer_count, trial->error);
+    trial->buffers = addresses;
     for (size_t i = 0; i < problem->buffer_count; i++) {
         wm_buffer *buffer = &problem->buffers[i];
         WM_NEED(buffer->initial = wm_arena_take(trial->arena, wm_buffer_bytes(buffer) + 1, 1),
                 trial->error);
-        WM_TRY(wm_trial_allocate(trial, buffer->name, wm_buffer_bytes(buffer), &trial->buffers[i]));
+        WM_TRY(wm_trial_allocate(trial, buffer->name, wm_buffer_bytes(buffer), &addresses[i]));
     }
-    WM_TRY(problem->workload->fill == NULL ? WM_OK : problem->workload->fill(problem));
+    if (problem->workload->fill != NULL) {
+        WM_TRY(problem->workload->fill(problem));
+    }
     for (size_t i = 0; i < problem->buffer_count; i++) {
         WM_TRY(wm_trial_write(trial, trial->buffers[i], problem->buffers[i].initial,
                               wm_buffer_bytes(&problem->buffers[i])));
@@ -57,9 +62,13 @@ static wm_status emulate(wm_device *device, const wm_job *job, const wm_variant 
     WM_TRY(wm_device_begin_case(device, &(wm_case_settings){.seed = 1}, error));
     WM_TRY(wm_case_plan(job, 1, trial.card, trial.arena, &problem, error));
     WM_TRY(make_buffers(&trial, &problem));
-    WM_TRY(variant->setup == NULL ? WM_OK : variant->setup(&trial));
-    WM_TRY(variant->reset == NULL ? WM_OK : variant->reset(&trial));
-    return device->ops->measure(
+    if (variant->setup != NULL) {
+        WM_TRY(variant->setup(&trial));
+    }
+    if (variant->reset != NULL) {
+        WM_TRY(variant->reset(&trial));
+    }
+    return wm_device_measure(
         device, &(wm_work){.run = run_variant, .context = &trial, .repeats = 1}, sample, error);
 }
 

@@ -1,8 +1,8 @@
 /* When two outputs count as the same: element by element, and by digest. */
 #include "base/random.h"
-#include "run/verify.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
+#include "workload/verify.h"
 
 enum {
     COUNT = 1 << 16
@@ -121,8 +121,8 @@ static const struct {
     double scale;
     double allowed;
 } limits[] = {
-    {WM_SCALING_FLOOR, 1e-4, 1e-6, 1000, 8, 0.1},
-    {WM_SCALING_FLOOR, 1e-4, 1e-6, 0.5, 8, 8e-4},
+    {WM_SCALING_FLOOR, 1e-4, 1e-6, 1000, 8, 0.100001},
+    {WM_SCALING_FLOOR, 1e-4, 1e-6, 0.5, 8, 8.01e-4},
     {WM_SCALING_FLOOR, 1e-4, 1e-6, 0, 0, 1e-6},
     {WM_SCALING_NONE, 1e-2, 0.5, 10, 8, 0.6},
     {WM_SCALING_CAP, 1e-5, 1e-6, 1, 8, 1.1e-5},
@@ -150,6 +150,42 @@ START_TEST(the_tolerance_is_as_documented) {
 }
 END_TEST
 
+/* The last value is the one to get wrong. */
+static const double lopsided[][5] = {{1e9, 2e9, 3e9, 4e9, 0.5},
+                                     {-1e9, -1e9, -1e9, -1e9, 0},
+                                     {-1e4, -1e4, 0, 0, 0},
+                                     {1e9, 0, 0, 0, 0}};
+
+START_TEST(huge_values_do_not_excuse_zeros_or_a_lone_small_value) {
+    double values[2][5];
+    memcpy(values[0], lopsided[_i], sizeof values[0]);
+    memcpy(values[1], lopsided[_i], sizeof values[1]);
+    wm_buffer buffer = buffer_of(PLAIN);
+    buffer.type = WM_F64;
+    buffer.count = 5;
+    buffer.expected = values[0];
+    const wm_output output = wm_output_of(&buffer);
+    values[1][4] += 1e-3;
+    ck_assert_uint_eq(wm_output_compare(&output, values[1], values[0]).count, 1);
+}
+END_TEST
+
+/* Sums of a spread of 20, rounded as floats are, and then an activation with a tail to zero. */
+START_TEST(a_tail_towards_zero_does_not_tighten_the_rest) {
+    const wm_buffer buffer = buffer_of(PLAIN);
+    float *expected = buffer.expected;
+    float *actual = copy_of(&buffer);
+    for (size_t i = 0; i < COUNT; i++) {
+        const double sum = 20 * (double)expected[i];
+        expected[i] = (float)(sum / (1 + exp(-sum)));
+        actual[i] = (float)((sum + 2e-5) / (1 + exp(-sum - 2e-5)));
+    }
+    const wm_output output = wm_output_of(&buffer);
+    ck_assert_uint_eq(wm_output_compare(&output, actual, expected).count, 0);
+    ck_assert_double_lt(wm_tolerance_allows(output.tolerance, 0), 1e-3);
+}
+END_TEST
+
 START_TEST(poison_is_never_the_expected_value) {
     uint8_t expected[256];
     uint8_t poison[256];
@@ -172,4 +208,6 @@ TEST_SUITE(TEST_LOOP(one_element_a_percent_off_is_found_whatever_the_rest_hold, 
            TEST_LOOP(allowed_errors_pass_both_ways, SHAPES),
            TEST(a_digest_sees_an_error_in_every_element_and_a_moved_infinity),
            TEST_LOOP(the_tolerance_is_as_documented, WM_COUNT(limits)),
+           TEST_LOOP(huge_values_do_not_excuse_zeros_or_a_lone_small_value, WM_COUNT(lopsided)),
+           TEST(a_tail_towards_zero_does_not_tighten_the_rest),
            TEST(poison_is_never_the_expected_value));

@@ -1,6 +1,6 @@
 #include "base/random.h"
-#include "run/config.h"
-#include "run/own/expression.h"
+#include "recipe/expression.h"
+#include "run/config/config.h"
 #include "suites/registry.h"
 #include "tests/support/runs.h"
 
@@ -120,10 +120,19 @@ static const struct {
     {"", 0, "at the end"},
 };
 
+static wm_status evaluate(const char *text, int64_t *value, wm_error *error) {
+    wm_expression expression;
+    wm_quotient result;
+    WM_TRY(wm_expression_parse(test_arena(), text, &expression, error));
+    WM_TRY(wm_expression_evaluate(&expression, &params, &result, error));
+    *value = result.value;
+    return WM_OK;
+}
+
 START_TEST(an_expression_gives_its_value_or_the_cause) {
     wm_error error;
     int64_t value = 0;
-    const wm_status status = wm_expression_evaluate(expressions[_i].text, &params, &value, &error);
+    const wm_status status = evaluate(expressions[_i].text, &value, &error);
     if (expressions[_i].message != NULL) {
         ASSERT_FAILS(status, WM_BAD_INPUT, expressions[_i].message);
     } else {
@@ -141,8 +150,8 @@ START_TEST(deep_nesting_is_refused) {
     wm_error error;
     int64_t value = 0;
     const char *cases = NULL;
-    ASSERT_FAILS(wm_expression_evaluate(memset(text, '(', DEPTH), &params, &value, &error),
-                 WM_BAD_INPUT, "deeper than the limit");
+    ASSERT_FAILS(evaluate(memset(text, '(', DEPTH), &value, &error), WM_BAD_INPUT,
+                 "deeper than the limit");
     ASSERT_FAILS(plan(memset(text, '[', DEPTH), (wm_overrides){0}, WM_DEVICE_EMU, &cases, &error),
                  WM_BAD_INPUT, "maximum parsing depth");
 }

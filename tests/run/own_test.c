@@ -50,6 +50,24 @@ START_TEST(a_broken_kernel_costs_its_row_and_exit_3) {
 }
 END_TEST
 
+START_TEST(a_workload_may_have_hundreds_of_buffers_and_launches) {
+    const char *buffers = "'in': {'type': 'f32', 'count': 64, 'fill': 'iota'}";
+    const char *launches = "";
+    for (int i = 0; i < 300; i++) {
+        buffers = test_format("%s, 'b%d': {'type': 'f32', 'count': 64, 'role': 'out'}", buffers, i);
+        launches = test_format(
+            "%s%s{'kernel': 'twice<NONE, float>', 'grid': 1, 'block': 64, 'args': ['b%d', 'in']}",
+            launches, i == 0 ? "" : ",", i);
+    }
+    const char *config =
+        config_of("float", buffers, test_format("{'name': 'many', 'launches': [%s]}", launches));
+    ASSERT_EXITS(TEST_RUN_CONFIG(config, "--device", "emu:h100"), 0);
+    const wm_row *row = test_result_row(TEST_RESULTS(), "many", NULL);
+    ck_assert_uint_eq(row->output_count, 300);
+    ck_assert_uint_eq(row->counts->of[WM_COUNT_LAUNCHES], 300);
+}
+END_TEST
+
 START_TEST(a_baseline_must_write_every_integer_too) {
     ASSERT_EXITS(
         TEST_RUN_CONFIG(
@@ -192,6 +210,7 @@ END_TEST
 
 TEST_SUITE(TEST_LOOP(a_broken_kernel_costs_its_row_and_exit_3, WM_COUNT(mistakes)),
            TEST(a_baseline_must_write_every_integer_too),
+           TEST(a_workload_may_have_hundreds_of_buffers_and_launches),
            TEST(a_changed_input_is_restored_and_a_wrong_kernel_is_not_timed),
            TEST(a_check_can_be_made_a_warning),
            TEST(structs_scalars_symbols_files_and_repeats_reach_the_kernel),

@@ -68,6 +68,11 @@ START_TEST(prints_the_graph) {
     const wm_process_result result = TEST_WARPMARK("scratchpad", lifetimes(), "--dot");
     ASSERT_EXITS(result, 0);
     ASSERT_CONTAINS(result.output.data, "];\n  n1 -- n2;\n}\n");
+    const char *odd = test_write("odd.csv", "id,lower,upper,size\na\\\xc2\x9b\x7f"
+                                            "b,0,1,4\n");
+    const char *graph = TEST_WARPMARK("scratchpad", odd, "--dot").output.data;
+    ASSERT_CONTAINS(graph, "label=\"a\\\\");
+    ck_assert_ptr_null(strpbrk(graph, "\x9b\x7f"));
 }
 END_TEST
 

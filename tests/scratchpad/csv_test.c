@@ -7,6 +7,7 @@
 static const char clean[] = HEADING "a,0,2,100\nb,1,3,50\nc,2,4,100\n";
 
 static const char *const saved[] = {
+    HEADING "Total,0,4,250\na,0,2,100\nb,1,3,50\nc,2,4,100\n",
     HEADING "a,0,2,100\nb,1,3,50\nc,2,4,100\nTotal,3,9,250\n",
     HEADING "a,0,2,100\nb,1,3,50\nSubtotal,,,150\nc,2,4,100\nGRAND TOTAL:,,,250\n",
     "sep=;\nLayers, by time\nid;lower;upper;size\na;0.0;2.0;100.00\nb;1;3;50\nc;2;4;100\n",

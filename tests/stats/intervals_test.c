@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "run/sampler.h"
+#include "run/case/sampler.h"
 #include "stats/ratio.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"

@@ -2,7 +2,7 @@
 #ifndef WM_TESTS_SUPPORT_CASES_H
 #define WM_TESTS_SUPPORT_CASES_H
 
-#include "run/config.h"
+#include "run/config/config.h"
 
 typedef struct {
     const char *workload;

@@ -2,7 +2,7 @@
 #include "device/cuda/gpu.h"
 
 #include "base/sizes.h"
-#include "device/kinds.h"
+#include "device/ops.h"
 #include "device/topology.h"
 
 #include <inttypes.h>
@@ -62,11 +62,25 @@ static wm_status allocate(wm_device *device, const char *name, uint64_t bytes, w
     return WM_OK;
 }
 
+static wm_status release(wm_device *device, wm_address address, wm_error *error) {
+    wm_gpu *gpu = own(device);
+    for (size_t i = gpu->allocation_count; i-- > 0;) {
+        if (gpu->allocations[i] == address) {
+            gpu->allocations[i] = gpu->allocations[--gpu->allocation_count];
+            WM_TRY(wm_gpu_wait(gpu, error));
+            return WM_GPU_CALL(gpu, error, MemFree, address);
+        }
+    }
+    return WM_FAIL(error, WM_BAD_INPUT, "no allocation starts at that address");
+}
+
 /* A transfer of pageable memory may wait for the stream, so it must not be held. */
 static wm_status write_memory(wm_device *device, wm_address to, const void *from, uint64_t bytes,
                               wm_error *error) {
     wm_gpu *gpu = own(device);
-    WM_TRY(gpu->timer.holding ? wm_gpu_wait(gpu, error) : WM_OK);
+    if (gpu->timer.holding) {
+        WM_TRY(wm_gpu_wait(gpu, error));
+    }
     WM_TRY(WM_GPU_CALL(gpu, error, MemcpyHtoDAsync, to, from, bytes, gpu->stream));
     return wm_gpu_wait(gpu, error);
 }
@@ -74,7 +88,9 @@ static wm_status write_memory(wm_device *device, wm_address to, const void *from
 static wm_status read_memory(wm_device *device, void *to, wm_address from, uint64_t bytes,
                              wm_error *error) {
     wm_gpu *gpu = own(device);
-    WM_TRY(gpu->timer.holding ? wm_gpu_wait(gpu, error) : WM_OK);
+    if (gpu->timer.holding) {
+        WM_TRY(wm_gpu_wait(gpu, error));
+    }
     WM_TRY(WM_GPU_CALL(gpu, error, MemcpyDtoHAsync, to, from, bytes, gpu->stream));
     return wm_gpu_wait(gpu, error);
 }
@@ -211,6 +227,7 @@ wm_status wm_cuda_device_open(const wm_device_info *info, wm_device **device, wm
         .close = close_device,
         .free_bytes = free_bytes,
         .allocate = allocate,
+        .release = release,
         .write = write_memory,
         .read = read_memory,
         .copy = copy_memory,

@@ -84,8 +84,12 @@ static wm_status add_elapsed(wm_gpu *gpu, CUevent from, CUevent to, uint32_t rep
 
 static wm_status queue_sample(wm_gpu *gpu, const wm_work *work, wm_error *error) {
     wm_gpu_timer *timer = &gpu->timer;
-    WM_TRY(work->mode == WM_MEASURE_COLD ? flush_l2(gpu, error) : WM_OK);
-    WM_TRY(work->unblocked ? WM_OK : hold(gpu, error));
+    if (work->mode == WM_MEASURE_COLD) {
+        WM_TRY(flush_l2(gpu, error));
+    }
+    if (!work->unblocked) {
+        WM_TRY(hold(gpu, error));
+    }
     WM_TRY(WM_GPU_CALL(gpu, error, EventRecord, timer->start, gpu->stream));
     for (uint32_t i = 0; i < work->repeats; i++) {
         const uint32_t queued = timer->queued;

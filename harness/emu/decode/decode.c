@@ -128,7 +128,9 @@ static wm_status decode(wm_decoder *decoder) {
         kernel->routines[i].entry = WM_PTX_NO_INDEX;
         const bool callable = ptx->functions[i].defined &&
                               (!ptx->functions[i].kernel || &ptx->functions[i] == kernel->function);
-        WM_TRY(decoder->reach.functions[i] && callable ? decode_function(decoder, i) : WM_OK);
+        if (decoder->reach.functions[i] && callable) {
+            WM_TRY(decode_function(decoder, i));
+        }
     }
     kernel->local_bytes = kernel->routines[kernel->function - ptx->functions].frame_bytes +
                           (decoder->calls ? STACK_BYTES : 0);

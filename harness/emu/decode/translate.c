@@ -106,7 +106,9 @@ static wm_status flatten(wm_decoder *decoder, const wm_op *op, uint32_t first, u
         const wm_ptx_type type =
             operand->address ? WM_PTX_B64
                              : op->source->source_types[wm_min(used, WM_PTX_MOST_SOURCES - 1)];
-        WM_TRY(has_own_slot(operand) ? slot_of(decoder, op, operand, type, &slots[used++]) : WM_OK);
+        if (has_own_slot(operand)) {
+            WM_TRY(slot_of(decoder, op, operand, type, &slots[used++]));
+        }
         for (uint32_t item = 0; item < operand->count; item++) {
             WM_TRY(slot_of(decoder, op, &operand->items[item], type, &slots[used++]));
         }

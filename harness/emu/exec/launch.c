@@ -87,7 +87,9 @@ static wm_status run_round(wm_launch_state *launch, residents *resident, bool *b
     for (size_t i = 0; i < resident->count; i++) {
         wm_block *block = resident->blocks[(first + i) % resident->count];
         *busy |= block->running;
-        WM_TRY(block->running ? wm_block_run(block) : WM_OK);
+        if (block->running) {
+            WM_TRY(wm_block_run(block));
+        }
     }
     return WM_OK;
 }

@@ -25,9 +25,13 @@ static bool hear_global(const wm_global_event *event, const wm_footprint *footpr
     const wm_warp *warp = event->warp;
     const wm_cache_access load = event->op->source->passes_l1 ? WM_CACHE_LOAD_L2 : WM_CACHE_LOAD;
     const wm_cache_access write = event->kind == WM_ACCESS_STORE ? WM_CACHE_STORE : WM_CACHE_ATOMIC;
-    wm_cache_touch(warp->launch->emu->observed[WM_OBSERVER_caches], warp->block->sm, footprint,
-                   event->kind == WM_ACCESS_LOAD ? load : write,
-                   &wm_site_of(warp, event->op)->counts);
+    const wm_cache_traffic traffic =
+        wm_cache_touch(warp->launch->emu->observed[WM_OBSERVER_caches], warp->block->sm, footprint,
+                       event->kind == WM_ACCESS_LOAD ? load : write);
+    uint64_t *counts = wm_site_of(warp, event->op)->counts.of;
+    counts[WM_COUNT_L1_HIT_SECTORS] += traffic.l1_hits;
+    counts[WM_COUNT_L2_HIT_SECTORS] += traffic.l2_hits;
+    counts[WM_COUNT_DRAM_BYTES] += traffic.dram * WM_SECTOR_BYTES;
     return true;
 }
 

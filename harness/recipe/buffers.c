@@ -1,0 +1,171 @@
+/* The buffers of a user's workload: their sizes, inputs and expected outputs. */
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/suggest.h"
+#include "recipe/plan.h"
+#include "workload/verify.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    RANDOM_INTEGER_MOST = 255,
+    POISON_BYTE = 0xa5
+};
+
+wm_status wm_own_path(const wm_case *problem, const wm_value *given, const char **path) {
+
+    WM_TRY(wm_value_text(problem->arena, given, problem->params, path, problem->error));
+    WM_NEED(*path = wm_path_join(problem->arena, wm_recipe_of(problem)->folder, *path),
+            problem->error);
+    return WM_OK;
+}
+
+static wm_status plan_file(wm_case *problem, const wm_value *given, const wm_buffer *buffer,
+                           const char **path) {
+    uint64_t hash = 0;
+    struct stat facts = {0};
+    WM_TRY(wm_own_path(problem, given, path));
+    if (stat(*path, &facts) == 0 && S_ISREG(facts.st_mode) &&
+        (uint64_t)facts.st_size != wm_buffer_bytes(buffer)) {
+        return WM_FAIL(problem->error, WM_BAD_INPUT,
+                       "%s has %" PRIu64 " bytes, but %" PRIu64 " elements of %s take %" PRIu64,
+                       *path, (uint64_t)facts.st_size, buffer->count,
+                       wm_element_names[buffer->type], wm_buffer_bytes(buffer));
+    }
+    WM_TRY(wm_file_hash(*path, &hash, problem->error));
+    problem->content_hash = wm_hash_number(problem->content_hash, hash);
+    return WM_OK;
+}
+
+static wm_status plan_element(const wm_case *problem, const wm_value *given,
+                              const wm_buffer *buffer, wm_own_buffer *own, long double *value) {
+    WM_TRY(wm_value_number(given, problem->params, value, problem->error));
+    if (wm_element_is_real(buffer->type)) {
+        WM_TRY(wm_value_check_real(problem->arena, given, problem->params, &own->warning,
+                                   problem->error));
+    }
+    return wm_element_holds(buffer->type, *value)
+               ? WM_OK
+               : WM_FAIL(problem->error, WM_BAD_INPUT, "%s does not hold %.19Lg",
+                         wm_element_names[buffer->type], *value);
+}
+
+static wm_status plan_fill(wm_case *problem, const wm_recipe_buffer *written,
+                           const wm_buffer *buffer, wm_own_buffer *own) {
+    static const wm_buffer real = {.type = WM_F64};
+    const wm_value *given = written->fill_values;
+    const bool normal = written->fill == WM_FILL_NORMAL;
+    if (written->fill == WM_FILL_FILE) {
+        return plan_file(problem, given, buffer, &own->fill_path);
+    }
+    if (written->fill == WM_FILL_CONSTANT) {
+        const wm_status status = plan_element(problem, given, buffer, own, &own->low);
+        return status != WM_OK && given->text != NULL
+                   ? wm_suggest_choose(given->text, wm_fill_words, "fill", NULL, problem->error)
+                   : status;
+    }
+    if (given->kind == WM_VALUE_ABSENT) {
+        own->high = wm_element_is_real(buffer->type) || normal ? 1
+                    : buffer->type == WM_I8                    ? INT8_MAX
+                                                               : RANDOM_INTEGER_MOST;
+        return WM_OK;
+    }
+    WM_TRY(plan_element(problem, &given[0], normal ? &real : buffer, own, &own->low));
+    WM_TRY(plan_element(problem, &given[1], normal ? &real : buffer, own, &own->high));
+    if (own->high < (normal ? 0 : own->low)) {
+        return WM_FAIL(problem->error, WM_BAD_INPUT, "%s",
+                       normal ? "the deviation is negative"
+                              : "the range's low end is above its high end");
+    }
+    return WM_OK;
+}
+
+static wm_status plan_buffer(wm_case *problem, const wm_recipe_buffer *written,
+                             wm_own_buffer *own) {
+    wm_error *error = problem->error;
+    wm_buffer *buffer = &problem->buffers[problem->buffer_count++];
+    *buffer = written->declared;
+    WM_TRY_AT(wm_value_whole(&written->count, problem->params, 1, INT64_MAX, &buffer->count, error),
+              error, "count");
+    WM_TRY_AT(plan_fill(problem, written, buffer, own), error, "fill");
+    if (written->symbol.kind != WM_VALUE_ABSENT) {
+        WM_TRY_AT(
+            wm_value_text(problem->arena, &written->symbol, problem->params, &own->symbol, error),
+            error, "symbol");
+    }
+    if (written->expect.kind != WM_VALUE_ABSENT) {
+        WM_TRY_AT(plan_file(problem, &written->expect, buffer, &own->expect_path), error, "expect");
+    }
+    return WM_OK;
+}
+
+wm_status wm_own_plan_buffers(wm_case *problem) {
+    const wm_recipe *recipe = wm_recipe_of(problem);
+    wm_error *error = problem->error;
+    if (recipe->flaw != NULL) {
+        return WM_FAIL(error, WM_BAD_INPUT, "%s", recipe->flaw);
+    }
+    wm_own_plan *plan = NULL;
+    WM_NEW(problem->arena, plan, 1, error);
+    WM_NEW(problem->arena, plan->buffers, recipe->buffer_count, error);
+    WM_NEW(problem->arena, plan->variants, recipe->variant_count, error);
+    problem->state = plan;
+    for (size_t i = 0; i < recipe->buffer_count; i++) {
+        WM_TRY_AT(plan_buffer(problem, &recipe->buffers[i], &plan->buffers[i]), error, "buffers.%s",
+                  recipe->buffers[i].declared.name);
+    }
+    uint64_t bytes = 0;
+    if (recipe->bytes.kind != WM_VALUE_ABSENT) {
+        WM_TRY_AT(wm_value_whole(&recipe->bytes, problem->params, 0, INT64_MAX, &bytes, error),
+                  error, "bytes");
+    }
+    problem->bytes = (double)bytes;
+    return WM_OK;
+}
+
+static wm_status load(const wm_case *problem, const char *path, const wm_buffer *buffer,
+                      void *into) {
+    wm_arena arena = {0};
+    wm_bytes content;
+    wm_status status = wm_file_read(&arena, path, WM_LIMIT_DATA_BYTES, &content, problem->error);
+    if (status == WM_OK && content.size != wm_buffer_bytes(buffer)) {
+        status =
+            WM_FAIL(problem->error, WM_ENVIRONMENT, "%s has changed since the run began", path);
+    } else if (status == WM_OK) {
+        memcpy(into, content.data, content.size);
+    }
+    wm_arena_free(&arena);
+    return status;
+}
+
+wm_status wm_own_fill(wm_case *problem) {
+    const wm_own_plan *plan = problem->state;
+    for (size_t i = 0; i < problem->buffer_count; i++) {
+        wm_buffer *buffer = &problem->buffers[i];
+        const wm_own_buffer *own = &plan->buffers[i];
+        const wm_fill_kind fill =
+            buffer->role == WM_ROLE_OUT ? WM_FILL_ZERO : wm_recipe_of(problem)->buffers[i].fill;
+        if (fill == WM_FILL_FILE) {
+            WM_TRY(load(problem, own->fill_path, buffer, buffer->initial));
+        }
+        if (fill == WM_FILL_RANDOM) {
+            wm_case_fill_random(problem, i, own->low, own->high);
+        } else if (fill == WM_FILL_NORMAL) {
+            wm_case_fill_normal(problem, i, (double)own->low, (double)own->high);
+        } else if (fill == WM_FILL_POISON) {
+            wm_poison(buffer, POISON_BYTE, buffer->initial);
+        }
+        for (uint64_t index = 0;
+             index < buffer->count && (fill == WM_FILL_IOTA || fill == WM_FILL_CONSTANT); index++) {
+            wm_element_set(buffer->type, buffer->initial, index,
+                           fill == WM_FILL_IOTA ? (long double)index : own->low);
+        }
+        if (own->expect_path != NULL) {
+            WM_TRY(load(problem, own->expect_path, buffer, buffer->expected));
+            buffer->checked_against = "file";
+        }
+    }
+    return WM_OK;
+}

@@ -1,0 +1,226 @@
+/* A variant's source, compiled for one card. */
+#include "base/file.h"
+#include "base/hash.h"
+#include "compile/assemble.h"
+#include "compile/nvcc.h"
+#include "recipe/plan.h"
+#include "scratchpad/pass.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+/* The parameter that a flag expands, if a shell would take its text for more than words. */
+static const wm_param *unsafe_param(const wm_case *problem, const char *flag) {
+    for (const wm_param *param = problem->params->items;
+         param < problem->params->items + problem->params->count; param++) {
+        char mark[160];
+        snprintf(mark, sizeof mark, "{%s}", param->name);
+        for (const char *next = param->text; next != NULL && *next != '\0'; next++) {
+            if (isascii(*next) && !isalnum(*next) && strchr(" _-+=.,/:@%", *next) == NULL &&
+                strstr(flag, mark) != NULL) {
+                return param;
+            }
+        }
+    }
+    return NULL;
+}
+
+static wm_status add_macro(const wm_case *problem, const char *name, size_t length,
+                           const char *value, const char **code) {
+    const size_t size = strlen(value);
+    if (strpbrk(value, "\r\n") != NULL || (size > 0 && value[size - 1] == '\\')) {
+        return WM_FAIL(problem->error, WM_BAD_INPUT,
+                       "its value has a line break, or ends with a backslash");
+    }
+    WM_NEED(*code = wm_arena_format(problem->arena, "%s#define %.*s %s\n", *code, (int)length, name,
+                                    value),
+            problem->error);
+    return WM_OK;
+}
+
+/* nvcc hands its flags to a shell. So a macro with such text goes before the source instead. */
+static wm_status plan_flags(const wm_case *problem, const wm_recipe_module *module,
+                            wm_compilation *job) {
+    const char **texts = NULL;
+    size_t count = 0;
+
+    WM_NEW(problem->arena, texts, module->flag_count + 1, problem->error);
+    for (size_t i = 0; i < module->flag_count; i++) {
+        const char *flag = NULL;
+        WM_TRY(wm_value_text(problem->arena, &module->flags[i], problem->params, &flag,
+                             problem->error));
+        const wm_param *unsafe = unsafe_param(problem, module->flags[i].text);
+        const bool apart = count > 0 && strcmp(texts[count - 1], "-D") == 0;
+        const char *macro = apart ? flag : strncmp(flag, "-D", 2) == 0 ? flag + 2 : "";
+        const char *equals = strchr(macro, '=');
+        if (unsafe == NULL) {
+            texts[count++] = flag;
+        } else if (equals != NULL) {
+            count -= apart;
+            WM_TRY_AT(add_macro(problem, macro, (size_t)(equals - macro), equals + 1, &job->before),
+                      problem->error, "%s", unsafe->name);
+        } else {
+            return WM_FAIL(
+                problem->error, WM_BAD_INPUT,
+                "the parameter \"%s\" holds characters that nvcc's shell would act on; outside "
+                "-DNAME=VALUE it may hold letters, digits, spaces and _-+=.,/:@%%",
+                unsafe->name);
+        }
+    }
+    texts[count] = NULL;
+    job->flags = texts;
+    return WM_OK;
+}
+
+/* A number, an expression, or a parameter of text, such as a type's name. */
+static wm_status macro_value(const wm_case *problem, const wm_value *given, const char **text) {
+    const wm_param *param =
+        given->text != NULL ? wm_params_find(problem->params, given->text) : NULL;
+    long double number = 0;
+    if (param != NULL && param->type == WM_PARAM_TEXT) {
+        *text = param->text;
+        return WM_OK;
+    }
+    WM_TRY(wm_value_number(given, problem->params, &number, problem->error));
+    WM_NEED(*text = given->kind == WM_VALUE_REAL
+                        ? wm_arena_format(problem->arena, "%#.17Lg", number)
+                        : wm_arena_format(problem->arena, "%.19Lg", number),
+            problem->error);
+    return WM_OK;
+}
+
+static wm_status describe_compilation(const wm_case *problem, const wm_recipe_module *module,
+                                      wm_compilation *job) {
+    wm_error *error = problem->error;
+    job->folder = wm_recipe_of(problem)->folder;
+    job->before = "";
+    WM_TRY_AT(wm_own_path(problem, &module->path, &job->path), error, "source");
+    if (!wm_path_has_suffix(job->path, ".cu") && !wm_path_has_suffix(job->path, ".cuh") &&
+        !wm_path_has_suffix(job->path, ".ptx")) {
+        return WM_FAIL(error, WM_BAD_INPUT, "source: %s is neither a .cu nor a .ptx file",
+                       job->path);
+    }
+    WM_TRY_AT(plan_flags(problem, module, job), error, "nvcc_flags");
+    for (size_t i = 0; i < module->macro_count; i++) {
+        const char *name = module->macros[i].name;
+        const char *value = NULL;
+        WM_TRY_AT(macro_value(problem, &module->macros[i].value, &value), error, "defines: %s",
+                  name);
+        WM_TRY_AT(add_macro(problem, name, strlen(name), value, &job->before), error, "defines: %s",
+                  name);
+    }
+    return WM_OK;
+}
+
+static wm_status compile_and_resolve(const wm_case *problem, const wm_compilation *job,
+                                     wm_own_variant *variant, bool *compiled) {
+    const wm_own_definition *definition = problem->workload->config;
+    const char *text = NULL;
+    WM_TRY(wm_builds_compile(definition->builds, *job, &text, problem->error));
+    *compiled = true;
+    WM_TRY(wm_ptx_parse(problem->arena, job->path, text, &variant->ptx, problem->error));
+    return wm_own_resolve(problem, variant);
+}
+
+/* A name that is overloaded, mangled or absent spoils the probes; the symbols may still tell. */
+static wm_status compile(const wm_case *problem, wm_compilation job, wm_own_variant *variant) {
+    bool compiled = false;
+
+    const wm_status probed = compile_and_resolve(problem, &job, variant, &compiled);
+    if (probed != WM_BAD_INPUT || compiled || wm_path_has_suffix(job.path, ".ptx")) {
+        return probed;
+    }
+    const wm_error with_probes = *problem->error;
+    job.after = NULL;
+    const wm_status status = compile_and_resolve(problem, &job, variant, &compiled);
+    if (status == WM_BAD_INPUT && compiled) {
+        wm_error_append(problem->error, "\n%s", with_probes.text);
+    }
+    return status;
+}
+
+static wm_status assemble(const wm_case *problem, const wm_compilation *job,
+                          const wm_recipe_variant *written, wm_own_variant *variant,
+                          wm_assembly *assembly) {
+    wm_error *error = problem->error;
+
+    const char *text = NULL;
+    wm_image_text *texts = NULL;
+    *assembly = (wm_assembly){0};
+    WM_TRY(wm_own_strip_probes(problem, &variant->ptx, &text));
+    if (written->module.plans_scratchpad) {
+        WM_TRY_AT(wm_scratchpad_rewrite(problem->arena, job->path, text, written->module.planner,
+                                        &text, error),
+                  error, "scratchpad");
+    }
+    if (variant->ptx.arch <= job->arch) {
+        WM_TRY(wm_assemble(problem->arena, text, job->arch, job->flags, assembly, error));
+    }
+    WM_NEW(problem->arena, texts, 4, error);
+    texts[0] = (wm_image_text){(uint32_t)wm_max(variant->ptx.arch, 1), text};
+    texts[2] = (wm_image_text){job->arch, assembly->log};
+    variant->image = (wm_image){
+        .name = job->path, .ptx = &texts[0], .logs = &texts[2], .binary = assembly->binary};
+    return WM_OK;
+}
+
+/* With the other variants of its source if that works: one of theirs may spoil the build. */
+static wm_status make_image(const wm_case *problem, wm_compilation job,
+                            const wm_recipe_variant *written, wm_own_variant *variant) {
+    const wm_own_definition *definition = problem->workload->config;
+    const char **pieces = NULL;
+    wm_assembly assembly;
+    bool compiled = false;
+    WM_TRY(wm_own_probes(problem, written, &pieces));
+    job.after = wm_builds_batch(definition->builds, &job, pieces);
+    wm_status status = compile_and_resolve(problem, &job, variant, &compiled);
+    if (status == WM_OK) {
+        status = assemble(problem, &job, written, variant, &assembly);
+    }
+    if (status == WM_ENVIRONMENT || (status == WM_OK && assembly.refusal == NULL)) {
+        return status;
+    }
+    for (job.after = ""; *pieces != NULL; pieces++) {
+        WM_NEED(job.after = wm_arena_format(problem->arena, "%s%s", job.after, *pieces),
+                problem->error);
+    }
+    WM_TRY(compile(problem, job, variant));
+    WM_TRY(assemble(problem, &job, written, variant, &assembly));
+    /* Too much shared memory is a matter for the row, which is skipped. */
+    if (assembly.refusal != NULL && strstr(assembly.refusal, "too much shared data") == NULL) {
+        return WM_FAIL(problem->error, WM_BAD_INPUT, "ptxas refuses the PTX of %s for sm_%u:\n%s",
+                       job.path, job.arch, assembly.refusal);
+    }
+    return WM_OK;
+}
+
+/* Planning reports whatever fails here. */
+void wm_own_foresee(const wm_case *problem) {
+    const wm_own_definition *definition = problem->workload->config;
+    for (size_t i = 0; i < problem->workload->variant_count; i++) {
+        const wm_recipe_variant *written = &definition->recipe->variants[i];
+        const char **pieces = NULL;
+        wm_compilation job = {0};
+        if (written->flaw == NULL &&
+            describe_compilation(problem, &written->module, &job) == WM_OK &&
+            wm_own_probes(problem, written, &pieces) == WM_OK) {
+            wm_builds_announce(definition->builds, &job, pieces, problem->error);
+        }
+    }
+}
+
+wm_status wm_own_build(wm_case *problem, const wm_card *card, const wm_recipe_variant *written,
+                       wm_own_variant *variant) {
+    wm_compilation job = {.arch = card->arch};
+    WM_TRY(describe_compilation(problem, &written->module, &job));
+    WM_TRY(make_image(problem, job, written, variant));
+    const bool chosen = (problem->variants >> (written - wm_recipe_of(problem)->variants)) & 1;
+    for (size_t i = 0; i < variant->launch_count && chosen; i++) {
+        wm_ptx_reach reach;
+        WM_TRY(wm_ptx_reach_from(problem->arena, &variant->ptx, variant->launches[i].function,
+                                 &reach, problem->error));
+        problem->content_hash = wm_hash_number(problem->content_hash, reach.code_hash);
+    }
+    return WM_OK;
+}

@@ -1,0 +1,91 @@
+#include "recipe/value.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+wm_status wm_value_expected(const char *wanted, const wm_value *found, wm_error *error) {
+    return WM_FAIL(error, WM_BAD_INPUT, "expected %s, found %.80s", wanted,
+                   found->kind == WM_VALUE_ABSENT ? "nothing" : found->spelling);
+}
+
+wm_status wm_value_number(const wm_value *given, const wm_params *params, long double *value,
+                          wm_error *error) {
+    *value = given->number;
+    if (given->kind == WM_VALUE_INTEGER || given->kind == WM_VALUE_REAL) {
+        return WM_OK;
+    }
+    if (given->text == NULL) {
+        return wm_value_expected("a number or an expression", given, error);
+    }
+    const wm_param *param = wm_params_find(params, given->text);
+    if (param != NULL && param->type == WM_PARAM_REAL) {
+        *value = (long double)param->real;
+        return WM_OK;
+    }
+    wm_quotient whole;
+    WM_TRY(wm_expression_evaluate(&given->expression, params, &whole, error));
+    *value = (long double)whole.value;
+    return WM_OK;
+}
+
+wm_status wm_value_check_real(wm_arena *arena, const wm_value *given, const wm_params *params,
+                              const char **warning, wm_error *error) {
+    wm_quotient whole;
+    if (given->text != NULL &&
+        wm_expression_evaluate(&given->expression, params, &whole, error) == WM_OK &&
+        whole.inexact) {
+        WM_NEED(*warning = wm_arena_format(arena,
+                                           "integer-division: \"%.80s\" stands for a real, but "
+                                           "divides integers and gives %" PRId64
+                                           "; give the real as a number or a parameter",
+                                           given->text, whole.value),
+                error);
+    }
+    return WM_OK;
+}
+
+wm_status wm_value_whole(const wm_value *given, const wm_params *params, uint64_t least,
+                         uint64_t most, uint64_t *value, wm_error *error) {
+    long double number = 0;
+    WM_TRY(wm_value_number(given, params, &number, error));
+    if (number != floorl(number) || number < (long double)least || number > (long double)most) {
+        wm_error_set(error, "expected a whole number from %" PRIu64 " to %" PRIu64 ", found %.19Lg",
+                     least, most, number);
+        if (given->text != NULL) {
+            wm_error_append(error, " (\"%.80s\")", given->text);
+        }
+        return WM_BAD_INPUT;
+    }
+    *value = (uint64_t)number;
+    return WM_OK;
+}
+
+wm_status wm_value_text(wm_arena *arena, const wm_value *given, const wm_params *params,
+                        const char **text, wm_error *error) {
+    enum {
+        LONGEST = 4096
+    };
+    const char *rest = given->text;
+    if (rest == NULL || rest[0] == '\0') {
+        return wm_value_expected("a string", given, error);
+    }
+    char expanded[LONGEST + sizeof(wm_params_text)] = "";
+    for (char *end = expanded; *rest != '\0'; end += strlen(end)) {
+        const size_t length = *rest == '{' ? wm_name_length(rest + 1) : 0;
+        const wm_param *param = NULL;
+        if (end - expanded >= LONGEST) {
+            return WM_FAIL(error, WM_BAD_INPUT, "it is longer than the limit of %d bytes", LONGEST);
+        }
+        if (length > 0 && rest[length + 1] == '}') {
+            WM_TRY(wm_param_named(params, rest + 1, length, &param, error));
+            snprintf(end, sizeof(wm_params_text), "%s", wm_param_format(param).text);
+            rest += length + 2;
+        } else {
+            *end = *rest++;
+        }
+    }
+    WM_NEED(*text = wm_arena_copy(arena, expanded, strlen(expanded)), error);
+    return WM_OK;
+}

@@ -1,0 +1,224 @@
+/* The runs of a variant: verified, sampled, and verified again. */
+
+#include "run/case/session.h"
+#include "workload/verify.h"
+
+#include <string.h>
+
+enum {
+    FIRST_POISON = 0xa5,
+    SECOND_POISON = 0x5a
+};
+
+static wm_status run_entrant(void *context, wm_error *error) {
+    (void)error;
+    wm_trial *trial = context;
+    return trial->variant->run(trial);
+}
+
+static wm_work work_of(wm_entrant *entrant, wm_measure_mode mode, uint32_t repeats) {
+    return (wm_work){.run = run_entrant,
+                     .context = &entrant->trial,
+                     .mode = mode,
+                     .repeats = repeats,
+                     .unblocked = entrant->transfers};
+}
+
+static bool is_on_host(const wm_session *session) {
+    return !wm_session_can(session, WM_CAN_LAUNCH);
+}
+
+static wm_status poison_outputs(wm_session *session, uint8_t pattern) {
+    for (size_t i = 0; i < session->problem.buffer_count; i++) {
+        const wm_buffer *buffer = &session->problem.buffers[i];
+        if (buffer->role == WM_ROLE_OUT) {
+            wm_poison(buffer, pattern, session->actual[i]);
+            if (!is_on_host(session)) {
+                WM_TRY(wm_device_write(session->device, session->addresses[i], session->actual[i],
+                                       wm_buffer_bytes(buffer), session->error));
+            }
+        }
+    }
+    return WM_OK;
+}
+
+static wm_status fetch_outputs(wm_session *session, const wm_trial *trial) {
+    for (size_t i = 0; i < session->problem.buffer_count && !is_on_host(session); i++) {
+        const wm_buffer *buffer = &session->problem.buffers[i];
+        if (wm_buffer_is_output(buffer)) {
+            WM_TRY(wm_device_read(session->device, session->actual[i], session->addresses[i],
+                                  wm_buffer_bytes(buffer), session->error));
+            if (trial->variant->normalise != NULL) {
+                trial->variant->normalise(trial, i, session->actual[i]);
+            }
+        }
+    }
+    return WM_OK;
+}
+
+/* Leaves the outputs in session->actual. */
+static wm_status run_once(wm_session *session, wm_entrant *entrant, uint8_t pattern) {
+    wm_device *device = session->device;
+    wm_trial *trial = &entrant->trial;
+    WM_TRY(poison_outputs(session, pattern));
+    WM_TRY(wm_session_restore(session, entrant));
+    wm_device_clear_trace(device);
+    wm_work work = work_of(entrant, WM_MEASURE_ONCE, 1);
+    work.profiled = session->options->timing.mode == WM_MEASURE_ONCE;
+    wm_sample sample;
+    wm_session_spoil(session, NULL);
+    WM_TRY(wm_device_measure(device, &work, &sample, session->error));
+    entrant->transfers = device->trace.transfers > 0;
+    WM_TRY(wm_session_record_trace(session, trial->row, &sample));
+    if (trial->variant->finish != NULL) {
+        WM_TRY(trial->variant->finish(trial));
+    }
+
+    WM_TRY(wm_session_find_changes(session, entrant));
+    return fetch_outputs(session, trial);
+}
+
+/* With no reference and no file, the first variant's output becomes the expected one. An integer
+ * that still equals the poison may be its true value, so a second run with another poison tells. */
+static wm_status adopt_outputs(wm_session *session, wm_entrant *entrant) {
+    wm_case *problem = &session->problem;
+    bool doubtful = false;
+    wm_error unused;
+    for (size_t i = 0; i < problem->buffer_count; i++) {
+        const wm_buffer *buffer = &problem->buffers[i];
+        if (wm_buffer_is_output(buffer) && buffer->checked_against == NULL) {
+            memcpy(buffer->expected, session->actual[i], wm_buffer_bytes(buffer));
+            doubtful |= buffer->role == WM_ROLE_OUT && !wm_element_is_real(buffer->type) &&
+                        wm_verify_written(buffer, buffer->expected, FIRST_POISON, buffer->expected,
+                                          FIRST_POISON, &unused) != WM_OK;
+        }
+    }
+    if (doubtful) {
+        WM_TRY(run_once(session, entrant, SECOND_POISON));
+    }
+    for (size_t i = 0; i < problem->buffer_count && doubtful; i++) {
+        const wm_buffer *buffer = &problem->buffers[i];
+        if (buffer->role == WM_ROLE_OUT && buffer->checked_against == NULL) {
+            WM_TRY(wm_verify_written(buffer, buffer->expected, FIRST_POISON, session->actual[i],
+                                     SECOND_POISON, session->error));
+            memcpy(buffer->expected, session->actual[i], wm_buffer_bytes(buffer));
+        }
+    }
+    return WM_OK;
+}
+
+/* The row gets its digests even if an output is wrong, and the first that is gives the message. */
+static wm_status check_outputs(wm_session *session, wm_row *row) {
+    wm_status verdict = WM_OK;
+    for (size_t i = 0; i < session->problem.buffer_count; i++) {
+        const wm_buffer *buffer = &session->problem.buffers[i];
+        wm_digest digest;
+        wm_error cause;
+        if (!wm_buffer_is_output(buffer)) {
+            continue;
+        }
+        if (buffer->checked_against == NULL) {
+            session->outputs[i] = wm_output_of(buffer);
+        }
+        WM_TRY(wm_digest_make(session->arena, &session->outputs[i], session->actual[i],
+                              session->problem.workload->reference == NULL, &digest,
+                              session->error));
+        WM_TRY(wm_session_dump(session, row, i, &digest));
+        if (wm_verify(buffer, &session->outputs[i], session->actual[i], &digest.worst_error,
+                      &cause) != WM_OK &&
+            verdict == WM_OK) {
+            verdict = WM_FAIL(session->error, WM_WRONG, "%s", cause.text);
+        }
+        digest.worst_error = buffer->checked_against == NULL ? (double)NAN : digest.worst_error;
+        WM_PUSH(session->arena, row->outputs, row->output_count, session->error, digest);
+        /* The row names its weakest check. */
+        const bool weaker = row->output_count == 1 || buffer->checked_against == NULL ||
+                            !wm_row_lacks_reference(row);
+        row->checked_against = weaker ? buffer->checked_against : row->checked_against;
+    }
+    return verdict;
+}
+
+static wm_status note_weakness(wm_session *session, wm_row *row) {
+    wm_error why = {"no buffer is \"out\" or \"inout\", so nothing is compared"};
+    bool weak = row->output_count == 0;
+    for (size_t i = 0; i < session->problem.buffer_count && !weak; i++) {
+        const wm_buffer *buffer = &session->problem.buffers[i];
+        weak = wm_buffer_is_output(buffer) && wm_verify_is_weak(buffer, &session->outputs[i], &why);
+    }
+    if (!weak) {
+        return WM_OK;
+    }
+    WM_NEED(row->weakness = wm_arena_format(session->arena, "%s", why.text), session->error);
+    return wm_row_add_flag(row, session->arena, WM_FLAG_WEAK_CHECK, session->error);
+}
+
+wm_status wm_session_attempt(wm_session *session, wm_entrant *entrant) {
+    wm_trial *trial = &entrant->trial;
+    const wm_variant *variant = trial->variant;
+    const wm_workload *workload = session->problem.workload;
+    if (variant->least_arch > trial->card->arch) {
+        return WM_FAIL(session->error, WM_SKIPPED, "needs sm_%u, and %s is sm_%u",
+                       variant->least_arch, trial->card->name, trial->card->arch);
+    }
+    WM_TRY(wm_session_restore(session, NULL));
+    if (variant->setup != NULL) {
+        const wm_status status = variant->setup(trial);
+        if (status != WM_OK) {
+            wm_session_spoil(session, NULL);
+            return status;
+        }
+    }
+    WM_TRY(wm_session_note_variables(session, entrant));
+    WM_TRY(run_once(session, entrant, FIRST_POISON));
+    WM_TRY(adopt_outputs(session, entrant));
+    WM_TRY(check_outputs(session, trial->row));
+    for (size_t i = 0; i < session->problem.buffer_count; i++) {
+        wm_buffer *buffer = &session->problem.buffers[i];
+        buffer->checked_against =
+            buffer->checked_against == NULL ? "baseline" : buffer->checked_against;
+    }
+    WM_TRY(note_weakness(session, trial->row));
+    return workload->describe == NULL
+               ? WM_OK
+               : workload->describe(trial, (const void *const *)session->actual);
+}
+
+wm_status wm_session_sample(wm_session *session, wm_entrant *entrant, uint32_t repeats,
+                            double *seconds) {
+    const wm_work work = work_of(entrant, session->options->timing.mode, repeats);
+    wm_sample sample;
+    wm_session_begin_step(session, (int32_t)(entrant - session->entrants));
+    WM_TRY(wm_session_restore(session, entrant));
+    wm_session_spoil(session, entrant->changes);
+    WM_TRY(wm_device_measure(session->device, &work, &sample, session->error));
+    *seconds = sample.total.seconds;
+    return sample.released_early ? wm_row_add_flag(entrant->trial.row, session->arena,
+                                                   "released_early", session->error)
+                                 : WM_OK;
+}
+
+wm_status wm_session_verify_again(wm_session *session, wm_entrant *entrant) {
+    static const wm_timing untimed = {.mode = WM_MEASURE_ONCE};
+    double unused = 0;
+    WM_TRY(poison_outputs(session, FIRST_POISON));
+    WM_TRY(wm_session_sample(session, entrant, entrant->trial.row->time.batch, &unused));
+    /* The row already has what `finish` adds to it. */
+    wm_row spare = wm_row_empty();
+    wm_trial trial = entrant->trial;
+    trial.row = &spare;
+    trial.timing = &untimed;
+    if (trial.variant->finish != NULL) {
+        WM_TRY(trial.variant->finish(&trial));
+    }
+    WM_TRY(fetch_outputs(session, &trial));
+    for (size_t i = 0; i < session->problem.buffer_count; i++) {
+        const wm_buffer *buffer = &session->problem.buffers[i];
+        if (wm_buffer_is_output(buffer)) {
+            WM_TRY_AT(wm_verify(buffer, &session->outputs[i], session->actual[i], &unused,
+                                session->error),
+                      session->error, "right on its first run, and wrong after it was timed");
+        }
+    }
+    return WM_OK;
+}

@@ -1,0 +1,182 @@
+#include "run/case/case.h"
+
+#include "run/case/session.h"
+
+#include <string.h>
+
+static wm_status run_reference(wm_trial *trial) {
+    wm_case *copy = trial->state;
+    return copy->workload->reference(copy);
+}
+
+static const wm_variant reference_variant = {
+    .name = "reference", .idea = "plain C on the CPU", .run = run_reference};
+
+static size_t list_variants(const wm_job *job, const wm_device_info *device,
+                            const wm_variant **variants) {
+    size_t count = 0;
+    if (!wm_device_can(device, WM_CAN_LAUNCH)) {
+        variants[0] = &reference_variant;
+        return 1;
+    }
+    for (size_t i = 0; i < job->workload->variant_count; i++) {
+        if ((job->variants >> i) & 1) {
+            variants[count++] = &job->workload->variants[i];
+        }
+    }
+    return count;
+}
+
+void wm_case_name_rows(const wm_job *job, const wm_device_info *device, wm_case_rows *rows) {
+    const wm_variant *variants[WM_LIMIT_VARIANTS];
+    rows->count = list_variants(job, device, variants);
+    for (size_t i = 0; i < rows->count; i++) {
+        wm_row *row = &rows->items[i];
+        *row = wm_row_empty();
+        row->workload = job->workload->name;
+        row->params = job->params;
+        row->variant = variants[i]->name;
+        row->idea = variants[i]->idea;
+        row->standing = variants[i]->vendor ? WM_VENDOR : WM_CONTENDER;
+        row->baseline = variants[0]->name;
+        row->device = device->id;
+        row->case_index = job->index;
+    }
+}
+
+wm_status wm_case_plan(const wm_job *job, uint64_t seed, const wm_card *card, wm_arena *arena,
+                       wm_case *problem, wm_error *error) {
+    *problem = (wm_case){.workload = job->workload,
+                         .params = &job->params,
+                         .seed = seed,
+                         .variants = job->variants,
+                         .arena = arena,
+                         .error = error};
+    WM_NEW(arena, problem->buffers, wm_max(job->workload->most_buffers, WM_USUAL_BUFFERS), error);
+    WM_TRY(job->workload->plan(problem));
+    return card == NULL || job->workload->check == NULL ? WM_OK
+                                                        : job->workload->check(problem, card);
+}
+
+static wm_status enter_variants(wm_session *session) {
+    const wm_variant *variants[WM_LIMIT_VARIANTS];
+    wm_device *device = session->device;
+    const size_t count = list_variants(session->job, &device->info, variants);
+    for (size_t i = 0; i < count; i++) {
+        wm_trial *trial = &session->entrants[i].trial;
+        *trial = (wm_trial){.problem = &session->problem,
+                            .variant = variants[i],
+                            .device = device,
+                            .card = &device->info.card,
+                            .buffers = session->addresses,
+                            .arena = session->arena,
+                            .error = session->error,
+                            .row = &session->rows->items[i],
+                            .timing = &session->options->timing,
+                            .unspent = &session->unspent};
+        WM_NEW(session->arena, session->entrants[i].changes, session->problem.buffer_count,
+               session->error);
+    }
+    if (!wm_device_can(&device->info, WM_CAN_LAUNCH)) {
+        /* The timed reference writes to other memory than the first, and is checked against it. */
+        wm_case *copy = NULL;
+        WM_NEW(session->arena, copy, 1, session->error);
+        *copy = session->problem;
+        for (size_t i = 0; i < copy->buffer_count; i++) {
+            copy->buffers[i].expected = session->actual[i];
+        }
+        session->entrants[0].trial.state = copy;
+    }
+    return WM_OK;
+}
+
+static wm_status prepare(wm_session *session) {
+    wm_device *device = session->device;
+    const bool on_host = !wm_device_can(&device->info, WM_CAN_LAUNCH);
+    const wm_case_settings settings = {.seed = session->options->seed,
+                                       .tolerated = session->job->tolerated,
+                                       .print = session->options->print};
+    if (on_host && session->job->workload->reference == NULL) {
+        return WM_FAIL(session->error, WM_SKIPPED, "the workload has no C reference to time");
+    }
+    WM_TRY(wm_device_begin_case(device, &settings, session->error));
+    WM_TRY(wm_case_plan(session->job, session->options->seed, on_host ? NULL : &device->info.card,
+                        session->arena, &session->problem, session->error));
+    WM_TRY(wm_session_stage(session));
+    return enter_variants(session);
+}
+
+/* `shared` is the failure of the case as a whole, if there was one. */
+static wm_status attempt_all(wm_session *session, wm_status shared) {
+    const wm_error shared_cause = *session->error;
+    const wm_exclusion *exclusions = session->options->exclusions;
+    for (size_t i = 0; i < session->rows->count; i++) {
+        wm_status status = shared;
+        const char *reason = shared_cause.text;
+        if (exclusions != NULL && exclusions[i].status != WM_OK) {
+            status = exclusions[i].status;
+            reason = exclusions[i].reason;
+        } else if (shared == WM_OK) {
+            wm_session_begin_step(session, (int32_t)i);
+            status = wm_session_attempt(session, &session->entrants[i]);
+            reason = session->error->text;
+            if (session->device->lost) {
+                return status;
+            }
+        }
+        if (status != WM_OK) {
+            WM_TRY(wm_row_fail(&session->rows->items[i], session->arena, status, reason,
+                               session->error));
+        }
+    }
+    return WM_OK;
+}
+
+static wm_status run_session(wm_session *session) {
+    wm_case_rows *rows = session->rows;
+    wm_session_begin_step(session, WM_NO_VARIANT);
+    session->error->text[0] = '\0';
+    const wm_status prepared = prepare(session);
+    WM_TRY(session->device->lost ? prepared : attempt_all(session, prepared));
+    if (wm_session_is_timed(session)) {
+        WM_TRY(wm_session_time(session));
+    }
+    /* Where the first variant failed, the first that passed takes its place. */
+    const char *baseline = NULL;
+    for (size_t i = 0; i < rows->count; i++) {
+        if (rows->items[i].status == WM_ROW_OK) {
+            baseline = baseline == NULL ? rows->items[i].variant : baseline;
+            WM_TRY(wm_session_derive_metrics(session, &rows->items[i]));
+        }
+    }
+    for (size_t i = 0; i < rows->count && baseline != NULL; i++) {
+        rows->items[i].baseline = baseline;
+    }
+    return WM_OK;
+}
+
+static void tear_down(wm_session *session) {
+    for (size_t i = 0; i < session->rows->count; i++) {
+        wm_trial *trial = &session->entrants[i].trial;
+        if (trial->state != NULL && trial->variant->teardown != NULL) {
+            trial->variant->teardown(trial);
+        }
+    }
+}
+
+wm_status wm_case_run(wm_device *device, const wm_job *job, const wm_case_options *options,
+                      wm_arena *arena, wm_case_rows *rows, wm_error *error) {
+    wm_session *session = NULL;
+    WM_NEW(arena, session, 1, error);
+    *session = (wm_session){.device = device,
+                            .job = job,
+                            .options = options,
+                            .arena = arena,
+                            .error = error,
+                            .rows = rows};
+    wm_case_name_rows(job, &device->info, rows);
+    const wm_status status = run_session(session);
+    tear_down(session);
+    wm_device_end_case(device);
+    return status;
+}

@@ -1,0 +1,59 @@
+/* The life of a case on one device: input, reference, then each variant verified and measured. */
+#ifndef WM_RUN_CASE_CASE_H
+#define WM_RUN_CASE_CASE_H
+
+#include "workload/timing.h"
+#include "workload/workload.h"
+
+/* A case to run. */
+typedef struct {
+    const wm_workload *workload;
+    wm_params params;
+    uint32_t index;
+    uint32_t variants;     /* a bit for each that is selected */
+    uint32_t tolerated;    /* a bit for each emulator check that only warns */
+    uint64_t content_hash; /* the case's own */
+} wm_job;
+
+/* A variant that is not to be tried again, and why. */
+typedef struct {
+    wm_status status; /* WM_OK for one that is to be tried */
+    char reason[1024];
+} wm_exclusion;
+
+enum {
+    WM_NO_VARIANT = -1
+};
+
+typedef struct {
+    uint64_t seed;
+    wm_timing timing;
+    bool without_lines;      /* counts by line would make a large run's file too large */
+    const char *dump_folder; /* may be NULL */
+    const char
+        *outputs_folder; /* for outputs with no reference, named by their hash; may be NULL */
+    const wm_exclusion *exclusions; /* by row; may be NULL */
+    void (*print)(const char *text);
+    /* Hears which row's code is about to run, or WM_NO_VARIANT; may be NULL. */
+    void (*begin_step)(void *context, int32_t row);
+    void *context;
+} wm_case_options;
+
+typedef struct {
+    wm_row items[WM_LIMIT_VARIANTS];
+    size_t count;
+} wm_case_rows;
+
+/* A row for each selected variant, or on the host for the reference, with nothing measured. */
+void wm_case_name_rows(const wm_job *job, const wm_device_info *device, wm_case_rows *rows);
+
+/* Makes the rows in the arena. A variant's failure becomes its row. This function fails only when
+ * the device is lost or sampling breaks off; the step last begun is then to blame. */
+wm_status wm_case_run(wm_device *device, const wm_job *job, const wm_case_options *options,
+                      wm_arena *arena, wm_case_rows *rows, wm_error *error);
+
+/* Runs the workload's `plan`, and its `check` for a card that may be NULL. */
+wm_status wm_case_plan(const wm_job *job, uint64_t seed, const wm_card *card, wm_arena *arena,
+                       wm_case *problem, wm_error *error);
+
+#endif

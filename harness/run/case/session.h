@@ -1,0 +1,94 @@
+/* A case while it runs: the state shared by the files that stage, check and measure it. */
+#ifndef WM_RUN_CASE_SESSION_H
+#define WM_RUN_CASE_SESSION_H
+
+#include "run/case/case.h"
+
+#define WM_SPARE_BYTES (4 * WM_MIB)
+
+typedef struct {
+    wm_trial trial;
+    bool *changes;        /* the inputs that its run changes */
+    bool needs_restoring; /* before each run */
+    bool transfers;       /* its run reads back or writes */
+} wm_entrant;
+
+typedef struct {
+    wm_device *device;
+    const wm_job *job;
+    const wm_case_options *options;
+    wm_arena *arena;
+    wm_error *error;
+    wm_case problem;
+    wm_case_rows *rows;
+    wm_entrant entrants[WM_LIMIT_VARIANTS]; /* by row */
+    wm_address *addresses;
+    wm_kept *inputs;    /* of no bytes for a buffer that is no input */
+    wm_output *outputs; /* once something is expected of them */
+    void **actual;      /* the host's copy of each output */
+    void *spare;        /* for reading memory back, a piece at a time */
+    uint64_t unspent;   /* of the case's reserved bytes */
+    const char *input_hash;
+    wm_input *input_hashes;
+    size_t input_count;
+    double copy_bandwidth; /* of a plain copy of the case's size; 0 if it was not timed */
+} wm_session;
+
+static inline bool wm_buffer_is_input(const wm_buffer *buffer) {
+    return buffer->role == WM_ROLE_IN || buffer->role == WM_ROLE_INOUT;
+}
+
+static inline bool wm_buffer_is_output(const wm_buffer *buffer) {
+    return buffer->role == WM_ROLE_OUT || buffer->role == WM_ROLE_INOUT;
+}
+
+static inline bool wm_session_can(const wm_session *session, uint32_t abilities) {
+    return wm_device_can(&session->device->info, abilities);
+}
+
+static inline bool wm_session_is_timed(const wm_session *session) {
+    return wm_session_can(session, WM_CAN_TIME) && session->options->timing.mode != WM_MEASURE_ONCE;
+}
+
+static inline void wm_session_begin_step(const wm_session *session, int32_t row) {
+    if (session->options->begin_step != NULL) {
+        session->options->begin_step(session->options->context, row);
+    }
+}
+
+/* staging.c: makes the inputs and the reference, and puts the buffers on the device. */
+wm_status wm_session_stage(wm_session *session);
+
+/* restore.c: notes the content of the variables that the entrant's setup has asked to keep. */
+wm_status wm_session_note_variables(wm_session *session, wm_entrant *entrant);
+/* Undoes what earlier runs did to the inputs; with an entrant, also to its variables, and calls its
+ * reset. */
+wm_status wm_session_restore(wm_session *session, wm_entrant *entrant);
+/* Marks the inputs that a run may change: those in `changes`, or with NULL all. */
+void wm_session_spoil(wm_session *session, const bool *changes);
+/* Finds which inputs and variables the entrant's run has changed. */
+wm_status wm_session_find_changes(wm_session *session, wm_entrant *entrant);
+
+/* attempt.c: runs a variant once, and verifies it. */
+wm_status wm_session_attempt(wm_session *session, wm_entrant *entrant);
+/* One sample, after restoring what the entrant needs: the mean of `repeats` runs. */
+wm_status wm_session_sample(wm_session *session, wm_entrant *entrant, uint32_t repeats,
+                            double *seconds);
+/* Takes one more sample, on poisoned outputs, and verifies that. */
+wm_status wm_session_verify_again(wm_session *session, wm_entrant *entrant);
+
+/* sampling.c: times the rows that are ok. One that is wrong afterwards fails, and the rest are
+ * timed anew. */
+wm_status wm_session_time(wm_session *session);
+/* Sets the copy bandwidth, on a device that has one. */
+wm_status wm_session_time_copy(wm_session *session);
+
+/* figures.c: copy what the device traced into the row; derive metrics once it has its cost. */
+wm_status wm_session_record_trace(wm_session *session, wm_row *row, const wm_sample *sample);
+wm_status wm_session_derive_metrics(wm_session *session, wm_row *row);
+
+/* dump.c: writes the host's copy of an output wherever the options ask for it. */
+wm_status wm_session_dump(wm_session *session, const wm_row *row, size_t index,
+                          const wm_digest *digest);
+
+#endif

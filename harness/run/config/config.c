@@ -1,0 +1,282 @@
+#include "run/config/config.h"
+
+#include "base/suggest.h"
+#include "emu/emu.h"
+#include "recipe/hooks.h"
+#include "recipe/read.h"
+#include "result/results.h"
+#include "run/config/selection.h"
+#include "run/config/sweep.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+/* Every workload with its own defaults. */
+static const char default_config[] =
+    "{\"timing\": {\"max_seconds\": 0.3}, \"benchmarks\": [{\"workload\": \"*\"}]}";
+
+typedef struct {
+    wm_config *config;
+    wm_registry registry;
+    const wm_overrides *overrides;
+    uint32_t tolerated;
+    wm_suggestion filtered; /* among the workloads that the filter dropped */
+    wm_error *error;
+} reader;
+
+static wm_status read_positive(const json_t *object, const char *key, double most, double *number,
+                               wm_error *error) {
+    const json_t *value = json_object_get(object, key);
+    if (value != NULL && !(json_number_value(value) > 0 && json_number_value(value) <= most)) {
+        wm_json_expected("a number above 0", value, error);
+        wm_error_append(error, " (the limit is %g)", most);
+        wm_error_prefix(error, "%s", key);
+        return WM_BAD_INPUT;
+    }
+    *number = value == NULL ? *number : json_number_value(value);
+    return WM_OK;
+}
+
+static wm_status read_timing(json_t *object, wm_timing *timing, wm_error *error) {
+    *timing = (wm_timing){.mode = WM_MEASURE_COLD, .precision = 0.01, .max_seconds = 2};
+    if (object == NULL) {
+        return WM_OK;
+    }
+    WM_TRY(wm_json_check_keys(
+        object, (const char *const[]){"mode", "precision", "max_seconds", NULL}, error));
+    const json_t *mode = json_object_get(object, "mode");
+    size_t index = 0;
+    if (mode != NULL) {
+        WM_TRY(json_is_string(mode)
+                   ? wm_suggest_choose(json_string_value(mode),
+                                       (const char *const[]){"cold", "batch", NULL}, "mode", &index,
+                                       error)
+                   : wm_json_expected("a mode, \"cold\" or \"batch\"", mode, error));
+    }
+    timing->mode = index == 0 ? WM_MEASURE_COLD : WM_MEASURE_BATCH;
+    WM_TRY(read_positive(object, "precision", 1, &timing->precision, error));
+    return read_positive(object, "max_seconds", 86400, &timing->max_seconds, error);
+}
+
+/* A list of names as a set of their indices. */
+static wm_status read_names(const json_t *list, const char *const *known, const char *noun,
+                            uint32_t *set, wm_error *error) {
+    if (!json_is_array(list)) {
+        return wm_json_expected("a list of names", list, error);
+    }
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *name = json_array_get(list, i);
+        size_t index = 0;
+        WM_TRY(json_is_string(name)
+                   ? wm_suggest_choose(json_string_value(name), known, noun, &index, error)
+                   : wm_json_expected("a name", name, error));
+        *set |= 1U << index;
+    }
+    return WM_OK;
+}
+
+static wm_status read_variants(wm_benchmark *benchmark, wm_error *error) {
+    const wm_workload *workload = benchmark->workload;
+    const json_t *list = json_object_get(benchmark->source, "variants");
+    if (list == NULL || wm_recipe_is_entry(benchmark->source)) {
+        benchmark->variants = (uint32_t)((UINT64_C(1) << workload->variant_count) - 1);
+        return WM_OK;
+    }
+    const char *names[WM_LIMIT_VARIANTS + 1] = {0};
+    for (size_t i = 0; i < workload->variant_count; i++) {
+        names[i] = workload->variants[i].name;
+    }
+    WM_TRY(read_names(list, names, "variant", &benchmark->variants, error));
+    return benchmark->variants != 0 ? WM_OK : wm_json_expected("at least one variant", list, error);
+}
+
+static wm_status add_benchmark(reader *state, const wm_workload *workload, json_t *entry,
+                               size_t position) {
+    wm_config *config = state->config;
+    wm_error *error = state->error;
+    wm_benchmark benchmark = {
+        .workload = workload, .position = position, .source = entry, .tolerated = state->tolerated};
+    const json_t *tolerated = json_object_get(entry, "tolerate");
+    WM_TRY_AT(read_variants(&benchmark, error), error, "benchmarks[%zu].variants", position);
+    if (tolerated != NULL) {
+        WM_TRY_AT(read_names(tolerated, wm_emu_check_names, "check", &benchmark.tolerated, error),
+                  error, "benchmarks[%zu].tolerate", position);
+    }
+    WM_TRY(wm_sweeps_read(config, &benchmark, error));
+    for (size_t i = 0; i < workload->variant_count && state->overrides->without_vendors; i++) {
+        benchmark.variants &= ~((uint32_t)workload->variants[i].vendor << i);
+    }
+    if (state->overrides->filter != NULL &&
+        fnmatch(state->overrides->filter, workload->name, 0) != 0) {
+        wm_suggest_offer(&state->filtered, workload->name);
+        return WM_OK;
+    }
+    if (config->benchmark_count == WM_LIMIT_CASES) {
+        return WM_FAIL(error, WM_BAD_INPUT, "benchmarks[%zu]: more than the limit of %d cases",
+                       position, WM_LIMIT_CASES);
+    }
+    WM_PUSH(&config->arena, config->benchmarks, config->benchmark_count, error, benchmark);
+    return WM_OK;
+}
+
+static wm_status read_entry(reader *state, json_t *entry, size_t position) {
+    static const char *const keys[] = {"workload", "params",      "emu",    "variants",
+                                       "tolerate", "description", "source", NULL};
+    wm_error *error = state->error;
+    WM_TRY_AT(wm_json_check_keys(entry, wm_recipe_is_entry(entry) ? wm_recipe_keys : keys, error),
+              error, "benchmarks[%zu]", position);
+    wm_suggestion suggestion = {.typed = wm_json_text_at(entry, "workload")};
+    if (suggestion.typed == NULL || suggestion.typed[0] == '\0') {
+        WM_TRY_AT(wm_json_expected("a name", json_object_get(entry, "workload"), error), error,
+                  "benchmarks[%zu].workload", position);
+    }
+    if (wm_recipe_is_entry(entry)) {
+        const wm_workload *own = NULL;
+        wm_recipe *recipe = NULL;
+        WM_NEW(&state->config->arena, recipe, 1, error);
+        WM_TRY_AT(
+            wm_recipe_read(&state->config->arena, entry, state->config->folder, recipe, error),
+            error, "benchmarks[%zu]", position);
+        WM_TRY(
+            wm_recipe_workload(&state->config->arena, recipe, state->config->builds, &own, error));
+        return add_benchmark(state, own, entry, position);
+    }
+    bool found = false;
+    for (wm_registry next = state->registry; *next != NULL; next++) {
+        wm_suggest_offer(&suggestion, (*next)->name);
+        if (fnmatch(suggestion.typed, (*next)->name, 0) == 0) {
+            found = true;
+            WM_TRY(add_benchmark(state, *next, entry, position));
+        }
+    }
+    if (!found) {
+        wm_error_set(error, "benchmarks[%zu].workload: unknown workload \"%s\"", position,
+                     suggestion.typed);
+        wm_suggest_append(&suggestion, error);
+    }
+    return found ? WM_OK : WM_BAD_INPUT;
+}
+
+static wm_status read_document(reader *state) {
+    wm_config *config = state->config;
+    wm_error *error = state->error;
+    WM_TRY(wm_json_check_keys(
+        config->document,
+        (const char *const[]){"seed", "timing", "benchmarks", "description", "$schema", NULL},
+        error));
+    wm_param whole = {.integer = 1};
+    const json_t *seed = json_object_get(config->document, "seed");
+    if (seed != NULL && (wm_param_from_json("seed", seed, &whole, error) != WM_OK ||
+                         whole.type != WM_PARAM_INTEGER || whole.integer < 0)) {
+        WM_TRY_AT(wm_json_expected("a whole number from 0 up", seed, error), error, "seed");
+    }
+    config->seed = state->overrides->has_seed ? state->overrides->seed : (uint64_t)whole.integer;
+    WM_TRY_AT(read_timing(json_object_get(config->document, "timing"), &config->timing, error),
+              error, "timing");
+    const json_t *list = json_object_get(config->document, "benchmarks");
+    if (json_array_size(list) <= 0) {
+        WM_TRY_AT(wm_json_expected("a list of at least one benchmark", list, error), error,
+                  "benchmarks");
+    }
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        WM_TRY(read_entry(state, json_array_get(list, i), i));
+    }
+    return WM_OK;
+}
+
+static wm_status read_tolerated(reader *state) {
+    for (size_t i = 0; i < state->overrides->tolerated_count; i++) {
+        char *rest = wm_arena_format(&state->config->arena, "%s", state->overrides->tolerated[i]);
+        WM_NEED(rest, state->error);
+        while (rest != NULL) {
+            size_t index = 0;
+            WM_TRY_AT(wm_suggest_choose(strsep(&rest, ","), wm_emu_check_names, "check", &index,
+                                        state->error),
+                      state->error, "--tolerate");
+            state->tolerated |= 1U << index;
+        }
+    }
+    return WM_OK;
+}
+
+static wm_status interpret(wm_config *config, wm_registry registry, const wm_overrides *overrides,
+                           wm_error *error) {
+    reader state = {.config = config,
+                    .registry = registry,
+                    .overrides = overrides,
+                    .filtered.typed = overrides->filter,
+                    .error = error};
+    WM_NEW(&config->arena, config->builds, 1, error);
+    config->builds->listener = overrides->listener;
+    WM_TRY(read_tolerated(&state));
+    WM_TRY_AT(read_document(&state), error, "%s", config->name);
+    if (config->benchmark_count == 0) {
+        wm_error_set(error, "--filter \"%s\" matches no workload of %s", overrides->filter,
+                     config->name);
+        wm_suggest_append(&state.filtered, error);
+        return WM_BAD_INPUT;
+    }
+    if (overrides->variants != NULL) {
+        WM_TRY(wm_select_variants(config, overrides->variants, error));
+    }
+    for (size_t i = 0; i < overrides->set_count; i++) {
+        WM_TRY(wm_sweeps_override(config, overrides->sets[i], error));
+    }
+    for (size_t i = 0; i < config->benchmark_count; i++) {
+        wm_sweeps_settle(&config->benchmarks[i]);
+    }
+    return WM_OK;
+}
+
+wm_status wm_config_parse(const char *name, const char *text, wm_registry registry,
+                          const wm_overrides *overrides, wm_config *config, wm_error *error) {
+    *config = (wm_config){.name = name, .folder = "."};
+    const wm_bytes copy = {wm_arena_copy(&config->arena, text, strlen(text)), strlen(text)};
+    WM_NEED(copy.data, error);
+    WM_TRY(wm_json_parse(name, copy, &config->document, error));
+    return interpret(config, registry, overrides, error);
+}
+
+/* Swaps a result file for the config that it holds. */
+static wm_status unwrap_results(wm_config *config, wm_error *error) {
+    wm_results results;
+    const wm_status status =
+        wm_results_adopt(config->name, json_incref(config->document), &results, error);
+    wm_results_free(&results);
+    WM_TRY(status);
+    const json_t *run = json_object_get(config->document, "run");
+    config->earlier = config->document;
+    config->document = json_incref(json_object_get(run, "config"));
+    config->folder = wm_json_text_at(run, "config_folder") != NULL
+                         ? wm_json_text_at(run, "config_folder")
+                         : config->folder;
+    return json_object_size(config->document) > 0
+               ? WM_OK
+               : WM_FAIL(error, WM_BAD_INPUT, "%s: the results hold no config to repeat",
+                         config->name);
+}
+
+wm_status wm_config_load(const char *path, wm_registry registry, const wm_overrides *overrides,
+                         wm_config *config, wm_error *error) {
+    if (path == NULL) {
+        return wm_config_parse("the default config", default_config, registry, overrides, config,
+                               error);
+    }
+    *config = (wm_config){.name = path};
+    WM_NEED(config->folder = wm_path_folder(&config->arena, path), error);
+    WM_TRY(wm_json_load(path, WM_LIMIT_JSON_BYTES, &config->document, error));
+    if (json_object_get(config->document, "format") != NULL) {
+        WM_TRY(unwrap_results(config, error));
+    }
+    return interpret(config, registry, overrides, error);
+}
+
+void wm_config_free(wm_config *config) {
+    json_decref(config->document);
+    json_decref(config->earlier);
+    if (config->builds != NULL) {
+        wm_builds_free(config->builds);
+    }
+    wm_arena_free(&config->arena);
+    *config = (wm_config){0};
+}

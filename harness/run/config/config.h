@@ -1,0 +1,91 @@
+/* A config, read and checked, with the command line's overrides applied. */
+#ifndef WM_RUN_CONFIG_CONFIG_H
+#define WM_RUN_CONFIG_CONFIG_H
+
+#include "base/json.h"
+#include "compile/builds.h"
+#include "run/case/case.h"
+
+/* The values of one parameter; none for an optional one that is not given. */
+typedef struct {
+    wm_param *values;
+    size_t count;
+    enum {
+        WM_FROM_DEFAULT,
+        WM_FROM_PARAMS,
+        WM_FROM_EMU,
+        WM_FROM_COMMAND
+    } origin;
+} wm_sweep;
+
+typedef enum {
+    WM_SIZES_GPU,
+    WM_SIZES_CPU,
+    WM_SIZES_COUNT
+} wm_sizes;
+
+typedef struct {
+    const wm_workload *workload;
+    size_t position;                                  /* in the config's list */
+    json_t *source;                                   /* that entry */
+    wm_sweep sweeps[WM_SIZES_COUNT][WM_LIMIT_PARAMS]; /* by the workload's parameters */
+    uint32_t variants;
+    uint32_t tolerated;
+} wm_benchmark;
+
+typedef struct {
+    const char *filter;      /* a glob on the workload's name; may be NULL */
+    const char *variants;    /* names, separated by commas; may be NULL */
+    const char *const *sets; /* each NAME=V[,V...] */
+    size_t set_count;
+    const char *const *tolerated; /* names of emulator checks, separated by commas */
+    size_t tolerated_count;
+    bool without_vendors;
+    bool has_seed;
+    uint64_t seed;
+    wm_build_listener listener;
+} wm_overrides;
+
+typedef struct {
+    wm_arena arena;
+    json_t *document;
+    const char *name;   /* for messages */
+    const char *folder; /* that its paths are relative to */
+    json_t *earlier;    /* the result file that it was taken from, or NULL */
+    uint64_t seed;
+    wm_timing timing;
+    bool small;        /* set by the caller: a GPU takes the emulator's sizes too */
+    bool once;         /* set by the caller: the run will verify, and time nothing */
+    wm_builds *builds; /* of users' sources */
+    wm_benchmark *benchmarks;
+    size_t benchmark_count;
+} wm_config;
+
+/* Reads a config file, or the config of a result file; NULL is the built-in default. WM_BAD_INPUT
+ * names the file, the place and the cause. Free `config` whatever the status. */
+wm_status wm_config_load(const char *path, wm_registry registry, const wm_overrides *overrides,
+                         wm_config *config, wm_error *error);
+
+/* The same from text, whose paths are relative to the working folder. */
+wm_status wm_config_parse(const char *name, const char *text, wm_registry registry,
+                          const wm_overrides *overrides, wm_config *config, wm_error *error);
+
+void wm_config_free(wm_config *config);
+
+/* The config with every default and override written out: a new reference, or NULL. */
+json_t *wm_config_resolved(const wm_config *config);
+
+/* Whether any benchmark has a source, whose paths need the config's folder. */
+bool wm_config_uses_files(const wm_config *config);
+
+typedef struct {
+    wm_job *items;
+    size_t count;
+} wm_jobs;
+
+/* Multiplies the sweeps out into the cases for a device, in the config's arena, and plans each, so
+ * that a bad one is found before anything is measured. */
+wm_status wm_config_jobs(wm_config *config, const wm_device_info *device, wm_jobs *jobs,
+                         wm_error *error);
+
+#endif

@@ -1,0 +1,124 @@
+/* The parameter matrix: sweeps multiplied out into cases. */
+#include "base/hash.h"
+#include "base/map.h"
+#include "run/config/config.h"
+
+#include <string.h>
+
+static bool is_given(const wm_benchmark *benchmark, wm_sizes sizes, const char *name) {
+    for (size_t i = 0; i < benchmark->workload->param_count; i++) {
+        if (strcmp(benchmark->workload->params[i].name, name) == 0) {
+            return benchmark->sweeps[sizes][i].count > 0;
+        }
+    }
+    return false;
+}
+
+/* How many values of a parameter the cases go through; 0 if they lack it. */
+static size_t choices(const wm_benchmark *benchmark, wm_sizes sizes, size_t index) {
+    const char *const *others = benchmark->workload->params[index].replaced_by;
+    const bool replaced = others[0] != NULL && is_given(benchmark, sizes, others[0]) &&
+                          (others[1] == NULL || is_given(benchmark, sizes, others[1]));
+    return replaced ? 0 : benchmark->sweeps[sizes][index].count;
+}
+
+static uint64_t count_cases(const wm_benchmark *benchmark, wm_sizes sizes) {
+    uint64_t count = 1;
+    for (size_t i = 0; i < benchmark->workload->param_count; i++) {
+        count = wm_size_product(count, wm_max(choices(benchmark, sizes, i), 1));
+    }
+    return count;
+}
+
+/* The last parameter runs fastest. */
+static wm_job job_at(const wm_benchmark *benchmark, wm_sizes sizes, uint64_t number) {
+    wm_job job = {.workload = benchmark->workload,
+                  .variants = benchmark->variants,
+                  .tolerated = benchmark->tolerated};
+    uint64_t stride = count_cases(benchmark, sizes);
+    for (size_t i = 0; i < benchmark->workload->param_count; i++) {
+        const size_t count = choices(benchmark, sizes, i);
+        if (count > 0) {
+            stride /= count;
+            job.params.items[job.params.count++] =
+                benchmark->sweeps[sizes][i].values[number / stride % count];
+        }
+    }
+    return job;
+}
+
+static wm_status plan_once(const wm_config *config, wm_job *job, const wm_device_info *device,
+                           wm_error *error) {
+    wm_arena arena = {0};
+    wm_case problem;
+    const wm_status status = wm_case_plan(
+        job, config->seed, !wm_device_can(device, WM_CAN_LAUNCH) ? NULL : &device->card, &arena,
+        &problem, error);
+    job->content_hash = problem.content_hash;
+    wm_arena_free(&arena);
+    return status == WM_SKIPPED ? WM_OK : status;
+}
+
+static void foresee(const wm_benchmark *benchmark, wm_sizes sizes) {
+    const wm_workload *workload = benchmark->workload;
+    for (uint64_t number = 0; number < count_cases(benchmark, sizes) && workload->foresee != NULL;
+         number++) {
+        const wm_job job = job_at(benchmark, sizes, number);
+        wm_arena arena = {0};
+        wm_error unused;
+        workload->foresee(&(wm_case){
+            .workload = workload, .params = &job.params, .arena = &arena, .error = &unused});
+        wm_arena_free(&arena);
+    }
+}
+
+/* A case that a config names twice runs once, with the variants of both, so no two rows share a
+ * key. */
+static wm_status add_job(wm_config *config, wm_map *seen, wm_job job, wm_jobs *jobs,
+                         wm_error *error) {
+    uint64_t *place = wm_map_insert_number(
+        seen, &config->arena, wm_hash_text(wm_params_hash(&job.params), job.workload->name));
+    WM_NEED(place, error);
+    if (*place == 0) {
+        job.index = (uint32_t)jobs->count;
+        WM_PUSH(&config->arena, jobs->items, jobs->count, error, job);
+        *place = jobs->count;
+    } else if (jobs->items[*place - 1].workload != job.workload) {
+        return WM_FAIL(error, WM_BAD_INPUT,
+                       "an earlier benchmark has the same name and parameters; rename one");
+    }
+    jobs->items[*place - 1].variants |= job.variants;
+    return WM_OK;
+}
+
+wm_status wm_config_jobs(wm_config *config, const wm_device_info *device, wm_jobs *jobs,
+                         wm_error *error) {
+    const wm_sizes sizes =
+        wm_device_can(device, WM_IS_GPU) && !config->small ? WM_SIZES_GPU : WM_SIZES_CPU;
+    uint64_t total = 0;
+    for (size_t i = 0; i < config->benchmark_count; i++) {
+        total = wm_size_sum(total, count_cases(&config->benchmarks[i], sizes));
+        if (total > WM_LIMIT_CASES) {
+            return WM_FAIL(error, WM_BAD_INPUT,
+                           "%s: benchmarks[%zu]: the sweeps make more than the limit of %d cases",
+                           config->name, config->benchmarks[i].position, WM_LIMIT_CASES);
+        }
+    }
+    for (size_t i = 0; i < config->benchmark_count; i++) {
+        foresee(&config->benchmarks[i], sizes);
+    }
+    *jobs = (wm_jobs){0};
+    wm_map seen = {0};
+    for (const wm_benchmark *benchmark = config->benchmarks;
+         benchmark < config->benchmarks + config->benchmark_count; benchmark++) {
+        for (uint64_t number = 0; number < count_cases(benchmark, sizes); number++) {
+            wm_job job = job_at(benchmark, sizes, number);
+            wm_status status = plan_once(config, &job, device, error);
+            status = status == WM_OK ? add_job(config, &seen, job, jobs, error) : status;
+            WM_TRY_AT(status, error, "%s: benchmarks[%zu] (%s%s%s)", config->name,
+                      benchmark->position, job.workload->name, job.params.count > 0 ? " " : "",
+                      wm_params_format(&job.params).text);
+        }
+    }
+    return WM_OK;
+}
