@@ -17,9 +17,9 @@ static const struct {
 START_TEST(each_form_has_its_effect_on_global_memory) {
     wm_error error;
     wm_ptx_module module;
-    const char *text = test_format(
-        ".version 8.0\n.target sm_80\n.entry k() {\n.reg .b32 %%r<2>;\n.reg .b64 %%rd<2>;\n%s;\n}",
-        forms[_i].text);
+    const char *text = test_format(".version 8.0\n.target sm_80\n.address_size 64\n.entry k() "
+                                   "{\n.reg .b32 %%r<2>;\n.reg .b64 %%rd<2>;\n%s;\n}",
+                                   forms[_i].text);
     ASSERT_OK(wm_ptx_parse(test_arena(), "k.ptx", text, &module, &error));
     const wm_ptx_access *access = wm_ptx_global_access(module.functions->instructions);
     ck_assert_int_eq(access == NULL ? WM_ACCESS_NONE : access->kind, forms[_i].kind);
