@@ -16,8 +16,9 @@ enum {
     WM_LIMIT_CASES = 10000,
     WM_LIMIT_PARAMS = 16,
     WM_LIMIT_BUFFERS = 4000,
-    WM_LIMIT_LAUNCHES = 100000, /* that a variant lists */
-    WM_LIMIT_VARIANTS = 32,
+    WM_LIMIT_LAUNCHES = 100000,  /* that a variant lists */
+    WM_LIMIT_VARIANTS = 1024,    /* of a case, tuning points included */
+    WM_LIMIT_ROWS = 320000,      /* in a result file */
     WM_LIMIT_REGISTERS = 1 << 20 /* declared in one PTX function */
 };
 

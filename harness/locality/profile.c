@@ -149,10 +149,11 @@ static wm_status stage(profiler *own, const wm_job *job, uint64_t seed) {
 
 static wm_status profile_variants(profiler *own, const wm_job *job, uint64_t seed,
                                   wm_locality_case *profile) {
+    WM_NEW(own->arena, profile->rows, job->workload->variant_count, own->error);
     const wm_status staged = stage(own, job, seed);
     for (size_t i = 0; i < job->workload->variant_count; i++) {
         const wm_variant *variant = &job->workload->variants[i];
-        if (((job->variants >> i) & 1) == 0) {
+        if (!wm_variant_set_has(&job->variants, i)) {
             continue;
         }
         wm_locality_row *row = &profile->rows[profile->count++];

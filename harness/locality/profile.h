@@ -92,7 +92,7 @@ typedef struct {
 } wm_locality_row;
 
 typedef struct {
-    wm_locality_row rows[WM_LIMIT_VARIANTS];
+    wm_locality_row *rows;
     size_t count;
     wm_device *recorder; /* owns what the rows point at */
 } wm_locality_case;

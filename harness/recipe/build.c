@@ -215,7 +215,8 @@ wm_status wm_own_build(wm_case *problem, const wm_card *card, const wm_recipe_va
     wm_compilation job = {.arch = card->arch};
     WM_TRY(describe_compilation(problem, &written->module, &job));
     WM_TRY(make_image(problem, job, written, variant));
-    const bool chosen = (problem->variants >> (written - wm_recipe_of(problem)->variants)) & 1;
+    const bool chosen =
+        wm_variant_set_has(&problem->variants, (size_t)(written - wm_recipe_of(problem)->variants));
     for (size_t i = 0; i < variant->launch_count && chosen; i++) {
         wm_ptx_reach reach;
         WM_TRY(wm_ptx_reach_from(problem->arena, &variant->ptx, variant->launches[i].function,

@@ -239,7 +239,8 @@ wm_status wm_recipe_read(wm_arena *arena, json_t *entry, const char *folder, wm_
     const json_t *list = json_object_get(entry, "variants");
     *recipe = (wm_recipe){.name = wm_json_text_at(entry, "workload"), .folder = folder};
     if (json_array_size(list) < 1 || json_array_size(list) > WM_LIMIT_VARIANTS) {
-        WM_TRY_AT(wm_json_expected("a list of 1 to 32 variants", list, error), error, "variants");
+        WM_TRY_AT(wm_json_expected("a list of 1 to 1,024 variants", list, error), error,
+                  "variants");
     }
     for (size_t i = 0; i < json_array_size(list); i++) {
         WM_TRY_AT(read_variant(arena, entry, json_array_get(list, i), recipe, error), error,

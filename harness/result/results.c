@@ -46,10 +46,7 @@ static wm_status read_devices(wm_results *results, const json_t *list, wm_error 
 }
 
 static wm_status read_rows(wm_results *results, const json_t *list, wm_error *error) {
-    enum {
-        MOST_ROWS = WM_LIMIT_CASES * WM_LIMIT_VARIANTS
-    };
-    if (!json_is_array(list) || json_array_size(list) > MOST_ROWS) {
+    if (!json_is_array(list) || json_array_size(list) > WM_LIMIT_ROWS) {
         WM_TRY_AT(wm_json_expected("a list of at most 320,000 rows", list, error), error,
                   "results");
     }

@@ -17,8 +17,9 @@ static uint64_t hash_job(uint64_t hash, const wm_job *job) {
     const uint64_t words[] = {wm_params_hash(&job->params), job->tolerated, job->content_hash};
     /* By name: the config in a result file lists only the variants that were chosen. */
     for (size_t i = 0; i < job->workload->variant_count; i++) {
-        hash =
-            (job->variants >> i) & 1 ? wm_hash_text(hash, job->workload->variants[i].name) : hash;
+        hash = wm_variant_set_has(&job->variants, i)
+                   ? wm_hash_text(hash, job->workload->variants[i].name)
+                   : hash;
     }
     return wm_hash_bytes(wm_hash_text(hash, job->workload->name), words, sizeof words);
 }

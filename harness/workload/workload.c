@@ -95,7 +95,7 @@ void wm_case_fill_normal(const wm_case *problem, size_t buffer, double mean, dou
 
 void wm_case_reserve(wm_case *problem, const char *variant, uint64_t bytes) {
     for (size_t i = 0; i < problem->workload->variant_count; i++) {
-        if (((problem->variants >> i) & 1) &&
+        if (wm_variant_set_has(&problem->variants, i) &&
             (variant == NULL || strcmp(problem->workload->variants[i].name, variant) == 0)) {
             problem->reserved_bytes = wm_size_sum(problem->reserved_bytes, bytes);
         }

@@ -7,6 +7,7 @@
 #include "base/params.h"
 #include "device/device.h"
 #include "result/row.h"
+#include "workload/variants.h"
 
 typedef struct wm_workload wm_workload;
 typedef struct wm_variant wm_variant;
@@ -58,8 +59,8 @@ typedef struct {
     const wm_workload *workload;
     const wm_params *params;
     uint64_t seed;
-    uint32_t variants; /* a bit for each that will run */
-    wm_arena *arena;   /* ends with the case */
+    wm_variant_set variants; /* those that will run */
+    wm_arena *arena;         /* ends with the case */
     wm_error *error;
 
     /* Set by `plan`. */

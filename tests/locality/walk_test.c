@@ -52,7 +52,7 @@ static wm_status try_profile(script wanted, json_t **row, wm_error *error) {
     const wm_variant variant = {.name = "only", .config = &wanted, .setup = set_up, .run = run};
     const wm_workload workload = {
         .name = "tests/locality", .variants = &variant, .variant_count = 1, .plan = plan};
-    const wm_job job = {.workload = &workload, .variants = 1};
+    const wm_job job = {.workload = &workload, .variants.words = {1}};
     const wm_card *card = NULL;
     WM_TRY(wm_card_find("h100", &card, error));
     const wm_device_info device = wm_emu_device_info(card);

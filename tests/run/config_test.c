@@ -18,7 +18,7 @@ static wm_status plan(const char *text, wm_overrides overrides, wm_device_kind k
     *cases = "";
     for (size_t i = 0; i < jobs.count && status == WM_OK; i++) {
         *cases = test_format("%s%s/%x;", *cases, wm_params_format(&jobs.items[i].params).text,
-                             jobs.items[i].variants);
+                             (unsigned)jobs.items[i].variants.words[0]);
     }
     wm_config_free(&config);
     return status;

@@ -62,8 +62,10 @@ const wm_case_rows *test_run_case(test_case wanted) {
     wm_case_rows *rows = wm_arena_take(test_arena(), 1, sizeof *rows);
     ASSERT_OK(wm_case_run(device, &jobs.items[0], &options, &arena, rows, &error));
     /* Through JSON, as a user would see them; that also frees the case's buffers. */
+    const wm_row *made = rows->items;
+    rows->items = wm_arena_take(test_arena(), rows->count, sizeof *made);
     for (size_t i = 0; i < rows->count; i++) {
-        json_t *object = test_json(wm_json_line(&arena, wm_row_to_json(&rows->items[i])));
+        json_t *object = test_json(wm_json_line(&arena, wm_row_to_json(&made[i])));
         ASSERT_OK(wm_row_from_json(test_arena(), object, &rows->items[i], &error));
     }
     wm_arena_free(&arena);

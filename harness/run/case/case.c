@@ -20,16 +20,19 @@ static size_t list_variants(const wm_job *job, const wm_device_info *device,
         return 1;
     }
     for (size_t i = 0; i < job->workload->variant_count; i++) {
-        if ((job->variants >> i) & 1) {
+        if (wm_variant_set_has(&job->variants, i)) {
             variants[count++] = &job->workload->variants[i];
         }
     }
     return count;
 }
 
-void wm_case_name_rows(const wm_job *job, const wm_device_info *device, wm_case_rows *rows) {
+wm_status wm_case_name_rows(const wm_job *job, const wm_device_info *device, wm_arena *arena,
+                            wm_case_rows *rows, wm_error *error) {
     const wm_variant *variants[WM_LIMIT_VARIANTS];
-    rows->count = list_variants(job, device, variants);
+    const size_t count = list_variants(job, device, variants);
+    WM_NEW(arena, rows->items, count, error);
+    rows->count = count;
     for (size_t i = 0; i < rows->count; i++) {
         wm_row *row = &rows->items[i];
         *row = wm_row_empty();
@@ -42,6 +45,7 @@ void wm_case_name_rows(const wm_job *job, const wm_device_info *device, wm_case_
         row->device = device->id;
         row->case_index = job->index;
     }
+    return WM_OK;
 }
 
 wm_status wm_case_plan(const wm_job *job, uint64_t seed, const wm_card *card, wm_arena *arena,
@@ -174,7 +178,8 @@ wm_status wm_case_run(wm_device *device, const wm_job *job, const wm_case_option
                             .arena = arena,
                             .error = error,
                             .rows = rows};
-    wm_case_name_rows(job, &device->info, rows);
+    WM_TRY(wm_case_name_rows(job, &device->info, arena, rows, error));
+    WM_NEW(arena, session->entrants, rows->count, error);
     const wm_status status = run_session(session);
     tear_down(session);
     wm_device_end_case(device);

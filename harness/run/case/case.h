@@ -10,9 +10,9 @@ typedef struct {
     const wm_workload *workload;
     wm_params params;
     uint32_t index;
-    uint32_t variants;     /* a bit for each that is selected */
-    uint32_t tolerated;    /* a bit for each emulator check that only warns */
-    uint64_t content_hash; /* the case's own */
+    wm_variant_set variants; /* those that are selected */
+    uint32_t tolerated;      /* a bit for each emulator check that only warns */
+    uint64_t content_hash;   /* the case's own */
 } wm_job;
 
 /* A variant that is not to be tried again, and why. */
@@ -40,12 +40,13 @@ typedef struct {
 } wm_case_options;
 
 typedef struct {
-    wm_row items[WM_LIMIT_VARIANTS];
+    wm_row *items;
     size_t count;
 } wm_case_rows;
 
 /* A row for each selected variant, or on the host for the reference, with nothing measured. */
-void wm_case_name_rows(const wm_job *job, const wm_device_info *device, wm_case_rows *rows);
+wm_status wm_case_name_rows(const wm_job *job, const wm_device_info *device, wm_arena *arena,
+                            wm_case_rows *rows, wm_error *error);
 
 /* Makes the rows in the arena. A variant's failure becomes its row. This function fails only when
  * the device is lost or sampling breaks off; the step last begun is then to blame. */

@@ -21,7 +21,7 @@ typedef struct {
     wm_error *error;
     wm_case problem;
     wm_case_rows *rows;
-    wm_entrant entrants[WM_LIMIT_VARIANTS]; /* by row */
+    wm_entrant *entrants; /* by row */
     wm_address *addresses;
     wm_kept *inputs;    /* of no bytes for a buffer that is no input */
     wm_output *outputs; /* once something is expected of them */

@@ -60,7 +60,7 @@ static wm_status read_timing(json_t *object, wm_timing *timing, wm_error *error)
 
 /* A list of names as a set of their indices. */
 static wm_status read_names(const json_t *list, const char *const *known, const char *noun,
-                            uint32_t *set, wm_error *error) {
+                            wm_variant_set *set, wm_error *error) {
     if (!json_is_array(list)) {
         return wm_json_expected("a list of names", list, error);
     }
@@ -70,7 +70,7 @@ static wm_status read_names(const json_t *list, const char *const *known, const 
         WM_TRY(json_is_string(name)
                    ? wm_suggest_choose(json_string_value(name), known, noun, &index, error)
                    : wm_json_expected("a name", name, error));
-        *set |= 1U << index;
+        wm_variant_set_add(set, index);
     }
     return WM_OK;
 }
@@ -79,7 +79,9 @@ static wm_status read_variants(wm_benchmark *benchmark, wm_error *error) {
     const wm_workload *workload = benchmark->workload;
     const json_t *list = json_object_get(benchmark->source, "variants");
     if (list == NULL || wm_recipe_is_entry(benchmark->source)) {
-        benchmark->variants = (uint32_t)((UINT64_C(1) << workload->variant_count) - 1);
+        for (size_t i = 0; i < workload->variant_count; i++) {
+            wm_variant_set_add(&benchmark->variants, i);
+        }
         return WM_OK;
     }
     const char *names[WM_LIMIT_VARIANTS + 1] = {0};
@@ -87,7 +89,8 @@ static wm_status read_variants(wm_benchmark *benchmark, wm_error *error) {
         names[i] = workload->variants[i].name;
     }
     WM_TRY(read_names(list, names, "variant", &benchmark->variants, error));
-    return benchmark->variants != 0 ? WM_OK : wm_json_expected("at least one variant", list, error);
+    return json_array_size(list) > 0 ? WM_OK
+                                     : wm_json_expected("at least one variant", list, error);
 }
 
 static wm_status add_benchmark(reader *state, const wm_workload *workload, json_t *entry,
@@ -99,12 +102,16 @@ static wm_status add_benchmark(reader *state, const wm_workload *workload, json_
     const json_t *tolerated = json_object_get(entry, "tolerate");
     WM_TRY_AT(read_variants(&benchmark, error), error, "benchmarks[%zu].variants", position);
     if (tolerated != NULL) {
-        WM_TRY_AT(read_names(tolerated, wm_emu_check_names, "check", &benchmark.tolerated, error),
-                  error, "benchmarks[%zu].tolerate", position);
+        wm_variant_set checks = {0};
+        WM_TRY_AT(read_names(tolerated, wm_emu_check_names, "check", &checks, error), error,
+                  "benchmarks[%zu].tolerate", position);
+        benchmark.tolerated |= (uint32_t)checks.words[0];
     }
     WM_TRY(wm_sweeps_read(config, &benchmark, error));
     for (size_t i = 0; i < workload->variant_count && state->overrides->without_vendors; i++) {
-        benchmark.variants &= ~((uint32_t)workload->variants[i].vendor << i);
+        if (workload->variants[i].vendor) {
+            wm_variant_set_remove(&benchmark.variants, i);
+        }
     }
     if (state->overrides->filter != NULL &&
         fnmatch(state->overrides->filter, workload->name, 0) != 0) {

@@ -29,7 +29,7 @@ typedef struct {
     size_t position;                                  /* in the config's list */
     json_t *source;                                   /* that entry */
     wm_sweep sweeps[WM_SIZES_COUNT][WM_LIMIT_PARAMS]; /* by the workload's parameters */
-    uint32_t variants;
+    wm_variant_set variants;
     uint32_t tolerated;
 } wm_benchmark;
 

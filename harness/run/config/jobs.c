@@ -87,7 +87,7 @@ static wm_status add_job(wm_config *config, wm_map *seen, wm_job job, wm_jobs *j
         return WM_FAIL(error, WM_BAD_INPUT,
                        "an earlier benchmark has the same name and parameters; rename one");
     }
-    jobs->items[*place - 1].variants |= job.variants;
+    wm_variant_set_join(&jobs->items[*place - 1].variants, &job.variants);
     return WM_OK;
 }
 
@@ -96,12 +96,21 @@ wm_status wm_config_jobs(wm_config *config, const wm_device_info *device, wm_job
     const wm_sizes sizes =
         wm_device_can(device, WM_IS_GPU) && !config->small ? WM_SIZES_GPU : WM_SIZES_CPU;
     uint64_t total = 0;
+    uint64_t rows = 0;
     for (size_t i = 0; i < config->benchmark_count; i++) {
-        total = wm_size_sum(total, count_cases(&config->benchmarks[i], sizes));
+        const uint64_t cases = count_cases(&config->benchmarks[i], sizes);
+        total = wm_size_sum(total, cases);
+        rows = wm_size_sum(
+            rows, wm_size_product(cases, wm_variant_set_count(&config->benchmarks[i].variants)));
         if (total > WM_LIMIT_CASES) {
             return WM_FAIL(error, WM_BAD_INPUT,
                            "%s: benchmarks[%zu]: the sweeps make more than the limit of %d cases",
                            config->name, config->benchmarks[i].position, WM_LIMIT_CASES);
+        }
+        if (rows > WM_LIMIT_ROWS) {
+            return WM_FAIL(error, WM_BAD_INPUT,
+                           "%s: benchmarks[%zu]: the sweeps make more than the limit of %d rows",
+                           config->name, config->benchmarks[i].position, WM_LIMIT_ROWS);
         }
     }
     for (size_t i = 0; i < config->benchmark_count; i++) {

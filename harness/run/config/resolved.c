@@ -13,7 +13,7 @@ static json_t *resolve_benchmark(const wm_benchmark *benchmark, bool small) {
     }
     json_t *variants = json_array();
     for (size_t i = 0; i < benchmark->workload->variant_count; i++) {
-        if ((benchmark->variants >> i) & 1) {
+        if (wm_variant_set_has(&benchmark->variants, i)) {
             wm_json_add(&variants, wm_recipe_is_entry(benchmark->source)
                                        ? json_incref(json_array_get(
                                              json_object_get(benchmark->source, "variants"), i))

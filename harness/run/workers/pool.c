@@ -49,7 +49,8 @@ static wm_status send_request(supervisor *state, seat *place) {
         WM_TRY(wm_child_start(&place->child, wm_worker_serve, &worker, state->error));
     }
     /* If the worker has gone, its channel says so at the next poll. */
-    wm_channel_send(place->child.channel, &place->request, sizeof place->request);
+    wm_channel_send(place->child.channel, &place->request,
+                    wm_request_bytes(place->request.row_count));
     place->busy = true;
     place->since = wm_clock_now();
     return WM_OK;
@@ -59,7 +60,7 @@ static wm_status send_request(supervisor *state, seat *place) {
 static wm_status attempt(supervisor *state, seat *place, wm_arena *arena) {
     wm_case_rows *rows = NULL;
     WM_NEW(arena, rows, 1, state->error);
-    wm_case_name_rows(job_of(state, place), state->pool->device, rows);
+    WM_TRY(wm_case_name_rows(job_of(state, place), state->pool->device, arena, rows, state->error));
     for (size_t i = 0; i < rows->count; i++) {
         const wm_exclusion *own = &place->request.exclusions[i];
         const wm_exclusion *failure = own->status != WM_OK ? own : &state->closed;
@@ -88,7 +89,7 @@ static wm_status blame(supervisor *state, seat *place, wm_status status, const c
     if (row == OPENING_DEVICE) {
         exclude(&state->closed, WM_ENVIRONMENT, reason);
     }
-    for (int32_t i = 0; i < WM_LIMIT_VARIANTS; i++) {
+    for (int32_t i = 0; i < (int32_t)place->request.row_count; i++) {
         if (row == WM_NO_VARIANT || row == i) {
             exclude(&place->request.exclusions[i], status, reason);
         }
@@ -151,7 +152,10 @@ static wm_status keep_busy(supervisor *state, seat *place, wm_arena *arena) {
     while (!place->busy && state->next_job < pool->jobs->count) {
         const size_t job = state->next_job++;
         if (!pool->finished[job]) {
-            memset(&place->request, 0, sizeof place->request);
+            /* The host has one row, whatever the variants. */
+            const size_t rows = wm_max(wm_variant_set_count(&pool->jobs->items[job].variants), 1);
+            memset(&place->request, 0, wm_request_bytes(rows));
+            place->request.row_count = (uint32_t)rows;
             place->request.job = (uint32_t)job;
             pool->started(pool->context, job_of(state, place));
             WM_TRY(attempt(state, place, arena));

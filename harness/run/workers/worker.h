@@ -14,8 +14,13 @@ typedef struct {
 
 typedef struct {
     uint32_t job;
-    wm_exclusion exclusions[WM_LIMIT_VARIANTS];
+    uint32_t row_count;
+    wm_exclusion exclusions[WM_LIMIT_VARIANTS]; /* only those of its rows are sent */
 } wm_request;
+
+static inline size_t wm_request_bytes(size_t row_count) {
+    return offsetof(wm_request, exclusions) + row_count * sizeof(wm_exclusion);
+}
 
 /* With WM_OK, a second message follows: the rows, a line of JSON each. Otherwise the worker ends.
  */
