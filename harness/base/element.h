@@ -16,6 +16,10 @@ typedef enum {
     WM_I64,
     WM_F32,
     WM_F64,
+    WM_F16,
+    WM_BF16,
+    WM_E4M3,
+    WM_E5M2,
     WM_ELEMENT_COUNT
 } wm_element;
 
@@ -26,7 +30,15 @@ static inline bool wm_element_is_real(wm_element type) {
     return type >= WM_F32;
 }
 
+/* A real of fewer than 32 bits. */
+static inline bool wm_element_is_narrow(wm_element type) {
+    return type >= WM_F16 && type <= WM_E5M2;
+}
+
 static inline uint32_t wm_element_bytes(wm_element type) {
+    if (wm_element_is_narrow(type)) {
+        return type <= WM_BF16 ? 2 : 1;
+    }
     return wm_element_is_real(type) ? 4U << (type - WM_F32) : 1U << (type / 2);
 }
 

@@ -3,6 +3,7 @@
 #include "base/sizes.h"
 
 #include <cuda_occupancy.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -86,4 +87,23 @@ uint64_t wm_occupancy_l1_bytes(const wm_card *card, uint64_t blocks, uint64_t sh
     /* A driver does not tell the size of L1. On the cards we know, it is 28 to 32 KiB more. */
     const uint64_t whole = card->l1_bytes != 0 ? card->l1_bytes : card->shared_bytes + 28 * WM_KIB;
     return whole - wm_min(carved, whole);
+}
+
+wm_status wm_occupancy_check_cooperative(const wm_card *card, const wm_shape *shape,
+                                         uint32_t registers, uint64_t static_bytes,
+                                         wm_error *error) {
+    if (!shape->cooperative) {
+        return WM_OK;
+    }
+    const uint64_t most =
+        (uint64_t)card->sms * wm_occupancy_blocks(card, (uint32_t)wm_dim3_volume(shape->block),
+                                                  registers,
+                                                  (uint32_t)(static_bytes + shape->shared_bytes));
+    if (wm_dim3_volume(shape->grid) > most) {
+        return WM_FAIL(error, WM_SKIPPED,
+                       "a cooperative launch of %" PRIu64 " blocks, and %s holds %" PRIu64
+                       " at once",
+                       wm_dim3_volume(shape->grid), card->name, most);
+    }
+    return WM_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef WM_CARD_OCCUPANCY_H
 #define WM_CARD_OCCUPANCY_H
 
-#include "card/card.h"
+#include "card/shape.h"
 
 #include <stdbool.h>
 
@@ -32,5 +32,10 @@ uint32_t wm_occupancy_blocks(const wm_card *card, uint32_t block_threads, uint32
 
 /* The L1 that is left when an SM holds `blocks` of this much shared memory each. */
 uint64_t wm_occupancy_l1_bytes(const wm_card *card, uint64_t blocks, uint64_t shared_bytes);
+
+/* WM_SKIPPED if the launch is cooperative, and the card does not hold all its blocks at once. */
+wm_status wm_occupancy_check_cooperative(const wm_card *card, const wm_shape *shape,
+                                         uint32_t registers, uint64_t static_bytes,
+                                         wm_error *error);
 
 #endif

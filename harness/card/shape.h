@@ -4,6 +4,8 @@
 
 #include "card/card.h"
 
+#include <stdbool.h>
+
 typedef struct {
     uint32_t x;
     uint32_t y;
@@ -14,6 +16,7 @@ typedef struct {
     wm_dim3 grid;
     wm_dim3 block;
     uint32_t shared_bytes; /* dynamic */
+    bool cooperative;      /* all blocks are resident at once, and may synchronise */
 } wm_shape;
 
 /* Saturates. */

@@ -33,6 +33,10 @@ static wm_status read_options(const wm_invocation *call, const wm_config *config
                                           .print = print_kernel_text},
                                 .timeout = DEFAULT_TIMEOUT,
                                 .started = wm_progress_case};
+    options->cases.dumps_npy = wm_option_text(call, "npy") != NULL;
+    if (options->cases.dumps_npy && options->cases.dump_folder == NULL) {
+        return WM_FAIL(error, WM_BAD_INPUT, "--npy needs --dump DIR");
+    }
     WM_TRY(wm_option_whole(call, "jobs", 1, 1024, &workers, error));
     options->workers = (uint32_t)workers;
     return wm_option_real(call, "timeout", 0.001, 1e7, &options->timeout, error);
@@ -257,6 +261,7 @@ static const wm_option options[] = {
     {"resume", NULL, "finish the interrupted run in the result file"},
     {"timeout", "S", "give up on a row after this many seconds; 600 by default"},
     {"dump", "DIR", "write each variant's output buffers there"},
+    {"npy", NULL, "with --dump, write them as NumPy arrays"},
     {"keep-outputs", "DIR", "write outputs that have no reference there, named by their hash"},
     {"strict", NULL, "a warning exits 3; a skipped row or a weak check exits 4"},
     {"no-vendor", NULL, "leave out the rows of vendors' libraries"},

@@ -171,7 +171,10 @@ static wm_status check_launch(const wm_device *device, const wm_kernel *kernel,
         return WM_FAIL(error, WM_SKIPPED, "%.0f threads of %.0f registers do not fit in an SM's %d",
                        threads, kernel->resources.registers, WM_SM_REGISTERS);
     }
-    return WM_OK;
+    const double registers = kernel->resources.registers;
+    return wm_occupancy_check_cooperative(&device->info.card, shape,
+                                          isnan(registers) ? 1 : (uint32_t)registers,
+                                          kernel->reach.static_shared_bytes, error);
 }
 
 wm_status wm_device_launch(wm_device *device, wm_kernel *kernel, const wm_shape *shape,

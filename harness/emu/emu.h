@@ -35,6 +35,7 @@ typedef struct {
     uint64_t seed;                    /* of the schedule */
     uint32_t tolerated;               /* a bit for each wm_emu_check that only warns */
     uint64_t block_instruction_limit; /* 0 for WM_LIMIT_BLOCK_INSTRUCTIONS */
+    uint64_t heap_bytes;              /* for malloc in kernels; 0 for a card's default */
     bool portable;                    /* use no vector instructions beyond the baseline's */
     void *context;
     /* Both optional. `warn` hears the first trip of each tolerated check in a launch, and `print` a

@@ -9,6 +9,7 @@
 wm_control wm_run_arithmetic(wm_warp *warp, const wm_op *op, uint32_t mask);
 wm_control wm_run_pack(wm_warp *warp, const wm_op *op, uint32_t mask);   /* detail: the parts */
 wm_control wm_run_unpack(wm_warp *warp, const wm_op *op, uint32_t mask); /* detail: the parts */
+wm_control wm_run_vector_move(wm_warp *warp, const wm_op *op, uint32_t mask);
 wm_control wm_run_offset(wm_warp *warp, const wm_op *op, uint32_t mask); /* in[0] + displacement */
 wm_control wm_run_space_test(wm_warp *warp, const wm_op *op, uint32_t mask);
 wm_control wm_run_clock(wm_warp *warp, const wm_op *op, uint32_t mask);
@@ -16,6 +17,15 @@ wm_control wm_run_hint(wm_warp *warp, const wm_op *op, uint32_t mask);
 
 /* vector.c: a faster handler for an arithmetic operation, or NULL. May set its detail. */
 wm_handler wm_vector_handler(wm_op *op, bool wide);
+/* The handler of a mov that packs or unpacks. */
+wm_handler wm_packing_handler(const wm_op *op, bool wide);
+
+/* product.c */
+wm_handler wm_product_handler(const wm_op *op, bool wide);
+
+/* matrix.c: in[0] is the address, and wmma's stride, if it has one, is the last of `in`. */
+wm_control wm_run_tile_access(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_fragment_access(wm_warp *warp, const wm_op *op, uint32_t mask);
 
 /* access.c: detail is the bytes that a lane moves. */
 wm_control wm_run_load(wm_warp *warp, const wm_op *op, uint32_t mask);
@@ -30,7 +40,8 @@ wm_control wm_run_indexed_branch(wm_warp *warp, const wm_op *op, uint32_t mask);
 wm_control wm_run_exit(wm_warp *warp, const wm_op *op, uint32_t mask);
 wm_control wm_run_trap(wm_warp *warp, const wm_op *op, uint32_t mask);
 
-/* call.c: in[0] is the callee's address. */
+/* call.c: in[0] is the callee's address, and the arguments follow. An argument or result that is a
+ * variable has an absent slot. */
 wm_control wm_run_call(wm_warp *warp, const wm_op *op, uint32_t mask);
 wm_control wm_run_return(wm_warp *warp, const wm_op *op, uint32_t mask);
 

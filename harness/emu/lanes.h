@@ -6,7 +6,7 @@
 #include "emu/state.h"
 
 #ifdef __x86_64__
-#define WM_WIDE __attribute__((target("avx2,fma,bmi,bmi2,popcnt")))
+#define WM_WIDE __attribute__((target("avx2,fma,f16c,bmi,bmi2,popcnt")))
 #else
 #define WM_WIDE
 #endif

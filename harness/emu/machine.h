@@ -19,6 +19,25 @@ typedef struct {
     char name[46];
 } wm_region;
 
+enum {
+    WM_FRESH_BYTE = 0xcd
+};
+
+/* What malloc gave a kernel. Block i has the window WM_WINDOW_COUNT + i. */
+typedef struct {
+    wm_region region; /* keeps its name once it is freed */
+    size_t next_freed;
+} wm_heap_block;
+
+typedef struct {
+    wm_heap_block *blocks;
+    size_t count;
+    uint64_t used_bytes;
+    size_t first_freed;
+    size_t last_freed;
+    size_t freed_count;
+} wm_heap;
+
 struct wm_emu {
     wm_arena arena;
     wm_card card;
@@ -27,8 +46,19 @@ struct wm_emu {
     uint64_t used_bytes;
     uint64_t clock; /* warp instructions so far: what %clock and %globaltimer read */
     bool wide;      /* the CPU has AVX2 and FMA */
+    wm_heap heap;
     wm_region regions[WM_WINDOW_COUNT];
 };
+
+/* The buffer or block of the heap that an address was meant for. It may have no memory. */
+static inline wm_region *wm_region_at(wm_emu *emu, uint64_t address) {
+    const uint64_t window = wm_window_of(address);
+    if (window < WM_WINDOW_COUNT) {
+        return &emu->regions[window];
+    }
+    const uint64_t block = window - WM_WINDOW_COUNT;
+    return block < emu->heap.count ? &emu->heap.blocks[block].region : &emu->regions[0];
+}
 
 struct wm_emu_module {
     wm_emu *emu;

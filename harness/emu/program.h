@@ -46,9 +46,11 @@ struct wm_op {
     uint32_t routine;        /* the function that holds it */
     uint64_t displacement;   /* added to in[0], for an access */
     const uint32_t *targets; /* of brx.idx; `detail` counts them */
-    uint32_t width;          /* see wm_emu_set_width; 0 for its own */
-    bool latch;              /* the one jump back to a loop's header */
-    bool spare; /* it may move bytes that nothing computes with, such as a struct's padding */
+    const struct wm_held_fragment
+        *fragments; /* of a product, by role; or the one that wmma moves */
+    uint32_t width; /* see wm_emu_set_width; 0 for its own */
+    bool latch;     /* the one jump back to a loop's header */
+    bool spare;     /* it may move bytes that nothing computes with, such as a struct's padding */
     const wm_ptx_instruction *source; /* NULL for a jump that the decoder added */
 };
 
@@ -63,6 +65,7 @@ typedef struct {
     uint32_t frame_bytes;
     wm_slot *registers; /* each slot that it uses, once */
     uint32_t register_count;
+    wm_slot *formals; /* its parameters, then its results; absent unless they are registers */
 } wm_emu_routine;
 
 /* A slot that is filled before a warp starts: once for a literal, in each block for a special. */
@@ -112,6 +115,7 @@ struct wm_emu_kernel {
     uint64_t dynamic_shared_offset;
     uint32_t reserved_address; /* in shared memory, of the driver's part; 0 if it is not used */
     uint32_t granule_shift;    /* log2 of the narrowest access that may reach shared memory */
+    bool syncs_grid;           /* it asks for the state that a cooperative launch gives */
     bool blocks_interact;      /* through atomics or volatile accesses to global memory */
 };
 

@@ -129,6 +129,7 @@ typedef struct wm_launch_state {
     uint32_t warp_count;
     uint32_t shared_bytes;
     uint8_t *params;
+    uint64_t grid_state; /* the address that a grid sync counts at; 0 unless it is cooperative */
     uint64_t blocks_per_sm;
     wm_runs *runs;                     /* by operation */
     wm_site *sites;                    /* by operation: what the observers have counted */

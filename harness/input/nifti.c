@@ -48,7 +48,7 @@ static wm_status decode_header(znzFile file, nifti_image **image, int64_t *offse
     return WM_OK;
 }
 
-/* WM_ELEMENT_COUNT stands for the 16-byte float. */
+/* The element after WM_F64 stands for the 16-byte float. */
 static wm_status element_of(const nifti_image *image, wm_element *element, wm_error *error) {
     static const int types[] = {DT_UINT8,  DT_INT8,  DT_UINT16,  DT_INT16,   DT_UINT32,  DT_INT32,
                                 DT_UINT64, DT_INT64, DT_FLOAT32, DT_FLOAT64, DT_FLOAT128};
@@ -98,8 +98,7 @@ static wm_status read_voxels(znzFile file, const nifti_image *image, wm_element 
         }
         for (size_t i = 0; i < count; i++, done++) {
             const double stored =
-                (double)(element == WM_ELEMENT_COUNT ? piece[i]
-                                                     : wm_element_get(element, piece, i));
+                (double)(element > WM_F64 ? piece[i] : wm_element_get(element, piece, i));
             const double value = scaled ? stored * image->scl_slope + image->scl_inter : stored;
             if (!(fabs(value) <= LARGEST_MAGNITUDE)) {
                 return WM_FAIL(error, WM_BAD_INPUT,

@@ -74,6 +74,9 @@ wm_pattern_text wm_access_pattern(const wm_locality_access *access) {
                                         [WM_PATTERN_MISALIGNED] = "misaligned",
                                         [WM_PATTERN_IRREGULAR] = "irregular",
                                         [WM_PATTERN_BULK] = "bulk"};
+    if (wm_ptx_opcodes[access->instruction->form].class == WM_PTX_CLASS_OPAQUE) {
+        return (wm_pattern_text){"texture or surface"};
+    }
     if (access->sums.unknown_requests > 0) {
         return access->instruction->opcode == WM_PTX_UNKNOWN
                    ? (wm_pattern_text){"unknown instruction"}

@@ -1,6 +1,7 @@
 /* One warp at one access: its sectors, its window and its pattern. */
 #include "base/bits.h"
 #include "locality/walk.h"
+#include "ptx/matrix.h"
 
 enum {
     WORD_BYTES = 4,
@@ -205,6 +206,29 @@ static uint32_t global_lanes(const wm_frame *frame, const wm_ptx_operand *operan
                : lanes;
 }
 
+/* wmma moves a fragment in several requests. All lanes give it one address and one stride. */
+static void add_fragment(const wm_frame *frame, wm_locality_access *access, uint32_t lanes,
+                         const wm_lanes *starts) {
+    const wm_ptx_instruction *instruction = access->instruction;
+    const wm_fragment fragment = wm_fragment_moved(instruction);
+    const uint32_t first = (uint32_t)__builtin_ctz(lanes);
+    int64_t stride = wm_fragment_width(&fragment);
+    if (instruction->operand_count == 3 &&
+        !read_lane(frame, &instruction->operands[2], first, &stride)) {
+        access->sums.unknown_requests += weight_of(frame->walk);
+        return;
+    }
+    wm_fragment_request request;
+    for (uint32_t i = 0; wm_fragment_request_at(&fragment, i, &request); i++) {
+        uint64_t addresses[WM_WARP_SIZE];
+        for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+            addresses[lane] =
+                starts->of[first] + wm_fragment_offset(&fragment, &request, lane, (uint32_t)stride);
+        }
+        add_lanes(frame->walk, access, addresses, UINT32_MAX, request.bytes);
+    }
+}
+
 void wm_frame_request(const wm_frame *frame, wm_locality_access *access) {
     const wm_ptx_instruction *instruction = access->instruction;
     const wm_ptx_operand *operand = wm_global_operand(instruction);
@@ -226,6 +250,8 @@ void wm_frame_request(const wm_frame *frame, wm_locality_access *access) {
         copies ? instruction->operands[2].value : wm_ptx_access_bytes(instruction);
     if ((lanes & ~addresses->known) != 0 || bytes == 0 || bytes > WM_SECTOR_BYTES) {
         access->sums.unknown_requests += weight_of(frame->walk);
+    } else if (lanes != 0 && instruction->unit == WM_PTX_UNIT_MATRIX_ACCESS) {
+        add_fragment(frame, access, lanes, addresses);
     } else if (lanes != 0) {
         add_lanes(frame->walk, access, addresses->of, lanes, (uint32_t)bytes);
     }

@@ -62,7 +62,11 @@ static void need(visit *at, const wm_ptx_instruction *instruction) {
         instruction->unit == WM_PTX_UNIT_ACCESS && instruction->spaces[0] != WM_PTX_PARAM;
     step->needed = true;
     want_register(routine, instruction->guard);
-    if (!moves_data) {
+    if (instruction->unit == WM_PTX_UNIT_MATRIX_ACCESS) {
+        for (uint32_t i = 0; step->access != NULL && i < instruction->operand_count; i++) {
+            want_source(at, &instruction->operands[i], false);
+        }
+    } else if (!moves_data) {
         wm_ptx_visit(instruction, want_source, at);
     } else if (step->access != NULL) {
         want_source(at, wm_global_operand(instruction), false);
@@ -185,6 +189,11 @@ static void find_spin(wm_routine *routine, uint32_t position) {
     }
 }
 
+/* These reach only shared memory, even by a generic address. */
+static bool moves_tiles(const wm_ptx_instruction *instruction) {
+    return instruction->form == WM_PTX_LDMATRIX || instruction->form == WM_PTX_STMATRIX;
+}
+
 wm_status wm_routine_build(wm_arena *arena, const wm_ptx_function *function, wm_routine *routine,
                            wm_error *error) {
     *routine = (wm_routine){.function = function, .slot_count = 1};
@@ -196,9 +205,7 @@ wm_status wm_routine_build(wm_arena *arena, const wm_ptx_function *function, wm_
     for (uint32_t i = 0; i < function->instruction_count; i++) {
         const wm_ptx_instruction *instruction = &function->instructions[i];
         const wm_ptx_access *access = wm_ptx_global_access(instruction);
-        /* What is not understood counts only if it names global memory. */
-        if (access != NULL &&
-            (instruction->opcode != WM_PTX_UNKNOWN || access->space == WM_PTX_GLOBAL)) {
+        if (access != NULL && !moves_tiles(instruction)) {
             WM_NEW(arena, routine->steps[i].access, 1, error);
             *routine->steps[i].access =
                 (wm_locality_access){.instruction = instruction, .kind = access->kind};

@@ -383,7 +383,7 @@ static bool is_computable(const wm_ptx_instruction *instruction) {
 void wm_frame_execute(wm_frame *frame, const wm_ptx_instruction *instruction, const wm_step *step) {
     const wm_ptx_opcode opcode = instruction->opcode;
     wm_lanes spare;
-    if (opcode == WM_PTX_MOV) {
+    if (opcode == WM_PTX_MOV && instruction->vector == 1) {
         move(frame, instruction);
     } else if (opcode == WM_PTX_CVTA) {
         convert_address(frame, instruction);

@@ -4,7 +4,6 @@
 #include "ptx/relation.h"
 #include "ptx/semantics.h"
 
-#include <fenv.h>
 #include <math.h>
 
 uint32_t wm_ptx_relation(const wm_ptx_instruction *instruction) {
@@ -35,11 +34,9 @@ uint32_t wm_ptx_relation(const wm_ptx_instruction *instruction) {
 
 static long double value_of(const wm_ptx_instruction *instruction, uint64_t bits,
                             wm_ptx_type type) {
-    if (type == WM_PTX_F16X2) {
-        return value_of(instruction, bits & 0xffff, WM_PTX_F16);
-    }
-    return wm_ptx_is_real(type) ? wm_ptx_decode_real(wm_ptx_flush(instruction, bits, type), type)
-                                : (long double)wm_ptx_exact(bits, type);
+    return wm_ptx_is_real(type)
+               ? wm_real_decode(wm_ptx_format(type), wm_ptx_flush(instruction, bits, type))
+               : (long double)wm_ptx_exact(bits, type);
 }
 
 static bool holds(const wm_ptx_instruction *instruction, const uint64_t *in, uint32_t shift) {
@@ -60,24 +57,23 @@ static uint64_t combine(const wm_ptx_instruction *instruction, bool value, uint6
     return WM_PTX_HAS(instruction, XOR) ? value ^ other : value;
 }
 
-/* Both results: of the two halves of an f16x2, or else of the comparison and its opposite. */
+/* Both results: of the two halves of a pair, or else of the comparison and its opposite. */
 static uint64_t predicates(const wm_ptx_instruction *instruction, const uint64_t *in) {
     const bool first = holds(instruction, in, 0);
     const bool second =
-        instruction->source_types[0] == WM_PTX_F16X2 ? holds(instruction, in, 16) : !first;
+        wm_ptx_is_pair(instruction->source_types[0]) ? holds(instruction, in, 16) : !first;
     return combine(instruction, first, in[2]) | combine(instruction, second, in[2]) << 1;
 }
 
 static uint64_t set(const wm_ptx_instruction *instruction, const uint64_t *in) {
     const wm_ptx_type type = instruction->types[0];
     const uint64_t both = predicates(instruction, in);
-    if (instruction->types[1] == WM_PTX_F16X2) {
-        const uint64_t truth =
-            wm_ptx_is_real(type) ? wm_ptx_encode_real(1, WM_PTX_F16, FE_TONEAREST) : 0xffff;
-        return truth * (both & 1) | truth * (both >> 1) << 16;
+    const uint64_t truth =
+        wm_ptx_is_real(type) ? wm_real_encode(wm_ptx_format(type), 1, FE_TONEAREST) : UINT64_MAX;
+    if (wm_ptx_is_pair(instruction->types[1])) {
+        return (truth & 0xffff) * (both & 1) | (truth & 0xffff) * (both >> 1) << 16;
     }
-    return (both & 1) *
-           (wm_ptx_is_real(type) ? wm_ptx_encode_real(1, type, FE_TONEAREST) : UINT64_MAX);
+    return (both & 1) * truth;
 }
 
 static bool test(const wm_ptx_instruction *instruction, uint64_t bits) {

@@ -9,17 +9,16 @@ static long double source_value(const wm_ptx_instruction *instruction, uint64_t 
     if (!wm_ptx_is_real(from)) {
         return (long double)wm_ptx_exact(bits, from);
     }
-    const wm_ptx_type type = from == WM_PTX_F16X2 ? WM_PTX_F16 : from;
-    const long double value =
-        wm_ptx_decode_real(type == WM_PTX_F32 ? wm_ptx_flush(instruction, bits, type) : bits, type);
+    const long double value = wm_real_decode(
+        wm_ptx_format(from), from == WM_PTX_F32 ? wm_ptx_flush(instruction, bits, from) : bits);
     const bool whole = WM_PTX_HAS(instruction, RNI) || WM_PTX_HAS(instruction, RZI) ||
                        WM_PTX_HAS(instruction, RMI) || WM_PTX_HAS(instruction, RPI);
-    return whole ? wm_ptx_round(value, wm_ptx_rounding(instruction)) : value;
+    return whole ? wm_real_round(value, wm_ptx_rounding(instruction)) : value;
 }
 
 static uint64_t to_real(const wm_ptx_instruction *instruction, wm_ptx_type type, uint64_t source) {
     const long double value = wm_ptx_clamp_real(instruction, source_value(instruction, source));
-    const uint64_t bits = wm_ptx_encode_real(value, type, wm_ptx_rounding(instruction));
+    const uint64_t bits = wm_real_encode(wm_ptx_format(type), value, wm_ptx_rounding(instruction));
     return type == WM_PTX_F32 ? wm_ptx_flush(instruction, bits, type) : bits;
 }
 
@@ -49,9 +48,12 @@ uint64_t wm_ptx_convert(const wm_ptx_instruction *instruction, const uint64_t *i
         return (in[2] << bits | saturated(instruction, in[0])) << bits |
                saturated(instruction, in[1]);
     }
-    if (type == WM_PTX_F16X2) {
-        return to_real(instruction, WM_PTX_F16, in[0]) << 16 |
-               to_real(instruction, WM_PTX_F16, in[1]);
+    if (wm_ptx_is_real(type) && wm_ptx_is_pair(type)) {
+        const wm_ptx_type from = instruction->types[1];
+        const uint64_t upper = wm_ptx_is_pair(from) ? wm_ptx_half(in[0], from, 1) : in[0];
+        const uint64_t lower = wm_ptx_is_pair(from) ? wm_ptx_half(in[0], from, 0) : in[1];
+        return to_real(instruction, type, upper) << wm_ptx_bits(type) / 2 |
+               to_real(instruction, type, lower);
     }
     if (wm_ptx_is_real(type)) {
         return to_real(instruction, type, in[0]);

@@ -36,9 +36,9 @@ static wm_status read_element(wm_ptx_parser *parser, wm_ptx_variable *variable, 
 }
 
 static wm_status add_registers(wm_ptx_parser *parser, wm_token name, wm_ptx_type type,
-                               uint32_t range) {
+                               uint32_t range, uint32_t lanes) {
     wm_ptx_function *function = &parser->module->functions[parser->function];
-    const uint64_t count = wm_max(range, 1);
+    const uint64_t count = wm_max(range, 1) * lanes;
     parser->registers_declared += count;
     if (function->register_count + count > WM_LIMIT_REGISTERS ||
         parser->registers_declared > UINT64_C(8) * WM_LIMIT_REGISTERS) {
@@ -50,7 +50,8 @@ static wm_status add_registers(wm_ptx_parser *parser, wm_token name, wm_ptx_type
     WM_NEED(added.name, parser->error);
     const wm_ptx_operand meaning = {.kind = type == WM_PTX_NONE ? WM_PTX_OPERAND_UNKNOWN
                                                                 : WM_PTX_OPERAND_REGISTER,
-                                    .index = function->register_count};
+                                    .index = function->register_count,
+                                    .count = lanes == 1 || type == WM_PTX_NONE ? 0 : lanes};
     for (uint64_t i = 0; i < count; i++) {
         WM_PUSH(parser->arena, function->registers, function->register_count, parser->error, added);
     }
@@ -70,9 +71,28 @@ wm_status wm_parser_registers(wm_ptx_parser *parser) {
             WM_TRY(wm_parser_count(parser, &range));
             WM_TRY(wm_parser_expect(parser, ">"));
         }
-        WM_TRY(add_registers(parser, name, lanes == 1 ? element.type : WM_PTX_NONE, range));
+        WM_TRY(add_registers(parser, name, element.type, range, lanes));
     } while (wm_parser_accept(parser, ","));
     return wm_parser_expect(parser, ";");
+}
+
+wm_status wm_parser_register_parameter(wm_ptx_parser *parser) {
+    wm_ptx_module *module = parser->module;
+    const wm_token first = wm_parser_take(parser);
+    wm_ptx_variable variable = {.space = WM_PTX_PARAM,
+                                .in_register = true,
+                                .held_in = module->functions[parser->function].register_count,
+                                .owner = parser->function};
+    uint32_t lanes = 0;
+    wm_token name;
+    WM_TRY(read_element(parser, &variable, &lanes));
+    WM_TRY(wm_parser_name(parser, &name));
+    WM_NEED(variable.name = wm_arena_copy(parser->arena, name.text, name.length), parser->error);
+    variable.alignment = 1;
+    variable.bytes = wm_ptx_bits(variable.type) / 8;
+    variable.span = wm_parser_span(parser, first);
+    WM_PUSH(parser->arena, module->variables, module->variable_count, parser->error, variable);
+    return add_registers(parser, name, lanes == 1 ? variable.type : WM_PTX_NONE, 0, 1);
 }
 
 static wm_status read_symbol(wm_ptx_parser *parser, wm_ptx_operand *value) {

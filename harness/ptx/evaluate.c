@@ -38,13 +38,15 @@ uint64_t wm_ptx_evaluate(const wm_ptx_instruction *instruction,
                                               : wm_ptx_extend(result, instruction->result_type);
 }
 
-static uint64_t add_reals(const wm_ptx_instruction *instruction, uint64_t old, uint64_t b) {
+static uint64_t combine_reals(const wm_ptx_instruction *instruction, wm_ptx_opcode opcode,
+                              uint64_t old, uint64_t b) {
+    const wm_ptx_type type = instruction->types[0];
     /* An atomic f32 sum flushes subnormals in global memory, and keeps them in shared memory. */
-    const bool flushes =
-        instruction->types[0] == WM_PTX_F32 && instruction->spaces[0] != WM_PTX_SHARED;
-    wm_ptx_instruction add = {.opcode = WM_PTX_ADD, .types = {instruction->types[0]}};
-    add.modifiers[WM_PTX_MOD_FTZ / 64] = (uint64_t)flushes << (WM_PTX_MOD_FTZ % 64);
-    return wm_ptx_real(&add, (const uint64_t[]){old, b, 0});
+    const bool flushes = type == WM_PTX_F32 && instruction->spaces[0] != WM_PTX_SHARED;
+    wm_ptx_instruction plain = {
+        .opcode = opcode, .types = {type}, .source_types = {type, type, type}};
+    plain.modifiers[WM_PTX_MOD_FTZ / 64] = (uint64_t)flushes << (WM_PTX_MOD_FTZ % 64);
+    return wm_ptx_real(&plain, (const uint64_t[]){old, b, 0});
 }
 
 uint64_t wm_ptx_evaluate_atomic(const wm_ptx_instruction *instruction, uint64_t old, uint64_t b,
@@ -53,12 +55,16 @@ uint64_t wm_ptx_evaluate_atomic(const wm_ptx_instruction *instruction, uint64_t 
     const __int128_t held = wm_ptx_exact(wm_ptx_extend(old, type), type);
     const __int128_t given = wm_ptx_exact(wm_ptx_extend(b, type), type);
     if (WM_PTX_HAS(instruction, ADD)) {
-        return wm_ptx_is_real(type) ? add_reals(instruction, old, b) : old + b;
+        return wm_ptx_is_real(type) ? combine_reals(instruction, WM_PTX_ADD, old, b) : old + b;
     }
     if (WM_PTX_HAS(instruction, CAS)) {
         return held == given ? c : old;
     }
     if (WM_PTX_HAS(instruction, MIN) || WM_PTX_HAS(instruction, MAX)) {
+        if (wm_ptx_is_real(type)) {
+            return combine_reals(instruction,
+                                 WM_PTX_HAS(instruction, MIN) ? WM_PTX_MIN : WM_PTX_MAX, old, b);
+        }
         return (held < given) == WM_PTX_HAS(instruction, MIN) ? old : b;
     }
     if (WM_PTX_HAS(instruction, INC)) {

@@ -1,25 +1,27 @@
-/* Floating-point formats: f16, f32 and f64 as bit patterns. A long double holds every value of
- * these and of the 64-bit integers exactly, so it is the common form. */
+/* PTX's real types as formats, and the modifiers that round and clamp them. */
 #ifndef WM_PTX_FORMATS_H
 #define WM_PTX_FORMATS_H
 
+#include "base/bits.h"
+#include "base/real.h"
 #include "ptx/module.h"
 
-/* The rounding of the instruction, as a mode of <fenv.h>. */
+/* The rounding of the instruction: see base/real.h. */
 int wm_ptx_rounding(const wm_ptx_instruction *instruction);
 
-/* Rounds to a whole number. */
-long double wm_ptx_round(long double value, int rounding);
+/* Of a real type, or of each half of a pair. */
+wm_real_format wm_ptx_format(wm_ptx_type type);
 
-long double wm_ptx_decode_real(uint64_t bits, wm_ptx_type type);
-
-/* Rounds once. A NaN becomes the format's canonical one. */
-uint64_t wm_ptx_encode_real(long double value, wm_ptx_type type, int rounding);
+/* The lower (0) or upper (1) half of a pair. Any other type has only the first. */
+static inline uint64_t wm_ptx_half(uint64_t bits, wm_ptx_type type, uint32_t which) {
+    const uint32_t width = wm_ptx_bits(wm_ptx_element(type));
+    return (bits >> (which * width % 64)) & wm_low_bits(width);
+}
 
 /* Turns a subnormal into a zero of its sign if the instruction has .ftz. */
 uint64_t wm_ptx_flush(const wm_ptx_instruction *instruction, uint64_t bits, wm_ptx_type type);
 
-/* Applies .sat and .relu. */
+/* Applies .sat, .relu and .satfinite. */
 long double wm_ptx_clamp_real(const wm_ptx_instruction *instruction, long double value);
 
 #endif

@@ -1,8 +1,42 @@
 /* Instructions and their operands. */
 #include "ptx/parser.h"
 
+#include <string.h>
+
+/* An element of a vector register: name.x, or name.r. */
+static bool name_element(const wm_ptx_parser *parser, wm_token name, wm_ptx_operand *operand) {
+    static const char letters[] = "xyzwrgba";
+    const char *letter = strchr(letters, name.text[name.length - 1]);
+    if (name.length < 3 || name.text[name.length - 2] != '.' || letter == NULL) {
+        return false;
+    }
+    const uint32_t element = (uint32_t)(letter - letters) % 4;
+    name.length -= 2;
+    if (!wm_parser_look_up(parser, name, operand) || operand->kind != WM_PTX_OPERAND_REGISTER ||
+        element >= operand->count) {
+        return false;
+    }
+    operand->index += element;
+    operand->count = 0;
+    return true;
+}
+
+/* A whole vector register is the list of its elements. */
+static wm_status spell_out(wm_ptx_parser *parser, wm_ptx_operand *operand) {
+    if (operand->kind != WM_PTX_OPERAND_REGISTER || operand->count == 0) {
+        return WM_OK;
+    }
+    WM_NEW(parser->arena, operand->items, operand->count, parser->error);
+    for (uint32_t i = 0; i < operand->count; i++) {
+        operand->items[i] = (wm_ptx_operand){
+            .kind = WM_PTX_OPERAND_REGISTER, .index = operand->index + i, .span = operand->span};
+    }
+    operand->kind = WM_PTX_OPERAND_LIST;
+    return WM_OK;
+}
+
 static void name_operand(const wm_ptx_parser *parser, wm_token name, wm_ptx_operand *operand) {
-    if (wm_parser_look_up(parser, name, operand)) {
+    if (wm_parser_look_up(parser, name, operand) || name_element(parser, name, operand)) {
         return;
     }
     *operand = (wm_ptx_operand){.kind = WM_PTX_OPERAND_UNKNOWN};
@@ -34,7 +68,7 @@ wm_status wm_parser_atom(wm_ptx_parser *parser, wm_ptx_operand *operand) {
         WM_TRY(wm_parser_constant(parser, &offset));
         operand->value += offset.value;
     }
-    return WM_OK;
+    return spell_out(parser, operand);
 }
 
 static wm_status add_item(wm_ptx_parser *parser, wm_ptx_operand *list) {
@@ -140,8 +174,10 @@ static wm_status read_unknown_operands(wm_ptx_parser *parser, wm_ptx_instruction
     while (parser->token.kind != WM_TOKEN_END && !wm_parser_at(parser, ";")) {
         const wm_token token = wm_parser_take(parser);
         wm_ptx_operand operand;
-        if (token.kind == WM_TOKEN_WORD && wm_parser_look_up(parser, token, &operand)) {
+        if (token.kind == WM_TOKEN_WORD &&
+            (wm_parser_look_up(parser, token, &operand) || name_element(parser, token, &operand))) {
             operand.span = wm_parser_span(parser, token);
+            WM_TRY(spell_out(parser, &operand));
             WM_PUSH(parser->arena, instruction->operands, instruction->operand_count, parser->error,
                     operand);
         }
@@ -221,7 +257,10 @@ void wm_parser_check_instruction(wm_ptx_instruction *instruction) {
     const wm_ptx_opcode_facts *facts = &wm_ptx_opcodes[instruction->opcode];
     bool unknown = instruction->operand_count < facts->least_operands ||
                    instruction->operand_count > facts->most_operands;
+    instruction->opcode = unknown ? WM_PTX_UNKNOWN : instruction->opcode;
     wm_parser_resolve(instruction);
+    unknown |= instruction->unit == WM_PTX_UNIT_NONE &&
+               (facts->unit == WM_PTX_UNIT_MATRIX || facts->unit == WM_PTX_UNIT_MATRIX_ACCESS);
     wm_ptx_visit(instruction, note_unknown, &unknown);
     if (unknown || !has_valid_targets(instruction)) {
         instruction->opcode = WM_PTX_UNKNOWN;

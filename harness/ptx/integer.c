@@ -55,7 +55,23 @@ static uint64_t dot_product(const wm_ptx_instruction *instruction, const uint64_
     return total;
 }
 
+/* The same instruction on each half of a pair. */
+static uint64_t on_halves(const wm_ptx_instruction *instruction, const uint64_t *in, bool *carry) {
+    wm_ptx_instruction single = *instruction;
+    const wm_ptx_type type = single.types[0] = single.result_type =
+        wm_ptx_element(instruction->types[0]);
+    uint64_t result = 0;
+    for (uint32_t half = 0; half < 2; half++) {
+        const uint64_t halves[] = {field(in[0], half, 16, type), field(in[1], half, 16, type), 0};
+        result |= (wm_ptx_integer(&single, halves, carry) & 0xffff) << (16 * half);
+    }
+    return result;
+}
+
 uint64_t wm_ptx_integer(const wm_ptx_instruction *instruction, const uint64_t *in, bool *carry) {
+    if (wm_ptx_is_pair(instruction->types[0])) {
+        return on_halves(instruction, in, carry);
+    }
     const __int128_t a = wm_ptx_exact(in[0], instruction->types[0]);
     const __int128_t b = wm_ptx_exact(in[1], instruction->types[0]);
     switch (instruction->opcode) {

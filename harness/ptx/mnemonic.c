@@ -1,6 +1,7 @@
 /* Turns "ld.global.v4.f32" into an opcode, spaces, types and modifiers. */
 #include "ptx/parser.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -39,7 +40,24 @@ static const char *usual_spelling(const char *mnemonic, char *buffer, size_t siz
 typedef struct {
     size_t types;
     size_t spaces;
+    size_t layouts;
 } found_so_far;
+
+/* "m16n8k16", or "m8n8". */
+static bool read_shape(const char *word, size_t length, wm_ptx_shape *shape) {
+    uint16_t sides[3] = {0};
+    size_t used = 0;
+    for (size_t i = 0; i < WM_COUNT(sides) && used < length && word[used] == "mnk"[i]; i++) {
+        for (used++; isdigit((unsigned char)word[used]) && sides[i] < 1000; used++) {
+            sides[i] = (uint16_t)(10 * sides[i] + word[used] - '0');
+        }
+    }
+    if (used != length || sides[0] == 0 || sides[1] == 0) {
+        return false;
+    }
+    *shape = (wm_ptx_shape){sides[0], sides[1], sides[2]};
+    return true;
+}
 
 static bool add_word(wm_ptx_instruction *instruction, const char *word, size_t length,
                      found_so_far *found) {
@@ -62,6 +80,14 @@ static bool add_word(wm_ptx_instruction *instruction, const char *word, size_t l
             instruction->modifiers[i / 64] |= UINT64_C(1) << (i % 64);
             return true;
         }
+    }
+    if ((wm_ptx_word_is(word, length, "row") || wm_ptx_word_is(word, length, "col")) &&
+        found->layouts < WM_COUNT(instruction->by_column)) {
+        instruction->by_column[found->layouts++] = word[0] == 'c';
+        return true;
+    }
+    if (read_shape(word, length, &instruction->shape)) {
+        return true;
     }
     /* Eviction priorities and prefetch sizes change no value. */
     return starts_with(word, "L1::") || starts_with(word, "L2::");

@@ -63,14 +63,23 @@ enum {
     WM_PTX_MOST_SOURCES = 4 /* of an arithmetic instruction */
 };
 
+/* Of a product of matrices: M by K times K by N. Zeros where the mnemonic names none. */
+typedef struct {
+    uint16_t m;
+    uint16_t n;
+    uint16_t k;
+} wm_ptx_shape;
+
 /* A call always has three operands: the list of results, the callee and the list of arguments. */
 typedef struct {
     wm_ptx_opcode opcode;   /* WM_PTX_UNKNOWN unless all of it is understood */
     wm_ptx_opcode form;     /* the row of isa.def that it starts like, even then */
     const char *mnemonic;   /* as written: "ld.global.v4.f32" */
-    wm_ptx_type types[3];   /* in the order written */
+    wm_ptx_type types[4];   /* in the order written */
     wm_ptx_space spaces[2]; /* in the order written */
     uint32_t vector;        /* 1, 2 or 4 */
+    wm_ptx_shape shape;
+    bool by_column[2]; /* .col, not .row, in the order written */
     uint64_t modifiers[(WM_PTX_MODIFIER_COUNT + 63) / 64];
     uint32_t guard; /* a predicate register, or WM_PTX_NO_INDEX */
     bool guard_negated;
@@ -107,6 +116,8 @@ typedef struct {
     uint32_t alignment;
     bool array;
     bool external;    /* with WM_PTX_SHARED: dynamic shared memory */
+    bool in_register; /* a function's .reg parameter, which is then its register `held_in` */
+    uint32_t held_in;
     uint32_t owner;   /* the function that declares it, or WM_PTX_NO_INDEX */
     uint8_t *initial; /* the first initial_bytes; the rest is zero */
     size_t initial_bytes;

@@ -81,10 +81,13 @@ static wm_status read_parameters(wm_ptx_parser *parser, uint32_t **variables, ui
         return WM_OK;
     }
     do {
-        if (!wm_parser_at(parser, ".param") && !wm_parser_at(parser, ".reg")) {
+        if (wm_parser_at(parser, ".param")) {
+            WM_TRY(wm_parser_variables(parser, parser->token, false, true));
+        } else if (wm_parser_at(parser, ".reg") && !current(parser)->kernel) {
+            WM_TRY(wm_parser_register_parameter(parser));
+        } else {
             return wm_parser_expected(parser, ".param");
         }
-        WM_TRY(wm_parser_variables(parser, parser->token, false, true));
         WM_PUSH(parser->arena, *variables, *count, parser->error,
                 parser->module->variable_count - 1);
     } while (wm_parser_accept(parser, ","));

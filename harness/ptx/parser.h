@@ -85,12 +85,14 @@ wm_status wm_parser_open_scope(wm_ptx_parser *parser, wm_ptx_scope *scope);
 void wm_parser_close_scope(wm_ptx_parser *parser, wm_ptx_scope scope);
 wm_status wm_parser_declare(wm_ptx_parser *parser, wm_token name, wm_ptx_operand meaning,
                             uint32_t range);
+/* A vector register comes as the first of `count`, with no items. */
 bool wm_parser_look_up(const wm_ptx_parser *parser, wm_token name, wm_ptx_operand *meaning);
 /* Leaves an unknown or label operand, which must not move again, to the end of its scope. */
 wm_status wm_parser_defer(wm_ptx_parser *parser, wm_ptx_operand *operand);
 
-/* declaration.c: both start at the state space. */
+/* declaration.c: all start at the state space. */
 wm_status wm_parser_registers(wm_ptx_parser *parser);
+wm_status wm_parser_register_parameter(wm_ptx_parser *parser);
 /* A parameter is one variable with no semicolon. `first` is the declaration's first token. */
 wm_status wm_parser_variables(wm_ptx_parser *parser, wm_token first, bool external, bool parameter);
 

@@ -3,7 +3,6 @@
 #include "ptx/formats.h"
 #include "ptx/semantics.h"
 
-#include <fenv.h>
 #include <tgmath.h>
 
 /* The operations that IEEE 754 rounds once, in the precision of their operands. The volatile values
@@ -48,7 +47,17 @@
 
 DEFINE_ROUNDED(rounded_f32, float)
 DEFINE_ROUNDED(rounded_f64, double)
-DEFINE_ROUNDED(exact_f16, long double)
+DEFINE_ROUNDED(rounded_wide, long double)
+
+/* For a format that is narrower than a long double, which rounds the result again. That is harmless
+ * but for an fma whose product is a tie of the format and whose addend is too small to show. */
+static long double nearly_exact(wm_ptx_opcode opcode, const long double *in) {
+    const long double result = rounded_wide(opcode, in, FE_TONEAREST);
+    if (opcode == WM_PTX_FMA && in[2] != 0 && isfinite(result) && result == in[0] * in[1]) {
+        return nextafter(result, copysign(HUGE_VALL, in[2]));
+    }
+    return result;
+}
 
 static long double extreme(const wm_ptx_instruction *instruction, long double a, long double b) {
     if (isnan(a) || isnan(b)) {
@@ -58,13 +67,23 @@ static long double extreme(const wm_ptx_instruction *instruction, long double a,
     return a_is_less == (instruction->opcode == WM_PTX_MIN) ? a : b;
 }
 
+static long double extreme_of_all(const wm_ptx_instruction *instruction, const long double *in) {
+    const bool sizes = WM_PTX_HAS(instruction, ABS);
+    long double result = sizes ? fabs(in[0]) : in[0];
+    for (uint32_t i = 1; i < (instruction->operand_count == 4 ? 3U : 2U); i++) {
+        result = extreme(instruction, result, sizes ? fabs(in[i]) : in[i]);
+    }
+    return WM_PTX_HAS(instruction, XORSIGN) && !signbit(in[0]) != !signbit(in[1]) ? -result
+                                                                                  : result;
+}
+
 static long double compute(const wm_ptx_instruction *instruction, wm_ptx_type type,
                            const long double *in) {
     const double a = (double)in[0];
     switch (instruction->opcode) {
     case WM_PTX_MIN:
     case WM_PTX_MAX:
-        return extreme(instruction, in[0], in[1]);
+        return extreme_of_all(instruction, in);
     case WM_PTX_RSQRT:
         return 1 / sqrt(in[0]);
     case WM_PTX_SIN:
@@ -86,21 +105,21 @@ static long double compute(const wm_ptx_instruction *instruction, wm_ptx_type ty
         return in[0] * copysign(0.0L, in[1]);
     }
     const int rounding = wm_ptx_rounding(instruction);
-    if (type == WM_PTX_F16) {
-        return exact_f16(instruction->opcode, in, rounding);
+    if (wm_ptx_bits(type) < 32) {
+        return nearly_exact(instruction->opcode, in);
     }
     return (type == WM_PTX_F32 ? rounded_f32 : rounded_f64)(instruction->opcode, in, rounding);
 }
 
-static uint64_t scalar(const wm_ptx_instruction *instruction, wm_ptx_type type, const uint64_t *in,
-                       uint32_t shift) {
-    const uint64_t mask = wm_low_bits(wm_ptx_bits(type));
-    const uint64_t sign = mask ^ (mask >> 1);
+static uint64_t scalar(const wm_ptx_instruction *instruction, const uint64_t *in, uint32_t half) {
+    const wm_ptx_type type = wm_ptx_element(instruction->types[0]);
+    const uint64_t sign = UINT64_C(1) << (wm_ptx_bits(type) - 1);
     uint64_t bits[3];
     long double values[3];
     for (size_t i = 0; i < 3; i++) {
-        bits[i] = wm_ptx_flush(instruction, (in[i] >> shift) & mask, type);
-        values[i] = wm_ptx_decode_real(bits[i], type);
+        const wm_ptx_type source = instruction->source_types[i];
+        bits[i] = wm_ptx_flush(instruction, wm_ptx_half(in[i], source, half), source);
+        values[i] = wm_real_decode(wm_ptx_format(source), bits[i]);
     }
     switch (instruction->opcode) {
     case WM_PTX_ABS:
@@ -113,13 +132,12 @@ static uint64_t scalar(const wm_ptx_instruction *instruction, wm_ptx_type type, 
         break;
     }
     const long double result = wm_ptx_clamp_real(instruction, compute(instruction, type, values));
-    return wm_ptx_flush(instruction, wm_ptx_encode_real(result, type, FE_TONEAREST), type);
+    return wm_ptx_flush(instruction, wm_real_encode(wm_ptx_format(type), result, FE_TONEAREST),
+                        type);
 }
 
 uint64_t wm_ptx_real(const wm_ptx_instruction *instruction, const uint64_t *in) {
-    if (instruction->types[0] == WM_PTX_F16X2) {
-        return scalar(instruction, WM_PTX_F16, in, 16) << 16 |
-               scalar(instruction, WM_PTX_F16, in, 0);
-    }
-    return scalar(instruction, instruction->types[0], in, 0);
+    const wm_ptx_type type = instruction->types[0];
+    const uint64_t upper = wm_ptx_is_pair(type) ? scalar(instruction, in, 1) : 0;
+    return upper << wm_ptx_bits(type) / 2 | scalar(instruction, in, 0);
 }

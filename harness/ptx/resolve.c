@@ -1,4 +1,5 @@
 /* The one pass that gives an instruction its types and memory effects, from its row of isa.def. */
+#include "ptx/matrix.h"
 #include "ptx/parser.h"
 
 #include <string.h>
@@ -45,6 +46,9 @@ static wm_ptx_unit unit_of(const wm_ptx_instruction *instruction, wm_ptx_unit un
         return WM_PTX_UNIT_NONE;
     }
     switch (unit) {
+    case WM_PTX_UNIT_MATRIX:
+    case WM_PTX_UNIT_MATRIX_ACCESS:
+        return wm_matrix_is_known(instruction) ? unit : WM_PTX_UNIT_NONE;
     case WM_PTX_UNIT_NUMERIC:
         return wm_ptx_is_real(type) ? WM_PTX_UNIT_REAL : WM_PTX_UNIT_INTEGER;
     case WM_PTX_UNIT_INTEGER:
@@ -63,8 +67,9 @@ static void resolve_effect(wm_ptx_instruction *instruction, wm_ptx_effect effect
                                            [WM_PTX_EFFECT_ATOMIC] = WM_ACCESS_ATOMIC,
                                            [WM_PTX_EFFECT_COPY] = WM_ACCESS_STORE,
                                            [WM_PTX_EFFECT_BULK_COPY] = WM_ACCESS_STORE};
-    instruction->accesses[0] =
-        (wm_ptx_access){kinds[effect], instruction->spaces[0], instruction->writes};
+    const bool opaque = wm_ptx_opcodes[instruction->form].class == WM_PTX_CLASS_OPAQUE;
+    instruction->accesses[0] = (wm_ptx_access){
+        kinds[effect], opaque ? WM_PTX_GLOBAL : instruction->spaces[0], instruction->writes};
     if (effect == WM_PTX_EFFECT_COPY || effect == WM_PTX_EFFECT_BULK_COPY) {
         instruction->accesses[1] = (wm_ptx_access){WM_ACCESS_LOAD, instruction->spaces[1], 1};
     }
@@ -86,4 +91,10 @@ void wm_parser_resolve(wm_ptx_instruction *instruction) {
     instruction->unit = typed && instruction->opcode != WM_PTX_UNKNOWN
                             ? unit_of(instruction, facts->unit)
                             : WM_PTX_UNIT_NONE;
+    /* Of mixed precision: all sources but the last have the second type. */
+    if (instruction->unit == WM_PTX_UNIT_REAL && instruction->types[1] != WM_PTX_NONE) {
+        for (uint32_t i = 0; i + 2 < instruction->operand_count; i++) {
+            instruction->source_types[i] = instruction->types[1];
+        }
+    }
 }

@@ -77,7 +77,7 @@ bool wm_parser_look_up(const wm_ptx_parser *parser, wm_token name, wm_ptx_operan
         return false;
     }
     *meaning = parser->symbols[wm_max(exact, ranged) - 1].meaning;
-    meaning->index += ranged > exact ? number : 0;
+    meaning->index += ranged > exact ? number * (uint32_t)wm_max(meaning->count, 1) : 0;
     return true;
 }
 

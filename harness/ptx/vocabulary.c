@@ -6,7 +6,8 @@
 
 #define WM_FORM(name, text, class, unit, least, most, types, effect)                               \
     {text, WM_PTX_CLASS_##class, WM_PTX_UNIT_##unit, least, most, types, WM_PTX_EFFECT_##effect},
-#define TYPE(name, text, bits, family) {text, bits, WM_PTX_FAMILY_##family},
+#define TYPE(name, text, bits, family, element)                                                    \
+    {text, bits, WM_PTX_FAMILY_##family, WM_PTX_##element},
 #define TEXT(name, text) (text),
 
 const wm_ptx_opcode_facts wm_ptx_opcodes[WM_PTX_OPCODE_COUNT] = {

@@ -11,6 +11,7 @@ typedef enum {
     WM_PTX_CLASS_UNKNOWN,
     WM_PTX_CLASS_ARITHMETIC, /* a function of its operands: see ptx/evaluate.h */
     WM_PTX_CLASS_MEMORY,
+    WM_PTX_CLASS_OPAQUE, /* reaches global memory through a texture or surface */
     WM_PTX_CLASS_CONTROL,
     WM_PTX_CLASS_BARRIER,
     WM_PTX_CLASS_COLLECTIVE, /* over the lanes of a warp */
@@ -42,6 +43,8 @@ typedef enum {
     WM_PTX_UNIT_MBARRIER,
     WM_PTX_UNIT_MBARRIER_WAIT,
     WM_PTX_UNIT_HINT,
+    WM_PTX_UNIT_MATRIX,        /* on fragments in registers */
+    WM_PTX_UNIT_MATRIX_ACCESS, /* between fragments and memory */
     WM_PTX_UNIT_COUNT
 } wm_ptx_unit;
 
@@ -81,7 +84,9 @@ typedef enum {
     X(SC, "sc") X(SHIFTAMT, "shiftamt") X(SUBNORMAL, "subnormal") X(SYNC, "sync") X(SYS, "sys")    \
     X(TENSOR, "tensor") X(TENSORMAP, "tensormap") X(TILE, "tile") X(TO, "to") X(UNI, "uni")        \
     X(UP, "up") X(VOLATILE, "volatile") X(WB, "wb") X(WEAK, "weak") X(WIDE, "wide")                \
-    X(WRAP, "wrap") X(WT, "wt") X(XOR, "xor")
+    X(WRAP, "wrap") X(WT, "wt") X(XOR, "xor") X(A, "a") X(ABS, "abs") X(B, "b") X(C, "c")          \
+    X(D, "d") X(RNA, "rna") X(SATFINITE, "satfinite") X(TRANS, "trans") X(X1, "x1") X(X2, "x2")    \
+    X(X4, "x4") X(XORSIGN, "xorsign")
 
 typedef enum {
     WM_PTX_FAMILY_BITS,
@@ -89,26 +94,36 @@ typedef enum {
     WM_PTX_FAMILY_REAL
 } wm_ptx_family;
 
-/* Name, text, bits, family. */
+/* Name, text, bits, family, element. */
 #define WM_PTX_TYPES(X)                                                                            \
-    X(NONE, "", 0, BITS)                                                                           \
-    X(PRED, "pred", 1, BITS)                                                                       \
-    X(B8, "b8", 8, BITS)                                                                           \
-    X(B16, "b16", 16, BITS)                                                                        \
-    X(B32, "b32", 32, BITS)                                                                        \
-    X(B64, "b64", 64, BITS)                                                                        \
-    X(U8, "u8", 8, BITS)                                                                           \
-    X(U16, "u16", 16, BITS)                                                                        \
-    X(U32, "u32", 32, BITS)                                                                        \
-    X(U64, "u64", 64, BITS)                                                                        \
-    X(S8, "s8", 8, SIGNED)                                                                         \
-    X(S16, "s16", 16, SIGNED)                                                                      \
-    X(S32, "s32", 32, SIGNED)                                                                      \
-    X(S64, "s64", 64, SIGNED)                                                                      \
-    X(F16, "f16", 16, REAL)                                                                        \
-    X(F16X2, "f16x2", 32, REAL)                                                                    \
-    X(F32, "f32", 32, REAL)                                                                        \
-    X(F64, "f64", 64, REAL)
+    X(NONE, "", 0, BITS, NONE)                                                                     \
+    X(PRED, "pred", 1, BITS, PRED)                                                                 \
+    X(B8, "b8", 8, BITS, B8)                                                                       \
+    X(B16, "b16", 16, BITS, B16)                                                                   \
+    X(B32, "b32", 32, BITS, B32)                                                                   \
+    X(B64, "b64", 64, BITS, B64)                                                                   \
+    X(U8, "u8", 8, BITS, U8)                                                                       \
+    X(U16, "u16", 16, BITS, U16)                                                                   \
+    X(U32, "u32", 32, BITS, U32)                                                                   \
+    X(U64, "u64", 64, BITS, U64)                                                                   \
+    X(S8, "s8", 8, SIGNED, S8)                                                                     \
+    X(S16, "s16", 16, SIGNED, S16)                                                                 \
+    X(S32, "s32", 32, SIGNED, S32)                                                                 \
+    X(S64, "s64", 64, SIGNED, S64)                                                                 \
+    X(F16, "f16", 16, REAL, F16)                                                                   \
+    X(BF16, "bf16", 16, REAL, BF16)                                                                \
+    X(TF32, "tf32", 32, REAL, TF32)                                                                \
+    X(F32, "f32", 32, REAL, F32)                                                                   \
+    X(F64, "f64", 64, REAL, F64)                                                                   \
+    X(E4M3, "e4m3", 8, REAL, E4M3)                                                                 \
+    X(E5M2, "e5m2", 8, REAL, E5M2)                                                                 \
+    X(U16X2, "u16x2", 32, BITS, U16)                                                               \
+    X(S16X2, "s16x2", 32, BITS, S16)                                                               \
+    X(F16X2, "f16x2", 32, REAL, F16)                                                               \
+    X(BF16X2, "bf16x2", 32, REAL, BF16)                                                            \
+    X(F32X2, "f32x2", 64, REAL, F32)                                                               \
+    X(E4M3X2, "e4m3x2", 16, REAL, E4M3)                                                            \
+    X(E5M2X2, "e5m2x2", 16, REAL, E5M2)
 
 /* Special registers. The three axes of each vector are adjacent. */
 #define WM_PTX_SPECIALS(X)                                                                         \
@@ -137,13 +152,15 @@ typedef enum {
     X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size")                                                     \
     X(TOTAL_SMEM_SIZE, "%total_smem_size")                                                         \
     X(RESERVED_SMEM, "%reserved_smem_offset_1")                                                    \
+    X(GRID_STATE_HIGH, "%envreg1")                                                                 \
+    X(GRID_STATE_LOW, "%envreg2")                                                                  \
     X(CLOCK, "%clock")                                                                             \
     X(CLOCK64, "%clock64")                                                                         \
     X(GLOBALTIMER, "%globaltimer")
 /* clang-format on */
 
 #define WM_PTX_MODIFIER_ENUM(name, text) WM_PTX_MOD_##name,
-#define WM_PTX_TYPE_ENUM(name, text, bits, family) WM_PTX_##name,
+#define WM_PTX_TYPE_ENUM(name, ...) WM_PTX_##name,
 #define WM_PTX_SPECIAL_ENUM(name, text) WM_PTX_##name,
 
 typedef enum {
@@ -185,6 +202,7 @@ typedef struct {
     const char *text;
     uint32_t bits;
     wm_ptx_family family;
+    wm_ptx_type element;
 } wm_ptx_type_facts;
 
 extern const wm_ptx_opcode_facts wm_ptx_opcodes[WM_PTX_OPCODE_COUNT];
@@ -202,6 +220,15 @@ static inline bool wm_ptx_is_signed(wm_ptx_type type) {
 
 static inline bool wm_ptx_is_real(wm_ptx_type type) {
     return wm_ptx_types[type].family == WM_PTX_FAMILY_REAL;
+}
+
+/* The type of each half of a pair; any other type is its own element. */
+static inline wm_ptx_type wm_ptx_element(wm_ptx_type type) {
+    return wm_ptx_types[type].element;
+}
+
+static inline bool wm_ptx_is_pair(wm_ptx_type type) {
+    return wm_ptx_element(type) != type;
 }
 
 /* These take a word without its dot, and give WM_PTX_NONE or WM_PTX_GENERIC for any other. */

@@ -40,6 +40,10 @@ static wm_element element_spelled(const char *spelling) {
         {"bool", WM_U8},
         {"float", WM_F32},
         {"double", WM_F64},
+        {"__half", WM_F16},
+        {"__nv_bfloat16", WM_BF16},
+        {"__nv_fp8_e4m3", WM_E4M3},
+        {"__nv_fp8_e5m2", WM_E5M2},
     };
     for (size_t i = 0; i < WM_COUNT(types); i++) {
         const size_t length = strlen(types[i].name);
@@ -154,8 +158,15 @@ static wm_status store_struct(const wm_case *problem, wm_own_launch *launch,
     return WM_OK;
 }
 
-/* Bytes may stand for anything, and the sign of an integer does not matter. */
+/* Bytes may stand for anything, and the sign of an integer does not matter. Narrow reals often
+ * travel as other types, but never as each other. */
 static bool suits(wm_element target, const wm_buffer *buffer) {
+    if (wm_element_is_narrow(target)) {
+        return !wm_element_is_narrow(buffer->type) || target == buffer->type;
+    }
+    if (wm_element_is_narrow(buffer->type) && !wm_element_is_real(target)) {
+        return true;
+    }
     if (target == WM_ELEMENT_COUNT || wm_element_bytes(target) == 1 ||
         wm_element_bytes(buffer->type) == 1) {
         return true;
@@ -179,7 +190,10 @@ static wm_status bind_argument(const wm_case *problem, wm_own_launch *launch, pa
     WM_NEW(problem->arena, place, wanted.variable->bytes, problem->error);
     WM_PUSH(problem->arena, launch->arguments, launch->argument_count, problem->error,
             (wm_arg){place, wanted.variable->bytes});
-    if (wanted.kind == KIND_STRUCT) {
+    /* To C++ a narrow real is a struct. */
+    const bool narrow = wm_element_is_narrow(wanted.element) && !argument->is_struct &&
+                        wm_element_bytes(wanted.element) == wanted.variable->bytes;
+    if (wanted.kind == KIND_STRUCT && !narrow) {
         return store_struct(problem, launch, argument, wanted.variable, place);
     }
     if (wanted.kind == KIND_POINTER && buffer != NULL && !suits(wanted.element, buffer)) {
@@ -249,6 +263,7 @@ wm_status wm_own_bind(const wm_case *problem, const wm_ptx_module *ptx, wm_own_l
                   "shared");
     }
     launch->shape.shared_bytes = (uint32_t)bytes;
+    launch->shape.cooperative = launch->written->cooperative;
     WM_TRY(wm_shape_check(&launch->shape, error));
     if (launch->function->most_threads != 0 &&
         wm_dim3_volume(launch->shape.block) > launch->function->most_threads) {

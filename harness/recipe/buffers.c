@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/suggest.h"
+#include "input/npy.h"
 #include "recipe/plan.h"
 #include "workload/verify.h"
 
@@ -22,13 +23,34 @@ wm_status wm_own_path(const wm_case *problem, const wm_value *given, const char 
     return WM_OK;
 }
 
+/* With `into` NULL, it only checks that the array suits the buffer. */
+static wm_status load_array(const char *path, const wm_buffer *buffer, void *into,
+                            wm_error *error) {
+    wm_arena arena = {0};
+    wm_npy array;
+    wm_status status = wm_npy_read(&arena, path, &array, error);
+    if (status == WM_OK && array.count != buffer->count) {
+        status = WM_FAIL(error, WM_BAD_INPUT,
+                         "%s has %" PRIu64 " elements, but the buffer's count is %" PRIu64, path,
+                         array.count, buffer->count);
+    } else if (status == WM_OK) {
+        into = into != NULL ? into : wm_arena_take(&arena, wm_buffer_bytes(buffer), 1);
+        status =
+            into == NULL ? WM_NO_MEMORY(error) : wm_npy_convert(&array, buffer->type, into, error);
+    }
+    wm_arena_free(&arena);
+    return status;
+}
+
 static wm_status plan_file(wm_case *problem, const wm_value *given, const wm_buffer *buffer,
                            const char **path) {
     uint64_t hash = 0;
     struct stat facts = {0};
     WM_TRY(wm_own_path(problem, given, path));
-    if (stat(*path, &facts) == 0 && S_ISREG(facts.st_mode) &&
-        (uint64_t)facts.st_size != wm_buffer_bytes(buffer)) {
+    if (wm_npy_is_named(*path)) {
+        WM_TRY(load_array(*path, buffer, NULL, problem->error));
+    } else if (stat(*path, &facts) == 0 && S_ISREG(facts.st_mode) &&
+               (uint64_t)facts.st_size != wm_buffer_bytes(buffer)) {
         return WM_FAIL(problem->error, WM_BAD_INPUT,
                        "%s has %" PRIu64 " bytes, but %" PRIu64 " elements of %s take %" PRIu64,
                        *path, (uint64_t)facts.st_size, buffer->count,
@@ -127,6 +149,9 @@ wm_status wm_own_plan_buffers(wm_case *problem) {
 
 static wm_status load(const wm_case *problem, const char *path, const wm_buffer *buffer,
                       void *into) {
+    if (wm_npy_is_named(path)) {
+        return load_array(path, buffer, into, problem->error);
+    }
     wm_arena arena = {0};
     wm_bytes content;
     wm_status status = wm_file_read(&arena, path, WM_LIMIT_DATA_BYTES, &content, problem->error);
@@ -160,7 +185,10 @@ wm_status wm_own_fill(wm_case *problem) {
         for (uint64_t index = 0;
              index < buffer->count && (fill == WM_FILL_IOTA || fill == WM_FILL_CONSTANT); index++) {
             wm_element_set(buffer->type, buffer->initial, index,
-                           fill == WM_FILL_IOTA ? (long double)index : own->low);
+                           fill == WM_FILL_CONSTANT ? own->low
+                           : wm_element_is_narrow(buffer->type)
+                               ? wm_element_nearest(buffer->type, (long double)index)
+                               : (long double)index);
         }
         if (own->expect_path != NULL) {
             WM_TRY(load(problem, own->expect_path, buffer, buffer->expected));

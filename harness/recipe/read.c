@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #define BUILD_KEYS "source", "nvcc_flags", "defines"
-#define LAUNCH_KEYS "kernel", "grid", "block", "args", "shared"
+#define LAUNCH_KEYS "kernel", "grid", "block", "args", "shared", "cooperative"
 
 const char *const wm_recipe_keys[] = {"workload",    "params",  "emu",   "variants", "tolerate",
                                       "description", "buffers", "bytes", BUILD_KEYS, NULL};
@@ -80,6 +80,11 @@ static wm_status read_extent(wm_arena *arena, const json_t *given, wm_value side
 static wm_status read_launch(wm_arena *arena, const json_t *object, wm_recipe_launch *launch,
                              wm_error *error) {
     const json_t *list = json_object_get(object, "args");
+    const json_t *cooperative = json_object_get(object, "cooperative");
+    if (cooperative != NULL && !json_is_boolean(cooperative)) {
+        WM_TRY_AT(wm_json_expected("true or false", cooperative, error), error, "cooperative");
+    }
+    launch->cooperative = json_is_true(cooperative);
     WM_TRY(wm_value_read(arena, json_object_get(object, "kernel"), &launch->kernel, error));
     WM_TRY(wm_value_read(arena, json_object_get(object, "shared"), &launch->shared, error));
     WM_TRY_AT(read_extent(arena, json_object_get(object, "grid"), launch->grid, error), error,

@@ -1,11 +1,7 @@
 // The buffers of a config's entry.
 #include "base/suggest.h"
 #include "recipe/read.h"
-
-#define F32_RTOL 1e-4
-#define F32_ATOL 1e-6
-#define F64_RTOL 1e-10
-#define F64_ATOL 1e-12
+#include "result/tolerance.h"
 
 const char *const wm_fill_words[] = {"zero", "iota", "random", "normal", "poison", NULL};
 
@@ -70,8 +66,8 @@ static wm_status declare(json_t *object, wm_buffer *buffer, wm_error *error) {
     }
     buffer->type = (wm_element)type;
     buffer->role = roles[role];
-    buffer->rtol = type == WM_F32 ? F32_RTOL : F64_RTOL;
-    buffer->atol = type == WM_F32 ? F32_ATOL : F64_ATOL;
+    buffer->rtol = wm_default_tolerance(buffer->type).rtol;
+    buffer->atol = wm_default_tolerance(buffer->type).atol;
     buffer->workspace = roles[role] == WM_ROLE_IN && role != 0;
     buffer->scaling = json_object_get(object, "atol") != NULL   ? WM_SCALING_NONE
                       : json_object_get(object, "rtol") != NULL ? WM_SCALING_CAP

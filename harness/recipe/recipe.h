@@ -47,6 +47,7 @@ typedef struct {
     wm_value grid[3];
     wm_value block[3];
     wm_value shared;
+    bool cooperative;
     wm_recipe_argument *arguments;
     size_t argument_count;
 } wm_recipe_launch;

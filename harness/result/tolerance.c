@@ -18,6 +18,14 @@ enum {
     WIDEST_MODE = 3 * BINS_PER_OCTAVE
 };
 
+/* A 16-bit real may be off by two units in its last place, and an 8-bit one by one. */
+wm_tolerance wm_default_tolerance(wm_element type) {
+    static const wm_tolerance defaults[WM_ELEMENT_COUNT] = {
+        [WM_F32] = {1e-4, 1e-6},    [WM_F64] = {1e-10, 1e-12}, [WM_F16] = {2e-3, 1e-5},
+        [WM_BF16] = {1.6e-2, 1e-5}, [WM_E4M3] = {0.125, 2e-3}, [WM_E5M2] = {0.25, 2e-5}};
+    return defaults[wm_element_is_real(type) ? type : WM_F64];
+}
+
 static bool is_mask(uint64_t used_bins, uint64_t values) {
     return used_bins <= MASK_BINS && values >= 2 * used_bins;
 }
@@ -116,7 +124,7 @@ wm_mismatch wm_output_compare(const wm_output *output, const void *actual, const
 void wm_output_explain(const wm_output *output, const void *actual, const void *expected,
                        uint64_t index, const char *verb, wm_error *text) {
     const bool real = wm_element_is_real(output->type);
-    const int digits = output->type == WM_F32 ? 9 : real ? 17 : 20;
+    const int digits = output->type == WM_F64 ? 17 : real ? 9 : 20;
     const wm_tolerance *tolerance = &output->tolerance;
     wm_error_append(text, "is %.*Lg and %s %.*Lg", digits,
                     wm_element_get(output->type, actual, index), verb, digits,

@@ -13,6 +13,8 @@ typedef struct {
     double floor; /* a smaller expected value is allowed as much as this one */
 } wm_tolerance;
 
+wm_tolerance wm_default_tolerance(wm_element type);
+
 /* The elements of one output. */
 typedef struct {
     const char *name;
@@ -27,6 +29,9 @@ static inline double wm_tolerance_allows(wm_tolerance tolerance, double expected
 }
 
 static inline double wm_output_real(const wm_output *output, const void *data, uint64_t index) {
+    if (wm_element_is_narrow(output->type)) {
+        return (double)wm_element_get(output->type, data, index);
+    }
     return output->type == WM_F32 ? (double)((const float *)data)[index]
                                   : ((const double *)data)[index];
 }

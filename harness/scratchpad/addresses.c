@@ -56,12 +56,12 @@ static void note_comparison(wm_flow *flow, uint64_t arrays, const wm_ptx_instruc
     }
 }
 
-/* Matrix loads and stores are not understood in full, but they are plain, synchronous accesses. */
+/* A matrix load or store of a form that is not known is still a plain, synchronous access. */
 static void note_unknown(const tracer *state, const wm_ptx_instruction *instruction,
                          wm_flow_use *use) {
     const uint64_t named = state->addressed | state->valued;
     const wm_ptx_opcode_facts *form = &wm_ptx_opcodes[instruction->form];
-    const bool matrix = form->class == WM_PTX_CLASS_MEMORY && form->unit == WM_PTX_UNIT_NONE;
+    const bool matrix = form->unit == WM_PTX_UNIT_MATRIX_ACCESS;
     if (matrix && form->effect == WM_PTX_EFFECT_LOAD) {
         use->reads = named;
     } else if (matrix && __builtin_popcountll(named) <= 1) {

@@ -63,6 +63,9 @@ static void fill_range(void *context, uint64_t begin, uint64_t end) {
                 (float)(low + width * (double)(wm_random_next(&random) >> 40) * 0x1p-24);
         } else if (buffer->type == WM_F64) {
             ((double *)buffer->initial)[i] = low + width * wm_random_unit(&random);
+        } else if (wm_element_is_narrow(buffer->type)) {
+            wm_element_set(buffer->type, buffer->initial, i,
+                           (long double)(low + width * wm_random_unit(&random)));
         } else {
             const uint64_t step =
                 choices == 0 ? wm_random_next(&random) : wm_random_below(&random, choices);

@@ -123,10 +123,17 @@ static bool is_harmless(const char *call) {
 START_TEST(each_driver_call_may_fail) {
     const char *call = driver_calls[_i];
     test_use_standin(test_format("fail=%s", call));
-    const char *config = small_config(
-        "cold",
-        "{'workload': 'staging/stream', 'params': {'size': 16, 'stages': 4}, 'variants': "
-        "['tensor']}, {'workload': 'patterns/blur', 'params': {'size': 8}, 'variants': ['fused']}");
+    test_write("k.ptx", ".version 8.0\n.target sm_75\n.address_size 64\n.visible .entry k() {}");
+    const char *first =
+        strcmp(call, "cuLaunchCooperativeKernel") == 0
+            ? "'mine/grid', 'source': 'k.ptx', 'buffers': {'a': {'type': 'u8', 'count': 1}}, "
+              "'variants': [{'name': 'k', 'kernel': 'k', 'grid': 1, 'block': 1, "
+              "'cooperative': true}]"
+            : "'staging/stream', 'params': {'size': 16, 'stages': 4}, 'variants': ['tensor']";
+    const char *config =
+        small_config("cold", test_format("{'workload': %s}, {'workload': 'patterns/blur', "
+                                         "'params': {'size': 8}, 'variants': ['fused']}",
+                                         first));
     const wm_process_result run = TEST_RUN_CONFIG(config, "--device", "cuda:1,emu:h100");
     ASSERT_EXITS(run, is_harmless(call) ? 0 : 5);
     if (!is_harmless(call)) {

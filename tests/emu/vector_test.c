@@ -44,6 +44,14 @@ static const uint64_t edges[] = {
     0x36a0000080000001,
     0x41e000004f000000,
     0x123456789abc8000,
+    /* Pairs of 16-bit reals: ties of a product, subnormals, and the largest. */
+    0x3fc04e00,
+    0x3f814c03,
+    0x80010001,
+    0x7f7f7bff,
+    0x04003c01,
+    0x477ff000,
+    0x33807c00,
 };
 
 enum {
@@ -61,19 +69,20 @@ static const char *kernel_for(const char *mnemonic, const uint32_t *bits) {
     for (size_t i = 1; i < 4 && bits[i] != 0; i++) {
         operands = test_format("%s, %s%zu", operands, register_for(bits[i]), i - 1);
     }
-    return test_format(".version 8.0\n.target sm_90\n.address_size 64\n.entry one(.param .u64 out, "
-                       ".param .u64 in, .param .u32 n) {\n"
-                       ".reg .pred p<5>; .reg .b16 h<4>; .reg .b32 r<5>; .reg .b64 l<7>;\n"
-                       "mov.u32 r4, %%tid.x; ld.param.u64 l4, [in]; ld.param.u64 l5, [out]; "
-                       "mad.wide.u32 l4, r4, 32, l4; mad.wide.u32 l5, r4, 8, l5;\n"
-                       "ld.v4.u64 {l0, l1, l2, l3}, [l4]; cvt.u32.u64 r0, l0; cvt.u32.u64 r1, l1; "
-                       "cvt.u32.u64 r2, l2; cvt.u16.u64 h0, l0; cvt.u16.u64 h1, l1;\n"
-                       "setp.gt.u64 p0, l0, 40; setp.gt.u64 p1, l1, 40; setp.gt.u64 p2, l2, 40; "
-                       "mov.u32 r3, 0; mov.u16 h3, 0; mov.pred p3, 0;\n"
-                       "rem.u32 r4, r4, 5; setp.ne.u32 p4, r4, 4;\n@p4 %s %s;\n"
-                       "cvt.u64.u32 l6, r3; or.b64 l3, l3, l6; cvt.u64.u16 l6, h3; or.b64 l3, l3, "
-                       "l6; @p3 mov.u64 l3, 1; st.u64 [l5], l3; }\n",
-                       mnemonic, operands);
+    return test_format(
+        ".version 8.0\n.target sm_90\n.address_size 64\n.entry one(.param .u64 out, "
+        ".param .u64 in, .param .u32 n) {\n"
+        ".reg .pred p<5>; .reg .b16 h<4>; .reg .b32 r<5>; .reg .b64 l<7>;\n"
+        "mov.u32 r4, %%tid.x; ld.param.u64 l4, [in]; ld.param.u64 l5, [out]; "
+        "mad.wide.u32 l4, r4, 32, l4; mad.wide.u32 l5, r4, 8, l5;\n"
+        "ld.v4.u64 {l0, l1, l2, l3}, [l4]; cvt.u32.u64 r0, l0; cvt.u32.u64 r1, l1; "
+        "cvt.u32.u64 r2, l2; cvt.u16.u64 h0, l0; cvt.u16.u64 h1, l1; cvt.u16.u64 h2, l2;\n"
+        "setp.gt.u64 p0, l0, 40; setp.gt.u64 p1, l1, 40; setp.gt.u64 p2, l2, 40; "
+        "mov.u32 r3, 0; mov.u16 h3, 0; mov.pred p3, 0;\n"
+        "rem.u32 r4, r4, 5; setp.ne.u32 p4, r4, 4;\n@p4 %s %s;\n"
+        "cvt.u64.u32 l6, r3; or.b64 l3, l3, l6; cvt.u64.u16 l6, h3; or.b64 l3, l3, "
+        "l6; @p3 mov.u64 l3, 1; st.u64 [l5], l3; }\n",
+        mnemonic, operands);
 }
 
 static void check_mnemonic(const char *mnemonic, const uint32_t *bits, bool portable) {

@@ -144,7 +144,7 @@ START_TEST(a_real_scan_has_its_published_voxels) {
 }
 END_TEST
 
-TEST_SUITE(TEST_LOOP(every_type_order_version_and_compression_reads_alike, 8 * WM_ELEMENT_COUNT),
+TEST_SUITE(TEST_LOOP(every_type_order_version_and_compression_reads_alike, 8 * (WM_F64 + 1)),
            TEST(scaling_is_applied_and_a_sibling_is_ignored),
            TEST(a_bad_scan_is_refused_with_the_cause), TEST(a_written_image_keeps_its_geometry),
            TEST_CORPUS(a_real_scan_has_its_published_voxels, 1));

@@ -13,8 +13,10 @@ static instruction_run run_on(const char *name) {
     return run;
 }
 
+static const char *const cards[] = {"t4", "rtx4090", "b200"};
+
 START_TEST(each_case_gives_the_manuals_result) {
-    const instruction_run run = run_on(_i == 0 ? "t4" : "h100");
+    const instruction_run run = run_on(cards[_i]);
     wm_error wrong = {""};
     for (size_t i = 0; i < run.count; i++) {
         if (!instruction_result_is_near(run.cases[i], run.results[i], run.cases[i]->expected)) {
@@ -29,7 +31,7 @@ END_TEST
 START_TEST(ptxas_accepts_every_case) {
     wm_error error;
     wm_assembly assembly;
-    ASSERT_OK(wm_assemble(test_arena(), run_on(_i == 0 ? "t4" : "h100").ptx, _i == 0 ? 75 : 90,
+    ASSERT_OK(wm_assemble(test_arena(), run_on(cards[_i]).ptx, (const uint32_t[]){75, 89, 100}[_i],
                           NULL, &assembly, &error));
     ck_assert_msg(assembly.log != NULL, "%.2000s", assembly.refusal);
 }
@@ -40,17 +42,20 @@ START_TEST(every_arithmetic_and_collective_opcode_has_a_case) {
     wm_ptx_module module;
     bool used[WM_PTX_OPCODE_COUNT] = {false};
     ASSERT_OK(wm_ptx_parse(test_arena(), "cases", run_on("h100").ptx, &module, &error));
-    for (uint32_t i = 0; i < module.functions[0].instruction_count; i++) {
-        used[module.functions[0].instructions[i].opcode] = true;
+    const wm_ptx_function *kernel = wm_ptx_find_kernel(&module, "cases");
+    for (uint32_t i = 0; i < kernel->instruction_count; i++) {
+        used[kernel->instructions[i].opcode] = true;
     }
     for (size_t opcode = 0; opcode < WM_PTX_OPCODE_COUNT; opcode++) {
         const wm_ptx_class class = wm_ptx_opcodes[opcode].class;
         ck_assert_msg(used[opcode] || wm_ptx_opcodes[opcode].unit == WM_PTX_UNIT_NONE ||
-                          (class != WM_PTX_CLASS_ARITHMETIC && class != WM_PTX_CLASS_COLLECTIVE),
+                          (class != WM_PTX_CLASS_ARITHMETIC && class != WM_PTX_CLASS_COLLECTIVE &&
+                           wm_ptx_opcodes[opcode].unit != WM_PTX_UNIT_MATRIX_ACCESS),
                       "no case of %s", wm_ptx_opcodes[opcode].text);
     }
 }
 END_TEST
 
-TEST_SUITE(TEST_LOOP(each_case_gives_the_manuals_result, 2), TEST_LOOP(ptxas_accepts_every_case, 2),
+TEST_SUITE(TEST_LOOP(each_case_gives_the_manuals_result, WM_COUNT(cards)),
+           TEST_LOOP(ptxas_accepts_every_case, WM_COUNT(cards)),
            TEST(every_arithmetic_and_collective_opcode_has_a_case));

@@ -13,9 +13,12 @@ enum {
 
 static const char prologue[] =
     ".address_size 64\n"
+    ".extern .func (.param .b64 block) malloc(.param .b64 bytes);\n"
+    ".extern .func free(.param .b64 block);\n"
+    ".func (.reg .b32 rest) subtract(.reg .b32 a, .reg .b32 b) { sub.u32 rest, a, b; ret; }\n"
     ".visible .entry cases(.param .u64 out, .param .u64 in, .param .u64 scratch) {\n"
     ".reg .pred p, q, p<3>, chosen; .reg .b16 h, h<3>; .reg .b32 r, t, u, lane, near, r<3>;\n"
-    ".reg .b64 l, l<3>, results, inputs, far, part; .shared .align 16 .b8 cells[512];\n"
+    ".reg .b64 l, l<3>, results, inputs, far, part; .shared .align 32 .b8 cells[3072];\n"
     "ld.param.u64 results, [out]; ld.param.u64 inputs, [in]; ld.param.u64 far, [scratch];\n"
     "mov.u32 lane, %laneid; setp.eq.u32 chosen, lane, 5; mad.wide.u32 far, lane, 16, far;\n"
     "mov.u32 near, cells; mad.lo.u32 near, lane, 16, near;\n";
@@ -31,14 +34,30 @@ static void print_case(FILE *stream, const instruction_case *tested, size_t inde
                 i, 8 * (index * INPUT_WORDS + i), i, i, i, i, i, i);
     }
     fprintf(stream,
-            "%s;\ncvt.u64.u32 part, r; or.b64 l, l, part; cvt.u64.u16 part, h; or.b64 l, l, part; "
+            "%s%s\ncvt.u64.u32 part, r; or.b64 l, l, part; cvt.u64.u16 part, h; or.b64 l, l, part; "
             "@p or.b64 l, l, 1;\n@chosen st.u64 [results+%zu], l; bar.warp.sync -1;\n",
-            tested->code, 8 * index);
+            tested->code, tested->code[0] == '{' ? "" : ";", 8 * index);
+}
+
+/* The oldest PTX that has all the cases which a card can run. */
+static const char *heading_for(uint32_t arch) {
+    static const struct {
+        uint32_t arch;
+        const char *text;
+    } headings[] = {{100, ".version 8.8\n.target sm_100\n"}, {90, ".version 8.4\n.target sm_90\n"},
+                    {89, ".version 8.4\n.target sm_89\n"},   {86, ".version 8.1\n.target sm_86\n"},
+                    {80, ".version 8.1\n.target sm_80\n"},   {0, ".version 8.0\n.target sm_75\n"}};
+    size_t i = 0;
+    while (arch < headings[i].arch) {
+        i++;
+    }
+    return headings[i].text;
 }
 
 static wm_status write_kernel(wm_arena *arena, uint32_t arch, instruction_run *run,
                               wm_error *error) {
-    const instruction_case *const lists[] = {integer_cases, real_cases, warp_cases};
+    const instruction_case *const lists[] = {integer_cases, real_cases, warp_cases, narrow_cases,
+                                             matrix_cases};
     for (size_t list = 0; list < WM_COUNT(lists); list++) {
         for (const instruction_case *next = lists[list]; next->code != NULL; next++) {
             if (next->least_arch <= arch) {
@@ -50,11 +69,7 @@ static wm_status write_kernel(wm_arena *arena, uint32_t arch, instruction_run *r
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
     WM_NEED(stream, error);
-    fprintf(stream, ".version 8.0\n.target sm_%u\n%s",
-            arch >= 90   ? 90U
-            : arch >= 80 ? 80U
-                         : 75U,
-            prologue);
+    fprintf(stream, "%s%s", heading_for(arch), prologue);
     for (size_t i = 0; i < run->count; i++) {
         print_case(stream, run->cases[i], i);
     }

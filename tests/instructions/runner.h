@@ -7,8 +7,8 @@
 
 /* `code` reads the inputs from l0 to l2, or from their low bits in r0 to r2 and h0 to h2, or as
  * predicates in p0 to p2. It leaves its result in l, r, h or p, and may use t, u and q, its lane's
- * number in `lane`, and 16 zeroed bytes of its own at the addresses `far` and `near`. A whole warp
- * runs it, and lane 5's result counts. */
+ * number in `lane`, and 16 zeroed bytes of its own at the addresses `far` and `near`. `cells` is 3
+ * KiB of shared memory. A whole warp runs it, and lane 5's result counts. */
 typedef struct {
     const char *code;
     uint64_t in[3];
@@ -21,6 +21,8 @@ typedef struct {
 extern const instruction_case integer_cases[];
 extern const instruction_case real_cases[];
 extern const instruction_case warp_cases[];
+extern const instruction_case narrow_cases[];
+extern const instruction_case matrix_cases[];
 
 typedef struct {
     const instruction_case **cases; /* those that the card can run */

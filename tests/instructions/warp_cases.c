@@ -30,5 +30,15 @@ const instruction_case warp_cases[] = {
     {"mov.u32 r, %lanemask_lt", {0}, 0x1f},
     {"mov.u32 r, %lanemask_ge", {0}, 0xffffffe0},
     {"setp.lt.u32 q, lane, r0; bar.red.popc.u32 r, 1, q", {9}, 9},
+    {"{ .reg .v2 .b32 v, w; mov.b32 v.x, r0; mov.b32 v.g, r1; mov.v2.b32 w, v; st.v2.b32 [far], w; "
+     "ld.u64 l, [far]; }",
+     {3, 6},
+     0x600000003},
+    {"call (r), subtract, (r0, 2)", {9}, 7},
+    {"{ .param .b64 bytes, block; st.param.b64 [bytes], 8; call (block), malloc, (bytes); "
+     "ld.param.b64 part, [block]; } st.u32 [part+4], lane; ld.u32 r, [part+4]; "
+     "{ .param .b64 block; st.param.b64 [block], part; call free, (block); }",
+     {0},
+     5},
     {0},
 };

@@ -144,19 +144,13 @@ static CUresult enqueue(CUstream stream, struct standin_task task) {
     return CUDA_SUCCESS;
 }
 
-CUresult standin_LaunchKernel(CUfunction function, unsigned int grid_x, unsigned int grid_y,
-                              unsigned int grid_z, unsigned int block_x, unsigned int block_y,
-                              unsigned int block_z, unsigned int shared_bytes, CUstream stream,
-                              void **arguments, void **extra) {
-    STANDIN_TRY(enter_stream("cuLaunchKernel", stream));
+static CUresult launch(CUfunction function, wm_shape shape, CUstream stream, void **arguments,
+                       void **extra) {
     STANDIN_TRY(standin_check_handle(function));
     STANDIN_TRY(standin_check_handle(function->module));
-    struct standin_task task = {
-        .kind = TASK_LAUNCH,
-        .function = function,
-        .shape = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes}};
+    struct standin_task task = {.kind = TASK_LAUNCH, .function = function, .shape = shape};
     wm_error error = {"dynamic shared memory past 48 KiB needs an opt-in"};
-    STANDIN_TRY(extra == NULL && shared_bytes <= function->dynamic_limit &&
+    STANDIN_TRY(extra == NULL && shape.shared_bytes <= function->dynamic_limit &&
                         wm_shape_check(&task.shape, &error) == WM_OK
                     ? CUDA_SUCCESS
                     : standin_refuse(CUDA_ERROR_INVALID_VALUE, error.text));
@@ -179,6 +173,26 @@ CUresult standin_LaunchKernel(CUfunction function, unsigned int grid_x, unsigned
     STANDIN_TRY(enqueue(stream, task));
     stream->holding |= strcmp(kernel->name, "timing_hold") == 0;
     return CUDA_SUCCESS;
+}
+
+CUresult standin_LaunchKernel(CUfunction function, unsigned int grid_x, unsigned int grid_y,
+                              unsigned int grid_z, unsigned int block_x, unsigned int block_y,
+                              unsigned int block_z, unsigned int shared_bytes, CUstream stream,
+                              void **arguments, void **extra) {
+    STANDIN_TRY(enter_stream("cuLaunchKernel", stream));
+    const wm_shape shape = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes};
+    return launch(function, shape, stream, arguments, extra);
+}
+
+CUresult standin_LaunchCooperativeKernel(CUfunction function, unsigned int grid_x,
+                                         unsigned int grid_y, unsigned int grid_z,
+                                         unsigned int block_x, unsigned int block_y,
+                                         unsigned int block_z, unsigned int shared_bytes,
+                                         CUstream stream, void **arguments) {
+    STANDIN_TRY(enter_stream("cuLaunchCooperativeKernel", stream));
+    const wm_shape shape = {
+        {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, true};
+    return launch(function, shape, stream, arguments, NULL);
 }
 
 /* A copy of pageable memory waits for the stream. */

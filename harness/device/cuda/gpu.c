@@ -163,6 +163,13 @@ static wm_status launch(wm_device *device, wm_kernel *kernel, const wm_shape *sh
         void **wanted;
     } list = {arguments};
     wm_gpu_count_queued(gpu);
+    if (shape->cooperative) {
+        WM_TRY_AT(WM_GPU_CALL(gpu, error, LaunchCooperativeKernel, kernel->handle, shape->grid.x,
+                              shape->grid.y, shape->grid.z, shape->block.x, shape->block.y,
+                              shape->block.z, shape->shared_bytes, gpu->stream, list.wanted),
+                  error, "%s", kernel->function->name);
+        return WM_OK;
+    }
     WM_TRY_AT(WM_GPU_CALL(gpu, error, LaunchKernel, kernel->handle, shape->grid.x, shape->grid.y,
                           shape->grid.z, shape->block.x, shape->block.y, shape->block.z,
                           shape->shared_bytes, gpu->stream, list.wanted, NULL),

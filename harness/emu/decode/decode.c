@@ -154,6 +154,8 @@ wm_status wm_emu_prepare(wm_emu_module *module, const wm_ptx_function *function,
 void wm_emu_set_width(wm_emu_kernel *kernel, const wm_ptx_instruction *instruction,
                       uint32_t bytes) {
     for (wm_op *op = kernel->ops; op < kernel->ops + kernel->op_count; op++) {
-        op->width = op->source == instruction ? bytes : op->width;
+        const bool fusable =
+            op->source == instruction && instruction->unit != WM_PTX_UNIT_MATRIX_ACCESS;
+        op->width = fusable ? bytes : op->width;
     }
 }

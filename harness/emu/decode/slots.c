@@ -132,6 +132,30 @@ static void visit_registers(allocator *state, wm_ptx_visitor visit) {
     wm_ptx_visit(instruction, visit, state);
 }
 
+/* Callers read and write the registers that are parameters and results, so they get slots of their
+ * own before any other. */
+static wm_status place_formals(allocator *state, const wm_ptx_function *function) {
+    wm_decoder *decoder = state->decoder;
+    wm_emu_routine *routine = &decoder->kernel->routines[decoder->function];
+    const uint32_t count = function->param_count + function->result_count;
+    WM_NEW(decoder->arena, routine->formals, count, decoder->error);
+    for (uint32_t i = 0; i < count; i++) {
+        const wm_ptx_variable *formal =
+            &decoder->ptx->variables[i < function->param_count
+                                         ? function->params[i]
+                                         : function->results[i - function->param_count]];
+        routine->formals[i] = (wm_slot){.offset = WM_FILE_ZERO};
+        if (formal->in_register && function->registers[formal->held_in].type != WM_PTX_NONE) {
+            state->lives[formal->held_in] = (lifetime){.read = true, .computes = true};
+            give_slot(state,
+                      &(wm_ptx_operand){.kind = WM_PTX_OPERAND_REGISTER, .index = formal->held_in},
+                      false);
+            routine->formals[i] = decoder->slots[formal->held_in];
+        }
+    }
+    return state->status;
+}
+
 wm_status wm_decoder_place_registers(wm_decoder *decoder) {
     const wm_ptx_function *function = &decoder->ptx->functions[decoder->function];
     allocator state = {.decoder = decoder};
@@ -146,6 +170,7 @@ wm_status wm_decoder_place_registers(wm_decoder *decoder) {
          state.instruction++) {
         visit_registers(&state, note_use);
     }
+    WM_TRY(place_formals(&state, function));
     for (state.instruction = 0; state.instruction < function->instruction_count;
          state.instruction++) {
         visit_registers(&state, give_slot);

@@ -2,19 +2,72 @@
 #include "base/bits.h"
 #include "base/sizes.h"
 #include "emu/decode/decoder.h"
+#include "emu/exec/fragment.h"
 #include "emu/handlers.h"
 #include "ptx/evaluate.h"
 
 static const wm_slot absent = {.offset = WM_FILE_ZERO};
 static const wm_slot frame = {.offset = WM_FILE_FRAME, .bits = 64};
 
+/* What an instruction that is not implemented belongs to, or NULL. */
+static const char *feature_of(const char *text, size_t length) {
+    static const char *const features[][2] = {{"wgmma", "warpgroup products"},
+                                              {"tcgen05", "tensor memory"},
+                                              {"cluster", "clusters"},
+                                              {"mapa", "clusters"},
+                                              {"getctarank", "clusters"},
+                                              {"suld.", "surfaces"},
+                                              {"sust.", "surfaces"},
+                                              {"sured.", "surfaces"},
+                                              {"suq.", "surfaces"},
+                                              {"tex.", "textures"},
+                                              {"tld4.", "textures"},
+                                              {"txq.", "textures"},
+                                              {"mma.sp", "sparse products"},
+                                              {"cudaCDP", "dynamic parallelism"},
+                                              {"cudaLaunchDevice", "dynamic parallelism"},
+                                              {"cudaGetParameterBuffer", "dynamic parallelism"}};
+    for (size_t i = 0; i < WM_COUNT(features); i++) {
+        if (memmem(text, length, features[i][0], strlen(features[i][0])) != NULL) {
+            return features[i][1];
+        }
+    }
+    return NULL;
+}
+
+static void find_unknown_name(void *context, const wm_ptx_operand *operand, bool written) {
+    (void)written;
+    wm_ptx_span *name = context;
+    if (operand->kind == WM_PTX_OPERAND_UNKNOWN && name->length == 0) {
+        *name = operand->span;
+    }
+}
+
+static wm_status refuse_name(const wm_decoder *decoder, const wm_ptx_instruction *instruction,
+                             const char *kind, const char *name, size_t length) {
+    const char *feature = feature_of(name, length);
+    wm_error_set(decoder->error, "%s (%s:%u): the emulator does not implement %s%.*s",
+                 decoder->kernel->name, instruction->location.file, instruction->location.line,
+                 kind, (int)wm_min(length, 120), name);
+    if (feature != NULL) {
+        wm_error_append(decoder->error, " (%s)", feature);
+    }
+    return WM_SKIPPED;
+}
+
+/* An instruction that is known but for one of its operands is refused by that operand's name. */
 static wm_status refuse(const wm_decoder *decoder, const wm_ptx_instruction *instruction) {
-    return WM_FAIL(
-        decoder->error, WM_SKIPPED,
-        "%s (%s:%u): the emulator does not implement %s, as used at line %u of the PTX: %.*s",
-        decoder->kernel->name, instruction->location.file, instruction->location.line,
-        instruction->mnemonic, instruction->ptx_line, (int)wm_min(instruction->span.length, 120),
-        decoder->ptx->text + instruction->span.offset);
+    const char *text = decoder->ptx->text;
+    wm_ptx_span name = {0};
+    wm_ptx_visit(instruction, find_unknown_name, &name);
+    if (name.length > 0) {
+        refuse_name(decoder, instruction, "the operand ", text + name.offset, name.length);
+    } else {
+        refuse_name(decoder, instruction, "", instruction->mnemonic, strlen(instruction->mnemonic));
+    }
+    wm_error_append(decoder->error, ", as used at line %u of the PTX: %.*s", instruction->ptx_line,
+                    (int)wm_min(instruction->span.length, 120), text + instruction->span.offset);
+    return WM_SKIPPED;
 }
 
 static bool is_frame_variable(const wm_decoder *decoder, const wm_ptx_operand *operand) {
@@ -34,6 +87,7 @@ static wm_status slot_of(wm_decoder *decoder, const wm_op *op, const wm_ptx_oper
         slot->negated = operand->negated;
         return operand->value == 0 || operand->address ? WM_OK : refuse(decoder, op->source);
     case WM_PTX_OPERAND_SPECIAL:
+        decoder->kernel->syncs_grid |= operand->index == WM_PTX_GRID_STATE_LOW;
         return operand->index >= WM_PTX_CLOCK ? refuse(decoder, op->source)
                                               : wm_decoder_special(decoder, operand->index, slot);
     case WM_PTX_OPERAND_INTEGER:
@@ -139,6 +193,11 @@ static wm_status translate_arithmetic(wm_decoder *decoder, wm_op *op) {
     const wm_ptx_operand *result = &instruction->operands[0];
     const wm_ptx_operand *source = &instruction->operands[1];
     const bool move = instruction->opcode == WM_PTX_MOV;
+    if (move && instruction->vector > 1 && result->count == instruction->vector &&
+        source->count == instruction->vector) {
+        op->run = wm_run_vector_move;
+        return take_operands(decoder, op);
+    }
     if (instruction->vector != 1 || op->out_count > WM_VECTOR_ELEMENTS ||
         op->in_count > WM_VECTOR_ELEMENTS ||
         (result->kind == WM_PTX_OPERAND_PAIR && instruction->opcode != WM_PTX_SETP)) {
@@ -155,8 +214,8 @@ static wm_status translate_arithmetic(wm_decoder *decoder, wm_op *op) {
     }
     WM_TRY(take_operands(decoder, op));
     if (move && (result->count > 0 || source->count > 0)) {
-        op->run = result->count > 0 ? wm_run_unpack : wm_run_pack;
         op->detail = result->count > 0 ? result->count : source->count;
+        op->run = wm_packing_handler(op, decoder->kernel->module->emu->wide);
         return WM_OK;
     }
     const wm_handler quick = wm_vector_handler(op, decoder->kernel->module->emu->wide);
@@ -188,6 +247,13 @@ static bool has_spare(const wm_op *op) {
     return spare;
 }
 
+static void note_width(wm_emu_kernel *kernel, const wm_ptx_instruction *access, uint32_t bytes) {
+    if (access->spaces[0] == WM_PTX_SHARED || access->spaces[0] == WM_PTX_GENERIC) {
+        kernel->granule_shift =
+            (uint32_t)wm_min(kernel->granule_shift, (uint64_t)__builtin_ctz(bytes));
+    }
+}
+
 static wm_status translate_access(wm_decoder *decoder, wm_op *op) {
     const wm_ptx_instruction *instruction = op->source;
     wm_emu_kernel *kernel = decoder->kernel;
@@ -196,45 +262,97 @@ static wm_status translate_access(wm_decoder *decoder, wm_op *op) {
     const bool atomic = instruction->accesses[0].kind == WM_ACCESS_ATOMIC;
     op->detail = wm_ptx_access_bytes(instruction);
     if (op->detail == 0 || !instruction->operands[address].address ||
-        (atomic && (instruction->vector != 1 || WM_PTX_HAS(instruction, ASYNC)))) {
+        (atomic && WM_PTX_HAS(instruction, ASYNC))) {
         return refuse(decoder, instruction);
     }
     WM_TRY(take_results(decoder, op));
     WM_TRY(take_address(decoder, op, &instruction->operands[address]));
     WM_TRY(flatten(decoder, op, address + 1, instruction->operand_count, op->in, 1));
-    op->spare = has_spare(op);
+    op->spare = !atomic && has_spare(op);
     op->run = atomic ? wm_run_atomic : wm_dense_handler(op, kernel->module->emu->wide);
-    if (space == WM_PTX_SHARED || space == WM_PTX_GENERIC) {
-        const uint32_t narrowest = op->detail / (op->spare ? instruction->vector : 1);
-        kernel->granule_shift =
-            (uint32_t)wm_min(kernel->granule_shift, (uint64_t)__builtin_ctz(narrowest));
-    }
+    note_width(kernel, instruction, op->detail / (op->spare ? instruction->vector : 1));
     kernel->blocks_interact |=
         space != WM_PTX_SHARED && (instruction->strong || WM_PTX_HAS(instruction, CG));
     return WM_OK;
 }
 
-static wm_status translate_call(wm_decoder *decoder, wm_op *op) {
-    const wm_ptx_operand *operands = op->source->operands;
-    for (uint32_t list = 0; list <= 2; list += 2) {
-        for (uint32_t i = 0; i < operands[list].count; i++) {
-            if (!is_frame_variable(decoder, &operands[list].items[i])) {
-                return refuse(decoder, op->source);
-            }
+static void hold(wm_held_fragment *held, wm_fragment layout, const wm_slot *slots) {
+    held->layout = layout;
+    held->slots = slots;
+    for (uint32_t i = 0; i < layout.elements * WM_WARP_SIZE; i++) {
+        held->places[i] = (uint16_t)wm_fragment_place(&layout, i % WM_WARP_SIZE, i / WM_WARP_SIZE);
+    }
+}
+
+static wm_status translate_product(wm_decoder *decoder, wm_op *op) {
+    op->run = wm_product_handler(op, decoder->kernel->module->emu->wide);
+    WM_TRY(take_operands(decoder, op));
+    if (op->source->opcode == WM_PTX_MOVMATRIX) {
+        return WM_OK;
+    }
+    wm_held_fragment *held = NULL;
+    WM_NEW(decoder->arena, held, WM_MATRIX_D + 1, decoder->error);
+    const wm_slot *next = op->in;
+    for (wm_matrix_role role = WM_MATRIX_A; role <= WM_MATRIX_C; role++) {
+        hold(&held[role], wm_fragment_of(op->source, role), next);
+        next += held[role].layout.registers;
+    }
+    hold(&held[WM_MATRIX_D], wm_fragment_of(op->source, WM_MATRIX_D), op->out);
+    op->fragments = held;
+    return WM_OK;
+}
+
+static wm_status translate_matrix_access(wm_decoder *decoder, wm_op *op) {
+    const wm_ptx_instruction *access = op->source;
+    WM_TRY(take_results(decoder, op));
+    WM_TRY(take_address(decoder, op, &access->operands[access->writes]));
+    WM_TRY(flatten(decoder, op, access->writes + 1, access->operand_count, op->in, 1));
+    if (access->opcode == WM_PTX_LDMATRIX || access->opcode == WM_PTX_STMATRIX) {
+        op->run = wm_run_tile_access;
+        return WM_OK;
+    }
+    wm_held_fragment *held = NULL;
+    wm_fragment_request request;
+    WM_NEW(decoder->arena, held, 1, decoder->error);
+    hold(held, wm_fragment_moved(access), access->writes ? op->out : op->in + 1);
+    if (wm_fragment_request_at(&held->layout, 0, &request)) {
+        note_width(decoder->kernel, access, request.bytes);
+    }
+    op->fragments = held;
+    op->run = wm_run_fragment_access;
+    return WM_OK;
+}
+
+/* Arguments and results are variables in the frame, or registers; arguments also literals. */
+static wm_status take_actuals(wm_decoder *decoder, wm_op *op, const wm_ptx_operand *list,
+                              wm_slot *slots) {
+    for (uint32_t i = 0; i < list->count; i++) {
+        const wm_ptx_operand *item = &list->items[i];
+        if (item->kind != WM_PTX_OPERAND_VARIABLE) {
+            WM_TRY(slot_of(decoder, op, item,
+                           item->kind == WM_PTX_OPERAND_F32 ? WM_PTX_F32 : WM_PTX_B64, &slots[i]));
+        } else if (!is_frame_variable(decoder, item)) {
+            return refuse(decoder, op->source);
         }
     }
+    return WM_OK;
+}
+
+static wm_status translate_call(wm_decoder *decoder, wm_op *op) {
+    const wm_ptx_operand *operands = op->source->operands;
+    if (!has_own_slot(&operands[1])) {
+        return refuse(decoder, op->source);
+    }
+    WM_TRY(take_actuals(decoder, op, &operands[0], op->out));
+    WM_TRY(take_actuals(decoder, op, &operands[2], op->in + 1));
     const wm_ptx_function *callee = operands[1].kind == WM_PTX_OPERAND_FUNCTION
                                         ? &decoder->ptx->functions[operands[1].index]
                                         : NULL;
     if (callee != NULL && !callee->defined) {
         op->run = wm_runtime_handler(callee->name);
-        if (op->run == NULL) {
-            const wm_ptx_location location = op->source->location;
-            return WM_FAIL(decoder->error, WM_SKIPPED,
-                           "%s (%s:%u): the emulator does not implement the external function %s",
-                           decoder->kernel->name, location.file, location.line, callee->name);
-        }
-        return WM_OK;
+        return op->run != NULL ? WM_OK
+                               : refuse_name(decoder, op->source, "the external function ",
+                                             callee->name, strlen(callee->name));
     }
     decoder->calls = true;
     op->run = wm_run_call;
@@ -312,6 +430,10 @@ wm_status wm_decoder_translate(wm_decoder *decoder, const wm_ptx_instruction *in
         return translate_conversion(decoder, op);
     case WM_PTX_UNIT_ACCESS:
         return translate_access(decoder, op);
+    case WM_PTX_UNIT_MATRIX:
+        return translate_product(decoder, op);
+    case WM_PTX_UNIT_MATRIX_ACCESS:
+        return translate_matrix_access(decoder, op);
     case WM_PTX_UNIT_HINT:
         op->run = wm_run_hint;
         return WM_OK;

@@ -26,6 +26,10 @@ static uint32_t special_value(const wm_warp *warp, wm_ptx_special special, uint3
         return launch->emu->card.sms;
     case WM_PTX_RESERVED_SMEM:
         return launch->kernel->reserved_address;
+    case WM_PTX_GRID_STATE_HIGH:
+        return (uint32_t)(launch->grid_state >> 32);
+    case WM_PTX_GRID_STATE_LOW:
+        return (uint32_t)launch->grid_state;
     case WM_PTX_TOTAL_SMEM_SIZE:
         return launch->shared_bytes;
     default:

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 enum {
-    DEEPEST_CALL = 1024
+    DEEPEST_CALL = 1024,
+    MOST_REGISTER_ACTUALS = 256
 };
 
 /* One lane's call. A function that can be entered again has its registers kept here. */
@@ -23,41 +24,123 @@ static uint64_t *frame_of(const wm_warp *warp, uint32_t lane) {
     return &wm_wide_words(warp, WM_FILE_FRAME)[lane];
 }
 
-static bool frame_variable(wm_culprit culprit, uint64_t frame, uint32_t variable, bool write,
-                           uint8_t **memory) {
+/* An argument, a parameter or a result: a variable in a frame, or else a slot. */
+typedef struct {
+    uint32_t variable; /* or WM_PTX_NO_INDEX */
+    uint64_t frame;
+    wm_slot slot;
+} holder;
+
+static holder actual_at(const wm_op *call, bool result, uint32_t index, uint64_t frame) {
+    const wm_ptx_operand *item = &call->source->operands[result ? 0 : 2].items[index];
+    return (holder){item->kind == WM_PTX_OPERAND_VARIABLE ? item->index : WM_PTX_NO_INDEX, frame,
+                    result ? call->out[index] : call->in[1 + index]};
+}
+
+static holder formal_at(const wm_emu_kernel *kernel, uint32_t callee, bool result, uint32_t index,
+                        uint64_t frame) {
+    const wm_ptx_module *ptx = kernel->module->ptx;
+    const wm_ptx_function *function = &ptx->functions[callee];
+    const uint32_t variable = result ? function->results[index] : function->params[index];
+    return (holder){
+        ptx->variables[variable].in_register ? WM_PTX_NO_INDEX : variable, frame,
+        kernel->routines[callee].formals[result ? function->param_count + index : index]};
+}
+
+/* A slot's value is copied to `spare`, which then stands for it. */
+static bool reach(wm_culprit culprit, holder held, bool write, uint64_t *spare, uint8_t **memory,
+                  uint64_t *bytes) {
     const wm_emu_kernel *kernel = culprit.warp->launch->kernel;
-    const wm_range range = {frame + kernel->places[variable],
-                            kernel->module->ptx->variables[variable].bytes, 1, write};
-    return wm_resolve(culprit, range, memory);
+    if (held.variable == WM_PTX_NO_INDEX) {
+        *spare = write ? 0 : wm_read(culprit.warp, held.slot, culprit.lane);
+        *memory = (uint8_t *)spare;
+        *bytes = sizeof *spare;
+        return true;
+    }
+    *bytes = kernel->module->ptx->variables[held.variable].bytes;
+    return wm_resolve(
+        culprit, (wm_range){held.frame + kernel->places[held.variable], *bytes, 1, write}, memory);
 }
 
-bool wm_call_variable(wm_culprit culprit, uint32_t variable, bool write, uint8_t **memory) {
-    return frame_variable(culprit, *frame_of(culprit.warp, culprit.lane), variable, write, memory);
+/* What is bound for a slot is left in *value: in a recursive call that slot is still in use. */
+static bool pass(wm_culprit culprit, holder from, holder to, uint64_t *value) {
+    uint64_t spare = 0;
+    uint8_t *memory[2];
+    uint64_t bytes[2];
+    if (!reach(culprit, from, false, &spare, &memory[0], &bytes[0]) ||
+        !reach(culprit, to, true, value, &memory[1], &bytes[1])) {
+        return false;
+    }
+    memmove(memory[1], memory[0], wm_min(bytes[0], bytes[1]));
+    return true;
 }
 
-/* Copies between the caller's variables in `actual` and the callee's in `formal`. */
-static bool pass(wm_culprit culprit, const wm_ptx_operand *actual, const uint32_t *formal,
-                 uint32_t count, uint64_t outer_frame, uint64_t inner_frame, bool inward) {
-    const wm_ptx_variable *variables = culprit.warp->launch->kernel->module->ptx->variables;
-    for (uint32_t i = 0; i < wm_min(count, actual->count); i++) {
-        uint8_t *outer = NULL;
-        uint8_t *inner = NULL;
-        const uint32_t given = actual->items[i].index;
-        if (!frame_variable(culprit, outer_frame, given, !inward, &outer) ||
-            !frame_variable(culprit, inner_frame, formal[i], inward, &inner)) {
+bool wm_call_argument(wm_culprit culprit, uint32_t index, uint64_t *value) {
+    const uint64_t frame = *frame_of(culprit.warp, culprit.lane);
+    *value = 0;
+    return index >= culprit.op->source->operands[2].count ||
+           pass(culprit, actual_at(culprit.op, false, index, frame),
+                (holder){.variable = WM_PTX_NO_INDEX}, value);
+}
+
+bool wm_call_give_result(wm_culprit culprit, uint64_t value) {
+    if (culprit.op->source->operands[0].count == 0) {
+        return true;
+    }
+    const holder result = actual_at(culprit.op, true, 0, *frame_of(culprit.warp, culprit.lane));
+    uint64_t spare = 0;
+    uint8_t *memory = NULL;
+    uint64_t bytes = 0;
+    if (!reach(culprit, result, true, &spare, &memory, &bytes)) {
+        return false;
+    }
+    memcpy(memory, &value, wm_min(bytes, sizeof value));
+    wm_write(culprit.warp, result.slot, culprit.lane, value);
+    return true;
+}
+
+/* Values on their way to the slots of a call's parameters or results. */
+typedef struct {
+    wm_slot slots[MOST_REGISTER_ACTUALS];
+    uint64_t values[MOST_REGISTER_ACTUALS];
+    size_t count;
+} handover;
+
+static bool pass_all(wm_culprit culprit, const wm_op *call, uint32_t callee, bool results,
+                     uint64_t outer_frame, handover *pending) {
+    const wm_emu_kernel *kernel = culprit.warp->launch->kernel;
+    const wm_ptx_function *function = &kernel->module->ptx->functions[callee];
+    const uint64_t inner_frame = outer_frame + kernel->routines[call->routine].frame_bytes;
+    const uint64_t count = results ? wm_min(function->result_count, call->source->operands[0].count)
+                                   : wm_min(function->param_count, call->source->operands[2].count);
+    pending->count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const holder actual = actual_at(call, results, i, outer_frame);
+        const holder formal = formal_at(kernel, callee, results, i, inner_frame);
+        const holder to = results ? actual : formal;
+        if (pending->count == MOST_REGISTER_ACTUALS) {
+            wm_fault(culprit, "passes over %d values in registers", MOST_REGISTER_ACTUALS - 1);
             return false;
         }
-        memmove(inward ? inner : outer, inward ? outer : inner,
-                wm_min(variables[given].bytes, variables[formal[i]].bytes));
+        if (!pass(culprit, results ? formal : actual, to, &pending->values[pending->count])) {
+            return false;
+        }
+        pending->slots[pending->count] = to.slot;
+        pending->count += to.variable == WM_PTX_NO_INDEX;
     }
     return true;
+}
+
+static void hand_over(const wm_warp *warp, uint32_t lane, const handover *pending) {
+    for (size_t i = 0; i < pending->count; i++) {
+        wm_write(warp, pending->slots[i], lane, pending->values[i]);
+    }
 }
 
 static wm_control enter(wm_culprit culprit, uint32_t callee) {
     wm_warp *warp = culprit.warp;
     const wm_emu_kernel *kernel = warp->launch->kernel;
     const wm_emu_routine *caller = &kernel->routines[culprit.op->routine];
-    const wm_ptx_function *function = &kernel->module->ptx->functions[callee];
     uint64_t *frame = frame_of(warp, culprit.lane);
     const uint64_t inner = *frame + caller->frame_bytes;
     if (warp->path->depth >= DEEPEST_CALL ||
@@ -65,8 +148,8 @@ static wm_control enter(wm_culprit culprit, uint32_t callee) {
             kernel->local_bytes) {
         return wm_fault(culprit, "overflows its stack, %u calls deep", warp->path->depth);
     }
-    if (!pass(culprit, &culprit.op->source->operands[2], function->params, function->param_count,
-              *frame, inner, true)) {
+    handover pending;
+    if (!pass_all(culprit, culprit.op, callee, false, *frame, &pending)) {
         return WM_CONTROL_FAULT;
     }
     const uint32_t count = warp->path->depth == 0 ? 0 : caller->register_count;
@@ -78,6 +161,7 @@ static wm_control enter(wm_culprit culprit, uint32_t callee) {
     for (uint32_t i = 0; i < count; i++) {
         call->saved[i] = wm_read(warp, caller->registers[i], culprit.lane);
     }
+    hand_over(warp, culprit.lane, &pending);
     warp->calls[culprit.lane] = call;
     *frame = inner;
     return WM_CONTROL_SWITCH;
@@ -106,20 +190,21 @@ wm_control wm_run_call(wm_warp *warp, const wm_op *op, uint32_t mask) {
 
 wm_control wm_run_return(wm_warp *warp, const wm_op *op, uint32_t mask) {
     const wm_emu_kernel *kernel = warp->launch->kernel;
-    const wm_ptx_function *function = &kernel->module->ptx->functions[op->routine];
     uint32_t targets[WM_WARP_SIZE];
     WM_EACH_LANE (lane, mask) {
         struct wm_call *call = warp->calls[lane];
         const wm_emu_routine *caller = &kernel->routines[call->site->routine];
         uint64_t *frame = frame_of(warp, lane);
-        if (!pass((wm_culprit){warp, op, lane}, &call->site->source->operands[0], function->results,
-                  function->result_count, *frame - caller->frame_bytes, *frame, false)) {
+        handover pending;
+        *frame -= caller->frame_bytes;
+        if (!pass_all((wm_culprit){warp, op, lane}, call->site, op->routine, true, *frame,
+                      &pending)) {
             return WM_CONTROL_FAULT;
         }
-        *frame -= caller->frame_bytes;
         for (uint32_t i = 0; i < call->saved_count; i++) {
             wm_write(warp, caller->registers[i], lane, call->saved[i]);
         }
+        hand_over(warp, lane, &pending);
         targets[lane] = (uint32_t)(call->site - kernel->ops) + 1;
         warp->calls[lane] = call->outer;
         free(call);

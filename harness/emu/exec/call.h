@@ -4,8 +4,9 @@
 
 #include "emu/fault.h"
 
-/* The host memory of a call's argument or result, a variable in the lane's present frame. */
-bool wm_call_variable(wm_culprit culprit, uint32_t variable, bool write, uint8_t **memory);
+/* For the handlers of external functions. Both return false after a fault. */
+bool wm_call_argument(wm_culprit culprit, uint32_t index, uint64_t *value);
+bool wm_call_give_result(wm_culprit culprit, uint64_t value);
 
 /* Frees the calls that a warp was still in when its launch ended. */
 void wm_call_abandon(wm_warp *warp);

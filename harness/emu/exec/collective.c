@@ -177,10 +177,28 @@ static void meet(wm_warp *warp, wm_ptx_opcode opcode) {
     }
 }
 
+/* A matrix instruction is issued again once the whole warp waits at it. */
+static void gather_warp(wm_warp *warp, uint32_t pc) {
+    for (uint32_t i = 0; i < warp->path_count; i++) {
+        if (warp->paths[i].pc != pc || warp->paths[i].wait != WM_WAIT_WARP) {
+            return;
+        }
+    }
+    for (uint32_t i = 0; i < warp->path_count; i++) {
+        warp->paths[i].wait = WM_WAIT_NONE;
+    }
+}
+
 void wm_collectives_settle(wm_warp *warp) {
     for (uint32_t i = 0; i < warp->path_count; i++) {
-        if (warp->paths[i].wait == WM_WAIT_WARP) {
-            meet(warp, wm_path_op(warp, &warp->paths[i])->source->opcode);
+        if (warp->paths[i].wait != WM_WAIT_WARP) {
+            continue;
+        }
+        const wm_ptx_instruction *awaited = wm_path_op(warp, &warp->paths[i])->source;
+        if (awaited->unit == WM_PTX_UNIT_COLLECTIVE) {
+            meet(warp, awaited->opcode);
+        } else {
+            gather_warp(warp, warp->paths[i].pc);
         }
     }
 }

@@ -29,5 +29,9 @@ wm_control wm_run_exit(wm_warp *warp, const wm_op *op, uint32_t mask) {
 }
 
 wm_control wm_run_trap(wm_warp *warp, const wm_op *op, uint32_t mask) {
-    return wm_fault((wm_culprit){warp, op, wm_first_lane(mask)}, "executes trap");
+    const bool unprepared = warp->launch->kernel->syncs_grid && !warp->launch->shape.cooperative;
+    return wm_fault((wm_culprit){warp, op, wm_first_lane(mask)}, "executes trap%s",
+                    unprepared ? ", as a grid sync does unless its launch is cooperative; in a "
+                                 "config, give the launch \"cooperative\": true"
+                               : "");
 }

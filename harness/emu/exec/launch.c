@@ -10,7 +10,8 @@
 enum {
     INTERACTING_BLOCKS = 8,  /* resident at first, where blocks can see each other's work */
     POLLS_PER_BLOCK = 20000, /* with no block ending, before more are let in */
-    ASSUMED_REGISTERS = 32
+    ASSUMED_REGISTERS = 32,
+    GRID_STATE_BYTES = 64
 };
 
 typedef struct {
@@ -47,6 +48,17 @@ static wm_status check_launch(const wm_emu_kernel *kernel, const wm_shape *shape
     return WM_OK;
 }
 
+/* Cooperative groups keep their barrier in a few zeroed words that the driver provides. */
+static wm_status prepare_grid_sync(wm_launch_state *launch) {
+    WM_TRY_AT(wm_occupancy_check_cooperative(&launch->emu->card, &launch->shape, 1,
+                                             launch->kernel->static_shared_bytes, launch->error),
+              launch->error, "%s", launch->kernel->name);
+    uint8_t *words = NULL;
+    WM_NEW(&launch->arena, words, GRID_STATE_BYTES, launch->error);
+    return wm_emu_map(launch->emu, "the grid's barrier", words, GRID_STATE_BYTES,
+                      &launch->grid_state, launch->error);
+}
+
 static wm_status set_up(wm_launch_state *launch, const void *const *arguments) {
     const wm_emu_kernel *kernel = launch->kernel;
     launch->threads = (uint32_t)wm_dim3_volume(launch->shape.block);
@@ -62,6 +74,9 @@ static wm_status set_up(wm_launch_state *launch, const void *const *arguments) {
         const uint32_t variable = kernel->function->params[i];
         memcpy(launch->params + (kernel->places[variable] - wm_window_base(WM_WINDOW_PARAM)),
                arguments[i], kernel->module->ptx->variables[variable].bytes);
+    }
+    if (launch->shape.cooperative) {
+        WM_TRY(prepare_grid_sync(launch));
     }
     return wm_observers_begin_launch(launch);
 }
@@ -101,6 +116,9 @@ static wm_status run_blocks(wm_launch_state *launch, residents *resident) {
     resident->most = wm_min(launch->blocks_per_sm * emu->card.sms, resident->total);
     resident->wanted =
         wm_min(launch->kernel->blocks_interact ? INTERACTING_BLOCKS : 1, resident->most);
+    if (launch->shape.cooperative) {
+        resident->wanted = resident->most = resident->total;
+    }
     const uint64_t start = emu->clock;
     for (bool busy = true; busy;) {
         WM_TRY(run_round(launch, resident, &busy));
@@ -157,6 +175,7 @@ wm_status wm_emu_launch(wm_emu_kernel *kernel, const wm_shape *shape, const void
     for (size_t i = 0; i < resident.count; i++) {
         wm_block_abandon(resident.blocks[i]);
     }
+    wm_emu_release(launch.emu, launch.grid_state);
     wm_arena_free(&launch.arena);
     return status;
 }

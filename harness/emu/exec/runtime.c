@@ -1,7 +1,8 @@
-/* The device runtime's printf and assert. */
+/* The device runtime's printf, assert, malloc and free. */
 #include "base/sizes.h"
 #include "emu/exec/call.h"
 #include "emu/handlers.h"
+#include "emu/memory/heap.h"
 #include "emu/memory/resolve.h"
 
 #include <stdio.h>
@@ -36,23 +37,6 @@ static bool fetch_string(wm_culprit culprit, uint64_t address, string *result) {
         }
         result->text[i] = (char)letter;
     }
-    return true;
-}
-
-static bool argument(wm_culprit culprit, uint32_t index, uint64_t *value) {
-    const wm_ptx_operand *arguments = &culprit.op->source->operands[2];
-    uint8_t *memory = NULL;
-    *value = 0;
-    if (index >= arguments->count) {
-        return true;
-    }
-    const uint32_t variable = arguments->items[index].index;
-    if (!wm_call_variable(culprit, variable, false, &memory)) {
-        return false;
-    }
-    memcpy(value, memory,
-           wm_min(culprit.warp->launch->kernel->module->ptx->variables[variable].bytes,
-                  sizeof *value));
     return true;
 }
 
@@ -134,7 +118,7 @@ static bool print_lane(wm_culprit culprit) {
     uint64_t address = 0;
     uint64_t next = 0;
     string format;
-    if (!argument(culprit, 0, &address) || !argument(culprit, 1, &next) ||
+    if (!wm_call_argument(culprit, 0, &address) || !wm_call_argument(culprit, 1, &next) ||
         !fetch_string(culprit, address, &format)) {
         return false;
     }
@@ -167,15 +151,48 @@ static wm_control run_assert(wm_warp *warp, const wm_op *op, uint32_t mask) {
     const wm_culprit culprit = {warp, op, wm_first_lane(mask)};
     uint64_t address = 0;
     string condition;
-    if (!argument(culprit, 0, &address) || !fetch_string(culprit, address, &condition)) {
+    if (!wm_call_argument(culprit, 0, &address) || !fetch_string(culprit, address, &condition)) {
         return WM_CONTROL_FAULT;
     }
     return wm_fault(culprit, "fails the assertion `%s`", condition.text);
 }
 
-wm_handler wm_runtime_handler(const char *function) {
-    if (strcmp(function, "vprintf") == 0) {
-        return run_printf;
+static wm_control run_malloc(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    WM_EACH_LANE (lane, mask) {
+        const wm_culprit culprit = {warp, op, lane};
+        uint64_t bytes = 0;
+        uint64_t address = 0;
+        if (!wm_call_argument(culprit, 0, &bytes) || !wm_heap_allocate(culprit, bytes, &address) ||
+            !wm_call_give_result(culprit, address)) {
+            return WM_CONTROL_FAULT;
+        }
     }
-    return strcmp(function, "__assertfail") == 0 ? run_assert : NULL;
+    return WM_CONTROL_NEXT;
+}
+
+static wm_control run_free(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    WM_EACH_LANE (lane, mask) {
+        const wm_culprit culprit = {warp, op, lane};
+        uint64_t address = 0;
+        if (!wm_call_argument(culprit, 0, &address) || !wm_heap_free(culprit, address)) {
+            return WM_CONTROL_FAULT;
+        }
+    }
+    return WM_CONTROL_NEXT;
+}
+
+wm_handler wm_runtime_handler(const char *function) {
+    static const struct {
+        const char *name;
+        wm_handler run;
+    } functions[] = {{"vprintf", run_printf},
+                     {"__assertfail", run_assert},
+                     {"malloc", run_malloc},
+                     {"free", run_free}};
+    for (size_t i = 0; i < WM_COUNT(functions); i++) {
+        if (strcmp(function, functions[i].name) == 0) {
+            return functions[i].run;
+        }
+    }
+    return NULL;
 }

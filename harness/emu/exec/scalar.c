@@ -42,6 +42,19 @@ wm_control wm_run_unpack(wm_warp *warp, const wm_op *op, uint32_t mask) {
     return WM_CONTROL_NEXT;
 }
 
+wm_control wm_run_vector_move(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    WM_EACH_LANE (lane, mask) {
+        uint64_t values[WM_VECTOR_ELEMENTS];
+        for (size_t i = 0; i < WM_VECTOR_ELEMENTS; i++) {
+            values[i] = wm_read(warp, op->in[i], lane);
+        }
+        for (size_t i = 0; i < WM_VECTOR_ELEMENTS; i++) {
+            wm_write(warp, op->out[i], lane, values[i]);
+        }
+    }
+    return WM_CONTROL_NEXT;
+}
+
 wm_control wm_run_offset(wm_warp *warp, const wm_op *op, uint32_t mask) {
     WM_EACH_LANE (lane, mask) {
         wm_write(warp, op->out[0], lane, wm_read(warp, op->in[0], lane) + op->displacement);

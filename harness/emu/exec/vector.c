@@ -1,5 +1,6 @@
 /* Arithmetic on all 32 lanes at once. */
 #include "base/sizes.h"
+#include "emu/exec/narrow.h"
 #include "emu/exec/predicate.h"
 #include "emu/exec/vector_ops.h"
 #include "emu/handlers.h"
@@ -12,14 +13,20 @@
 #define S64(value) ((int64_t)(value))
 #define F(value) wm_f32_of(value)
 #define D(value) wm_f64_of(value)
-#define RF(value) result_f32(value)
+#define RF(value) wm_f32_result(value)
 #define RD(value) result_f64(value)
 #define Z(value) flush_f32(value)
-
-WM_INLINE uint32_t result_f32(float value) {
-    const uint32_t bits = wm_bits_of_f32(value);
-    return S(bits & INT32_MAX) > 0x7f800000 ? INT32_MAX : bits;
-}
+#define SUM(a, b, c) ((a) + (b))
+#define DIFFERENCE(a, b, c) ((a) - (b))
+#define PRODUCT(a, b, c) ((a) * (b))
+#define FUSED(a, b, c) wm_fuse_to_odd(a, b, c)
+#define LEAST(a, b, c) wm_f32_least(a, b)
+#define MOST(a, b, c) wm_f32_most(a, b)
+#define HALF_AT(type, operation, shift)                                                            \
+    wm_##type##_result(operation(wm_##type##_value(a >> (shift)), wm_##type##_value(b >> (shift)), \
+                                 wm_##type##_value(c >> (shift))))
+#define ONE(type, operation) HALF_AT(type, operation, 0)
+#define PAIR(type, operation) (HALF_AT(type, operation, 16) << 16 | HALF_AT(type, operation, 0))
 
 WM_INLINE uint64_t result_f64(double value) {
     const uint64_t bits = wm_bits_of_f64(value);
@@ -40,7 +47,7 @@ WM_INLINE int32_t truncate_f32(float value) {
 
 /* The reciprocal of a very large divisor is zero. */
 WM_INLINE uint32_t divide_by_reciprocal(float a, float b) {
-    return result_f32(a / (fabsf(b) > 0x1p126F ? copysignf(INFINITY, b) : b));
+    return wm_f32_result(a / (fabsf(b) > 0x1p126F ? copysignf(INFINITY, b) : b));
 }
 
 /* fma.rm, which expf uses. The product is exact as a double, and so is the error of the sum. */
@@ -54,7 +61,7 @@ WM_INLINE uint32_t fuse_downward(float a, float b, float c) {
     }
     const float nearest = fmaf(a, b, c);
     const bool above = (double)nearest > sum || ((double)nearest == sum && error < 0);
-    const uint32_t bits = result_f32(nearest);
+    const uint32_t bits = wm_f32_result(nearest);
     return !above ? bits : S(bits) < 0 ? bits + 1 : bits - 1;
 }
 
@@ -106,6 +113,44 @@ WM_INLINE wm_control look_up_table(wm_warp *warp, const wm_op *op, uint32_t mask
 }
 WM_TWO_HANDLERS(look_up_table)
 
+WM_INLINE wm_control pack_halves(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    uint32_t values[WM_WARP_SIZE];
+    for (size_t i = 0; i < WM_WARP_SIZE; i++) {
+        values[i] = (LANES(16, op->in[0])[i] & 0xffff) | LANES(16, op->in[1])[i] << 16;
+    }
+    wm_commit_32(LANES(32, op->out[0]), values, mask);
+    return WM_CONTROL_NEXT;
+}
+WM_TWO_HANDLERS(pack_halves)
+
+WM_INLINE wm_control unpack_halves(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    uint32_t values[2][WM_WARP_SIZE];
+    for (size_t i = 0; i < WM_WARP_SIZE; i++) {
+        values[0][i] = LANES(32, op->in[0])[i] & 0xffff;
+        values[1][i] = LANES(32, op->in[0])[i] >> 16;
+    }
+    for (size_t half = 0; half < 2; half++) {
+        if (op->out[half].bits != 0) {
+            wm_commit_16(LANES(16, op->out[half]), values[half], mask);
+        }
+    }
+    return WM_CONTROL_NEXT;
+}
+WM_TWO_HANDLERS(unpack_halves)
+
+wm_handler wm_packing_handler(const wm_op *op, bool wide) {
+    const bool unpacks = op->source->operands[0].count > 0;
+    const wm_slot *parts = unpacks ? op->out : op->in;
+    const bool halves = op->source->types[0] == WM_PTX_B32 && op->detail == 2 &&
+                        (unpacks ? op->in : op->out)->bits == 32 &&
+                        (parts[0].bits == 16 || parts[0].bits == 0) &&
+                        (parts[1].bits == 16 || parts[1].bits == 0);
+    if (unpacks) {
+        return halves ? WM_PICK(unpack_halves, wide) : wm_run_unpack;
+    }
+    return halves ? WM_PICK(pack_halves, wide) : wm_run_pack;
+}
+
 typedef struct {
     const char *mnemonics;
     uint8_t bits[4];
@@ -141,7 +186,8 @@ wm_handler wm_vector_handler(wm_op *op, bool wide) {
     for (size_t i = 0; i < WM_COUNT(table); i++) {
         if (memcmp(bits, table[i].bits, sizeof bits) == 0 &&
             lists(table[i].mnemonics, mnemonic_of(op))) {
-            return wide ? table[i].wide : table[i].plain;
+            const wm_handler half = wide ? wm_half_handler(op) : NULL;
+            return half != NULL ? half : wide ? table[i].wide : table[i].plain;
         }
     }
     return wm_predicate_handler(op, wide);

@@ -5,7 +5,8 @@
 
 /* Name; the bits of the result's slot and of each source's (16 is kept in 32, and 0 is absent); the
  * mnemonics; the expression. S, S16 and S64 read a source as signed, F and D as real; RF and RD
- * give a real result's bits, and Z flushes a subnormal. */
+ * give a real result's bits, and Z flushes a subnormal. ONE and PAIR apply an operation to 16-bit
+ * reals. */
 #define WM_VECTOR_OPS(X)                                                                           \
     X(move, 32, 32, 0, 0, "mov.u32 mov.b32 mov.s32 mov.f32 cvt.u32.u32", a)                        \
     X(add, 32, 32, 32, 0, "add.s32 add.u32", a + b)                                                \
@@ -87,14 +88,8 @@
     X(inverse_root_f32, 32, 32, 0, 0, "rsqrt.approx.f32", RF((float)(1 / sqrt((double)F(a)))))     \
     X(negate_f32, 32, 32, 0, 0, "neg.f32", a ^ 0x80000000U)                                        \
     X(magnitude_f32, 32, 32, 0, 0, "abs.f32", a & 0x7fffffffU)                                     \
-    X(least_f32, 32, 32, 32, 0, "min.f32",                                                         \
-      RF(F(F(a) == F(b)                 ? a | b                                                    \
-           : F(a) < F(b) || isnan(F(b)) ? a                                                        \
-                                        : b)))                                                     \
-    X(most_f32, 32, 32, 32, 0, "max.f32",                                                          \
-      RF(F(F(a) == F(b)                 ? a & b                                                    \
-           : F(a) > F(b) || isnan(F(b)) ? a                                                        \
-                                        : b)))                                                     \
+    X(least_f32, 32, 32, 32, 0, "min.f32", RF(wm_f32_least(F(a), F(b))))                           \
+    X(most_f32, 32, 32, 32, 0, "max.f32", RF(wm_f32_most(F(a), F(b))))                             \
     X(add_flushed, 32, 32, 32, 0, "add.ftz.f32 add.rn.ftz.f32", Z(RF(F(Z(a)) + F(Z(b)))))          \
     X(subtract_flushed, 32, 32, 32, 0, "sub.ftz.f32 sub.rn.ftz.f32", Z(RF(F(Z(a)) - F(Z(b)))))     \
     X(multiply_flushed, 32, 32, 32, 0, "mul.ftz.f32 mul.rn.ftz.f32", Z(RF(F(Z(a)) * F(Z(b)))))     \
@@ -107,6 +102,42 @@
     X(f32_to_signed, 32, 32, 0, 0, "cvt.rzi.s32.f32", truncate_f32(F(a)))                          \
     X(f32_to_f64, 64, 32, 0, 0, "cvt.f64.f32", RD((double)F(a)))                                   \
     X(f64_to_f32, 32, 64, 0, 0, "cvt.rn.f32.f64", RF((float)D(a)))                                 \
+    X(add_f16, 16, 16, 16, 0, "add.f16 add.rn.f16", ONE(f16, SUM))                                 \
+    X(add_f16x2, 32, 32, 32, 0, "add.f16x2 add.rn.f16x2", PAIR(f16, SUM))                          \
+    X(subtract_f16, 16, 16, 16, 0, "sub.f16 sub.rn.f16", ONE(f16, DIFFERENCE))                     \
+    X(subtract_f16x2, 32, 32, 32, 0, "sub.f16x2 sub.rn.f16x2", PAIR(f16, DIFFERENCE))              \
+    X(multiply_f16, 16, 16, 16, 0, "mul.f16 mul.rn.f16", ONE(f16, PRODUCT))                        \
+    X(multiply_f16x2, 32, 32, 32, 0, "mul.f16x2 mul.rn.f16x2", PAIR(f16, PRODUCT))                 \
+    X(fused_f16, 16, 16, 16, 16, "fma.rn.f16", ONE(f16, FUSED))                                    \
+    X(fused_f16x2, 32, 32, 32, 32, "fma.rn.f16x2", PAIR(f16, FUSED))                               \
+    X(least_f16, 16, 16, 16, 0, "min.f16", ONE(f16, LEAST))                                        \
+    X(least_f16x2, 32, 32, 32, 0, "min.f16x2", PAIR(f16, LEAST))                                   \
+    X(most_f16, 16, 16, 16, 0, "max.f16", ONE(f16, MOST))                                          \
+    X(most_f16x2, 32, 32, 32, 0, "max.f16x2", PAIR(f16, MOST))                                     \
+    X(f16_to_f32, 32, 16, 0, 0, "cvt.f32.f16", RF(wm_f16_value(a)))                                \
+    X(f32_to_f16, 16, 32, 0, 0, "cvt.rn.f16.f32", wm_f16_result(F(a)))                             \
+    X(f32_to_f16x2, 32, 32, 32, 0, "cvt.rn.f16x2.f32",                                             \
+      wm_f16_result(F(a)) << 16 | wm_f16_result(F(b)))                                             \
+    X(add_bf16, 16, 16, 16, 0, "add.bf16 add.rn.bf16", ONE(bf16, SUM))                             \
+    X(add_bf16x2, 32, 32, 32, 0, "add.bf16x2 add.rn.bf16x2", PAIR(bf16, SUM))                      \
+    X(subtract_bf16, 16, 16, 16, 0, "sub.bf16 sub.rn.bf16", ONE(bf16, DIFFERENCE))                 \
+    X(subtract_bf16x2, 32, 32, 32, 0, "sub.bf16x2 sub.rn.bf16x2", PAIR(bf16, DIFFERENCE))          \
+    X(multiply_bf16, 16, 16, 16, 0, "mul.bf16 mul.rn.bf16", ONE(bf16, PRODUCT))                    \
+    X(multiply_bf16x2, 32, 32, 32, 0, "mul.bf16x2 mul.rn.bf16x2", PAIR(bf16, PRODUCT))             \
+    X(fused_bf16, 16, 16, 16, 16, "fma.rn.bf16", ONE(bf16, FUSED))                                 \
+    X(fused_bf16x2, 32, 32, 32, 32, "fma.rn.bf16x2", PAIR(bf16, FUSED))                            \
+    X(least_bf16, 16, 16, 16, 0, "min.bf16", ONE(bf16, LEAST))                                     \
+    X(least_bf16x2, 32, 32, 32, 0, "min.bf16x2", PAIR(bf16, LEAST))                                \
+    X(most_bf16, 16, 16, 16, 0, "max.bf16", ONE(bf16, MOST))                                       \
+    X(most_bf16x2, 32, 32, 32, 0, "max.bf16x2", PAIR(bf16, MOST))                                  \
+    X(bf16_to_f32, 32, 16, 0, 0, "cvt.f32.bf16", RF(wm_bf16_value(a)))                             \
+    X(f32_to_bf16, 16, 32, 0, 0, "cvt.rn.bf16.f32", wm_bf16_result(F(a)))                          \
+    X(f32_to_bf16x2, 32, 32, 32, 0, "cvt.rn.bf16x2.f32",                                           \
+      wm_bf16_result(F(a)) << 16 | wm_bf16_result(F(b)))                                           \
+    X(negate_pair, 32, 32, 0, 0, "neg.f16x2 neg.bf16x2", a ^ 0x80008000U)                          \
+    X(magnitude_pair, 32, 32, 0, 0, "abs.f16x2 abs.bf16x2", a & 0x7fff7fffU)                       \
+    X(f32_to_tf32, 32, 32, 0, 0, "cvt.rna.tf32.f32",                                               \
+      (isnan(F(a)) ? INT32_MAX : a + 0x1000) & 0xffffe000U)                                        \
     X(add_f64, 64, 64, 64, 0, "add.f64 add.rn.f64", RD(D(a) + D(b)))                               \
     X(subtract_f64, 64, 64, 64, 0, "sub.f64 sub.rn.f64", RD(D(a) - D(b)))                          \
     X(multiply_f64, 64, 64, 64, 0, "mul.f64 mul.rn.f64", RD(D(a) * D(b)))                          \

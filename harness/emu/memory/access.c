@@ -1,22 +1,12 @@
 /* Loads, stores and atomics in any space, one lane at a time. */
 
 #include "emu/handlers.h"
+#include "emu/memory/landing.h"
 #include "emu/memory/resolve.h"
-#include "emu/observe/events.h"
 #include "emu/paths.h"
 #include "ptx/semantics.h"
 
-/* Where each lane's access lands. */
-typedef struct {
-    uint64_t addresses[WM_WARP_SIZE];
-    wm_spread spread; /* in shared memory */
-    uint8_t *memory[WM_WARP_SIZE];
-    uint32_t global; /* masks of lanes */
-    uint32_t shared;
-    uint32_t local;
-} landing;
-
-static bool land_lane(wm_culprit culprit, wm_range range, landing *places) {
+static bool land_lane(wm_culprit culprit, wm_range range, wm_landing *places) {
     const wm_ptx_space space = culprit.op->source->spaces[0];
     const wm_warp *warp = culprit.warp;
     const uint32_t lane = culprit.lane;
@@ -25,7 +15,6 @@ static bool land_lane(wm_culprit culprit, wm_range range, landing *places) {
         return false;
     }
     const uint64_t window = wm_window_of(range.address);
-    places->addresses[lane] = range.address;
     if (window == WM_WINDOW_SHARED) {
         places->spread.offsets[lane] = (uint32_t)(places->memory[lane] - warp->block->shared);
         places->shared |= 1U << lane;
@@ -38,9 +27,16 @@ static bool land_lane(wm_culprit culprit, wm_range range, landing *places) {
 }
 
 static wm_shared_event shared_event(wm_warp *warp, const wm_op *op, wm_shared_kind kind,
-                                    const landing *places) {
-    return (wm_shared_event){
-        warp, op, kind, places->shared, op->detail, &places->spread, places->addresses, 0};
+                                    const wm_landing *places) {
+    return (wm_shared_event){warp,
+                             op,
+                             kind,
+                             places->shared,
+                             places->bytes,
+                             &places->spread,
+                             places->addresses,
+                             0,
+                             places->values};
 }
 
 static void publish_if_releasing(wm_warp *warp, const wm_op *op, uint32_t mask) {
@@ -49,39 +45,49 @@ static void publish_if_releasing(wm_warp *warp, const wm_op *op, uint32_t mask) 
     }
 }
 
-/* Resolves each lane's address, and tells the observers. */
-static bool land(wm_warp *warp, const wm_op *op, uint32_t mask, wm_shared_kind kind,
-                 landing *places) {
+bool wm_land(wm_warp *warp, const wm_op *op, uint32_t mask, wm_landing *places) {
+    static const wm_shared_kind kinds[] = {[WM_ACCESS_LOAD] = WM_SHARED_LOAD,
+                                           [WM_ACCESS_STORE] = WM_SHARED_STORE,
+                                           [WM_ACCESS_ATOMIC] = WM_SHARED_ATOMIC};
+    const wm_access_kind kind = op->source->accesses[0].kind;
     places->global = places->shared = places->local = 0;
     places->spread.row = places->spread.consecutive = places->spread.uniform = false;
     WM_EACH_LANE (lane, mask) {
-        const uint64_t address = wm_generic_address(
-            op->source->spaces[0], wm_read(warp, op->in[0], lane) + op->displacement);
-        if (!land_lane((wm_culprit){warp, op, lane},
-                       (wm_range){address, op->detail, op->detail, kind != WM_SHARED_LOAD},
-                       places)) {
+        const wm_range range = {places->addresses[lane], places->bytes, places->bytes,
+                                kind != WM_ACCESS_LOAD};
+        if (!land_lane((wm_culprit){warp, op, lane}, range, places)) {
             return false;
         }
     }
     if (places->local != 0) {
         wm_emit_local(warp, op, places->local);
     }
-    const wm_shared_event shared = shared_event(warp, op, kind, places);
-    return (places->global == 0 ||
-            wm_emit_global(&(wm_global_event){.warp = warp,
-                                              .op = op,
-                                              .kind = op->source->accesses[0].kind,
-                                              .mask = places->global,
-                                              .bytes = op->detail,
-                                              .addresses = places->addresses})) &&
+    const wm_shared_event shared = shared_event(warp, op, kinds[kind], places);
+    return (places->global == 0 || wm_emit_global(&(wm_global_event){.warp = warp,
+                                                                     .op = op,
+                                                                     .kind = kind,
+                                                                     .mask = places->global,
+                                                                     .bytes = places->bytes,
+                                                                     .addresses = places->addresses,
+                                                                     .values = places->values})) &&
            (places->shared == 0 || wm_emit_shared(&shared));
+}
+
+static bool land(wm_warp *warp, const wm_op *op, uint32_t mask, wm_landing *places) {
+    places->bytes = op->detail;
+    places->values = NULL;
+    WM_EACH_LANE (lane, mask) {
+        places->addresses[lane] = wm_generic_address(
+            op->source->spaces[0], wm_read(warp, op->in[0], lane) + op->displacement);
+    }
+    return wm_land(warp, op, mask, places);
 }
 
 wm_control wm_run_load(wm_warp *warp, const wm_op *op, uint32_t mask) {
     const wm_ptx_instruction *load = op->source;
     const uint32_t size = op->detail / load->vector;
-    landing places;
-    if (!land(warp, op, mask, WM_SHARED_LOAD, &places)) {
+    wm_landing places;
+    if (!land(warp, op, mask, &places)) {
         return WM_CONTROL_FAULT;
     }
     WM_EACH_LANE (lane, mask) {
@@ -99,9 +105,9 @@ wm_control wm_run_load(wm_warp *warp, const wm_op *op, uint32_t mask) {
 }
 
 wm_control wm_run_store(wm_warp *warp, const wm_op *op, uint32_t mask) {
-    landing places;
+    wm_landing places;
     publish_if_releasing(warp, op, mask);
-    if (!land(warp, op, mask, WM_SHARED_STORE, &places)) {
+    if (!land(warp, op, mask, &places)) {
         return WM_CONTROL_FAULT;
     }
     WM_EACH_LANE (lane, mask) {
@@ -110,23 +116,40 @@ wm_control wm_run_store(wm_warp *warp, const wm_op *op, uint32_t mask) {
     return WM_CONTROL_NEXT;
 }
 
+/* Returns whether memory has changed. A vector is atomic only in each of its elements. */
+static bool update_lane(wm_culprit culprit, uint8_t *memory, uint64_t *seen) {
+    const wm_op *op = culprit.op;
+    const size_t size = op->detail / op->source->vector;
+    uint64_t operands[WM_VECTOR_ELEMENTS + 1];
+    uint64_t changes = 0;
+    for (size_t i = 0; i <= op->source->vector; i++) {
+        operands[i] = wm_read(culprit.warp, op->in[1 + i], culprit.lane);
+    }
+    for (size_t i = 0; i < op->source->vector; i++, memory += size) {
+        uint64_t old = 0;
+        wm_move_element(&old, memory, size);
+        const uint64_t value =
+            wm_ptx_evaluate_atomic(op->source, old, operands[i], operands[i + 1]);
+        wm_move_element(memory, &value, size);
+        wm_write(culprit.warp, op->out[i], culprit.lane, old);
+        changes |= (old ^ value) & wm_low_bits(8 * (uint32_t)size);
+        *seen = *seen * 31 + old;
+    }
+    return changes != 0;
+}
+
 wm_control wm_run_atomic(wm_warp *warp, const wm_op *op, uint32_t mask) {
-    landing places;
-    if (!land(warp, op, mask, WM_SHARED_ATOMIC, &places)) {
+    wm_landing places;
+    if (!land(warp, op, mask, &places)) {
         return WM_CONTROL_FAULT;
     }
     publish_if_releasing(warp, op, mask);
     wm_shared_event updated = shared_event(warp, op, WM_SHARED_UPDATED, &places);
     uint64_t seen = (uint64_t)wm_pc_of(warp, op) << 32 | mask;
     WM_EACH_LANE (lane, mask) {
-        uint64_t old = 0;
-        wm_move_element(&old, places.memory[lane], op->detail);
-        const uint64_t value = wm_ptx_evaluate_atomic(
-            op->source, old, wm_read(warp, op->in[1], lane), wm_read(warp, op->in[2], lane));
-        wm_move_element(places.memory[lane], &value, op->detail);
-        wm_write(warp, op->out[0], lane, old);
-        updated.unchanged |= (uint32_t)(((old ^ value) & wm_low_bits(8 * op->detail)) == 0) << lane;
-        seen = (seen * 31 + places.addresses[lane]) * 31 + old;
+        seen = seen * 31 + places.addresses[lane];
+        const bool changed = update_lane((wm_culprit){warp, op, lane}, places.memory[lane], &seen);
+        updated.unchanged |= (uint32_t)!changed << lane;
     }
     if (places.shared != 0 && !wm_emit_shared(&updated)) {
         return WM_CONTROL_FAULT;

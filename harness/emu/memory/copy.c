@@ -20,6 +20,7 @@ typedef struct {
     uint64_t addresses[WM_WARP_SIZE]; /* of the targets */
     uint64_t sources[WM_WARP_SIZE];
     uint32_t reading; /* the lanes that have a source */
+    uint32_t partial;
 } copy_places;
 
 static bool copy_lane(wm_culprit culprit, copy_places *places) {
@@ -45,6 +46,7 @@ static bool copy_lane(wm_culprit culprit, copy_places *places) {
         memcpy(warp->block->shared + *offset, memory, from.bytes);
         places->sources[lane] = from.address;
         places->reading |= 1U << lane;
+        places->partial |= (uint32_t)(from.bytes < bytes) << lane;
     }
     const wm_transfer transfer = {*offset, bytes, warp->copies.groups[lane],
                                   wm_thread_of(warp, lane)};
@@ -63,7 +65,8 @@ wm_control wm_run_copy(wm_warp *warp, const wm_op *op, uint32_t mask) {
                                     .kind = WM_ACCESS_LOAD,
                                     .mask = places.reading,
                                     .bytes = op->detail,
-                                    .addresses = places.sources};
+                                    .addresses = places.sources,
+                                    .partial = places.partial};
     const wm_shared_event target = {
         warp, op, WM_SHARED_COPY_IN, mask, op->detail, &places.targets, places.addresses, 0};
     return (places.reading == 0 || wm_emit_global(&source)) && wm_emit_shared(&target)

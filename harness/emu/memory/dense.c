@@ -54,6 +54,7 @@ WM_INLINE bool survey(wm_spread *lanes, uint32_t mask, uint32_t bytes, uint32_t 
     }
 
 DEFINE_GATHER(gather_8, uint8_t, uint32_t, wm_words, wm_commit_32)
+DEFINE_GATHER(gather_16, uint16_t, uint32_t, wm_words, wm_commit_32)
 DEFINE_GATHER(gather_32, uint32_t, uint32_t, wm_words, wm_commit_32)
 DEFINE_GATHER(gather_64, uint64_t, uint64_t, wm_wide_words, wm_commit_64)
 
@@ -67,6 +68,8 @@ WM_INLINE void gather(wm_warp *warp, const wm_op *op, const uint8_t *memory, con
             gather_32(warp, op->out[part], memory, lanes, packed, mask);
         } else if (size == 8) {
             gather_64(warp, op->out[part], memory, lanes, packed, mask);
+        } else if (size == 2) {
+            gather_16(warp, op->out[part], memory, lanes, packed, mask);
         } else {
             gather_8(warp, op->out[part], memory, lanes, packed, mask);
         }
@@ -82,6 +85,8 @@ WM_INLINE void store_lane(const wm_warp *warp, const wm_op *op, uint32_t lane, u
             memcpy(memory, &wm_words(warp, offset)[lane], 4);
         } else if (size == 8) {
             memcpy(memory, &wm_wide_words(warp, offset)[lane], 8);
+        } else if (size == 2) {
+            memcpy(memory, &wm_words(warp, offset)[lane], 2);
         } else {
             *memory = (uint8_t)wm_words(warp, offset)[lane];
         }
@@ -96,7 +101,7 @@ WM_INLINE void scatter(const wm_warp *warp, const wm_op *op, uint8_t *memory,
         memcpy(memory + lanes->origin, words, WM_WARP_SIZE * sizeof(uint32_t));
     } else if (whole && op->detail == 8) {
         memcpy(memory + lanes->origin, words, WM_WARP_SIZE * sizeof(uint64_t));
-    } else if (whole) {
+    } else if (whole && op->detail == 1) {
         uint8_t bytes[WM_WARP_SIZE];
         for (size_t i = 0; i < WM_WARP_SIZE; i++) {
             bytes[i] = (uint8_t)words[i];
@@ -268,9 +273,9 @@ static bool moves_plainly(const wm_op *op, const wm_slot *slots) {
     const wm_ptx_type type = op->source->types[0];
     const uint32_t bits = wm_ptx_bits(type);
     for (uint32_t i = 0; i < op->source->vector; i++) {
-        const bool byte =
-            bits == 8 && !wm_ptx_is_signed(type) && slots[i].bits >= 8 && slots[i].bits <= 32;
-        if (!byte && (bits < 32 || slots[i].bits != bits)) {
+        const bool narrow =
+            bits < 32 && !wm_ptx_is_signed(type) && slots[i].bits >= bits && slots[i].bits <= 32;
+        if (!narrow && (bits < 32 || slots[i].bits != bits)) {
             return false;
         }
     }

@@ -2,16 +2,13 @@
 #include "emu/machine.h"
 
 #include "base/limits.h"
+#include "emu/memory/heap.h"
 #include "emu/observe/events.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    FRESH_BYTE = 0xcd
-};
 
 static bool cpu_is_wide(void) {
 #ifdef __x86_64__
@@ -50,6 +47,7 @@ void wm_emu_destroy(wm_emu *emu) {
     for (uint64_t window = WM_WINDOW_FIRST_BUFFER; window < WM_WINDOW_COUNT; window++) {
         wm_emu_release(emu, wm_window_base(window));
     }
+    wm_heap_destroy(emu);
     wm_arena_free(&emu->arena);
 }
 
@@ -91,7 +89,7 @@ wm_status wm_emu_allocate(wm_emu *emu, const char *name, uint64_t bytes, uint64_
         free(memory);
         return status;
     }
-    memset(memory, FRESH_BYTE, bytes);
+    memset(memory, WM_FRESH_BYTE, bytes);
     emu->regions[wm_window_of(*address)].owned = true;
     emu->used_bytes += bytes;
     return WM_OK;

@@ -35,9 +35,12 @@ static bool within(wm_culprit culprit, wm_range range, const char *name, uint8_t
 }
 
 bool wm_resolve_global(wm_culprit culprit, wm_range range, uint8_t **memory) {
-    const uint64_t window = wm_window_of(range.address);
-    const wm_region *region =
-        &culprit.warp->launch->emu->regions[window < WM_WINDOW_COUNT ? window : 0];
+    const wm_region *region = wm_region_at(culprit.warp->launch->emu, range.address);
+    if (region->memory == NULL && region->name[0] != '\0') {
+        wm_fault(culprit, "%s %" PRIu64 " bytes of \"%s\" after it was freed", verb(range),
+                 range.bytes, region->name);
+        return false;
+    }
     if (region->memory == NULL) {
         return refuse(culprit, range, "out of bounds of every buffer");
     }

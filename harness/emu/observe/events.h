@@ -16,8 +16,10 @@ typedef struct {
     const uint64_t
         *addresses; /* by lane; NULL if the lanes share one run, side by side or all of it */
     uint64_t run_start;
-    uint32_t run_bytes; /* 1 to 4096 */
-    bool continues;     /* a later run of one bulk copy */
+    uint32_t run_bytes;    /* 1 to 4096 */
+    bool continues;        /* a later run of one bulk copy */
+    uint32_t partial;      /* the lanes of a cp.async that read less than `bytes` */
+    const uint8_t *values; /* as in wm_shared_event */
 } wm_global_event;
 
 typedef enum {
@@ -51,6 +53,8 @@ typedef struct {
     const wm_spread *lanes;
     const uint64_t *addresses; /* generic, by lane; NULL if all are known to be in their arrays */
     uint32_t unchanged;        /* with WM_SHARED_UPDATED: the lanes that left the value as it was */
+    const uint8_t
+        *values; /* of a store, lane after lane; NULL if they are its operation's sources */
 } wm_shared_event;
 
 typedef enum {

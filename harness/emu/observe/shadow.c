@@ -123,7 +123,11 @@ static bool store_lanes(const wm_shared_event *event) {
     uint8_t values[WM_WARP_SIZE][LANE_BYTES];
     WM_EACH_LANE (lane, event->mask) {
         const uint32_t offset = event->lanes->offsets[lane];
-        wm_stored_value(warp, op, lane, values[lane]);
+        if (event->values != NULL) {
+            memcpy(values[lane], event->values + (size_t)lane * event->bytes, event->bytes);
+        } else {
+            wm_stored_value(warp, op, lane, values[lane]);
+        }
         if (!wm_shadow_store((wm_culprit){warp, op, lane}, offset, event->bytes,
                              (wm_replacement){values[lane], held_under(event, lane, values)},
                              touch_of(op))) {

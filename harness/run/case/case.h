@@ -30,6 +30,7 @@ typedef struct {
     wm_timing timing;
     bool without_lines;      /* counts by line would make a large run's file too large */
     const char *dump_folder; /* may be NULL */
+    bool dumps_npy;
     const char
         *outputs_folder; /* for outputs with no reference, named by their hash; may be NULL */
     const wm_exclusion *exclusions; /* by row; may be NULL */

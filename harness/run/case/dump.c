@@ -1,5 +1,6 @@
 /* Outputs as files. */
 #include "base/file.h"
+#include "input/npy.h"
 #include "run/case/session.h"
 
 #include <ctype.h>
@@ -21,6 +22,11 @@ static wm_status dump_output(wm_session *session, const wm_row *row, size_t inde
     const char *stem = wm_arena_format(session->arena, "%s/%u.%s", session->options->dump_folder,
                                        row->case_index, name);
     WM_NEED(stem, session->error);
+    if (session->options->dumps_npy) {
+        WM_NEED(stem = wm_arena_format(session->arena, "%s.npy", stem), session->error);
+        return wm_npy_write(stem, buffer->type, session->actual[index], buffer->count,
+                            session->error);
+    }
     if (problem->workload->dump != NULL) {
         return problem->workload->dump(problem, index, session->actual[index], stem);
     }

@@ -1,0 +1,27 @@
+/* A matrix in a warp's registers, as the decoder has worked it out. */
+#ifndef WM_EMU_EXEC_FRAGMENT_H
+#define WM_EMU_EXEC_FRAGMENT_H
+
+#include "emu/state.h"
+#include "ptx/matrix.h"
+
+typedef struct wm_held_fragment {
+    wm_fragment layout;
+    const wm_slot *slots;
+    uint16_t places[WM_MATRIX_MOST_ELEMENTS]; /* by element, then lane */
+} wm_held_fragment;
+
+/* The bits of each element, row by row. */
+typedef uint64_t wm_matrix_bits[WM_MATRIX_MOST_ELEMENTS];
+
+void wm_fragment_gather(const wm_warp *warp, const wm_held_fragment *fragment, wm_matrix_bits bits);
+void wm_fragment_scatter(const wm_warp *warp, const wm_held_fragment *fragment,
+                         const wm_matrix_bits bits);
+
+/* Transposes a tile of 16-bit elements, of which each lane holds two. */
+void wm_tile_transpose(uint32_t words[WM_WARP_SIZE]);
+
+/* For an instruction that needs the whole warp, when only `mask` has come to it. */
+wm_control wm_await_warp(wm_warp *warp, const wm_op *op, uint32_t mask);
+
+#endif

@@ -1,0 +1,118 @@
+/* mma, wmma.mma and movmatrix. Products of narrow reals are summed in double precision and rounded
+ * once. The manual leaves their order and rounding open, so a card may differ in the last bits. */
+#include "emu/exec/fragment.h"
+#include "emu/exec/narrow.h"
+#include "emu/handlers.h"
+#include "ptx/formats.h"
+#include "ptx/semantics.h"
+
+typedef double matrix[WM_MATRIX_MOST_ELEMENTS];
+
+WM_INLINE size_t size_of(const wm_held_fragment *fragment) {
+    return (size_t)fragment->layout.elements * WM_WARP_SIZE;
+}
+
+WM_INLINE void read_matrix(const wm_warp *warp, const wm_held_fragment *fragment, matrix values) {
+    const wm_ptx_type type = fragment->layout.type;
+    const size_t size = size_of(fragment);
+    wm_matrix_bits bits;
+    wm_fragment_gather(warp, fragment, bits);
+    if (type == WM_PTX_F16) {
+        for (size_t i = 0; i < size; i++) {
+            values[i] = (double)wm_f16_value((uint32_t)bits[i]);
+        }
+    } else if (type == WM_PTX_BF16 || type == WM_PTX_F32) {
+        for (size_t i = 0; i < size; i++) {
+            values[i] = (double)wm_f32_of(bits[i] << (32 - wm_ptx_bits(type)));
+        }
+    } else {
+        for (size_t i = 0; i < size; i++) {
+            values[i] = wm_ptx_is_real(type) ? (double)wm_real_decode(wm_ptx_format(type), bits[i])
+                                             : (double)(int64_t)wm_ptx_extend(bits[i], type);
+        }
+    }
+}
+
+WM_INLINE uint64_t encode(const wm_ptx_instruction *product, wm_ptx_type type, double value) {
+    switch (type) {
+    case WM_PTX_F32:
+        return wm_f32_result((float)value);
+    case WM_PTX_S32:
+        return WM_PTX_HAS(product, SATFINITE) ? (uint32_t)wm_ptx_saturate((int64_t)value, 32, true)
+                                              : (uint32_t)(int64_t)value;
+    default:
+        return wm_real_encode(wm_ptx_format(type), (long double)value, FE_TONEAREST);
+    }
+}
+
+WM_INLINE void accumulate(const wm_fragment *sum, size_t depth, const double *a, const double *b,
+                          double *restrict c) {
+    const size_t columns = sum->columns;
+    for (size_t row = 0; row < (size_t)sum->products * sum->rows; row++) {
+        const double *own = &b[row / sum->rows * depth * columns];
+        for (size_t k = 0; k < depth; k++) {
+            for (size_t column = 0; column < columns; column++) {
+                c[row * columns + column] += a[row * depth + k] * own[k * columns + column];
+            }
+        }
+    }
+}
+
+/* Doubles are summed by one fma after another, in the instruction's rounding. */
+static void accumulate_fused(const wm_ptx_instruction *product, const double *a, const double *b,
+                             double *c) {
+    const wm_ptx_shape shape = product->shape;
+    wm_ptx_instruction fused = *product;
+    fused.opcode = WM_PTX_FMA;
+    fused.source_types[0] = fused.source_types[1] = fused.source_types[2] = WM_PTX_F64;
+    for (size_t i = 0; i < (size_t)shape.m * shape.n; i++) {
+        for (size_t k = 0; k < shape.k; k++) {
+            const uint64_t terms[] = {wm_bits_of_f64(a[i / shape.n * shape.k + k]),
+                                      wm_bits_of_f64(b[k * shape.n + i % shape.n]),
+                                      wm_bits_of_f64(c[i])};
+            c[i] = wm_f64_of(wm_ptx_real(&fused, terms));
+        }
+    }
+}
+
+WM_INLINE wm_control multiply(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    if (mask != WM_ALL_LANES) {
+        return wm_await_warp(warp, op, mask);
+    }
+    const wm_held_fragment *result = &op->fragments[WM_MATRIX_D];
+    matrix values[3];
+    for (wm_matrix_role role = WM_MATRIX_A; role <= WM_MATRIX_C; role++) {
+        read_matrix(warp, &op->fragments[role], values[role]);
+    }
+    if (result->layout.type == WM_PTX_F64) {
+        accumulate_fused(op->source, values[0], values[1], values[2]);
+    } else {
+        accumulate(&result->layout, op->source->shape.k, values[0], values[1], values[2]);
+    }
+    wm_matrix_bits bits;
+    for (size_t i = 0; i < size_of(result); i++) {
+        bits[i] = encode(op->source, result->layout.type, values[2][i]);
+    }
+    wm_fragment_scatter(warp, result, bits);
+    return WM_CONTROL_NEXT;
+}
+WM_TWO_HANDLERS(multiply)
+
+static wm_control transpose(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    if (mask != WM_ALL_LANES) {
+        return wm_await_warp(warp, op, mask);
+    }
+    uint32_t words[WM_WARP_SIZE];
+    for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+        words[lane] = (uint32_t)wm_read(warp, op->in[0], lane);
+    }
+    wm_tile_transpose(words);
+    for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+        wm_write(warp, op->out[0], lane, words[lane]);
+    }
+    return WM_CONTROL_NEXT;
+}
+
+wm_handler wm_product_handler(const wm_op *op, bool wide) {
+    return op->source->opcode == WM_PTX_MOVMATRIX ? transpose : WM_PICK(multiply, wide);
+}
