@@ -67,11 +67,19 @@ has_nvml() {
         compgen -G '.toolkit/targets/*/include/nvml.h' >/dev/null
 }
 
+has_nvdisasm() {
+    [[ -x $(dirname "$(realpath "$(find_nvcc)")")/nvdisasm || -x .toolkit/bin/nvdisasm ]] || command -v nvdisasm >/dev/null
+}
+
 command -v dpkg-query >/dev/null || fail "this is not Debian or Ubuntu; install CUDA 12 or 13 and the equivalents of: ${packages[*]}"
 install_packages "${packages[@]}"
 find_nvcc >/dev/null || install_nvcc
 if ! has_nvml && ! install_conda cuda-nvml-dev; then
     [[ ${1:-} != --all ]] || fail "nvml.h is missing; install conda-forge's cuda-nvml-dev or NVIDIA's cuda-nvml-dev package"
     echo "nvml.h is missing, so warpmark will not record clocks or throttling; conda-forge has it as cuda-nvml-dev."
+fi
+if ! has_nvdisasm && ! install_conda cuda-nvdisasm; then
+    [[ ${1:-} != --all ]] || fail "nvdisasm is missing; install conda-forge's or NVIDIA's cuda-nvdisasm package"
+    echo "nvdisasm is missing, so emulated rows will have no estimate; conda-forge has it as cuda-nvdisasm."
 fi
 echo "Everything that warpmark needs is installed."

@@ -25,8 +25,8 @@ for arch in "${archs[@]}"; do
     for level in "${levels[@]}"; do
         ((level > arch)) || source=$stem.$level.ptx
     done
-    [[ $stem.$arch.cubin -nt $source ]] ||
-        "$tools/ptxas" -v -arch="sm_$arch" -o "$stem.$arch.cubin" "$source" 2>"$stem.$arch.log" ||
+    [[ $stem.$arch.cubin -nt $source && $stem.$arch.cubin -nt $0 ]] ||
+        "$tools/ptxas" -v -lineinfo -arch="sm_$arch" -o "$stem.$arch.cubin" "$source" 2>"$stem.$arch.log" ||
         { cat "$stem.$arch.log" >&2; exit 1; }
     # The time that ptxas took would make each build's binary differ.
     sed -i '/Compile time/d' "$stem.$arch.log"

@@ -1,7 +1,7 @@
 # Installing, and the archive that runs on another machine.
 
 PREFIX ?= /usr/local
-INSTALLED := bin/warpmark lib/warpmark/libwarpmark-cub.so share/man/man1/warpmark.1 \
+INSTALLED := bin/warpmark lib/warpmark/libwarpmark-cub.so lib/warpmark/nvdisasm share/man/man1/warpmark.1 \
     share/bash-completion/completions/warpmark share/warpmark/config.schema.json \
     share/warpmark/results.schema.json
 root = "$(DESTDIR)$(PREFIX)"
@@ -13,7 +13,7 @@ $(BUILD)/warpmark.1: $(BUILD)/warpmark make/make-manual.sh
 .PHONY: install uninstall dist
 install: $(BUILD)/warpmark $(BUILD)/warpmark.1 vendor ## install under PREFIX (/usr/local), below DESTDIR
 	install -D $(BUILD)/warpmark $(root)/bin/warpmark
-	install -D -t $(root)/lib/warpmark $(BUILD)/libwarpmark-cub.so
+	install -D -t $(root)/lib/warpmark $(BUILD)/libwarpmark-cub.so $(wildcard .toolkit/bin/nvdisasm)
 	install -D -m 644 -t $(root)/share/man/man1 $(BUILD)/warpmark.1
 	install -D -m 644 make/completion.bash $(root)/share/bash-completion/completions/warpmark
 	install -D -m 644 -t $(root)/share/warpmark docs/config.schema.json docs/results.schema.json

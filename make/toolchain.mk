@@ -7,6 +7,8 @@ NVCC := $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc
 endif
 CUDA_BIN := $(dir $(realpath $(shell command -v "$(NVCC)")))
 CUDA_INCLUDE := $(dir $(firstword $(wildcard $(CUDA_BIN)../targets/*/include/cuda.h $(CUDA_BIN)../include/cuda.h)))
+NVDISASM ?= $(firstword $(wildcard $(CUDA_BIN)nvdisasm) $(shell command -v nvdisasm) $(wildcard $(CURDIR)/.toolkit/bin/nvdisasm))
+export NVDISASM
 NVCC_FLAGS := -std=c++17 -O3 -lineinfo
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \

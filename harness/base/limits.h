@@ -10,6 +10,8 @@
 #define WM_LIMIT_EMULATED_WARPS (UINT64_C(1) << 26)      /* in a launch */
 #define WM_LIMIT_BLOCK_INSTRUCTIONS (UINT64_C(1) << 28)  /* warp instructions of one block */
 #define WM_LIMIT_LAUNCH_INSTRUCTIONS (UINT64_C(1) << 36) /* warp instructions of a launch */
+#define WM_LIMIT_SAMPLE_INSTRUCTIONS (UINT64_C(1) << 27) /* warp instructions of a row's sample */
+#define WM_LIMIT_SAMPLE_BYTES (5 * WM_GIB / 4)           /* of inputs that are made for it */
 
 enum {
     WM_LIMIT_NESTING = 64, /* of brackets in expressions, and of scopes and loops in PTX */

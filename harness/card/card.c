@@ -4,8 +4,11 @@
 
 #include <strings.h>
 
+#define LAUNCH_SECONDS 2e-6
+
+static const wm_card cards[] = {
 #define CARD(name, arch, sms, memory_gib, l2_kib, gigabytes_per_s, l1_kib, shared_kib, threads,    \
-             blocks)                                                                               \
+             blocks, megahertz, l2_gigabytes_per_s)                                                \
     {name,                                                                                         \
      arch,                                                                                         \
      sms,                                                                                          \
@@ -16,11 +19,20 @@
      1024 * (shared_kib),                                                                          \
      (arch) >= 80 ? 1024 : 0,                                                                      \
      threads,                                                                                      \
-     blocks},
-
-static const wm_card cards[] = {
+     blocks,                                                                                       \
+     1e6 * (megahertz),                                                                            \
+     1e9 * (l2_gigabytes_per_s),                                                                   \
+     {SM_##arch, LAUNCH_SECONDS}},
 #include "configs/cards.def"
 };
+
+wm_arch_speeds wm_arch_speeds_of(uint32_t arch) {
+    const wm_card *nearest = cards;
+    for (const wm_card *card = cards; card < cards + WM_COUNT(cards); card++) {
+        nearest = card->arch <= arch && card->arch > nearest->arch ? card : nearest;
+    }
+    return nearest->speeds;
+}
 
 size_t wm_card_count(void) {
     return WM_COUNT(cards);

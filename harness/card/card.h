@@ -17,6 +17,23 @@ enum {
     WM_SM_REGISTERS = 65536
 };
 
+/* What only the estimate needs. The rates are lanes a cycle, on one SM. */
+typedef struct {
+    double fp32_rate;
+    double fp64_rate;
+    double int_rate;
+    double half_rate;
+    double special_rate;
+    double tensor_rate; /* f16 multiply-adds */
+    double load_store_rate;
+    double l1_rate;    /* bytes */
+    double l1_latency; /* cycles */
+    double l2_latency;
+    double dram_latency;
+    double block_seconds; /* from one block's end to the start of the next in its place */
+    double launch_seconds;
+} wm_arch_speeds;
+
 typedef struct {
     char name[96];
     uint32_t arch; /* compute capability times ten: 90 for sm_90 */
@@ -29,9 +46,15 @@ typedef struct {
     uint32_t reserved_bytes; /* shared memory that the driver keeps in each block */
     uint32_t threads_per_sm;
     uint32_t blocks_per_sm;
+    double clock; /* of the SMs, in hertz; 0 unless the card is emulated */
+    double l2_bandwidth;
+    wm_arch_speeds speeds;
 } wm_card;
 
-/* The emulated cards, oldest first. */
+/* Those of the nearest architecture that is not later. */
+wm_arch_speeds wm_arch_speeds_of(uint32_t arch);
+
+/* The emulated cards. */
 size_t wm_card_count(void);
 const wm_card *wm_card_at(size_t index);
 

@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 
+#include <ctype.h>
 #include <cuda_occupancy.h>
 #include <inttypes.h>
 #include <math.h>
@@ -25,6 +26,11 @@ void wm_resources_read_log(wm_resources *resources, const char *log, const char 
         if (strncmp(log, kernel, length) == 0 && log[length] == '\'') {
             resources->registers = number_after(log, ": Used ");
             resources->barriers = (uint32_t)fmax(number_after(log, "registers, used "), 0);
+            const char *frame = strstr(log, " bytes stack frame");
+            while (frame != NULL && isdigit((unsigned char)frame[-1])) {
+                frame--;
+            }
+            resources->stack_bytes = frame == NULL ? 0 : (uint32_t)strtoul(frame, NULL, 10);
             resources->spill_bytes = number_after(log, "bytes stack frame, ");
             return;
         }

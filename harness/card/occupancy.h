@@ -12,8 +12,9 @@ typedef struct {
     double shared_bytes; /* of a block, static and dynamic */
     double spill_bytes;  /* of a thread */
     double blocks_per_sm;
-    double occupancy;  /* resident threads as a share of the most */
-    uint32_t barriers; /* of a block; 0 if unknown */
+    double occupancy;     /* resident threads as a share of the most */
+    uint32_t barriers;    /* of a block; 0 if unknown */
+    uint32_t stack_bytes; /* of a thread, spills included; 0 if unknown */
 } wm_resources;
 
 wm_resources wm_resources_unknown(void);

@@ -20,6 +20,9 @@ wm_status wm_cli_read_compare_options(wm_invocation *call, wm_compare_request *r
         .options = {.thresholds.overall = percent / 100,
                     .strict = wm_option_text(call, "strict") != NULL,
                     .allow_missing = wm_option_text(call, "allow-missing") != NULL}};
+    size_t basis = WM_BY_BOTH;
+    WM_TRY(wm_option_choice(call, "by", wm_basis_names, &basis, error));
+    request->options.basis = (wm_basis)basis;
     if (file != NULL) {
         WM_TRY(wm_thresholds_load(&call->arena, file, &request->options.thresholds, error));
     }

@@ -6,7 +6,8 @@
 #include "compare/compare.h"
 
 #define WM_COMPARE_OPTIONS                                                                         \
-    {"threshold", "PCT", "for every gated figure; by default 5 for times and 1 for counts"},       \
+    {"threshold", "PCT", "for every gated figure; by default 5, and 1 for counts"},                \
+        {"by", "WHAT", "how emulated rows are judged: both, estimate or counts"},                  \
         {"thresholds", "FILE", "thresholds by workload and metric"},                               \
         {"strict", NULL, "a row that is inconclusive or was not checked fails too"},               \
         {"allow-missing", NULL, "a row that is only in the base does not fail"}, {                 \

@@ -30,7 +30,7 @@ static wm_status print_text(const wm_gpus *gpus, wm_error *error) {
     if (gpus->count == 0) {
         printf("  none is usable: %s\n", gpus->why_none.text);
     }
-    puts("\nEmulated cards (counts, no times)");
+    puts("\nEmulated cards (counts and estimates, no times)");
     wm_table table = {0};
     WM_TABLE_ROW(&table, "device", "capability", "SMs", "memory", "L2", "shared/SM", "peak GB/s");
     for (size_t i = 0; i < wm_card_count(); i++) {

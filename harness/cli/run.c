@@ -28,6 +28,7 @@ static wm_status read_options(const wm_invocation *call, const wm_config *config
     uint64_t workers = wm_min(wm_parallel_cpus(), DEFAULT_MOST_JOBS);
     *options = (wm_run_options){.cases = {.seed = config->seed,
                                           .timing = config->timing,
+                                          .estimates = wm_option_text(call, "no-estimate") == NULL,
                                           .dump_folder = wm_option_text(call, "dump"),
                                           .outputs_folder = wm_option_text(call, "keep-outputs"),
                                           .print = print_kernel_text},
@@ -264,9 +265,10 @@ static const wm_option options[] = {
     {"npy", NULL, "with --dump, write them as NumPy arrays"},
     {"keep-outputs", "DIR", "write outputs that have no reference there, named by their hash"},
     {"strict", NULL, "a warning exits 3; a skipped row or a weak check exits 4"},
+    {"no-estimate", NULL, "on the emulator, count and do not estimate"},
     {"no-vendor", NULL, "leave out the rows of vendors' libraries"},
     {"once", NULL, "run each variant once and time nothing, for a profiler"},
-    {"small", NULL, "use the emulator's small sizes on a GPU too"},
+    {"small", NULL, "use the emulator's small sizes on a GPU too, and for estimates"},
     {"tolerate", "CHECK[,...]", "only warn of race, unwritten, async or shared-bounds"},
     {0},
 };

@@ -9,6 +9,8 @@
 const char *const wm_verdict_names[WM_VERDICT_COUNT] = {
     "broken", "regressed", "missing", "inconclusive", "skipped", "improved", "added", "unchanged"};
 
+const char *const wm_basis_names[WM_BASIS_COUNT + 1] = {"both", "estimate", "counts", NULL};
+
 static const char base_name[] = "the base";
 
 static wm_status add_in_order(wm_arena *arena, wm_observations *side, wm_observation added,
@@ -179,7 +181,7 @@ static void judge_every_count(wm_comparison *comparison, wm_finding *finding, wm
         pair.now = (wm_observations){now, 1};
         if (base->row->counts != NULL && now->row->counts != NULL &&
             share_compiler(base->results, now->results)) {
-            wm_judge_counts(&comparison->options.thresholds, &pair, &reasons, unchecked);
+            wm_judge_emulated(&comparison->options, &pair, &reasons, unchecked);
         } else {
             comparison->other_compiler = true;
             WM_EXPLAIN(&reasons, "counts from another compiler version");
@@ -232,6 +234,8 @@ static wm_status add_finding(wm_arena *arena, wm_comparison *comparison, double 
     WM_NEED(finding->why = wm_arena_format(arena, "%s", why.text), error);
     comparison->verdicts[finding->verdict]++;
     comparison->compared += finding->metric != NULL;
+    comparison->by_counts +=
+        finding->basis == wm_basis_names[WM_BY_COUNTS] && comparison->options.basis != WM_BY_COUNTS;
     comparison->by_digest += finding->outputs == WM_OUTPUTS_BY_DIGEST;
     return WM_OK;
 }

@@ -45,6 +45,17 @@ typedef enum {
     WM_OUTPUTS_VERIFIED /* in its own run */
 } wm_output_check;
 
+/* How emulated rows are judged. */
+typedef enum {
+    WM_BY_BOTH,
+    WM_BY_ESTIMATE,
+    WM_BY_COUNTS,
+    WM_BASIS_COUNT
+} wm_basis;
+
+/* By wm_basis; ends with NULL. */
+extern const char *const wm_basis_names[WM_BASIS_COUNT + 1];
+
 /* The rows of one key. */
 typedef struct {
     wm_observation subject; /* one of them, for its names */
@@ -57,6 +68,8 @@ typedef struct {
     wm_estimate ratio; /* new over base */
     double threshold;
     const char *why;
+    const char *basis;         /* one of wm_basis_names, if it is emulated */
+    bool remarkable;           /* its `why` is worth reading, whatever its verdict */
     const wm_row *failed_base; /* a row of the base that is not ok, or NULL */
     wm_output_check outputs;
     const char *unchecked; /* what was not checked of it, or NULL */
@@ -65,6 +78,7 @@ typedef struct {
 
 typedef struct {
     wm_thresholds thresholds;
+    wm_basis basis;
     bool strict;
     bool allow_missing;
     const char *outputs_folder; /* that holds both sides' outputs, named by their hash; or NULL */
@@ -86,6 +100,7 @@ typedef struct {
     size_t compared;         /* findings with figures on both sides */
     size_t unchecked;        /* findings */
     size_t by_digest;        /* findings */
+    size_t by_counts;        /* findings, where more was asked for */
     const char *interrupted; /* the side whose run was, or NULL */
     bool weak;               /* some time had one run a side */
     bool other_compiler;     /* some counts came from two compilers */

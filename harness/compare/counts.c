@@ -1,9 +1,11 @@
-/* Counts are exact, so any change past the threshold is a verdict. */
+/* Emulated rows. Counts and estimates repeat exactly, so any change past its threshold is a
+ * verdict. */
 #include "compare/judge.h"
 
 #include <math.h>
 
 #define DEFAULT_THRESHOLD 0.01
+#define DEFAULT_ESTIMATE_THRESHOLD 0.05
 
 typedef struct {
     const char *part; /* NULL for the row's own run */
@@ -18,15 +20,17 @@ typedef struct {
     wm_error *decisive; /* changes past their thresholds */
     wm_error *unchecked;
     wm_error others;
+    wm_basis basis;
+    double trend; /* of the estimate that goes with the counts at hand, new over base */
+    bool only_explains;
 } ruling;
 
 static void describe(const reading *measured, wm_error *text) {
     WM_EXPLAIN(text, "%s%s%s %.15g -> %.15g", measured->part == NULL ? "" : measured->part,
                measured->part == NULL ? "" : " ", measured->figure->name, measured->base,
                measured->now);
-    if (measured->figure == &wm_figures[WM_FIGURE_SHARED_BANK_CONFLICTS] &&
-        measured->now > measured->base) {
-        wm_error_append(text, " (more bank conflicts)");
+    if (measured->figure->rise != NULL && measured->now > measured->base) {
+        wm_error_append(text, " (%s)", measured->figure->rise);
     }
 }
 
@@ -36,39 +40,116 @@ static double worsening(const reading *measured) {
                                               : measured->now / measured->base;
 }
 
+static void decide(wm_finding *finding, wm_verdict verdict, const char *metric, double base,
+                   double now, double threshold) {
+    const double ratio = now / base;
+    finding->verdict = verdict;
+    finding->metric = metric;
+    finding->base_value = base;
+    finding->new_value = now;
+    finding->ratio = (wm_estimate){ratio, ratio, ratio};
+    finding->threshold = threshold;
+}
+
+static wm_verdict verdict_on(double change, double threshold) {
+    return change > threshold ? WM_REGRESSED : -change > threshold ? WM_IMPROVED : WM_UNCHANGED;
+}
+
+static bool is_by_estimate(const wm_finding *finding) {
+    return strcmp(finding->metric, WM_METRIC_ESTIMATE) == 0;
+}
+
+/* Where the machine code has a count of its own, the PTX's only explains. */
+static bool is_replaced(const ruling *state, const reading *measured) {
+    const wm_finding *finding = state->finding;
+    bool replaced = false;
+    WM_EACH_FIGURE (figure) {
+        replaced |= figure->replaces != NULL &&
+                    strcmp(figure->replaces, measured->figure->name) == 0 &&
+                    !isnan(wm_row_figure(finding->base.items[0].row, figure) +
+                           wm_row_figure(finding->now.items[0].row, figure));
+    }
+    return replaced && state->basis != WM_BY_COUNTS && measured->part == NULL;
+}
+
+/* A count has no say against the estimate's direction. */
+static bool has_say(const ruling *state, const reading *measured, wm_verdict verdict) {
+    if (state->only_explains || state->basis == WM_BY_ESTIMATE || is_replaced(state, measured)) {
+        return false;
+    }
+    return state->basis == WM_BY_COUNTS ||
+           !(verdict == WM_REGRESSED ? state->trend < 1 : state->trend > 1);
+}
+
 static void weigh(ruling *state, reading measured) {
     wm_finding *finding = state->finding;
-    const bool gated = measured.figure->gating == WM_GATED;
-    if (measured.base == measured.now || measured.figure->gating == WM_SHOWN) {
+    const wm_figure *figure = measured.figure;
+    const bool gated = figure->gating == WM_GATED;
+    if (measured.base == measured.now || figure->gating == WM_SHOWN) {
         return;
     }
     double threshold =
-        wm_threshold_for(state->thresholds, finding->subject.row, measured.figure->name, gated);
+        wm_threshold_for(state->thresholds, finding->subject.row,
+                         figure->replaces != NULL ? figure->replaces : figure->name, gated);
     threshold = isnan(threshold) && gated ? DEFAULT_THRESHOLD : threshold;
     if (isnan(measured.base) || isnan(measured.now)) {
         /* Neither side need have a figure: without ptxas there are no resources. */
         if (isfinite(threshold) && isnan(measured.base) != isnan(measured.now)) {
-            WM_EXPLAIN(state->unchecked, "%s is absent from %s", measured.figure->name,
+            WM_EXPLAIN(state->unchecked, "%s is absent from %s", figure->name,
                        isnan(measured.base) ? "the base" : "the new row");
         }
         return;
     }
-    const double change = worsening(&measured) - 1;
-    const wm_verdict verdict = change > threshold    ? WM_REGRESSED
-                               : -change > threshold ? WM_IMPROVED
-                                                     : WM_UNCHANGED;
+    wm_verdict verdict = verdict_on(worsening(&measured) - 1, threshold);
+    verdict = has_say(state, &measured, verdict) ? verdict : WM_UNCHANGED;
     if (verdict != WM_UNCHANGED || measured.part == NULL) {
         describe(&measured, verdict == WM_UNCHANGED ? &state->others : state->decisive);
     }
-    const double ratio = measured.now / measured.base;
+    const bool larger = fabs(log(measured.now / measured.base)) > fabs(log(finding->ratio.value));
     if (verdict < finding->verdict || (verdict == finding->verdict && verdict != WM_UNCHANGED &&
-                                       fabs(log(ratio)) > fabs(log(finding->ratio.value)))) {
-        finding->verdict = verdict;
-        finding->metric = measured.figure->name;
-        finding->base_value = measured.base;
-        finding->new_value = measured.now;
-        finding->ratio = (wm_estimate){ratio, ratio, ratio};
-        finding->threshold = threshold;
+                                       larger && !is_by_estimate(finding))) {
+        decide(finding, verdict, figure->name, measured.base, measured.now, threshold);
+    }
+}
+
+/* The rest of the machine counts are named only where they say something new. */
+static void weigh_machine_counts(ruling *state, const wm_row *base, const wm_row *now) {
+    WM_EACH_FIGURE (figure) {
+        const reading measured = {NULL, figure, wm_row_figure(base, figure),
+                                  wm_row_figure(now, figure)};
+        const bool telling = (measured.base == 0) != (measured.now == 0) ||
+                             (figure->rise != NULL && measured.now > measured.base);
+        if (figure->source == WM_FROM_MACHINE && (telling || figure->gating == WM_GATED)) {
+            state->finding->remarkable |= telling && worsening(&measured) > 1;
+            weigh(state, measured);
+        }
+    }
+}
+
+static void weigh_estimate(ruling *state, const char *part, const wm_forecast *base,
+                           const wm_forecast *now) {
+    wm_finding *finding = state->finding;
+    state->trend = NAN;
+    if (state->basis == WM_BY_COUNTS || !wm_forecasts_are_alike(base, now)) {
+        return;
+    }
+    const double before = base->predicted.seconds;
+    const double after = now->predicted.seconds;
+    double threshold =
+        wm_threshold_for(state->thresholds, finding->subject.row, WM_METRIC_ESTIMATE, true);
+    threshold = isnan(threshold) ? DEFAULT_ESTIMATE_THRESHOLD : threshold;
+    state->trend = after / before;
+    const wm_verdict verdict = verdict_on(state->trend - 1, threshold);
+    if (verdict != WM_UNCHANGED || (part == NULL && after != before)) {
+        wm_error *text = verdict == WM_UNCHANGED ? &state->others : state->decisive;
+        WM_EXPLAIN(text, "%s%sestimate %.4g -> %.4g us, bound by %s", part == NULL ? "" : part,
+                   part == NULL ? "" : " ", before * 1e6, after * 1e6, wm_bound_names[now->bound]);
+        if (base->bound != now->bound) {
+            wm_error_append(text, " in place of %s", wm_bound_names[base->bound]);
+        }
+    }
+    if (part == NULL || (verdict < finding->verdict && !state->only_explains)) {
+        decide(finding, verdict, WM_METRIC_ESTIMATE, before, after, threshold);
     }
 }
 
@@ -102,37 +183,72 @@ void wm_explain_resources(const wm_finding *finding, wm_error *why) {
     }
 }
 
-void wm_judge_counts(const wm_thresholds *thresholds, wm_finding *finding, wm_error *why,
-                     wm_error *unchecked) {
-    const wm_row *base = finding->base.items[0].row;
-    const wm_row *now = finding->now.items[0].row;
-    wm_error absent = {""};
-    ruling state = {thresholds, finding, why, &absent, {""}};
-    finding->verdict = WM_UNCHANGED;
-    finding->metric = wm_counter_figure(WM_COUNT_WARP_INSTRUCTIONS)->name;
-    finding->base_value = wm_count(base->counts, WM_COUNT_WARP_INSTRUCTIONS);
-    finding->new_value = wm_count(now->counts, WM_COUNT_WARP_INSTRUCTIONS);
-    finding->ratio.value = finding->ratio.low = finding->ratio.high =
-        finding->new_value / finding->base_value;
-    weigh_counts(&state, NULL, base->counts, now->counts);
-    WM_EACH_FIGURE (figure) {
-        weigh(&state, resource(finding, figure));
-    }
-    /* A phase, "step/phase", is already in its step's counts. */
+/* A phase, "step/phase", is already in its step's counts; a program's kernels are in its row's. */
+static void weigh_parts(ruling *state, const wm_row *base, const wm_row *now) {
+    state->only_explains = state->basis != WM_BY_COUNTS && now->checked_against != NULL &&
+                           strcmp(now->checked_against, "program") == 0;
     for (const wm_part *part = now->parts; part < now->parts + now->part_count; part++) {
         const wm_part *earlier = wm_row_part(base, part->name);
         if (earlier != NULL && earlier->counts != NULL && part->counts != NULL &&
             strchr(part->name, '/') == NULL) {
-            weigh_counts(&state, part->name, earlier->counts, part->counts);
+            weigh_estimate(state, part->name, earlier->forecast, part->forecast);
+            weigh_counts(state, part->name, earlier->counts, part->counts);
         }
     }
-    for (const wm_part *part = base->parts; part < base->parts + base->part_count; part++) {
+    for (const wm_part *part = base->parts;
+         part < base->parts + base->part_count && !state->only_explains; part++) {
         const wm_part *later = wm_row_part(now, part->name);
         if (part->counts != NULL && strchr(part->name, '/') == NULL &&
             (later == NULL || later->counts == NULL)) {
-            WM_EXPLAIN(&absent, "the step \"%s\" is absent from the new row", part->name);
+            WM_EXPLAIN(state->unchecked, "the step \"%s\" is absent from the new row", part->name);
         }
     }
+}
+
+/* NULL if the estimates can be used. */
+static const char *why_counts(const wm_thresholds *thresholds, const wm_row *base,
+                              const wm_row *now) {
+    if (base->forecast == NULL || now->forecast == NULL) {
+        return base->forecast != NULL  ? "the new row has no estimate"
+               : now->forecast != NULL ? "the base has no estimate"
+                                       : "neither side has an estimate";
+    }
+    if (!wm_forecasts_are_alike(base->forecast, now->forecast)) {
+        return base->forecast->model != now->forecast->model
+                   ? "the estimates are of different models"
+                   : "the estimates are for different parameters";
+    }
+    return wm_thresholds_ask_for_counts(thresholds, now)
+               ? "the thresholds file sets a count, and not the estimate"
+               : NULL;
+}
+
+void wm_judge_emulated(const wm_compare_options *options, wm_finding *finding, wm_error *why,
+                       wm_error *unchecked) {
+    const wm_row *base = finding->base.items[0].row;
+    const wm_row *now = finding->now.items[0].row;
+    const char *instead =
+        options->basis == WM_BY_COUNTS ? NULL : why_counts(&options->thresholds, base, now);
+    const wm_figure *instructions = wm_counter_figure(WM_COUNT_WARP_INSTRUCTIONS);
+    wm_error absent = {""};
+    ruling state = {&options->thresholds,
+                    finding,
+                    why,
+                    &absent,
+                    {""},
+                    instead != NULL ? WM_BY_COUNTS : options->basis};
+    finding->basis = wm_basis_names[state.basis];
+    decide(finding, WM_UNCHANGED, instructions->name, wm_row_figure(base, instructions),
+           wm_row_figure(now, instructions), NAN);
+    weigh_estimate(&state, NULL, base->forecast, now->forecast);
+    if (state.basis != WM_BY_COUNTS) {
+        weigh_machine_counts(&state, base, now);
+    }
+    weigh_counts(&state, NULL, base->counts, now->counts);
+    WM_EACH_FIGURE (figure) {
+        weigh(&state, resource(finding, figure));
+    }
+    weigh_parts(&state, base, now);
     if (absent.text[0] != '\0') {
         finding->verdict = finding->verdict == WM_REGRESSED ? WM_REGRESSED : WM_INCONCLUSIVE;
         WM_EXPLAIN(unchecked, "%s", absent.text);
@@ -142,5 +258,8 @@ void wm_judge_counts(const wm_thresholds *thresholds, wm_finding *finding, wm_er
     }
     if (state.others.text[0] != '\0') {
         WM_EXPLAIN(why, "%s%s", why->text[0] == '\0' ? "" : "also ", state.others.text);
+    }
+    if (instead != NULL) {
+        WM_EXPLAIN(why, "judged by counts: %s", instead);
     }
 }

@@ -8,10 +8,10 @@
 
 static wm_status read_rule(wm_arena *arena, const char *pattern, const char *metric,
                            const json_t *value, wm_thresholds *thresholds, wm_error *error) {
-    const char *metrics[WM_FIGURE_COUNT + 2] = {"time"};
-    size_t count = 1;
+    const char *metrics[WM_FIGURE_COUNT + 3] = {"time", WM_METRIC_ESTIMATE};
+    size_t count = 2;
     WM_EACH_FIGURE (figure) {
-        if (figure->gating != WM_SHOWN) {
+        if (figure->gating != WM_SHOWN && figure->source != WM_FROM_MACHINE) {
             metrics[count++] = figure->name;
         }
     }
@@ -69,6 +69,15 @@ bool wm_threshold_rule_matches(const wm_threshold_rule *rule, const wm_row *row)
     char full[512];
     snprintf(full, sizeof full, "%s/%s", row->workload, row->variant);
     return fnmatch(rule->pattern, row->workload, 0) == 0 || fnmatch(rule->pattern, full, 0) == 0;
+}
+
+bool wm_thresholds_ask_for_counts(const wm_thresholds *thresholds, const wm_row *row) {
+    bool counts = false;
+    for (size_t i = 0; i < thresholds->rule_count; i++) {
+        const wm_threshold_rule *rule = &thresholds->rules[i];
+        counts |= strcmp(rule->metric, "time") != 0 && wm_threshold_rule_matches(rule, row);
+    }
+    return counts && isnan(wm_threshold_for(thresholds, row, WM_METRIC_ESTIMATE, false));
 }
 
 double wm_threshold_for(const wm_thresholds *thresholds, const wm_row *row, const char *metric,

@@ -128,6 +128,7 @@ wm_status wm_assemble(wm_arena *arena, const char *ptx, uint32_t arch, const cha
     WM_NEED(state.target = target_for(arena, ptx, arch), error);
     const char *const fixed[] = {wm_path_join(arena, state.toolkit.folder, "ptxas"),
                                  "-v",
+                                 "-lineinfo",
                                  wm_arena_format(arena, "-arch=sm_%s", state.target),
                                  "-o",
                                  "kernel.cubin",

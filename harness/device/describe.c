@@ -1,4 +1,5 @@
 #include "device/describe.h"
+#include "card/file.h"
 
 #include <sys/utsname.h>
 
@@ -53,6 +54,8 @@ static json_t *describe_device(const wm_device_info *device) {
                   wm_json_text(card->name), "memory_bytes", known((double)card->memory_bytes));
     if (device->kind == WM_DEVICE_HOST) {
         wm_json_put(&object, "threads", json_integer(device->threads));
+    } else if (device->kind == WM_DEVICE_EMU) {
+        wm_card_put(&object, card);
     } else {
         wm_json_put(&object, "compute_capability",
                     json_sprintf("%u.%u", card->arch / 10, card->arch % 10));

@@ -1,4 +1,4 @@
-// Devices and the host as a result file describes them.
+/* Devices and the host as a result file describes them. */
 #ifndef WM_DEVICE_DESCRIBE_H
 #define WM_DEVICE_DESCRIBE_H
 

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/sizes.h"
 #include "device/ops.h"
+#include "model/estimate.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -40,6 +41,7 @@ void wm_device_close(wm_device *device) {
 wm_status wm_device_begin_case(wm_device *device, const wm_case_settings *settings,
                                wm_error *error) {
     device->settings = *settings;
+    device->dependence = WM_ON_NOTHING;
     wm_device_clear_trace(device);
     return device->ops->begin_case == NULL ? WM_OK : device->ops->begin_case(device, error);
 }
@@ -221,6 +223,11 @@ wm_status wm_device_allocate(wm_device *device, const char *name, uint64_t bytes
     return device->ops->allocate(device, name, bytes, address, error);
 }
 
+wm_status wm_device_borrow(wm_device *device, const char *name, void *memory, uint64_t bytes,
+                           wm_address *address, wm_error *error) {
+    return device->ops->borrow(device, name, memory, bytes, address, error);
+}
+
 wm_status wm_device_release(wm_device *device, wm_address address, wm_error *error) {
     return device->ops->release == NULL ? WM_OK : device->ops->release(device, address, error);
 }
@@ -239,6 +246,25 @@ wm_status wm_device_measure(wm_device *device, const wm_work *work, wm_sample *s
 wm_status wm_device_enter_phase(wm_device *device, uint32_t phase, wm_error *error) {
     return device->ops->enter_phase == NULL ? WM_OK
                                             : device->ops->enter_phase(device, phase, error);
+}
+
+void wm_cost_add(wm_cost *total, const wm_cost *more) {
+    wm_counts_add(&total->counts, &more->counts);
+    wm_machine_counts_add(&total->machine, &more->machine);
+    wm_prediction_add(&total->predicted, &more->predicted);
+}
+
+wm_status wm_device_forecast(const wm_device *device, wm_arena *arena, const wm_cost *cost,
+                             const wm_params *params, wm_forecast **forecast, wm_error *error) {
+    *forecast = NULL;
+    if (device->trace.unestimated == NULL && cost->predicted.seconds > 0 &&
+        isfinite(cost->predicted.seconds)) {
+        WM_NEW(arena, *forecast, 1, error);
+        **forecast = wm_forecast_of(&cost->predicted, &device->info.card);
+        (*forecast)->params = *params;
+        (*forecast)->sampled = wm_case_is_sampled(&device->settings);
+    }
+    return WM_OK;
 }
 
 wm_status wm_device_time_copy(wm_device *device, uint64_t bytes, wm_measure_mode mode,

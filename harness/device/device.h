@@ -8,6 +8,7 @@
 #include "card/tensor.h"
 #include "device/image.h"
 #include "device/info.h"
+#include "model/demand.h"
 #include "ptx/reach.h"
 #include "result/figures.h"
 
@@ -55,11 +56,16 @@ typedef struct {
     bool unblocked;   /* it reads back or writes, so the stream cannot be held */
 } wm_work;
 
-/* Seconds on a timed device, and NaN on emu; counts on emu, and zeros elsewhere. */
+/* Seconds on a timed device, and NaN on emu; the rest on emu, and zeros elsewhere. */
 typedef struct {
     double seconds;
     wm_counts counts;
+    wm_machine_counts machine; /* these two hold unless the trace is `unestimated` */
+    wm_prediction predicted;
 } wm_cost;
+
+/* All but the seconds. */
+void wm_cost_add(wm_cost *total, const wm_cost *more);
 
 typedef struct {
     wm_cost total; /* of one repeat */
@@ -88,15 +94,38 @@ typedef struct {
     size_t kernel_count;
     wm_traced_site *sites; /* on emu: of the work measured */
     size_t site_count;
+    const char *unestimated; /* why some launch that was to be estimated was not */
+    wm_demand demand;        /* of the latest one that was */
     const char *warnings[WM_MOST_WARNINGS];
     size_t warning_count;
 } wm_trace;
 
+typedef enum {
+    WM_COUNT_ONLY,
+    WM_ESTIMATE, /* each launch that is measured */
+    /* These run a sample of each such launch's blocks, and no other launch, so outputs are wrong.
+     */
+    WM_SAMPLE_BLANK, /* all memory stays zero, whatever the host writes */
+    WM_SAMPLE_FILLED
+} wm_emulation;
+
+/* What decides the addresses and branches of the work that is measured, besides its arguments. */
+typedef enum {
+    WM_ON_NOTHING,
+    WM_ON_INPUTS,
+    WM_ON_RESULTS
+} wm_dependence;
+
 typedef struct {
+    wm_emulation emulation;
     uint64_t seed;                   /* of the emulator's schedule */
     uint32_t tolerated;              /* emulator checks that only warn */
     void (*print)(const char *text); /* a kernel's printf on emu; may be NULL */
 } wm_case_settings;
+
+static inline bool wm_case_is_sampled(const wm_case_settings *settings) {
+    return settings->emulation >= WM_SAMPLE_BLANK;
+}
 
 /* The first member of each kind's own struct. */
 struct wm_device {
@@ -104,7 +133,9 @@ struct wm_device {
     wm_device_info info;
     wm_case_settings settings;
     wm_trace trace;
-    bool lost; /* after a sticky error: nothing more can run in this process */
+    wm_dependence dependence; /* of the case, as far as it has been estimated */
+    wm_error dependent;       /* how it depends on results */
+    bool lost;                /* after a sticky error: nothing more can run in this process */
 
     wm_arena arena; /* of the case */
     wm_module **modules;
@@ -150,6 +181,9 @@ wm_status wm_device_fill(wm_device *device, wm_address to, uint8_t value, uint64
 wm_status wm_device_free_bytes(wm_device *device, uint64_t *bytes, wm_error *error);
 wm_status wm_device_allocate(wm_device *device, const char *name, uint64_t bytes,
                              wm_address *address, wm_error *error);
+/* On emu: as an allocation, but of the caller's memory, which must last as long as the case. */
+wm_status wm_device_borrow(wm_device *device, const char *name, void *memory, uint64_t bytes,
+                           wm_address *address, wm_error *error);
 /* Frees an allocation before the case ends. WM_BAD_INPUT if none starts there. */
 wm_status wm_device_release(wm_device *device, wm_address address, wm_error *error);
 wm_status wm_device_tensor_map(wm_device *device, const wm_tensor *tensor, wm_tensor_map *map,
@@ -159,6 +193,9 @@ wm_status wm_device_measure(wm_device *device, const wm_work *work, wm_sample *s
                             wm_error *error);
 /* Within the work that is measured: what follows also counts for this phase. */
 wm_status wm_device_enter_phase(wm_device *device, uint32_t phase, wm_error *error);
+/* The estimate of that work, in the arena and for those parameters; NULL if there is none. */
+wm_status wm_device_forecast(const wm_device *device, wm_arena *arena, const wm_cost *cost,
+                             const wm_params *params, wm_forecast **forecast, wm_error *error);
 /* Bytes read and written a second. Both leave their result as it is where they cannot tell. */
 wm_status wm_device_time_copy(wm_device *device, uint64_t bytes, wm_measure_mode mode,
                               double *bandwidth, wm_error *error);

@@ -2,6 +2,7 @@
 
 #include "base/child.h"
 #include "base/suggest.h"
+#include "card/file.h"
 #include "device/cuda/query.h"
 #include "device/topology.h"
 
@@ -93,6 +94,18 @@ static wm_status add_named(selection *state, const char *name) {
     if (strcasecmp(name, "host") == 0) {
         return add(state, wm_host_device_info());
     }
+    if (strncasecmp(name, "emu:", 4) == 0 && wm_path_has_suffix(name, ".json")) {
+        wm_card own;
+        WM_TRY_AT(wm_card_load(name + 4, &own, state->error), state->error, "--device");
+        wm_device_info device = wm_emu_device_info(&own);
+        /* By this a result file finds the card again. */
+        if (snprintf(device.id, sizeof device.id, "emu:%s", name + 4) >= (int)sizeof device.id) {
+            return WM_FAIL(state->error, WM_BAD_INPUT,
+                           "--device: a card's path may have at most %zu bytes",
+                           sizeof device.id - sizeof "emu:");
+        }
+        return add(state, device);
+    }
     if (strncasecmp(name, "emu:", 4) == 0) {
         const wm_card *card = NULL;
         WM_TRY_AT(wm_card_find(name + 4, &card, state->error), state->error, "--device");
@@ -104,10 +117,10 @@ static wm_status add_named(selection *state, const char *name) {
     if (one_gpu || strcasecmp(name, "cuda") == 0) {
         return add_gpus(state, name);
     }
-    return WM_FAIL(
-        state->error, WM_BAD_INPUT,
-        "--device: unknown device \"%s\"; expected cuda, cuda:N, cuda:UUID, emu:CARD or host",
-        name);
+    return WM_FAIL(state->error, WM_BAD_INPUT,
+                   "--device: unknown device \"%s\"; expected cuda, cuda:N, cuda:UUID, emu:CARD, "
+                   "emu:FILE.json or host",
+                   name);
 }
 
 wm_status wm_select_devices(wm_arena *arena, const char *names, wm_device_list *list,
@@ -121,7 +134,7 @@ wm_status wm_select_devices(wm_arena *arena, const char *names, wm_device_list *
             WM_NEED(list->notice =
                         wm_arena_format(arena,
                                         "No GPU is usable: %s.\nRunning on the emulator, which "
-                                        "gives counts and no times, and on the host.",
+                                        "gives counts and estimates but no times, and on the host.",
                                         state.gpus->why_none.text),
                     error);
         }

@@ -2,8 +2,10 @@
  * that its counts depend on nothing that ran before. */
 #include "base/map.h"
 #include "base/sizes.h"
+#include "device/estimator/estimator.h"
 #include "device/ops.h"
 #include "emu/emu.h"
+#include "model/estimate.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -14,7 +16,8 @@ typedef struct {
     wm_device device;
     wm_emu *emu;
     wm_sample *sample; /* while measuring */
-    wm_counts *phase;
+    wm_cost *phase;
+    wm_estimator *estimator;
     wm_map site_at; /* an instruction's address to 1 + its index in the trace */
     bool out_of_memory;
 } emu_device;
@@ -70,19 +73,36 @@ static wm_status add_site(emu_device *self, const wm_ptx_instruction *instructio
 static void hear_site(void *context, const wm_site *site) {
     emu_device *self = context;
     wm_error error;
-    self->out_of_memory |=
-        self->sample != NULL && add_site(self, site->instruction, &site->counts, &error) != WM_OK;
+    wm_estimator_hear_site(self->estimator, site);
+    self->out_of_memory |= self->sample != NULL && !wm_case_is_sampled(&self->device.settings) &&
+                           add_site(self, site->instruction, &site->counts, &error) != WM_OK;
+}
+
+static void hear_request(void *context, const wm_emu_request *request) {
+    wm_estimator_hear_request(own(context)->estimator, request);
+}
+
+static void hear_block(void *context, uint64_t steps, uint64_t longest) {
+    wm_estimator_hear_block(own(context)->estimator, steps, longest);
 }
 
 static wm_status begin_case(wm_device *device, wm_error *error) {
+    const bool estimates = device->settings.emulation != WM_COUNT_ONLY;
     const wm_emu_options options = {.seed = device->settings.seed,
                                     .tolerated = device->settings.tolerated,
                                     .context = device,
                                     .warn = hear_warning,
                                     .print = hear_print,
-                                    .site = hear_site};
+                                    .site = hear_site,
+                                    .sampling = wm_case_is_sampled(&device->settings),
+                                    .request = estimates ? hear_request : NULL,
+                                    .block = estimates ? hear_block : NULL};
     own(device)->out_of_memory = false;
-    return wm_emu_create(&device->info.card, &options, &own(device)->emu, error);
+    WM_NEW(&device->arena, own(device)->estimator, 1, error);
+    WM_TRY(wm_emu_create(&device->info.card, &options, &own(device)->emu, error));
+    own(device)->estimator->device = device;
+    own(device)->estimator->emu = own(device)->emu;
+    return WM_OK;
 }
 
 static void end_case(wm_device *device) {
@@ -105,39 +125,76 @@ static wm_status allocate(wm_device *device, const char *name, uint64_t bytes, w
     return wm_emu_allocate(own(device)->emu, name, bytes, address, error);
 }
 
+static wm_status borrow(wm_device *device, const char *name, void *memory, uint64_t bytes,
+                        wm_address *address, wm_error *error) {
+    return wm_emu_map(own(device)->emu, name, memory, bytes, address, error);
+}
+
 static wm_status release(wm_device *device, wm_address address, wm_error *error) {
     return wm_emu_release(own(device)->emu, address)
                ? WM_OK
                : WM_FAIL(error, WM_BAD_INPUT, "no allocation starts at that address");
 }
 
+static void charge(emu_device *self, const wm_cost *cost) {
+    if (self->sample != NULL) {
+        wm_cost_add(&self->sample->total, cost);
+    }
+    if (self->phase != NULL) {
+        wm_cost_add(self->phase, cost);
+    }
+}
+
+static void charge_move(emu_device *self, wm_move move, uint64_t bytes) {
+    if (self->device.settings.emulation != WM_COUNT_ONLY) {
+        charge(self,
+               &(wm_cost){.predicted = wm_predict_move(move, bytes, &self->device.info.card)});
+    }
+}
+
+/* Gives the memory that is about to change, and how much of it really does. */
+static wm_status change(emu_device *self, wm_move move, wm_address to, wm_address from,
+                        uint64_t *bytes, void **memory, wm_error *error) {
+    WM_TRY(wm_emu_view(self->emu, to, *bytes, memory, error));
+    wm_estimator_hear_write(self->estimator, to, from, *bytes);
+    charge_move(self, move, *bytes);
+    *bytes = self->device.settings.emulation == WM_SAMPLE_BLANK ? 0 : *bytes;
+    return WM_OK;
+}
+
 static wm_status write_memory(wm_device *device, wm_address to, const void *from, uint64_t bytes,
                               wm_error *error) {
     void *memory = NULL;
-    WM_TRY(wm_emu_view(own(device)->emu, to, bytes, &memory, error));
+    WM_TRY(change(own(device), WM_MOVE_HOST, to, 0, &bytes, &memory, error));
     memmove(memory, from, bytes);
     return WM_OK;
 }
 
 static wm_status read_memory(wm_device *device, void *to, wm_address from, uint64_t bytes,
                              wm_error *error) {
+    emu_device *self = own(device);
     void *memory = NULL;
-    WM_TRY(wm_emu_view(own(device)->emu, from, bytes, &memory, error));
+    WM_TRY(wm_emu_view(self->emu, from, bytes, &memory, error));
+    WM_TRY(wm_estimator_hear_read(self->estimator, from, self->sample != NULL, error));
+    charge_move(self, WM_MOVE_HOST, bytes);
     memcpy(to, memory, bytes);
     return WM_OK;
 }
 
 static wm_status copy_memory(wm_device *device, wm_address to, wm_address from, uint64_t bytes,
                              wm_error *error) {
+    void *source = NULL;
     void *memory = NULL;
-    WM_TRY(wm_emu_view(own(device)->emu, from, bytes, &memory, error));
-    return write_memory(device, to, memory, bytes, error);
+    WM_TRY(wm_emu_view(own(device)->emu, from, bytes, &source, error));
+    WM_TRY(change(own(device), WM_MOVE_COPY, to, from, &bytes, &memory, error));
+    memmove(memory, source, bytes);
+    return WM_OK;
 }
 
 static wm_status fill_memory(wm_device *device, wm_address to, uint8_t value, uint64_t bytes,
                              wm_error *error) {
     void *memory = NULL;
-    WM_TRY(wm_emu_view(own(device)->emu, to, bytes, &memory, error));
+    WM_TRY(change(own(device), WM_MOVE_FILL, to, 0, &bytes, &memory, error));
     memset(memory, value, bytes);
     return WM_OK;
 }
@@ -167,14 +224,10 @@ static wm_status find_variable(wm_device *device, const wm_module *module, const
 static wm_status launch(wm_device *device, wm_kernel *kernel, const wm_shape *shape,
                         const void *const *arguments, wm_error *error) {
     emu_device *self = own(device);
-    wm_counts counts = {{0}};
-    WM_TRY(wm_emu_launch(kernel->handle, shape, arguments, &counts, error));
-    if (self->sample != NULL) {
-        wm_counts_add(&self->sample->total.counts, &counts);
-    }
-    if (self->phase != NULL) {
-        wm_counts_add(self->phase, &counts);
-    }
+    wm_cost cost = {0};
+    WM_TRY(wm_estimator_launch(self->estimator, kernel, shape, arguments, self->sample != NULL,
+                               &cost, error));
+    charge(self, &cost);
     return self->out_of_memory ? WM_NO_MEMORY(error) : WM_OK;
 }
 
@@ -192,6 +245,7 @@ static wm_status measure(wm_device *device, const wm_work *work, wm_sample *samp
         sample->phases[i].seconds = NAN;
     }
     wm_emu_flush_caches(self->emu);
+    wm_estimator_begin_work(self->estimator);
     self->site_at = (wm_map){0};
     device->trace.sites = NULL;
     device->trace.site_count = 0;
@@ -205,7 +259,7 @@ static wm_status measure(wm_device *device, const wm_work *work, wm_sample *samp
 static wm_status enter_phase(wm_device *device, uint32_t phase, wm_error *error) {
     (void)error;
     emu_device *self = own(device);
-    self->phase = self->sample == NULL ? NULL : &self->sample->phases[phase].counts;
+    self->phase = self->sample == NULL ? NULL : &self->sample->phases[phase];
     return WM_OK;
 }
 
@@ -216,6 +270,7 @@ wm_status wm_emu_device_open(const wm_device_info *info, wm_device **device, wm_
         .close = close_device,
         .free_bytes = free_bytes,
         .allocate = allocate,
+        .borrow = borrow,
         .release = release,
         .write = write_memory,
         .read = read_memory,

@@ -21,7 +21,7 @@ typedef enum {
 /* Unknown text is empty, and an unknown number is 0. */
 typedef struct {
     wm_device_kind kind;
-    char id[112];
+    char id[512];
     wm_card card;     /* of the host: its CPU's name, its memory and its last cache */
     uint32_t threads; /* that the host's references use */
 

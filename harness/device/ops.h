@@ -12,6 +12,8 @@ typedef struct wm_device_ops {
     wm_status (*free_bytes)(wm_device *device, uint64_t *bytes, wm_error *error);
     wm_status (*allocate)(wm_device *device, const char *name, uint64_t bytes, wm_address *address,
                           wm_error *error);
+    wm_status (*borrow)(wm_device *device, const char *name, void *memory, uint64_t bytes,
+                        wm_address *address, wm_error *error);
     wm_status (*release)(wm_device *device, wm_address address, wm_error *error);
     wm_status (*write)(wm_device *device, wm_address to, const void *from, uint64_t bytes,
                        wm_error *error);

@@ -4,6 +4,7 @@
 
 #include "card/shape.h"
 #include "card/tensor.h"
+#include "card/traffic.h"
 #include "ptx/module.h"
 #include "result/figures.h"
 
@@ -16,9 +17,24 @@ typedef struct {
     const wm_ptx_instruction *instruction;
     wm_counts counts;
     uint64_t loop_entries; /* of a loop's first instruction: the runs that came from outside */
-    uint64_t wavefronts;   /* in shared memory, at the width of wm_emu_set_width */
+    uint64_t wavefronts;   /* in shared memory, as wm_emu_fuse has it counted */
     uint64_t conflicts;
 } wm_site;
+
+/* One request of a warp to global memory. */
+typedef struct {
+    const wm_ptx_instruction *instruction;
+    wm_access_kind kind;
+    uint32_t mask;
+    uint32_t bytes;            /* of a lane */
+    const uint64_t *addresses; /* by lane; NULL if the lanes share one run */
+    const wm_footprint *footprint;
+    uint32_t block; /* counts the blocks that this emulator has started */
+    uint32_t warp;
+    uint32_t clock;  /* the cache lines that the warp has loaded so far */
+    uint32_t buffer; /* of the first lane, as wm_emu_buffer_of numbers it */
+    uint64_t buffer_bytes;
+} wm_emu_request;
 
 /* The checks that hardware tolerates, and that can therefore be warnings. */
 typedef enum {
@@ -37,6 +53,8 @@ typedef struct {
     uint64_t block_instruction_limit; /* 0 for WM_LIMIT_BLOCK_INSTRUCTIONS */
     uint64_t heap_bytes;              /* for malloc in kernels; 0 for a card's default */
     bool portable;                    /* use no vector instructions beyond the baseline's */
+    /* Only some blocks will run, so nothing is checked or cached, and new memory is lazy zeros. */
+    bool sampling;
     void *context;
     /* Both optional. `warn` hears the first trip of each tolerated check in a launch, and `print` a
      * kernel's printf. */
@@ -44,6 +62,10 @@ typedef struct {
     void (*print)(void *context, const char *text);
     /* Optional: hears of each instruction that ran, after each launch. */
     void (*site)(void *context, const wm_site *site);
+    /* Optional, together. A block that has ended gives its warp instructions, and its longest
+     * warp's. */
+    void (*request)(void *context, const wm_emu_request *request);
+    void (*block)(void *context, uint64_t steps, uint64_t longest);
 } wm_emu_options;
 
 /* The card is copied. The caller owns *emu; modules and kernels end with it. */
@@ -64,6 +86,15 @@ bool wm_emu_release(wm_emu *emu, uint64_t address);
 
 uint64_t wm_emu_free_bytes(const wm_emu *emu);
 
+enum {
+    WM_EMU_BUFFERS = 4096
+};
+
+/* The number of the buffer that an address is meant for: below WM_EMU_BUFFERS, and 0 for none. */
+uint32_t wm_emu_buffer_of(uint64_t address);
+const char *wm_emu_buffer_name(const wm_emu *emu, uint32_t buffer);
+uint64_t wm_emu_buffer_bytes(const wm_emu *emu, uint32_t buffer);
+
 /* Where a range of device memory lies on the host. WM_FAULT unless one allocation holds it. */
 wm_status wm_emu_view(const wm_emu *emu, uint64_t address, uint64_t bytes, void **memory,
                       wm_error *error);
@@ -81,14 +112,25 @@ wm_status wm_emu_find_variable(const wm_emu_module *module, const char *name, ui
 wm_status wm_emu_prepare(wm_emu_module *module, const wm_ptx_function *function,
                          wm_emu_kernel **kernel, wm_error *error);
 
-/* Has a site count its lanes as moving `bytes` each, a power of two, as when ptxas fuses accesses.
- * Its `counts` stay those of its own width. */
-void wm_emu_set_width(wm_emu_kernel *kernel, const wm_ptx_instruction *instruction, uint32_t bytes);
+/* What ptxas has made of an access. */
+typedef struct {
+    uint32_t width; /* the bytes that each lane moves, a power of two; 0 for its own */
+    bool merged;    /* an atomic whose lanes on one address count as one */
+} wm_fusion;
+
+/* Has each site count its wavefronts that way. Its `counts` stay those of the PTX. */
+void wm_emu_fuse(wm_emu_kernel *kernel,
+                 wm_fusion (*fusion_of)(const void *context, const wm_ptx_instruction *instruction),
+                 const void *context);
 
 /* Runs a kernel to its end and adds to `counts`. arguments[i] points at the bytes of parameter i.
  * WM_FAULT names the kernel, source line, block and thread. */
 wm_status wm_emu_launch(wm_emu_kernel *kernel, const wm_shape *shape, const void *const *arguments,
                         wm_counts *counts, wm_error *error);
+
+/* Runs one block of such a launch, by its linear index. */
+wm_status wm_emu_launch_block(wm_emu_kernel *kernel, const wm_shape *shape,
+                              const void *const *arguments, uint64_t index, wm_error *error);
 
 /* Empties the modelled L2. Each launch starts with empty L1s. */
 void wm_emu_flush_caches(wm_emu *emu);

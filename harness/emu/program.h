@@ -48,9 +48,9 @@ struct wm_op {
     const uint32_t *targets; /* of brx.idx; `detail` counts them */
     const struct wm_held_fragment
         *fragments; /* of a product, by role; or the one that wmma moves */
-    uint32_t width; /* see wm_emu_set_width; 0 for its own */
-    bool latch;     /* the one jump back to a loop's header */
-    bool spare;     /* it may move bytes that nothing computes with, such as a struct's padding */
+    wm_fusion fusion;
+    bool latch; /* the one jump back to a loop's header */
+    bool spare; /* it may move bytes that nothing computes with, such as a struct's padding */
     const wm_ptx_instruction *source; /* NULL for a jump that the decoder added */
 };
 

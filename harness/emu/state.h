@@ -63,6 +63,7 @@ struct wm_warp {
     struct wm_launch_state *launch;
     uint32_t index; /* in the block */
     uint32_t live;  /* lanes that have not exited */
+    uint64_t steps; /* the instructions that it has issued */
     wm_path paths[WM_WARP_SIZE];
     uint32_t path_count;
     wm_path *path;                       /* the one that is running */

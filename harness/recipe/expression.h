@@ -1,4 +1,4 @@
-// Integer expressions over a case's parameters: + - * / %, signs and brackets.
+/* Integer expressions over a case's parameters: + - * / %, signs and brackets. */
 #ifndef WM_RECIPE_EXPRESSION_H
 #define WM_RECIPE_EXPRESSION_H
 

@@ -1,4 +1,4 @@
-// A recipe as a workload.
+/* A recipe as a workload. */
 #ifndef WM_RECIPE_HOOKS_H
 #define WM_RECIPE_HOOKS_H
 

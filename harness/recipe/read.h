@@ -1,4 +1,4 @@
-// A config's entry with "source", as a recipe. JSON ends here.
+/* A config's entry with "source", as a recipe. JSON ends here. */
 #ifndef WM_RECIPE_READ_H
 #define WM_RECIPE_READ_H
 

@@ -1,4 +1,4 @@
-// The buffers of a config's entry.
+/* The buffers of a config's entry. */
 #include "base/suggest.h"
 #include "recipe/read.h"
 #include "result/tolerance.h"

@@ -1,4 +1,4 @@
-// A user's workload as typed data. Whatever depends on a case's parameters is a wm_value.
+/* A user's workload as typed data. Whatever depends on a case's parameters is a wm_value. */
 #ifndef WM_RECIPE_RECIPE_H
 #define WM_RECIPE_RECIPE_H
 

@@ -1,5 +1,5 @@
-// What a user wrote in one place of a recipe. Its meaning depends on the case's parameters, and
-// for an argument on the kernel's signature.
+/* What a user wrote in one place of a recipe. Its meaning depends on the case's parameters, and
+ * for an argument on the kernel's signature. */
 #ifndef WM_RECIPE_VALUE_H
 #define WM_RECIPE_VALUE_H
 

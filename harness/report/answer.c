@@ -8,6 +8,7 @@
 /* Each is a gain: above 1 is better than naive. */
 enum {
     SPEED,
+    ESTIMATED,
     INSTRUCTIONS,
     SECTORS,
     BLOCKS,
@@ -23,6 +24,7 @@ static bool gains_of(const wm_ladder *ladder, double gains[GAINS]) {
     }
     const bool counted = naive->counts != NULL && best->counts != NULL;
     gains[SPEED] = best->speedup.value;
+    gains[ESTIMATED] = wm_estimated_speedup(best, naive);
     gains[INSTRUCTIONS] = counted ? wm_count(naive->counts, WM_COUNT_WARP_INSTRUCTIONS) /
                                         wm_count(best->counts, WM_COUNT_WARP_INSTRUCTIONS)
                                   : (double)NAN;
@@ -35,8 +37,8 @@ static bool gains_of(const wm_ladder *ladder, double gains[GAINS]) {
 }
 
 static void add_headings(wm_table *table, const char *first, const char *second) {
-    WM_TABLE_ROW(table, first, second, "faster", "fewer instructions", "fewer sectors",
-                 "more blocks/SM", "95% interval");
+    WM_TABLE_ROW(table, first, second, "faster", "faster, by estimate", "fewer instructions",
+                 "fewer sectors", "more blocks/SM", "95% interval");
 }
 
 static void add_gains(wm_table *table, const double gains[GAINS]) {
@@ -95,7 +97,8 @@ static wm_status print_techniques(FILE *stream, const technique *techniques, siz
 
 static wm_status draw_techniques(FILE *stream, wm_arena *arena, const technique *techniques,
                                  size_t count, wm_error *error) {
-    static const char *const captions[] = {"Times faster", "Times fewer warp instructions",
+    static const char *const captions[] = {"Times faster", "Times faster, by estimate",
+                                           "Times fewer warp instructions",
                                            "Times fewer global sectors"};
     wm_bar *bars = NULL;
     WM_NEW(arena, bars, count, error);
@@ -138,10 +141,9 @@ static wm_status print_card(FILE *stream, wm_arena *arena, const wm_ladders *lad
         return WM_OK;
     }
     wm_print_heading(stream, WM_STYLE_HTML, "%s: %s", card->name,
-                     wm_device_is_emulated(card)
-                         ? "emulated counts of each ladder's last variant, not times"
-                     : card->stand_in ? "made-up times, not measurements"
-                                      : "measured");
+                     wm_device_is_emulated(card) ? "estimates and counts, not measurements"
+                     : card->stand_in            ? "made-up times, not measurements"
+                                                 : "measured");
     if (count > 1) {
         WM_TRY(draw_techniques(stream, arena, techniques, count, error));
     }

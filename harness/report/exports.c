@@ -1,6 +1,7 @@
 #include "report/exports.h"
 
 #include "base/map.h"
+#include "report/estimates.h"
 #include "report/junit.h"
 #include "report/text.h"
 #include "result/keys.h"
@@ -30,17 +31,25 @@ typedef struct {
 } metric_names;
 
 /* The row's stored figures, or with NULL their names. */
-static void put_figures(FILE *stream, const wm_row *row) {
-    static const wm_figure_source order[] = {WM_FROM_RESOURCES, WM_FROM_COUNTER};
-    for (size_t i = 0; i < WM_COUNT(order); i++) {
-        WM_EACH_FIGURE (figure) {
-            if (figure->source == order[i] && row == NULL) {
-                put_text(stream, figure->name);
-            } else if (figure->source == order[i]) {
-                put_number(stream, wm_row_figure(row, figure));
-            }
+static void put_figures(FILE *stream, const wm_row *row, wm_figure_source source) {
+    WM_EACH_FIGURE (figure) {
+        if (figure->source == source && row == NULL) {
+            put_text(stream, figure->name);
+        } else if (figure->source == source) {
+            put_number(stream, wm_row_figure(row, figure));
         }
     }
+}
+
+static void put_estimate(FILE *stream, const wm_ladder *ladder, const wm_row *row) {
+    const wm_estimate range = wm_forecast_range(row->forecast);
+    put_number(stream, range.value);
+    put_number(stream, range.low);
+    put_number(stream, range.high);
+    put_number(stream, wm_estimated_speedup(row, ladder->baseline));
+    put_text(stream, row->forecast == NULL ? "" : wm_bound_names[row->forecast->bound]);
+    put_text(stream, row->forecast == NULL ? "" : wm_params_format(&row->forecast->params).text);
+    put_figures(stream, row, WM_FROM_MACHINE);
 }
 
 static void put_row(FILE *stream, const wm_ladder *ladder, const wm_row *row,
@@ -73,11 +82,13 @@ static void put_row(FILE *stream, const wm_ladder *ladder, const wm_row *row,
     for (size_t i = 0; i < WM_COUNT(numbers); i++) {
         put_number(stream, numbers[i]);
     }
-    put_figures(stream, row);
+    put_figures(stream, row, WM_FROM_RESOURCES);
+    put_figures(stream, row, WM_FROM_COUNTER);
     for (size_t i = 0; i < metrics->count; i++) {
         put_number(stream,
                    ladder->device->stand_in ? (double)NAN : wm_row_metric(row, metrics->names[i]));
     }
+    put_estimate(stream, ladder, row);
     fputc('\n', stream);
 }
 
@@ -106,10 +117,14 @@ wm_status wm_export_csv(FILE *stream, const wm_ladders *ladders, wm_arena *arena
     fputs("workload,params,variant,device,card,baseline,status,reason,checked_against,mode,flags,"
           "started,median,median_low,median_high,speedup,speedup_low,speedup_high",
           stream);
-    put_figures(stream, NULL);
+    put_figures(stream, NULL, WM_FROM_RESOURCES);
+    put_figures(stream, NULL, WM_FROM_COUNTER);
     for (size_t i = 0; i < metrics.count; i++) {
         put_text(stream, metrics.names[i]);
     }
+    fputs(",estimate,estimate_low,estimate_high,estimated_speedup,estimate_bound,estimate_params",
+          stream);
+    put_figures(stream, NULL, WM_FROM_MACHINE);
     fputc('\n', stream);
     for (const wm_ladder *ladder = ladders->items; ladder < end; ladder++) {
         for (size_t i = 0; i < ladder->row_count; i++) {

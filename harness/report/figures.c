@@ -1,6 +1,7 @@
 #include "report/figures.h"
 
 #include "report/chart.h"
+#include "report/estimates.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -13,6 +14,10 @@ static wm_estimate exactly(double value) {
 
 static wm_estimate seconds(const wm_row *row) {
     return row->time.round_count > 0 ? row->time.summary.median : exactly(NAN);
+}
+
+static wm_estimate estimated(const wm_row *row) {
+    return wm_forecast_range(row->forecast);
 }
 
 static wm_estimate peak_share(const wm_row *row) {
@@ -67,6 +72,7 @@ wm_status wm_draw_ladder(FILE *stream, wm_arena *arena, const wm_ladder *ladder,
         wm_formatter format;
     } charts[] = {
         {"Median time, with its 95% interval", seconds, wm_text_seconds},
+        {"Estimated time, with its range", estimated, wm_text_estimate},
         {"Share of peak bandwidth", peak_share, wm_text_percent},
 
     };

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/map.h"
+#include "report/estimates.h"
 #include "report/text.h"
 #include "result/keys.h"
 
@@ -69,40 +70,84 @@ static void add_counts(wm_table *table, const wm_lineup *lineup, size_t card, co
     wm_table_cell(table, "%s", counted ? wm_text_count(row->resources.blocks_per_sm).text : "");
 }
 
+static void add_estimates(wm_table *table, const wm_lineup *lineup, size_t card,
+                          const char *variant) {
+    const wm_row *row = wm_ladder_row(lineup->ladders[card], variant);
+    const wm_forecast *forecast = row == NULL ? NULL : row->forecast;
+    wm_table_cell(table, "%s",
+                  row != NULL && row->status != WM_ROW_OK
+                      ? wm_row_status_names[row->status]
+                      : wm_text_estimate(wm_row_estimated_seconds(row)).text);
+    wm_table_cell(table, "%s", wm_text_seconds_interval(wm_forecast_range(forecast)).text);
+    wm_table_cell(table, "%s",
+                  card == 0 ? ""
+                            : wm_text_ratio(wm_estimated_speedup(
+                                                row, wm_ladder_row(lineup->ladders[0], variant)))
+                                  .text);
+    wm_table_cell(table, "%s", wm_text_bound(forecast).text);
+}
+
+typedef enum {
+    TIMES,
+    ESTIMATES,
+    COUNTS
+} content;
+
+/* Estimates, if every card has them for one size. */
+static content content_of(const wm_lineup *lineup) {
+    const wm_row *first = wm_ladder_best(lineup->ladders[0]);
+    bool estimated = true;
+    for (size_t card = 0; card < lineup->count; card++) {
+        estimated &= !isnan(wm_estimated_speedup(wm_ladder_best(lineup->ladders[card]), first));
+    }
+    return !wm_device_is_emulated(lineup->ladders[0]->device) ? TIMES
+           : estimated                                        ? ESTIMATES
+                                                              : COUNTS;
+}
+
 static void print_best(FILE *stream, wm_style style, const wm_lineup *lineup) {
+    static const char *const subjects[] = {"best variant", "best variant, by estimate,",
+                                           "last variant that runs"};
     wm_error list = {""};
     const wm_row *first = wm_ladder_best(lineup->ladders[0]);
     bool changes = false;
     for (size_t card = 0; card < lineup->count; card++) {
         const wm_row *best = wm_ladder_best(lineup->ladders[card]);
-        changes |= best != NULL && first != NULL && strcmp(best->variant, first->variant) != 0;
+        changes |= best != NULL && first != NULL && strcmp(best->variant, first->variant) != 0 &&
+                   !wm_too_close(best, wm_ladder_row(lineup->ladders[card], first->variant));
         wm_error_append(&list, "%s%s on %s", card == 0 ? "" : ", ",
                         best == NULL ? "none" : best->variant, lineup->ladders[card]->device->name);
     }
     if (changes) {
-        wm_print_note(stream, style, "The %s changes: %s.",
-                      wm_device_is_emulated(lineup->ladders[0]->device) ? "last variant that runs"
-                                                                        : "best variant",
+        wm_print_note(stream, style, "The %s changes: %s.", subjects[content_of(lineup)],
                       list.text);
     }
 }
 
 static wm_status print_lineup(FILE *stream, wm_style style, const wm_lineup *lineup,
                               wm_error *error) {
+    static const struct {
+        const char *headings[5]; /* the first follows the card's name */
+        void (*add)(wm_table *table, const wm_lineup *lineup, size_t card, const char *variant);
+    } kinds[] = {[TIMES] = {{"", "speed-up", "per bandwidth"}, add_times},
+                 [ESTIMATES] = {{" estimate", "range", "est. speed-up", "bound"}, add_estimates},
+                 [COUNTS] = {{" instructions", "sectors", "blocks/SM"}, add_counts}};
     const wm_ladder *first = lineup->ladders[0];
-    const bool emulated = wm_device_is_emulated(first->device);
+    const content kind = content_of(lineup);
+    const wm_params *params =
+        kind == ESTIMATES ? &wm_ladder_best(first)->forecast->params : &first->rows[0]->params;
     wm_table table = {0};
     wm_print_heading(stream, style, "%s %s across %s cards", first->rows[0]->workload,
-                     wm_params_format(&first->rows[0]->params).text,
-                     emulated                  ? "emulated"
+                     wm_params_format(params).text,
+                     kind != TIMES             ? "emulated"
                      : first->device->stand_in ? "stand-in"
                                                : "measured");
     wm_table_cell(&table, "variant");
     for (size_t card = 0; card < lineup->count; card++) {
-        wm_table_cell(&table, "%s%s", lineup->ladders[card]->device->name,
-                      emulated ? " instructions" : "");
-        wm_table_cell(&table, "%s", emulated ? "sectors" : "speed-up");
-        wm_table_cell(&table, "%s", emulated ? "blocks/SM" : "per bandwidth");
+        for (size_t i = 0; kinds[kind].headings[i] != NULL; i++) {
+            wm_table_cell(&table, "%s%s", i == 0 ? lineup->ladders[card]->device->name : "",
+                          kinds[kind].headings[i]);
+        }
     }
     wm_table_end_row(&table);
     for (size_t owner = 0; owner < lineup->count; owner++) {
@@ -116,7 +161,7 @@ static wm_status print_lineup(FILE *stream, wm_style style, const wm_lineup *lin
                 if (card == 0) {
                     wm_table_cell(&table, "%s", variant);
                 }
-                (emulated ? add_counts : add_times)(&table, lineup, card, variant);
+                kinds[kind].add(&table, lineup, card, variant);
             }
         }
     }
@@ -127,21 +172,22 @@ static wm_status print_lineup(FILE *stream, wm_style style, const wm_lineup *lin
 
 wm_status wm_print_generations(FILE *stream, wm_style style, const wm_lineups *lineups,
                                wm_error *error) {
-    bool any[2] = {false, false};
+    bool any[COUNTS + 1] = {false};
     for (size_t i = 0; i < lineups->count; i++) {
-        any[wm_device_is_emulated(lineups->items[i].ladders[0]->device)] = true;
+        any[content_of(&lineups->items[i])] = true;
         WM_TRY(print_lineup(stream, style, &lineups->items[i], error));
     }
-    if (any[0]) {
+    if (any[TIMES]) {
         wm_print_note(
             stream, style,
             "A speed-up is over the first card. \"Per bandwidth\" divides it by the ratio of the "
             "cards' peak bandwidths: 1.00x means that bandwidth explains all of it.");
     }
-    if (any[1]) {
-        wm_print_note(stream, style,
-                      "Small emulated cases fit in every card's L2, so these counts cannot rank "
-                      "cards by speed.");
+    if (any[ESTIMATES]) {
+        wm_print_note(stream, style, "An estimated speed-up is over the first card.");
+    }
+    if (any[COUNTS]) {
+        wm_print_note(stream, style, "Counts alone cannot rank cards by speed.");
     }
     return WM_OK;
 }

@@ -1,6 +1,7 @@
 #include "report/ladder.h"
 
 #include "base/sizes.h"
+#include "report/estimates.h"
 #include "report/text.h"
 
 #include <math.h>
@@ -112,6 +113,7 @@ static wm_status print_rows(FILE *stream, wm_style style, const wm_ladder *ladde
     wm_table table = {0};
     wm_table_cell(&table, "variant");
     wm_table_cell(&table, "verified");
+    wm_add_estimate_headings(&table);
     for (size_t i = 0; i < (emulated ? WM_FIGURE_COUNT : WM_COUNT(time_headings)); i++) {
         const char *heading = emulated ? wm_figures[i].heading : time_headings[i];
         if (heading != NULL) {
@@ -126,6 +128,7 @@ static wm_status print_rows(FILE *stream, wm_style style, const wm_ladder *ladde
         const wm_row *row = ladder->rows[i];
         wm_table_cell(&table, "%s", row->variant);
         wm_table_cell(&table, "%s", verdict(ladder, row));
+        wm_add_estimate_cells(&table, ladder, row);
         (emulated ? add_counts : add_times)(&table, ladder, row);
         for (size_t metric = 0; metric < shown.count; metric++) {
             wm_table_cell(&table, "%s",
@@ -139,13 +142,18 @@ static wm_status print_rows(FILE *stream, wm_style style, const wm_ladder *ladde
 static wm_status print_parts(FILE *stream, wm_style style, const wm_ladder *ladder,
                              wm_error *error) {
     wm_table table = {0};
-    WM_TABLE_ROW(&table, "measured apart", "time", "95% interval", "instructions", "sectors");
+    WM_TABLE_ROW(&table, "measured apart", "time", "95% interval", "estimate", "range", "bound",
+                 "instructions", "sectors");
     for (size_t i = 0; i < ladder->row_count; i++) {
         const wm_row *row = ladder->rows[i];
         for (const wm_part *part = row->parts; part < row->parts + row->part_count; part++) {
             wm_table_cell(&table, "%s: %s", row->variant, part->name);
             wm_table_cell(&table, "%s", wm_text_seconds(part->seconds.value).text);
             wm_table_cell(&table, "%s", wm_text_seconds_interval(part->seconds).text);
+            const wm_estimate range = wm_forecast_range(part->forecast);
+            wm_table_cell(&table, "%s", wm_text_estimate(range.value).text);
+            wm_table_cell(&table, "%s", wm_text_seconds_interval(range).text);
+            wm_table_cell(&table, "%s", wm_text_bound(part->forecast).text);
             wm_table_cell(&table, "%s",
                           wm_text_count(wm_count(part->counts, WM_COUNT_WARP_INSTRUCTIONS)).text);
             wm_table_cell(&table, "%s", wm_text_count(wm_counts_global_sectors(part->counts)).text);
@@ -169,6 +177,7 @@ static void print_reasons(FILE *stream, wm_style style, const wm_row *row, const
 wm_status wm_print_ladder(FILE *stream, wm_style style, const wm_ladder *ladder, wm_error *error) {
     WM_TRY(print_rows(stream, style, ladder, error));
     WM_TRY(print_parts(stream, style, ladder, error));
+    wm_print_estimate_notes(stream, style, ladder);
     for (size_t i = 0; i < ladder->row_count; i++) {
         print_reasons(stream, style, ladder->rows[i], ladder->rows[i]->variant);
     }
@@ -240,7 +249,8 @@ wm_status wm_print_ladders(FILE *stream, wm_style style, const wm_ladders *ladde
         WM_TRY(wm_print_ladder(stream, style, ladder, error));
         next++;
     }
-    return WM_OK;
+    wm_print_estimate_legend(stream, style, ladders);
+    return wm_print_estimate_errors(stream, style, ladders, error);
 }
 
 void wm_print_unproved(FILE *stream, wm_style style, const wm_ladders *ladders) {

@@ -2,6 +2,7 @@
 
 #include "report/answer.h"
 #include "report/claims.h"
+#include "report/estimates.h"
 #include "report/figures.h"
 #include "report/generations.h"
 #include "report/ladder.h"
@@ -77,9 +78,7 @@ static void print_status(FILE *stream, const wm_results *files, size_t file_coun
         "%zu rows are ok, %zu of them verified; %zu are wrong, %zu faulted and %zu were skipped.%s",
         counts[WM_ROW_OK], checked, counts[WM_ROW_WRONG], counts[WM_ROW_FAULT],
         counts[WM_ROW_SKIPPED],
-        emulated ? " Emulated figures are counts, never times. Small emulated cases fit in every "
-                   "card's L2, and cannot rank cards by speed."
-                 : "");
+        emulated ? " Emulated figures are counts and estimates, never measured times." : "");
 }
 
 static void open_section(FILE *stream, const char *id, const char *title) {
@@ -95,7 +94,8 @@ static wm_status print_ladders(FILE *stream, wm_arena *arena, const wm_ladders *
         WM_TRY(wm_draw_ladder(stream, arena, ladder, error));
         WM_TRY(wm_print_ladder(stream, WM_STYLE_HTML, ladder, error));
     }
-    return WM_OK;
+    wm_print_estimate_legend(stream, WM_STYLE_HTML, ladders);
+    return wm_print_estimate_errors(stream, WM_STYLE_HTML, ladders, error);
 }
 
 static wm_status print_runs(FILE *stream, const wm_results *files, size_t file_count,

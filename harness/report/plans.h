@@ -1,4 +1,4 @@
-// Scratchpad plans, on standard output or as JSON.
+/* Scratchpad plans, on standard output or as JSON. */
 #ifndef WM_REPORT_PLANS_H
 #define WM_REPORT_PLANS_H
 

@@ -54,12 +54,24 @@ static int by_value(const void *left, const void *right) {
 
 typedef enum {
     SECONDS,
+    ESTIMATE,
     INSTRUCTIONS,
     SECTORS,
     BLOCKS
 } quantity;
 
-static double quantity_of(const wm_row *row, quantity which) {
+/* Whether its estimate is for its own value of the parameter, and not a GPU's. */
+static bool is_estimated_at(const wm_row *row, const char *name) {
+    const wm_param *param =
+        row == NULL || row->forecast == NULL ? NULL : wm_params_find(&row->forecast->params, name);
+    const wm_param *own = param == NULL ? NULL : wm_params_find(&row->params, name);
+    return own != NULL && own->integer == param->integer && own->real == param->real;
+}
+
+static double quantity_of(const wm_row *row, const char *param, quantity which) {
+    if (which == ESTIMATE) {
+        return is_estimated_at(row, param) ? wm_row_estimated_seconds(row) : (double)NAN;
+    }
     if (which == SECONDS || row == NULL || row->counts == NULL) {
         return which == SECONDS ? wm_row_seconds(row) : (double)NAN;
     }
@@ -71,8 +83,8 @@ static double quantity_of(const wm_row *row, quantity which) {
 /* A quantity that the parameter leaves flat gets no chart. */
 static wm_status draw_quantity(FILE *stream, wm_arena *arena, const sweep *drawn, quantity which,
                                const char *const *ticks, wm_error *error) {
-    static const char *const names[] = {"Median time", "Warp instructions", "Global sectors",
-                                        "Blocks an SM"};
+    static const char *const names[] = {"Median time", "Estimated time", "Warp instructions",
+                                        "Global sectors", "Blocks an SM"};
     const wm_ladder *first = drawn->points[0].ladder;
     wm_curve *curves = NULL;
     bool varies = false;
@@ -81,8 +93,9 @@ static wm_status draw_quantity(FILE *stream, wm_arena *arena, const sweep *drawn
         double *values = NULL;
         WM_NEW(arena, values, drawn->count, error);
         for (size_t at = 0; at < drawn->count; at++) {
-            values[at] = quantity_of(
-                wm_ladder_row(drawn->points[at].ladder, first->rows[i]->variant), which);
+            values[at] =
+                quantity_of(wm_ladder_row(drawn->points[at].ladder, first->rows[i]->variant),
+                            drawn->param, which);
             varies |= at > 0 && fabs(values[at] - values[at - 1]) > 0;
         }
         curves[i] = (wm_curve){first->rows[i]->variant, values, drawn->count};
@@ -92,9 +105,11 @@ static wm_status draw_quantity(FILE *stream, wm_arena *arena, const sweep *drawn
         wm_params_format(&drawn->others).text,
         wm_device_is_emulated(first->device) ? first->device->id : first->device->name);
     WM_NEED(caption, error);
-    if (varies || which <= INSTRUCTIONS) {
+    if (varies || which == SECONDS || which == INSTRUCTIONS) {
         wm_chart_curves(stream, caption, curves, first->row_count, ticks,
-                        which == SECONDS ? wm_text_seconds : wm_text_count);
+                        which == SECONDS    ? wm_text_seconds
+                        : which == ESTIMATE ? wm_text_estimate
+                                            : wm_text_count);
     }
     return WM_OK;
 }

@@ -48,6 +48,13 @@ wm_text wm_text_seconds(double seconds) {
     return in_unit(seconds, unit_for(seconds, time_units, WM_COUNT(time_units)));
 }
 
+wm_text wm_text_estimate(double seconds) {
+    wm_text result;
+    snprintf(result.text, sizeof result.text, "%s%.90s", isfinite(seconds) ? "~" : "",
+             wm_text_seconds(seconds).text);
+    return result;
+}
+
 wm_text wm_text_count(double count) {
     static const unit units[] = {{1e12, " T"}, {1e9, " G"}, {1e6, " M"}, {1e3, " k"}};
     return fabs(count) < 1e5 ? whole_or_scaled(count, (unit){1, ""})

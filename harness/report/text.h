@@ -11,11 +11,12 @@ typedef struct {
     char text[96];
 } wm_text;
 
-wm_text wm_text_seconds(double seconds); /* "1.02 ms" */
-wm_text wm_text_count(double count);     /* "512", "16.8 M" */
-wm_text wm_text_bytes(double bytes);     /* "50 MiB" */
-wm_text wm_text_ratio(double ratio);     /* "41.2x" */
-wm_text wm_text_percent(double share);   /* "87%" */
+wm_text wm_text_seconds(double seconds);  /* "1.02 ms" */
+wm_text wm_text_estimate(double seconds); /* "~1.02 ms" */
+wm_text wm_text_count(double count);      /* "512", "16.8 M" */
+wm_text wm_text_bytes(double bytes);      /* "50 MiB" */
+wm_text wm_text_ratio(double ratio);      /* "41.2x" */
+wm_text wm_text_percent(double share);    /* "87%" */
 
 /* "1.01 to 1.02 ms", and "40.9 to 41.6". */
 wm_text wm_text_seconds_interval(wm_estimate seconds);

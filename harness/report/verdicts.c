@@ -24,7 +24,11 @@ static bool is_timed(const wm_finding *finding) {
 
 static void add_finding(wm_table *table, const wm_finding *finding) {
     const wm_row *row = finding->subject.row;
-    wm_text (*const format)(double) = is_timed(finding) ? wm_text_seconds : wm_text_count;
+    const bool estimated =
+        finding->metric != NULL && strcmp(finding->metric, WM_METRIC_ESTIMATE) == 0;
+    wm_text (*const format)(double) = is_timed(finding) ? wm_text_seconds
+                                      : estimated       ? wm_text_estimate
+                                                        : wm_text_count;
     wm_table_cell(table, "%s", wm_verdict_names[finding->verdict]);
     wm_table_cell(table, "%s %s", row->workload, wm_params_format(&row->params).text);
     wm_table_cell(table, "%s", row->variant);
@@ -40,7 +44,7 @@ static void add_finding(wm_table *table, const wm_finding *finding) {
 static bool is_listed(const wm_comparison *comparison, const wm_finding *finding,
                       wm_verdict verdict) {
     return finding->verdict == verdict &&
-           (verdict != WM_UNCHANGED || finding->unchecked != NULL ||
+           (verdict != WM_UNCHANGED || finding->unchecked != NULL || finding->remarkable ||
             (comparison->count <= FEW_ROWS && finding->metric != NULL));
 }
 
@@ -56,6 +60,9 @@ static void add_caveats(const wm_comparison *comparison, wm_error *line) {
     size_t named = 0;
     if (comparison->by_digest > 0) {
         wm_error_append(line, "; outputs of %zu compared by digest", comparison->by_digest);
+    }
+    if (comparison->by_counts > 0) {
+        wm_error_append(line, "; %zu judged by counts alone", comparison->by_counts);
     }
     if (comparison->interrupted != NULL) {
         wm_error_append(line, "; the run of %s was interrupted", comparison->interrupted);
@@ -122,7 +129,7 @@ wm_status wm_print_verdicts(FILE *stream, wm_style style, const wm_comparison *c
         for (const wm_finding *finding = comparison->findings; finding < end; finding++) {
             wm_error name;
             if (finding->verdict != verdict || finding->why[0] == '\0' ||
-                (verdict == WM_UNCHANGED && finding->unchecked == NULL)) {
+                (verdict == WM_UNCHANGED && finding->unchecked == NULL && !finding->remarkable)) {
                 continue;
             }
             if (!headed) {
@@ -188,6 +195,7 @@ static json_t *finding_to_json(const wm_finding *finding) {
                   subject->device->kind, "name", subject->device->name, "mig_profile",
                   subject->device->mig_profile, "mode", wm_row_mode(subject->results, row),
                   "verdict", wm_verdict_names[finding->verdict]);
+    wm_json_put(&object, "by", wm_json_text(finding->basis));
     wm_json_put(&object, "metric", wm_json_text(finding->metric));
     wm_json_put(&object, "base", wm_json_number(finding->base_value));
     wm_json_put(&object, "new", wm_json_number(finding->new_value));

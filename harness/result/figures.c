@@ -6,6 +6,12 @@ const wm_figure wm_figures[WM_FIGURE_COUNT] = {
 #define WM_COUNTER(id, text, ...) {.name = text, .counters = {WM_COUNT_##id}, __VA_ARGS__},
 #define WM_SUM(id, text, a, b, ...)                                                                \
     {.name = text, .source = WM_FROM_SUM, .counters = {WM_COUNT_##a, WM_COUNT_##b}, __VA_ARGS__},
+#define WM_MACHINE(id, text, ...)                                                                  \
+    {.name = "machine_" text,                                                                      \
+     .key = text,                                                                                  \
+     .source = WM_FROM_MACHINE,                                                                    \
+     .offset = WM_MACHINE_##id,                                                                    \
+     __VA_ARGS__},
 #define WM_RESOURCE(member, ...)                                                                   \
     {.name = #member,                                                                              \
      .source = WM_FROM_RESOURCES,                                                                  \
@@ -25,10 +31,10 @@ const wm_figure *wm_counter_figure(wm_counter counter) {
 double wm_figure_value(const wm_figure *figure, const wm_counts *counts,
                        const wm_resources *resources) {
     double value = NAN;
-    if (figure->source != WM_FROM_RESOURCES) {
+    if (figure->source <= WM_FROM_SUM) {
         value = wm_count(counts, figure->counters[0]) +
                 (figure->source == WM_FROM_SUM ? wm_count(counts, figure->counters[1]) : 0);
-    } else if (resources != NULL) {
+    } else if (figure->source == WM_FROM_RESOURCES && resources != NULL) {
         memcpy(&value, (const char *)resources + figure->offset, sizeof value);
     }
     return value;
@@ -37,5 +43,12 @@ double wm_figure_value(const wm_figure *figure, const wm_counts *counts,
 void wm_counts_add(wm_counts *total, const wm_counts *more) {
     for (size_t i = 0; i < WM_COUNTER_COUNT; i++) {
         total->of[i] += more->of[i];
+    }
+}
+
+void wm_machine_counts_add(wm_machine_counts *total, const wm_machine_counts *more) {
+    for (size_t i = 0; i < WM_MACHINE_COUNT; i++) {
+        total->of[i] = i == WM_MACHINE_STACK_BYTES ? fmax(total->of[i], more->of[i])
+                                                   : total->of[i] + more->of[i];
     }
 }

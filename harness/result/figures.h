@@ -1,4 +1,4 @@
-// The figures of figures.def, and the emulator's counts.
+/* The figures of figures.def, and the emulator's counts. */
 #ifndef WM_RESULT_FIGURES_H
 #define WM_RESULT_FIGURES_H
 
@@ -16,12 +16,24 @@ typedef struct {
     uint64_t of[WM_COUNTER_COUNT];
 } wm_counts;
 
+typedef enum {
+#define WM_MACHINE(id, ...) WM_MACHINE_##id,
+#include "result/figures.def"
+    WM_MACHINE_COUNT
+} wm_machine_counter;
+
+/* NaN where a result file lacks one. */
+typedef struct {
+    double of[WM_MACHINE_COUNT];
+} wm_machine_counts;
+
 /* Only a result file can lack a count. */
 #define WM_COUNT_ABSENT UINT64_MAX
 
 typedef enum {
 #define WM_COUNTER(id, ...) WM_FIGURE_##id,
 #define WM_SUM WM_COUNTER
+#define WM_MACHINE(id, ...) WM_FIGURE_MACHINE_##id,
 #define WM_RESOURCE(member, ...) WM_FIGURE_##member,
 #include "result/figures.def"
     WM_FIGURE_COUNT
@@ -30,6 +42,7 @@ typedef enum {
 typedef enum {
     WM_FROM_COUNTER,
     WM_FROM_SUM,
+    WM_FROM_MACHINE,
     WM_FROM_RESOURCES
 } wm_figure_source;
 
@@ -44,7 +57,10 @@ typedef struct {
     const char *unit;
     wm_figure_source source;
     wm_counter counters[2];
-    size_t offset; /* in wm_resources */
+    size_t offset;        /* in wm_resources; or a wm_machine_counter */
+    const char *key;      /* in `machine_counts` */
+    const char *replaces; /* the count that it is gated in place of */
+    const char *rise;     /* what more of it means, or NULL */
     wm_gating gating;
     bool higher_is_better;
     bool modelled;       /* it comes from the cache model, so a card may differ */
@@ -72,5 +88,8 @@ static inline double wm_count(const wm_counts *counts, wm_counter counter) {
 static inline double wm_counts_global_sectors(const wm_counts *counts) {
     return wm_figure_value(&wm_figures[WM_FIGURE_GLOBAL_SECTORS], counts, NULL);
 }
+
+/* The stack frame is the larger of the two. */
+void wm_machine_counts_add(wm_machine_counts *total, const wm_machine_counts *more);
 
 #endif

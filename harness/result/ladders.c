@@ -51,12 +51,30 @@ const wm_row *wm_ladder_row(const wm_ladder *ladder, const char *variant) {
     return NULL;
 }
 
+double wm_estimated_speedup(const wm_row *row, const wm_row *base) {
+    return row != NULL && base != NULL && wm_forecasts_are_alike(row->forecast, base->forecast)
+               ? wm_row_estimated_seconds(base) / wm_row_estimated_seconds(row)
+               : (double)NAN;
+}
+
+bool wm_too_close(const wm_row *a, const wm_row *b) {
+    return fabs(log(wm_estimated_speedup(a, b))) < log(WM_TOO_CLOSE);
+}
+
+/* One that refused some of the work is no rival for one that did it all. */
+static bool is_faster(const wm_row *a, const wm_row *b) {
+    if (a == NULL || a->standing != b->standing) {
+        return a != NULL && b->standing == WM_PARTIAL;
+    }
+    return wm_row_seconds(a) < wm_row_seconds(b) || wm_estimated_speedup(a, b) > 1 ||
+           (a->forecast != NULL && b->forecast == NULL);
+}
+
 const wm_row *wm_ladder_best(const wm_ladder *ladder) {
     const wm_row *best = NULL;
     for (size_t i = 0; i < ladder->row_count; i++) {
         const wm_row *row = ladder->rows[i];
-        if (row->status == WM_ROW_OK && row->standing != WM_VENDOR &&
-            !(wm_row_seconds(best) < wm_row_seconds(row))) {
+        if (row->status == WM_ROW_OK && row->standing != WM_VENDOR && !is_faster(best, row)) {
             best = row;
         }
     }

@@ -32,7 +32,13 @@ bool wm_device_is_real_gpu(const wm_result_device *device);
 /* NULL if the ladder has no such variant. */
 const wm_row *wm_ladder_row(const wm_ladder *ladder, const char *variant);
 
-/* Of our own variants that passed: the fastest, or without times the last. NULL if none did. */
+/* Of our own variants that passed: the fastest by time, or else by estimate, or else the last. NULL
+ * if none did. */
 const wm_row *wm_ladder_best(const wm_ladder *ladder);
+
+/* The estimate of `base` over the row's; NaN unless both have one, of one size. */
+double wm_estimated_speedup(const wm_row *row, const wm_row *base);
+/* Whether the model cannot tell the two apart. */
+bool wm_too_close(const wm_row *a, const wm_row *b);
 
 #endif

@@ -20,7 +20,7 @@ wm_status wm_param_from_json(const char *name, const json_t *value, wm_param *pa
                : wm_json_expected("a number or a string", value, error);
 }
 
-static wm_status read_params(json_t *object, wm_params *params, wm_error *error) {
+wm_status wm_params_from_json(json_t *object, wm_params *params, wm_error *error) {
     json_t *given = json_object_get(object, "params");
     if (!json_is_object(given) || json_object_size(given) > WM_LIMIT_PARAMS) {
         return wm_json_expected("an object of at most 16 parameters", given, error);
@@ -171,6 +171,19 @@ static wm_status read_elements(const json_t *object, wm_digest *digest, wm_error
     return read_whole(object, "count", &digest->output.count, error);
 }
 
+static wm_status read_forecast(wm_arena *arena, const json_t *owner, const wm_forecast **forecast,
+                               wm_error *error) {
+    json_t *object = json_object_get(owner, "estimate");
+    if (object == NULL || json_is_null(object)) {
+        return WM_OK;
+    }
+    wm_forecast *read = NULL;
+    WM_NEW(arena, read, 1, error);
+    WM_TRY_AT(wm_forecast_from_json(object, read, error), error, "estimate");
+    *forecast = read;
+    return WM_OK;
+}
+
 static wm_status read_named(wm_arena *arena, json_t *object, wm_row *row, wm_error *error) {
     const char *name = NULL;
     json_t *value = NULL;
@@ -203,6 +216,7 @@ static wm_status read_named(wm_arena *arena, json_t *object, wm_row *row, wm_err
     json_object_foreach (json_object_get(object, "parts"), name, value) {
         wm_part part = {.name = name, .seconds = read_estimate(json_object_get(value, "seconds"))};
         WM_TRY_AT(read_counts(arena, value, &part.counts, error), error, "parts.%s", name);
+        WM_TRY_AT(read_forecast(arena, value, &part.forecast, error), error, "parts.%s", name);
         WM_PUSH(arena, row->parts, row->part_count, error, part);
     }
     return WM_OK;
@@ -254,6 +268,23 @@ static wm_status read_standing(const json_t *object, wm_row *row, wm_error *erro
     return WM_OK;
 }
 
+static wm_status read_estimated(wm_arena *arena, const json_t *object, wm_row *row,
+                                wm_error *error) {
+    const json_t *machine = json_object_get(object, "machine_counts");
+    row->unestimated = wm_json_text_at(object, "no_estimate");
+    if (json_is_object(machine)) {
+        wm_machine_counts *counts = NULL;
+        WM_NEW(arena, counts, 1, error);
+        WM_EACH_FIGURE (figure) {
+            if (figure->source == WM_FROM_MACHINE) {
+                counts->of[figure->offset] = wm_json_number_at(machine, figure->key);
+            }
+        }
+        row->machine_counts = counts;
+    }
+    return read_forecast(arena, object, &row->forecast, error);
+}
+
 wm_status wm_row_from_json(wm_arena *arena, json_t *object, wm_row *row, wm_error *error) {
     *row = wm_row_empty();
     const char *status = NULL;
@@ -280,9 +311,10 @@ wm_status wm_row_from_json(wm_arena *arena, json_t *object, wm_row *row, wm_erro
     }
     row->speedup = read_estimate(json_object_get(object, "speedup"));
     WM_TRY(read_index(object, "case", &row->case_index, error));
-    WM_TRY_AT(read_params(object, &row->params, error), error, "params");
+    WM_TRY_AT(wm_params_from_json(object, &row->params, error), error, "params");
     WM_TRY_AT(read_time(arena, json_object_get(object, "time"), &row->time, error), error, "time");
     WM_TRY(read_counts(arena, object, &row->counts, error));
+    WM_TRY(read_estimated(arena, object, row, error));
     WM_TRY(read_named(arena, object, row, error));
     WM_TRY(read_standing(object, row, error));
     return read_lists(arena, object, row, error);

@@ -32,6 +32,8 @@ static wm_status read_devices(wm_results *results, const json_t *list, wm_error 
             .name = wm_json_text_at(object, "name"),
             .mig_profile = wm_json_text_at(object, "mig_profile"),
             .driver = wm_json_text_at(object, "driver"),
+            .compute_capability = wm_json_text_at(object, "compute_capability"),
+            .sms = wm_json_number_at(object, "sms"),
             .stand_in = json_is_true(json_object_get(object, "stand_in")),
             .peak_bandwidth = wm_json_number_at(object, "peak_bandwidth"),
             .copy_bandwidth = wm_json_number_at(object, "copy_bandwidth"),

@@ -11,6 +11,8 @@ typedef struct {
     const char *name;
     const char *mig_profile;
     const char *driver;
+    const char *compute_capability; /* "9.0"; NULL if unknown */
+    double sms;
     bool stand_in;         /* its times are not measurements */
     double peak_bandwidth; /* bytes a second; NaN if unknown */
     double copy_bandwidth;
@@ -53,5 +55,8 @@ wm_status wm_row_from_json(wm_arena *arena, json_t *object, wm_row *row, wm_erro
 /* Reads a number or a string as a parameter's value. */
 wm_status wm_param_from_json(const char *name, const json_t *value, wm_param *param,
                              wm_error *error);
+
+/* The "params" of a row or an estimate, with the hashes of its "inputs". */
+wm_status wm_params_from_json(json_t *object, wm_params *params, wm_error *error);
 
 #endif

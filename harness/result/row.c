@@ -86,6 +86,9 @@ wm_status wm_row_fail(wm_row *row, wm_arena *arena, wm_status failure, const cha
     row->time = (wm_time){0};
     row->speedup = (wm_estimate){NAN, NAN, NAN};
     row->counts = NULL;
+    row->machine_counts = NULL;
+    row->forecast = NULL;
+    row->unestimated = NULL;
     row->metric_count = row->series_count = row->part_count = row->line_count = 0;
     return failure == WM_ENVIRONMENT ? wm_row_add_flag(row, arena, WM_FLAG_ENVIRONMENT, error)
                                      : WM_OK;

@@ -6,6 +6,7 @@
 #include "card/occupancy.h"
 #include "result/digest.h"
 #include "result/figures.h"
+#include "result/forecast.h"
 #include "stats/summary.h"
 
 #include <string.h>
@@ -63,6 +64,7 @@ typedef struct {
     const char *name;
     wm_estimate seconds;
     const wm_counts *counts;
+    const wm_forecast *forecast;
 } wm_part;
 
 /* Where a shared array lies, and from which region between barriers to which it is live. */
@@ -111,6 +113,9 @@ typedef struct {
     wm_time time;
     wm_estimate speedup;
     const wm_counts *counts;
+    const wm_machine_counts *machine_counts;
+    const wm_forecast *forecast;
+    const char *unestimated; /* why it has none, where one was wanted */
     wm_digest *outputs;
     size_t output_count;
     wm_metric *metrics;
@@ -131,8 +136,15 @@ wm_row wm_row_empty(void);
 /* The median time; NaN if the row has none, or is NULL. */
 double wm_row_seconds(const wm_row *row);
 
+/* The estimate; NaN if the row has none, or is NULL. */
+static inline double wm_row_estimated_seconds(const wm_row *row) {
+    return row == NULL || row->forecast == NULL ? (double)NAN : row->forecast->predicted.seconds;
+}
 /* NaN if it is absent. */
 static inline double wm_row_figure(const wm_row *row, const wm_figure *figure) {
+    if (figure->source == WM_FROM_MACHINE && row->machine_counts != NULL) {
+        return row->machine_counts->of[figure->offset];
+    }
     return wm_figure_value(figure, row->counts, &row->resources);
 }
 /* NaN if the row has no such metric. */

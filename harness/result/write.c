@@ -178,8 +178,9 @@ static void put_details(json_t **object, const wm_row *row) {
     for (size_t i = 0; i < row->part_count; i++) {
         const wm_part *part = &row->parts[i];
         wm_json_put(&parts, part->name,
-                    json_pack("{soso}", "seconds", estimate_to_json(part->seconds), "counts",
-                              counts_to_json(part->counts)));
+                    json_pack("{sososo*}", "seconds", estimate_to_json(part->seconds), "counts",
+                              counts_to_json(part->counts), "estimate",
+                              part->forecast == NULL ? NULL : wm_forecast_to_json(part->forecast)));
     }
     for (size_t i = 0; i < row->layout_count; i++) {
         const wm_placement *array = &row->layout[i];
@@ -215,6 +216,24 @@ static void put_details(json_t **object, const wm_row *row) {
     }
 }
 
+static void put_estimated(json_t **object, const wm_row *row) {
+    if (row->machine_counts != NULL) {
+        json_t *counts = json_object();
+        WM_EACH_FIGURE (figure) {
+            if (figure->source == WM_FROM_MACHINE) {
+                wm_json_put(&counts, figure->key,
+                            wm_json_number(round(wm_row_figure(row, figure))));
+            }
+        }
+        wm_json_put(object, "machine_counts", counts);
+    }
+    if (row->forecast != NULL) {
+        wm_json_put(object, "estimate", wm_forecast_to_json(row->forecast));
+    } else if (row->unestimated != NULL) {
+        wm_json_put(object, "no_estimate", wm_json_text(row->unestimated));
+    }
+}
+
 json_t *wm_row_to_json(const wm_row *row) {
     json_t *object = json_object();
     wm_json_put(&object, "workload", wm_json_text(row->workload));
@@ -240,6 +259,7 @@ json_t *wm_row_to_json(const wm_row *row) {
     if (row->weakness != NULL) {
         wm_json_put(&object, "weakness", wm_json_text(row->weakness));
     }
+    put_estimated(&object, row);
     put_details(&object, row);
     return object;
 }

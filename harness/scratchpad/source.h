@@ -1,4 +1,4 @@
-// The scratchpad pass on a user's .cu or .ptx file.
+/* The scratchpad pass on a user's .cu or .ptx file. */
 #ifndef WM_SCRATCHPAD_SOURCE_H
 #define WM_SCRATCHPAD_SOURCE_H
 

@@ -46,6 +46,10 @@ static wm_status add_part(wm_trial *trial, const char *name, const wm_sample *sa
         WM_NEW(trial->arena, counts, 1, trial->error);
         *counts = cost->counts;
         part.counts = counts;
+        wm_forecast *forecast = NULL;
+        WM_TRY(wm_device_forecast(trial->device, trial->arena, cost, trial->problem->params,
+                                  &forecast, trial->error));
+        part.forecast = forecast;
     }
     WM_PUSH(trial->arena, trial->row->parts, trial->row->part_count, trial->error, part);
     return WM_OK;

@@ -151,11 +151,10 @@ wm_status wm_emu_prepare(wm_emu_module *module, const wm_ptx_function *function,
     return status;
 }
 
-void wm_emu_set_width(wm_emu_kernel *kernel, const wm_ptx_instruction *instruction,
-                      uint32_t bytes) {
+void wm_emu_fuse(wm_emu_kernel *kernel,
+                 wm_fusion (*fusion_of)(const void *context, const wm_ptx_instruction *instruction),
+                 const void *context) {
     for (wm_op *op = kernel->ops; op < kernel->ops + kernel->op_count; op++) {
-        const bool fusable =
-            op->source == instruction && instruction->unit != WM_PTX_UNIT_MATRIX_ACCESS;
-        op->width = fusable ? bytes : op->width;
+        op->fusion = op->source == NULL ? (wm_fusion){0} : fusion_of(context, op->source);
     }
 }

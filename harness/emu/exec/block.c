@@ -84,6 +84,7 @@ static void start_warp(wm_warp *warp) {
         (wm_path){.pc = kernel->routines[kernel->function - kernel->module->ptx->functions].entry,
                   .mask = warp->live};
     warp->path_count = 1;
+    warp->steps = 0;
     warp->polls = 0;
     warp->attempt = 0;
     warp->timed_out = false;
@@ -191,6 +192,9 @@ wm_status wm_block_run(wm_block *block) {
         }
     }
     block->running = block->live_warps > 0;
+    if (!block->running) {
+        wm_observers_end_block(block);
+    }
     if (block->running && block->steps > launch->emu->options.block_instruction_limit) {
         wm_wait wait = WM_WAIT_BARRIER;
         wm_fault(stuck_thread(block, &wait),

@@ -39,8 +39,9 @@ static wm_status check_launch(const wm_emu_kernel *kernel, const wm_shape *shape
         return WM_FAIL(error, WM_FAULT,
                        "a block of %" PRIu64 " threads breaks the kernel's launch bounds", threads);
     }
-    if (wm_size_product(wm_dim3_volume(shape->grid), wm_divide_up(threads, WM_WARP_SIZE)) >
-        WM_LIMIT_EMULATED_WARPS) {
+    if (!kernel->module->emu->options.sampling &&
+        wm_size_product(wm_dim3_volume(shape->grid), wm_divide_up(threads, WM_WARP_SIZE)) >
+            WM_LIMIT_EMULATED_WARPS) {
         return WM_FAIL(error, WM_SKIPPED,
                        "the launch has more warps than the emulator's limit of %" PRIu64,
                        WM_LIMIT_EMULATED_WARPS);
@@ -112,8 +113,8 @@ static wm_status run_round(wm_launch_state *launch, residents *resident, bool *b
 static wm_status run_blocks(wm_launch_state *launch, residents *resident) {
     wm_emu *emu = launch->emu;
 
-    resident->total = wm_dim3_volume(launch->shape.grid);
-    resident->most = wm_min(launch->blocks_per_sm * emu->card.sms, resident->total);
+    resident->most =
+        wm_min(launch->blocks_per_sm * emu->card.sms, resident->total - resident->next);
     resident->wanted =
         wm_min(launch->kernel->blocks_interact ? INTERACTING_BLOCKS : 1, resident->most);
     if (launch->shape.cooperative) {
@@ -158,12 +159,13 @@ static void add_tallies(const wm_launch_state *launch, wm_counts *counts) {
     }
 }
 
-wm_status wm_emu_launch(wm_emu_kernel *kernel, const wm_shape *shape, const void *const *arguments,
-                        wm_counts *counts, wm_error *error) {
+static wm_status launch_blocks(wm_emu_kernel *kernel, const wm_shape *shape,
+                               const void *const *arguments, residents resident, wm_counts *counts,
+                               wm_error *error) {
     WM_TRY_AT(check_launch(kernel, shape, error), error, "%s", kernel->name);
     wm_launch_state launch = {
         .emu = kernel->module->emu, .kernel = kernel, .shape = *shape, .error = error};
-    residents resident = {0};
+
     wm_status status = set_up(&launch, arguments);
     if (status == WM_OK) {
         status = run_blocks(&launch, &resident);
@@ -178,4 +180,16 @@ wm_status wm_emu_launch(wm_emu_kernel *kernel, const wm_shape *shape, const void
     wm_emu_release(launch.emu, launch.grid_state);
     wm_arena_free(&launch.arena);
     return status;
+}
+
+wm_status wm_emu_launch(wm_emu_kernel *kernel, const wm_shape *shape, const void *const *arguments,
+                        wm_counts *counts, wm_error *error) {
+    return launch_blocks(kernel, shape, arguments,
+                         (residents){.total = wm_dim3_volume(shape->grid)}, counts, error);
+}
+
+wm_status wm_emu_launch_block(wm_emu_kernel *kernel, const wm_shape *shape,
+                              const void *const *arguments, uint64_t index, wm_error *error) {
+    return launch_blocks(kernel, shape, arguments, (residents){.next = index, .total = index + 1},
+                         &(wm_counts){{0}}, error);
 }

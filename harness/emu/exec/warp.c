@@ -122,6 +122,7 @@ wm_control wm_warp_run(wm_warp *warp, bool *ran) {
     }
     *ran |= turn < TURN_INSTRUCTIONS;
     warp->block->steps += TURN_INSTRUCTIONS - turn;
+    warp->steps += TURN_INSTRUCTIONS - turn;
     emu->clock += TURN_INSTRUCTIONS - turn;
     return control;
 }

@@ -75,21 +75,38 @@ uint64_t wm_emu_free_bytes(const wm_emu *emu) {
     return emu->card.memory_bytes - emu->used_bytes;
 }
 
+_Static_assert((int)WM_EMU_BUFFERS == (int)WM_WINDOW_COUNT, "a buffer's number is its window");
+
+uint32_t wm_emu_buffer_of(uint64_t address) {
+    return wm_window_of(address) < WM_WINDOW_COUNT ? (uint32_t)wm_window_of(address) : 0;
+}
+
+const char *wm_emu_buffer_name(const wm_emu *emu, uint32_t buffer) {
+    return emu->regions[buffer].name;
+}
+
+uint64_t wm_emu_buffer_bytes(const wm_emu *emu, uint32_t buffer) {
+    return emu->regions[buffer].bytes;
+}
+
 wm_status wm_emu_allocate(wm_emu *emu, const char *name, uint64_t bytes, uint64_t *address,
                           wm_error *error) {
     const bool fits = bytes <= wm_emu_free_bytes(emu) && bytes < UINT64_C(1)
                                                                      << (WM_WINDOW_SHIFT - 1);
-    uint8_t *memory = fits ? malloc(wm_max(bytes, 1)) : NULL;
+    uint8_t *memory = fits ? calloc(wm_max(bytes, 1), 1) : NULL;
     if (memory == NULL) {
         return WM_FAIL(error, WM_SKIPPED, "no memory for \"%s\" (%" PRIu64 " bytes)", name, bytes);
     }
-    wm_prefer_huge_pages(memory, bytes);
+
     const wm_status status = wm_emu_map(emu, name, memory, bytes, address, error);
     if (status != WM_OK) {
         free(memory);
         return status;
     }
-    memset(memory, WM_FRESH_BYTE, bytes);
+    if (!emu->options.sampling) {
+        wm_prefer_huge_pages(memory, bytes);
+        memset(memory, WM_FRESH_BYTE, bytes);
+    }
     emu->regions[wm_window_of(*address)].owned = true;
     emu->used_bytes += bytes;
     return WM_OK;

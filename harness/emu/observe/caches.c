@@ -11,7 +11,9 @@ static wm_status create(wm_emu *emu, wm_error *error) {
 }
 
 void wm_emu_flush_caches(wm_emu *emu) {
-    wm_cache_empty_l2(emu->observed[WM_OBSERVER_caches]);
+    if (!emu->options.sampling) {
+        wm_cache_empty_l2(emu->observed[WM_OBSERVER_caches]);
+    }
 }
 
 static wm_status begin_launch(wm_launch_state *launch) {

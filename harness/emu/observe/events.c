@@ -10,9 +10,12 @@ const char *const wm_emu_check_names[WM_EMU_CHECK_COUNT + 1] = {
 #include "emu/observe/observers.def"
     NULL};
 
+#define HEARS(emu, index, hook)                                                                    \
+    (observers[index]->hook != NULL && (observers[index]->in_samples || !(emu)->options.sampling))
+
 wm_status wm_observers_create(wm_emu *emu, wm_error *error) {
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
-        if (observers[i]->create != NULL) {
+        if (HEARS(emu, i, create)) {
             WM_TRY(observers[i]->create(emu, error));
         }
     }
@@ -21,7 +24,7 @@ wm_status wm_observers_create(wm_emu *emu, wm_error *error) {
 
 wm_status wm_observers_begin_launch(wm_launch_state *launch) {
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
-        if (observers[i]->begin_launch != NULL) {
+        if (HEARS(launch->emu, i, begin_launch)) {
             WM_TRY(observers[i]->begin_launch(launch));
         }
     }
@@ -30,7 +33,7 @@ wm_status wm_observers_begin_launch(wm_launch_state *launch) {
 
 wm_status wm_observers_create_block(wm_block *block) {
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
-        if (observers[i]->create_block != NULL) {
+        if (HEARS(block->launch->emu, i, create_block)) {
             WM_TRY(observers[i]->create_block(block));
         }
     }
@@ -39,21 +42,30 @@ wm_status wm_observers_create_block(wm_block *block) {
 
 void wm_observers_start_block(wm_block *block) {
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
-        if (observers[i]->start_block != NULL) {
+        if (HEARS(block->launch->emu, i, start_block)) {
             observers[i]->start_block(block);
+        }
+    }
+}
+
+void wm_observers_end_block(wm_block *block) {
+    for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
+        if (HEARS(block->launch->emu, i, end_block)) {
+            observers[i]->end_block(block);
         }
     }
 }
 
 void wm_observers_end_launch(wm_launch_state *launch) {
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
-        if (observers[i]->end_launch != NULL) {
+        if (HEARS(launch->emu, i, end_launch)) {
             observers[i]->end_launch(launch);
         }
     }
 }
 
 bool wm_emit_global(const wm_global_event *event) {
+    const wm_emu *emu = event->warp->launch->emu;
     wm_footprint footprint;
     if (event->addresses == NULL) {
         wm_traffic_run(event->run_start, event->run_bytes, &footprint);
@@ -62,7 +74,7 @@ bool wm_emit_global(const wm_global_event *event) {
     }
 #pragma GCC unroll 16
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
-        if (observers[i]->global != NULL && !observers[i]->global(event, &footprint)) {
+        if (HEARS(emu, i, global) && !observers[i]->global(event, &footprint)) {
             return false;
         }
     }
@@ -70,9 +82,10 @@ bool wm_emit_global(const wm_global_event *event) {
 }
 
 bool wm_emit_shared(const wm_shared_event *event) {
+    const wm_emu *emu = event->warp->launch->emu;
 #pragma GCC unroll 16
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
-        if (observers[i]->shared != NULL && !observers[i]->shared(event)) {
+        if (HEARS(emu, i, shared) && !observers[i]->shared(event)) {
             return false;
         }
     }
@@ -81,16 +94,17 @@ bool wm_emit_shared(const wm_shared_event *event) {
 
 void wm_emit_local(wm_warp *warp, const wm_op *op, uint32_t mask) {
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
-        if (observers[i]->local != NULL) {
+        if (HEARS(warp->launch->emu, i, local)) {
             observers[i]->local(warp, op, mask);
         }
     }
 }
 
 bool wm_emit_order(const wm_order_event *event) {
+    const wm_emu *emu = event->warp->launch->emu;
 #pragma GCC unroll 16
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
-        if (observers[i]->order != NULL && !observers[i]->order(event)) {
+        if (HEARS(emu, i, order) && !observers[i]->order(event)) {
             return false;
         }
     }

@@ -85,6 +85,7 @@ typedef struct {
 /* Every hook is optional. An observer keeps its state at its own index of `observed`, in the
  * emulator, the launch and the block, and takes it from their arenas. */
 typedef struct {
+    bool in_samples; /* it also hears an emulator that is `sampling` */
     wm_status (*create)(wm_emu *emu, wm_error *error);
     wm_status (*begin_launch)(wm_launch_state *launch);
     wm_status (*create_block)(wm_block *block); /* a place that one block after another runs in */
@@ -93,6 +94,7 @@ typedef struct {
     bool (*shared)(const wm_shared_event *event);
     void (*local)(wm_warp *warp, const wm_op *op, uint32_t mask);
     bool (*order)(const wm_order_event *event);
+    void (*end_block)(wm_block *block);
     void (*end_launch)(wm_launch_state *launch); /* unless it failed */
 } wm_observer;
 
@@ -103,6 +105,7 @@ wm_status wm_observers_create(wm_emu *emu, wm_error *error);
 wm_status wm_observers_begin_launch(wm_launch_state *launch);
 wm_status wm_observers_create_block(wm_block *block);
 void wm_observers_start_block(wm_block *block);
+void wm_observers_end_block(wm_block *block);
 void wm_observers_end_launch(wm_launch_state *launch);
 
 bool wm_emit_global(const wm_global_event *event);

@@ -33,19 +33,37 @@ static wm_bank_cost cost_at_width(const wm_shared_event *event, uint32_t width) 
     return wm_traffic_shared(offsets, event->mask, width, event->kind == WM_SHARED_LOAD);
 }
 
+/* Lanes that update one word take turns too, so only their banks matter. */
+static uint32_t atomic_wavefronts(const wm_shared_event *event) {
+    if (event->op->fusion.merged) {
+        return cost_at_own_width(event).wavefronts;
+    }
+    uint8_t lanes[WM_SHARED_BANKS] = {0};
+    uint32_t most = 1;
+    WM_EACH_LANE (lane, event->mask) {
+        const uint32_t depth = ++lanes[event->lanes->offsets[lane] / 4 % WM_SHARED_BANKS];
+        most = depth > most ? depth : most;
+    }
+    return most;
+}
+
 static bool hear_shared(const wm_shared_event *event) {
     wm_site *site = wm_site_of(event->warp, event->op);
     const wm_shared_kind kind = event->kind;
     if (kind == WM_SHARED_ATOMIC) {
         site->counts.of[WM_COUNT_ATOMICS] += (uint64_t)__builtin_popcount(event->mask);
+        const uint32_t wavefronts = atomic_wavefronts(event);
+        const uint32_t least = event->bytes > 4 && wavefronts > 1 ? 2 : 1;
+        site->wavefronts += wavefronts;
+        site->conflicts += wavefronts - least;
     } else if (kind == WM_SHARED_LOAD || kind == WM_SHARED_STORE || kind == WM_SHARED_COPY_IN) {
         wm_bank_cost cost = cost_at_own_width(event);
         site->counts.of[kind == WM_SHARED_LOAD ? WM_COUNT_SHARED_LOAD_WAVEFRONTS
                                                : WM_COUNT_SHARED_STORE_WAVEFRONTS] +=
             cost.wavefronts;
         site->counts.of[WM_COUNT_SHARED_BANK_CONFLICTS] += cost.conflicts;
-        if (event->op->width != 0 && event->op->width != event->bytes) {
-            cost = cost_at_width(event, event->op->width);
+        if (event->op->fusion.width != 0 && event->op->fusion.width != event->bytes) {
+            cost = cost_at_width(event, event->op->fusion.width);
         }
         site->wavefronts += cost.wavefronts;
         site->conflicts += cost.conflicts;
@@ -87,7 +105,8 @@ static void end_launch(wm_launch_state *launch) {
     }
 }
 
-const wm_observer wm_tally_observer = {.begin_launch = begin_launch,
+const wm_observer wm_tally_observer = {.in_samples = true,
+                                       .begin_launch = begin_launch,
                                        .global = hear_global,
                                        .shared = hear_shared,
                                        .local = hear_local,

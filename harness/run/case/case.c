@@ -97,7 +97,9 @@ static wm_status enter_variants(wm_session *session) {
 static wm_status prepare(wm_session *session) {
     wm_device *device = session->device;
     const bool on_host = !wm_device_can(&device->info, WM_CAN_LAUNCH);
-    const wm_case_settings settings = {.seed = session->options->seed,
+    const wm_case_settings settings = {.emulation = session->options->estimates ? WM_ESTIMATE
+                                                                                : WM_COUNT_ONLY,
+                                       .seed = session->options->seed,
                                        .tolerated = session->job->tolerated,
                                        .print = session->options->print};
     if (on_host && session->job->workload->reference == NULL) {
@@ -145,6 +147,7 @@ static wm_status run_session(wm_session *session) {
     if (wm_session_is_timed(session)) {
         WM_TRY(wm_session_time(session));
     }
+    WM_TRY(wm_session_estimate(session));
     /* Where the first variant failed, the first that passed takes its place. */
     const char *baseline = NULL;
     for (size_t i = 0; i < rows->count; i++) {

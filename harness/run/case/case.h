@@ -9,6 +9,7 @@
 typedef struct {
     const wm_workload *workload;
     wm_params params;
+    wm_params full; /* those that its estimate should be for: a GPU's */
     uint32_t index;
     wm_variant_set variants; /* those that are selected */
     uint32_t tolerated;      /* a bit for each emulator check that only warns */
@@ -22,13 +23,16 @@ typedef struct {
 } wm_exclusion;
 
 enum {
-    WM_NO_VARIANT = -1
+    WM_NO_VARIANT = -1,
+    WM_SAMPLING = -2 /* the step that estimates at the GPU's size */
 };
 
 typedef struct {
     uint64_t seed;
     wm_timing timing;
-    bool without_lines;      /* counts by line would make a large run's file too large */
+    bool without_lines; /* counts by line would make a large run's file too large */
+    bool estimates;
+    bool unsampled;          /* sampling has ended a worker, and is not to be tried again */
     const char *dump_folder; /* may be NULL */
     bool dumps_npy;
     const char

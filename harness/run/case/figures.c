@@ -44,6 +44,7 @@ wm_status wm_session_record_trace(wm_session *session, wm_row *row, const wm_sam
     WM_NEW(session->arena, counts, 1, session->error);
     *counts = sample->total.counts;
     row->counts = counts;
+    WM_TRY(wm_session_record_estimate(session, row, &sample->total));
     row->line_count = 0;
     for (size_t i = 0; i < trace->site_count && !session->options->without_lines; i++) {
         WM_TRY(add_line(session, row, &trace->sites[i]));

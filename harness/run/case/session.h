@@ -87,6 +87,11 @@ wm_status wm_session_time_copy(wm_session *session);
 wm_status wm_session_record_trace(wm_session *session, wm_row *row, const wm_sample *sample);
 wm_status wm_session_derive_metrics(wm_session *session, wm_row *row);
 
+/* estimate.c: gives a row the estimate of its verified run; replaces every row's with one for the
+ * GPU's size, or says why not. */
+wm_status wm_session_record_estimate(wm_session *session, wm_row *row, const wm_cost *cost);
+wm_status wm_session_estimate(wm_session *session);
+
 /* dump.c: writes the host's copy of an output wherever the options ask for it. */
 wm_status wm_session_dump(wm_session *session, const wm_row *row, size_t index,
                           const wm_digest *digest);

@@ -30,20 +30,37 @@ static uint64_t count_cases(const wm_benchmark *benchmark, wm_sizes sizes) {
     return count;
 }
 
+/* What a GPU has in place of a case's values. Where the emulator has a list of its own, the two are
+ * matched from their ends. */
+static wm_params full_size(const wm_benchmark *benchmark, const size_t *chosen) {
+    wm_params full = {0};
+    for (size_t i = 0; i < benchmark->workload->param_count; i++) {
+        const size_t count = choices(benchmark, WM_SIZES_GPU, i);
+        const size_t after = wm_max(choices(benchmark, WM_SIZES_CPU, i), 1) - 1 - chosen[i];
+        if (count > 0) {
+            full.items[full.count++] =
+                benchmark->sweeps[WM_SIZES_GPU][i].values[count - 1 - wm_min(after, count - 1)];
+        }
+    }
+    return full;
+}
+
 /* The last parameter runs fastest. */
 static wm_job job_at(const wm_benchmark *benchmark, wm_sizes sizes, uint64_t number) {
     wm_job job = {.workload = benchmark->workload,
                   .variants = benchmark->variants,
                   .tolerated = benchmark->tolerated};
     uint64_t stride = count_cases(benchmark, sizes);
+    size_t chosen[WM_LIMIT_PARAMS] = {0};
     for (size_t i = 0; i < benchmark->workload->param_count; i++) {
         const size_t count = choices(benchmark, sizes, i);
         if (count > 0) {
             stride /= count;
-            job.params.items[job.params.count++] =
-                benchmark->sweeps[sizes][i].values[number / stride % count];
+            chosen[i] = number / stride % count;
+            job.params.items[job.params.count++] = benchmark->sweeps[sizes][i].values[chosen[i]];
         }
     }
+    job.full = sizes == WM_SIZES_GPU ? job.params : full_size(benchmark, chosen);
     return job;
 }
 
@@ -122,6 +139,7 @@ wm_status wm_config_jobs(wm_config *config, const wm_device_info *device, wm_job
          benchmark < config->benchmarks + config->benchmark_count; benchmark++) {
         for (uint64_t number = 0; number < count_cases(benchmark, sizes); number++) {
             wm_job job = job_at(benchmark, sizes, number);
+            job.full = config->small ? job.params : job.full;
             wm_status status = plan_once(config, &job, device, error);
             status = status == WM_OK ? add_job(config, &seen, job, jobs, error) : status;
             WM_TRY_AT(status, error, "%s: benchmarks[%zu] (%s%s%s)", config->name,

@@ -15,7 +15,7 @@
 
 enum {
     POLL_MILLISECONDS = 100,
-    OPENING_DEVICE = -2
+    OPENING_DEVICE = WM_SAMPLING - 1
 };
 
 typedef struct {
@@ -86,6 +86,7 @@ static void exclude(wm_exclusion *exclusion, wm_status status, const char *reaso
 static wm_status blame(supervisor *state, seat *place, wm_status status, const char *reason,
                        wm_arena *arena) {
     const int32_t row = place->heartbeat->row;
+    place->request.unsampled |= row == WM_SAMPLING;
     if (row == OPENING_DEVICE) {
         exclude(&state->closed, WM_ENVIRONMENT, reason);
     }
@@ -130,7 +131,8 @@ static wm_status check_progress(supervisor *state, seat *place, wm_arena *arena)
         place->since = now;
     }
     /* The limit is for a row: a short one must not cut off the driver's start or the reference. */
-    const double limit = place->heartbeat->row < 0 && state->pool->timeout < SET_UP_SECONDS
+    const double limit = place->heartbeat->row < 0 && place->heartbeat->row != WM_SAMPLING &&
+                                 state->pool->timeout < SET_UP_SECONDS
                              ? SET_UP_SECONDS
                              : state->pool->timeout;
     if (now - place->since <= limit) {

@@ -31,6 +31,7 @@ static wm_status run_request(const wm_worker *worker, wm_device *device, const w
                              wm_arena *arena, char **lines, wm_error *error) {
     wm_case_options options = worker->options;
     options.exclusions = request->exclusions;
+    options.unsampled = request->unsampled;
     options.begin_step = beat;
     options.context = worker->heartbeat;
     wm_case_rows *rows = NULL;

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     uint32_t job;
     uint32_t row_count;
+    bool unsampled;
     wm_exclusion exclusions[WM_LIMIT_VARIANTS]; /* only those of its rows are sent */
 } wm_request;
 

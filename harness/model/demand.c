@@ -1,0 +1,205 @@
+#include "model/demand.h"
+
+#include "model/timeline.h"
+
+#define SCHEDULERS 4.0
+/* The share of DRAM's peak that streams reach: reads or writes alone, and equal shares of both. */
+#define DRAM_ONE_WAY 0.97
+#define DRAM_BOTH_WAYS 0.90
+#define PORT_READ_SECTORS 2.0 /* a cycle, for one SM */
+#define PORT_WRITTEN_SECTORS 1.0
+#define ATOMIC_CYCLES 2.0 /* for each pass over one sector */
+
+/* Warps' instructions, weighted by their turns in a pipe. */
+typedef struct {
+    double issued;
+    double fp32;
+    double multiplier;
+    double integer;
+    double half;
+    double fp64;
+    double special;
+    double tensor;
+    double load_store;
+    double wavefronts;
+    double passes;
+    double local_read_sectors;
+    double local_written_sectors;
+} usage;
+
+typedef struct {
+    const wm_code *code;
+    const wm_profile *profile;
+    const wm_weights *weights;
+    const wm_arch_speeds *speeds;
+    double *counts; /* by wm_machine_counter */
+} tally;
+
+static void use_memory(const tally *state, uint32_t index, double runs, usage *used) {
+    const wm_sass *instruction = &state->code->instructions[index];
+    const wm_line_profile *line = &state->profile->lines[instruction->line];
+    const double words = ceil(instruction->amount / 4.0);
+    used->load_store += runs;
+    state->counts[WM_MACHINE_LOAD_STORE_INSTRUCTIONS] += runs;
+    state->counts[WM_MACHINE_READ_ONLY_LOADS] += instruction->flags & WM_SASS_READ_ONLY ? runs : 0;
+    if (instruction->kind == WM_SASS_LOCAL_LOAD || instruction->kind == WM_SASS_LOCAL_STORE) {
+        const double bytes = runs * words * WM_LINE_BYTES;
+        *(instruction->kind == WM_SASS_LOCAL_LOAD ? &used->local_read_sectors
+                                                  : &used->local_written_sectors) +=
+            bytes / WM_SECTOR_BYTES;
+        used->passes += runs * words;
+        state->counts[WM_MACHINE_LOCAL_BYTES] += bytes;
+    } else if (instruction->kind == WM_SASS_SHUFFLE) {
+        used->wavefronts += runs;
+    } else {
+        /* An access that is no anchor, such as the load of a loop that swaps, costs what its line
+         * does. */
+        const double share = runs / fmax(state->weights->issues[instruction->line], 1);
+        const bool swaps = instruction->kind == WM_SASS_SHARED_ATOMIC;
+        used->wavefronts += share * line->wavefronts * (swaps ? 2 : 1);
+        used->passes += share * line->passes;
+        state->counts[WM_MACHINE_SHARED_WAVEFRONTS] += share * line->wavefronts;
+        state->counts[WM_MACHINE_SHARED_BANK_CONFLICTS] += share * line->conflicts;
+    }
+}
+
+static void use(const tally *state, uint32_t index, double runs, usage *used) {
+    const wm_sass *instruction = &state->code->instructions[index];
+    const bool wide = instruction->flags & WM_SASS_WIDE;
+    wm_machine_counter counter = WM_MACHINE_INT_INSTRUCTIONS;
+    used->issued += runs;
+    state->counts[WM_MACHINE_INSTRUCTIONS] += runs;
+    switch (instruction->kind) {
+    case WM_SASS_INTEGER:
+    case WM_SASS_COMPARE:
+    case WM_SASS_LOGIC:
+    case WM_SASS_GATHER:
+        used->integer += runs;
+        break;
+    case WM_SASS_MULTIPLY:
+    case WM_SASS_MOVE:
+        used->multiplier += wide ? 2 * runs : runs;
+        break;
+    case WM_SASS_FP32:
+        used->fp32 += runs;
+        counter = WM_MACHINE_FP32_INSTRUCTIONS;
+        break;
+    case WM_SASS_HALF:
+        used->half += runs;
+        counter = WM_MACHINE_HALF_INSTRUCTIONS;
+        break;
+    case WM_SASS_FP64:
+        used->fp64 += runs;
+        counter = WM_MACHINE_FP64_INSTRUCTIONS;
+        break;
+    case WM_SASS_SPECIAL:
+        *(wide && state->speeds->fp64_rate < state->speeds->special_rate ? &used->fp64
+                                                                         : &used->special) += runs;
+        counter = WM_MACHINE_SPECIAL_INSTRUCTIONS;
+        break;
+    case WM_SASS_TENSOR:
+        used->tensor += runs * instruction->amount;
+        counter = WM_MACHINE_TENSOR_INSTRUCTIONS;
+        break;
+    default:
+        if (wm_sass_uses_load_store(instruction)) {
+            use_memory(state, index, runs, used);
+        }
+        return;
+    }
+    state->counts[counter] += runs;
+}
+
+/* Adds to `cycles`, and returns those of the busiest pipe. Integer products share the FP32 pipe, as
+ * shared memory shares L1's. */
+static double add_cycles(const usage *used, const wm_arch_speeds *speeds, double share,
+                         double *cycles) {
+    const double data = fmax((used->wavefronts + used->passes) * WM_LINE_BYTES / speeds->l1_rate,
+                             used->load_store * WM_WARP_SIZE / speeds->load_store_rate);
+    const double shared = used->wavefronts / fmax(used->wavefronts + used->passes, 1);
+    const double own[WM_BOUND_COUNT] = {
+        [WM_BOUND_ISSUE] = used->issued / SCHEDULERS,
+        [WM_BOUND_FP32] = WM_WARP_SIZE * fmax((used->fp32 + used->multiplier) / speeds->fp32_rate,
+                                              used->half / speeds->half_rate),
+        [WM_BOUND_FP64] = WM_WARP_SIZE * used->fp64 / speeds->fp64_rate,
+        [WM_BOUND_INT] = WM_WARP_SIZE * fmax(used->integer, used->multiplier) / speeds->int_rate,
+        [WM_BOUND_SPECIAL] = WM_WARP_SIZE * used->special / speeds->special_rate,
+        [WM_BOUND_TENSOR] = used->tensor / speeds->tensor_rate,
+        [WM_BOUND_SHARED] = data * shared,
+        [WM_BOUND_L1] = data * (1 - shared)};
+    double busiest = data;
+    for (size_t i = 0; i < WM_BOUND_COUNT; i++) {
+        cycles[i] += own[i] * share;
+        busiest = fmax(busiest, own[i]);
+    }
+    return busiest * share;
+}
+
+static void add_traffic(const wm_profile *profile, const wm_misses *misses, const usage *all,
+                        const wm_card *card, wm_demand *demand) {
+    const wm_line_profile *total = &profile->total;
+    const double read = total->read_sectors + total->reused_sectors * misses->reused +
+                        all->local_read_sectors * misses->local;
+    const double written = total->written_sectors + all->local_written_sectors * misses->local;
+    const double l2_cycles = WM_SECTOR_BYTES * card->clock / card->l2_bandwidth / demand->blocks;
+    const double dram_bytes =
+        misses->dram_bytes + WM_SECTOR_BYTES * misses->local_dram *
+                                 (all->local_read_sectors + all->local_written_sectors);
+    const double writes = written / fmax(read + written, 1);
+    const double reached =
+        DRAM_ONE_WAY - (DRAM_ONE_WAY - DRAM_BOTH_WAYS) * 4 * writes * (1 - writes);
+    demand->cycles[WM_BOUND_DRAM] =
+        dram_bytes * card->clock / (reached * card->peak_bandwidth) / demand->blocks;
+    demand->cycles[WM_BOUND_L2] = (read + 2 * written) * l2_cycles;
+    demand->cycles[WM_BOUND_ATOMICS] = ATOMIC_CYCLES * total->atomic_passes * l2_cycles;
+    demand->port =
+        fmax(read / PORT_READ_SECTORS, (written + total->atomic_passes) / PORT_WRITTEN_SECTORS) /
+        demand->blocks;
+    demand->hottest = ATOMIC_CYCLES * profile->hottest_passes;
+    demand->sectors = total->read_sectors + total->reused_sectors + total->written_sectors;
+    demand->counts.of[WM_MACHINE_L1_PASSES] = all->passes;
+    demand->counts.of[WM_MACHINE_ATOMIC_SECTORS] = total->atomic_sectors;
+    demand->counts.of[WM_MACHINE_ATOMIC_CONTENTION] = profile->hottest_passes;
+    demand->counts.of[WM_MACHINE_STACK_BYTES] = profile->stack_bytes;
+}
+
+wm_status wm_demand_of(wm_arena *arena, const wm_code *code, const wm_profile *profile,
+                       const wm_card *card, wm_demand *demand, wm_error *error) {
+    const wm_misses misses = wm_misses_of(profile, card);
+    wm_weights weights;
+    wm_timeline timeline;
+    WM_TRY(wm_weigh(arena, code, profile, &weights, error));
+    WM_TRY(wm_timeline_of(arena, code, profile, &weights, &misses, card, &timeline, error));
+    const double blocks = (double)wm_dim3_volume(profile->shape.grid);
+    const double steps = fmax(profile->steps, 1);
+    *demand =
+        (wm_demand){.blocks = blocks,
+                    .warps = wm_profile_warps(profile) / blocks,
+                    .blocks_per_sm = profile->blocks_per_sm,
+                    .longest = profile->longest_warp * blocks / fmax(profile->longest_warps, 1),
+                    .heaviest = profile->heaviest_block * blocks / steps};
+    demand->counts.of[WM_MACHINE_MEMORY_WAITS] = timeline.memory_waits;
+    const tally state = {code, profile, &weights, &card->speeds, demand->counts.of};
+    usage used[WM_MOST_STRETCHES] = {{0}};
+    size_t stretch = 0;
+    for (uint32_t index = 0; index < code->block_count; index++) {
+        const wm_code_block *block = &code->blocks[index];
+        const double runs = weights.blocks[index].runs;
+        for (uint32_t i = block->first; i < block->end && runs > 0; i++) {
+            use(&state, i, runs, &used[stretch]);
+        }
+        demand->stretches[stretch].latency +=
+            timeline.cycles[index] / steps * profile->longest_warps / blocks;
+        stretch += runs > 0 && code->instructions[block->end - 1].kind == WM_SASS_BARRIER &&
+                   stretch + 1 < WM_MOST_STRETCHES;
+    }
+    usage all = {0};
+    for (size_t i = 0; i <= stretch; i++) {
+        demand->stretches[i].busy = add_cycles(&used[i], &card->speeds, 1 / blocks, demand->cycles);
+        all.passes += used[i].passes;
+        all.local_read_sectors += used[i].local_read_sectors;
+        all.local_written_sectors += used[i].local_written_sectors;
+    }
+    add_traffic(profile, &misses, &all, card, demand);
+    return WM_OK;
+}

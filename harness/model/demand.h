@@ -1,0 +1,40 @@
+/* What a launch asks of a card, in cycles of its SMs' clock. */
+#ifndef WM_MODEL_DEMAND_H
+#define WM_MODEL_DEMAND_H
+
+#include "model/weights.h"
+#include "result/figures.h"
+#include "result/forecast.h"
+
+enum {
+    WM_MOST_STRETCHES = 16
+};
+
+/* What one block does between two barriers, over all the times that it gets there. */
+typedef struct {
+    double latency; /* of its longest warp, with the SM to itself */
+    double busy;    /* of the SM's busiest pipe */
+} wm_stretch;
+
+/* It holds no pointers. */
+typedef struct {
+    double blocks;
+    double warps; /* of a block */
+    double blocks_per_sm;
+    /* For the mean block: the cycles of one SM's pipes, or of the card's L2, DRAM and atomic units.
+     */
+    double cycles[WM_BOUND_COUNT];
+    double port;     /* the cycles of the SM's way to L2 */
+    double hottest;  /* the launch's cycles on the one sector with most atomics */
+    double longest;  /* its longest warp, over the mean block's */
+    double heaviest; /* its heaviest block, over the mean */
+    wm_stretch stretches[WM_MOST_STRETCHES]; /* the last takes all that remain */
+    wm_machine_counts counts;
+    double sectors; /* of global loads and stores */
+} wm_demand;
+
+/* The arena is only for work. */
+wm_status wm_demand_of(wm_arena *arena, const wm_code *code, const wm_profile *profile,
+                       const wm_card *card, wm_demand *demand, wm_error *error);
+
+#endif

@@ -1,0 +1,125 @@
+#include "model/estimate.h"
+
+#define WARP_START_CYCLES 4.0
+#define BLOCK_START_CYCLES 1.0 /* the card starts one block at a time */
+#define COPY_SHARE 0.9         /* of DRAM's peak */
+#define HOST_SECONDS 8e-6      /* to wait for the stream and move a few bytes */
+#define HOST_BANDWIDTH 12e9
+
+const wm_overlaps wm_fitted_overlaps = {.pipes = 6, .latency = 3};
+
+static double norm(double a, double b, double p) {
+    const double larger = fmax(a, b);
+    return larger > 0 ? larger * pow(1 + pow(fmin(a, b) / larger, p), 1 / p) : 0;
+}
+
+/* The cycles for which each resource is busy, with `on_sm` blocks on the fullest SM. */
+static void find_limits(const wm_demand *demand, double on_sm, double on_card, double *limits) {
+    /* A warp stays with one of four schedulers, each with its own arithmetic pipes. */
+    const double uneven = 4 * ceil(on_sm * demand->warps / 4) / (on_sm * demand->warps);
+    for (wm_bound bound = WM_BOUND_ISSUE; bound <= WM_BOUND_TENSOR; bound++) {
+        limits[bound] = demand->cycles[bound] * on_sm * (bound == WM_BOUND_FP64 ? 1 : uneven);
+    }
+    const double shared = demand->cycles[WM_BOUND_SHARED];
+    const double l1 = demand->cycles[WM_BOUND_L1];
+    limits[shared >= l1 ? WM_BOUND_SHARED : WM_BOUND_L1] = (shared + l1) * on_sm;
+    limits[WM_BOUND_DRAM] = demand->cycles[WM_BOUND_DRAM] * on_card;
+    limits[WM_BOUND_L2] = fmax(demand->cycles[WM_BOUND_L2] * on_card, demand->port * on_sm);
+    limits[WM_BOUND_ATOMICS] =
+        fmax(demand->cycles[WM_BOUND_ATOMICS], demand->hottest / demand->blocks) * on_card;
+    limits[WM_BOUND_LAUNCH] = BLOCK_START_CYCLES * on_card;
+}
+
+typedef struct {
+    double latency; /* that nothing in the block itself hides */
+    double busy;
+    double cycles;
+} lone_block;
+
+/* Barriers keep a block's stretches from overlapping each other. */
+static lone_block alone(const wm_demand *demand, const wm_card *card, wm_overlaps overlaps) {
+    const double start =
+        card->speeds.block_seconds * card->clock + WARP_START_CYCLES * demand->warps;
+    lone_block block = {.latency = start, .cycles = start};
+    for (const wm_stretch *stretch = demand->stretches;
+         stretch < demand->stretches + WM_MOST_STRETCHES; stretch++) {
+        block.latency += stretch->latency;
+        block.cycles += norm(stretch->latency, stretch->busy, overlaps.latency);
+    }
+    block.busy = demand->cycles[WM_BOUND_SHARED] + demand->cycles[WM_BOUND_L1];
+    for (wm_bound bound = WM_BOUND_ISSUE; bound <= WM_BOUND_TENSOR; bound++) {
+        block.busy = fmax(block.busy, demand->cycles[bound]);
+    }
+    return block;
+}
+
+/* Adds `count` waves, in cycles. */
+static void add_waves(const wm_demand *demand, lone_block block, wm_overlaps overlaps, double count,
+                      double on_sm, double on_card, wm_prediction *cycles) {
+    double limits[WM_BOUND_COUNT] = {0};
+    double busy = 0;
+    find_limits(demand, on_sm, on_card, limits);
+    for (size_t i = 0; i < WM_BOUND_COUNT; i++) {
+        busy = norm(busy, limits[i], overlaps.pipes);
+        cycles->limits[i] += count * limits[i];
+    }
+    cycles->limits[WM_BOUND_LATENCY] += count * block.latency;
+    /* The block's own use of the pipes is in both terms. */
+    const double p = overlaps.latency;
+    cycles->seconds +=
+        count * norm(block.cycles, pow(fmax(pow(busy, p) - pow(block.busy, p), 0), 1 / p), p);
+}
+
+wm_prediction wm_predict(const wm_demand *demand, const wm_card *card, wm_overlaps overlaps) {
+    const lone_block block = alone(demand, card, overlaps);
+    const double wave = demand->blocks_per_sm * card->sms;
+    const double whole = floor(demand->blocks / wave);
+    const double tail = demand->blocks - whole * wave;
+    wm_prediction made = {.waves = demand->blocks / wave};
+    add_waves(demand, block, overlaps, whole, demand->blocks_per_sm, wave, &made);
+    if (tail > 0) {
+        add_waves(demand, block, overlaps, 1, ceil(tail / card->sms), tail, &made);
+    }
+    /* No launch ends before its worst block. The first blocks replace no others. */
+    const double start = card->speeds.block_seconds * card->clock;
+    const double longest = start + (block.latency - start) * demand->longest;
+    made.limits[WM_BOUND_LATENCY] = fmax(made.limits[WM_BOUND_LATENCY], longest) - start;
+    made.seconds = fmax(fmax(made.seconds, longest), block.busy * demand->heaviest) - start;
+    for (size_t i = 0; i < WM_BOUND_COUNT; i++) {
+        made.seconds = fmax(made.seconds, made.limits[i]);
+        made.limits[i] /= card->clock;
+    }
+    made.limits[WM_BOUND_LAUNCH] += card->speeds.launch_seconds;
+    made.longest = made.seconds = made.seconds / card->clock + card->speeds.launch_seconds;
+    return made;
+}
+
+wm_prediction wm_predict_move(wm_move move, uint64_t bytes, const wm_card *card) {
+    wm_prediction made = {0};
+    if (move == WM_MOVE_HOST) {
+        made.limits[WM_BOUND_LAUNCH] = HOST_SECONDS + (double)bytes / HOST_BANDWIDTH;
+    } else {
+        made.limits[WM_BOUND_LAUNCH] = card->speeds.launch_seconds;
+        made.limits[WM_BOUND_DRAM] =
+            (move == WM_MOVE_COPY ? 2 : 1) * (double)bytes / (COPY_SHARE * card->peak_bandwidth);
+    }
+    made.seconds = made.limits[WM_BOUND_LAUNCH] + made.limits[WM_BOUND_DRAM];
+    return made;
+}
+
+bool wm_model_is_checked_on(uint32_t arch) {
+    return arch == 75 || arch == 86;
+}
+
+wm_forecast wm_forecast_of(const wm_prediction *predicted, const wm_card *card) {
+    const double doubt = wm_model_is_checked_on(card->arch) ? 1.35 : 1.5;
+    wm_forecast forecast = {.predicted = *predicted,
+                            .low = predicted->seconds / doubt,
+                            .high = predicted->seconds * doubt,
+                            .model = WM_MODEL_VERSION};
+    for (wm_bound bound = 0; bound < WM_BOUND_COUNT; bound++) {
+        forecast.bound =
+            predicted->limits[bound] > predicted->limits[forecast.bound] ? bound : forecast.bound;
+    }
+    return forecast;
+}

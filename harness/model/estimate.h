@@ -1,0 +1,37 @@
+/* From what a launch asks of a card to the time that it is estimated to take. */
+#ifndef WM_MODEL_ESTIMATE_H
+#define WM_MODEL_ESTIMATE_H
+
+#include "model/demand.h"
+
+/* Raise it whenever the model's answers change. */
+enum {
+    WM_MODEL_VERSION = 1
+};
+
+/* The only fitted constants; `make validate` fits them. Each is the p of a p-norm: 1 adds two
+ * costs, and a large p lets the greater hide the other. */
+typedef struct {
+    double pipes;   /* among the throughputs */
+    double latency; /* between those and a block's own latency */
+} wm_overlaps;
+
+extern const wm_overlaps wm_fitted_overlaps;
+
+wm_prediction wm_predict(const wm_demand *demand, const wm_card *card, wm_overlaps overlaps);
+
+typedef enum {
+    WM_MOVE_FILL,
+    WM_MOVE_COPY,
+    WM_MOVE_HOST
+} wm_move;
+
+/* Of work that the driver does. */
+wm_prediction wm_predict_move(wm_move move, uint64_t bytes, const wm_card *card);
+
+/* Whether kernels' estimates for this architecture have been set beside measured times. */
+bool wm_model_is_checked_on(uint32_t arch);
+/* With its bound and its range, and for no parameters yet. */
+wm_forecast wm_forecast_of(const wm_prediction *predicted, const wm_card *card);
+
+#endif

@@ -1,0 +1,132 @@
+#include "model/footprint.h"
+
+#include "base/sizes.h"
+#include "model/misses.h"
+
+void wm_box_start_block(wm_box *box, wm_dim3 place) {
+    box->corner = (place.x > 0 ? 1U : 0) | (place.y > 0 ? 2U : 0) | (place.z > 0 ? 4U : 0);
+    box->blocks[box->corner]++;
+}
+
+static wm_status add(wm_box *box, const wm_emu_request *request, bool written, wm_error *error) {
+    size_t index = 0;
+    while (index < box->stream_count && (box->streams[index].buffer != request->buffer ||
+                                         box->streams[index].written != written)) {
+        index++;
+    }
+    if (index == box->stream_count) {
+        WM_PUSH(box->arena, box->streams, box->stream_count, error,
+                (wm_stream){request->buffer, written, (double)request->buffer_bytes});
+    }
+    for (uint32_t i = 0; i < request->footprint->line_count; i++) {
+        uint64_t *seen = wm_map_insert_number(&box->lines, box->arena,
+                                              2 * request->footprint->lines[i] + written);
+        WM_NEED(seen, error);
+        /* DRAM is read two sectors at a time. */
+        const uint32_t own = request->footprint->sectors[i];
+        const uint32_t moved = written ? own : own | (own & 5) << 1 | (own & 10) >> 1;
+        box->streams[index].added[box->corner] +=
+            WM_SECTOR_BYTES * __builtin_popcountll(moved & ~*seen);
+        *seen |= moved;
+    }
+    return WM_OK;
+}
+
+wm_status wm_box_hear(wm_box *box, const wm_emu_request *request, wm_error *error) {
+    box->sectors += request->footprint->sector_count;
+    if (request->kind == WM_ACCESS_ATOMIC) {
+        WM_TRY(add(box, request, false, error));
+    }
+    return add(box, request, request->kind != WM_ACCESS_LOAD, error);
+}
+
+typedef struct {
+    const wm_box *box;
+    wm_dim3 grid;
+    double scale; /* of the launch's mean block to the box's */
+} extent;
+
+/* Of so many blocks, from the start of a row. */
+static double stream_bytes(const extent *launch, const wm_stream *stream, double blocks) {
+    const double across = fmin(blocks, launch->grid.x);
+    const double down = fmin(blocks / across, launch->grid.y);
+    const double more[3] = {across - 1, down - 1, blocks / across / down - 1};
+    double bytes = 0;
+    for (uint32_t corner = 0; corner < WM_CORNERS; corner++) {
+        double count = 1 / fmax(launch->box->blocks[corner], 1);
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            count *= (corner >> axis) & 1 ? more[axis] : 1;
+        }
+        bytes += count * stream->added[corner];
+    }
+    return fmin(bytes * launch->scale, stream->bytes);
+}
+
+static double footprint(const extent *launch, double blocks) {
+    double bytes = 0;
+    for (size_t i = 0; i < launch->box->stream_count; i++) {
+        bytes += stream_bytes(launch, &launch->box->streams[i], blocks);
+    }
+    return bytes;
+}
+
+/* Notes the streams as recent, and returns the bytes that earlier launches have left of them. */
+static double renew(const extent *launch, double blocks, double room, wm_residue *residue) {
+    const wm_residue before = *residue;
+    const double own = footprint(launch, blocks);
+    double found = 0;
+    for (size_t i = 0; i < launch->box->stream_count; i++) {
+        const wm_stream *stream = &launch->box->streams[i];
+        const double bytes = stream_bytes(launch, stream, blocks);
+        size_t place = 0;
+        for (size_t k = 0;
+             k < WM_COUNT(residue->buffers) && residue->buffers[place].buffer != stream->buffer;
+             k++) {
+            place = residue->buffers[k].buffer == stream->buffer ||
+                            residue->buffers[k].since < residue->buffers[place].since
+                        ? k
+                        : place;
+        }
+        if (before.buffers[place].buffer == stream->buffer &&
+            before.traffic - before.buffers[place].since <= room && own <= room) {
+            found += fmin(bytes, before.buffers[place].bytes);
+        }
+        residue->buffers[place].buffer = stream->buffer;
+        residue->buffers[place].bytes = bytes;
+        residue->buffers[place].since = before.traffic + 1;
+    }
+    residue->traffic += own - found + 1;
+    return found;
+}
+
+double wm_box_dram_bytes(const wm_box *box, const wm_profile *profile, const wm_card *card,
+                         wm_residue *residue) {
+    const wm_line_profile *total = &profile->total;
+    const double blocks = (double)wm_dim3_volume(profile->shape.grid);
+    const double beyond_l1 = total->read_sectors + total->written_sectors + total->atomic_sectors;
+    double boxed = 0;
+    for (size_t i = 0; i < WM_CORNERS; i++) {
+        boxed += box->blocks[i];
+    }
+    if (box->sectors == 0) {
+        return beyond_l1 * WM_SECTOR_BYTES;
+    }
+    const extent launch = {box, profile->shape.grid,
+                           (beyond_l1 + total->reused_sectors) / blocks / (box->sectors / boxed)};
+    const double room = WM_L2_USE * (double)card->l2_bytes;
+    const double least = footprint(&launch, blocks);
+    const double found = renew(&launch, blocks, room, residue);
+    /* The blocks of a wave advance together, so they share their data whether it fits or not. */
+    double held = fmin(profile->blocks_per_sm * card->sms, blocks);
+    if (least > room && footprint(&launch, held) > room) {
+        return footprint(&launch, held) * blocks / held;
+    }
+    while (held < blocks && footprint(&launch, fmin(held * 1.05, blocks)) <= room) {
+        held *= 1.05;
+    }
+    const double further = fmin(held * 1.05, blocks);
+    return held >= blocks
+               ? least - found
+               : fmax(least, blocks * (footprint(&launch, further) - footprint(&launch, held)) /
+                                 (further - held));
+}

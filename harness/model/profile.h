@@ -1,0 +1,47 @@
+/* What one launch did: all that the estimate knows besides the machine code and the card. The
+ * figures are totals for the launch, and scaled up where only a sample of its blocks ran. */
+#ifndef WM_MODEL_PROFILE_H
+#define WM_MODEL_PROFILE_H
+
+#include "card/shape.h"
+
+/* What a line of the PTX did. */
+typedef struct {
+    double runs;       /* by warps */
+    double entries;    /* of a loop that starts here */
+    double wavefronts; /* in shared memory, at the machine code's width */
+    double conflicts;
+    double passes;         /* through L1, in cycles */
+    double first_requests; /* loads that wait for data which their block has not had yet */
+    double reused_sectors; /* loaded, and had before */
+    double read_sectors;   /* from L2, whatever the size of L1 */
+    double written_sectors;
+    double atomic_sectors;
+    double atomic_passes; /* a sector takes as many as the most lanes on one address */
+} wm_line_profile;
+
+enum {
+    WM_REUSE_BINS = 32
+};
+
+typedef struct {
+    wm_shape shape;
+    double blocks_per_sm;
+    double shared_bytes; /* of a block */
+    double stack_bytes;  /* of a thread */
+    wm_line_profile total;
+    wm_line_profile *lines; /* by the lines of its wm_code */
+    /* Loads through L1, by how many cache lines a warp has loaded since the same one: bin i holds
+     * the distances below 2^i. The last has the lines that are new to their block. */
+    double reused_lines[WM_REUSE_BINS];
+    double reused_sectors[WM_REUSE_BINS];
+    double hottest_passes; /* of atomics, on one sector */
+    double dram_bytes;     /* if each block's own reuse stays within L2 */
+    /* In instructions of PTX. */
+    double steps;
+    double longest_warps; /* of each block, together */
+    double longest_warp;
+    double heaviest_block;
+} wm_profile;
+
+#endif

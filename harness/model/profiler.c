@@ -1,0 +1,209 @@
+#include "model/profiler.h"
+
+#include "base/random.h"
+#include "base/sizes.h"
+
+#include <string.h>
+
+enum {
+    HELD_LINES = 1 << 15,
+    HOT_SECTORS = 1 << 12,
+    TAGS_A_CYCLE = 4
+};
+
+#define TAG_OVERHEAD 0.8 /* cycles, once the tags take more than one */
+
+/* A line that a block has loaded. The times are those of the warps' own clocks. */
+typedef struct wm_held_line {
+    uint32_t tag;
+    uint32_t first;
+    uint32_t last;
+    uint16_t block;
+    uint8_t sectors;
+    uint8_t warp; /* the last to load it */
+} held_line;
+
+typedef struct wm_hot_sector {
+    uint64_t sector;
+    uint32_t launch;
+    uint32_t block; /* the first to use it */
+    double passes;
+    double weighted;
+} hot_sector;
+
+wm_status wm_profiler_begin(wm_profiler *profiler, wm_arena *arena, const wm_code *code,
+                            wm_profile profile, wm_error *error) {
+    if (profiler->held == NULL) {
+        WM_NEW(arena, profiler->hot, HOT_SECTORS, error);
+        WM_NEW(arena, profiler->held, HELD_LINES, error);
+    }
+    memset(profile.lines, 0, code->line_count * sizeof *profile.lines);
+    *profiler =
+        (wm_profiler){profile, code, 1, profiler->held, profiler->hot, profiler->launch + 1};
+    return WM_OK;
+}
+
+/* L1 has the banks of shared memory, and looks up four tags a cycle. */
+static double passes_of(const wm_emu_request *request, uint32_t width) {
+    const uint32_t lines = request->footprint->line_count;
+    double banks = fmax(ceil(request->footprint->bytes / (double)WM_LINE_BYTES), ceil(width / 4.0));
+    if (request->addresses != NULL) {
+        uint32_t offsets[WM_WARP_SIZE];
+        WM_EACH_LANE (lane, request->mask) {
+            offsets[lane] = (uint32_t)request->addresses[lane] & ~(width - 1);
+        }
+        banks = wm_traffic_shared(offsets, request->mask, width, false).wavefronts;
+    }
+    return fmax(banks, lines > 2 && request->addresses != NULL
+                           ? (double)lines / TAGS_A_CYCLE + TAG_OVERHEAD
+                           : 1);
+}
+
+/* A pair of places holds each line; one of an earlier block gives way first. */
+static held_line *find_line(wm_profiler *profiler, const wm_emu_request *request, uint64_t line) {
+    const uint64_t hash = wm_mix(line + ((uint64_t)request->block << 40));
+    held_line *pair = &profiler->held[hash % HELD_LINES & ~(uint64_t)1];
+    const uint32_t tag = (uint32_t)(hash >> 32) | 1;
+    if (pair[0].tag == tag || pair[1].tag == tag) {
+        return pair + (pair[1].tag == tag);
+    }
+    const uint16_t block = (uint16_t)request->block;
+    held_line *place =
+        pair + (pair[0].block == block && (pair[1].block != block || pair[1].last < pair[0].last));
+    *place = (held_line){tag, request->clock, request->clock, block, 0, (uint8_t)request->warp};
+    return place;
+}
+
+static uint32_t apart(uint32_t a, uint32_t b) {
+    return a > b ? a - b : b - a;
+}
+
+static void hear_load(wm_profiler *profiler, const wm_emu_request *request, wm_line_profile *site) {
+    const wm_footprint *footprint = request->footprint;
+    const double weight = profiler->weight;
+    bool waits = false;
+    for (uint32_t i = 0; i < footprint->line_count; i++) {
+        held_line *held = find_line(profiler, request, footprint->lines[i]);
+        const bool own = held->warp == request->warp;
+        const uint32_t since_first = apart(request->clock, held->first);
+        const uint32_t distance =
+            (uint32_t)wm_min(apart(request->clock, held->last), own ? UINT32_MAX : since_first);
+        const int bin =
+            held->sectors == 0
+                ? WM_REUSE_BINS - 1
+                : (int)wm_min(distance == 0 ? 0 : 32 - (uint64_t)__builtin_clz(distance),
+                              WM_REUSE_BINS - 2);
+        const double reused = weight * __builtin_popcount(footprint->sectors[i] & held->sectors);
+        const int fresh = __builtin_popcount(footprint->sectors[i] & (uint32_t)~held->sectors);
+        profiler->profile.reused_lines[bin] += weight;
+        profiler->profile.reused_sectors[bin] += reused;
+        site->reused_sectors += reused;
+        site->read_sectors += weight * fresh;
+        waits |= fresh > 0 || (!own && request->clock <= held->first + footprint->line_count);
+        held->sectors |= footprint->sectors[i];
+        held->last = request->clock;
+        held->warp = (uint8_t)request->warp;
+    }
+    site->first_requests += waits ? weight : 0;
+}
+
+/* A sector that only one block of a sample uses is that block's own, and is not scaled up. */
+static void heat(wm_profiler *profiler, uint32_t block, uint64_t sector, double passes) {
+    hot_sector *hot = &profiler->hot[wm_mix(sector) % HOT_SECTORS];
+    if (hot->launch == profiler->launch && hot->sector != sector && hot->passes > passes) {
+        hot->passes -= passes;
+        return;
+    }
+    if (hot->launch != profiler->launch || hot->sector != sector) {
+        *hot = (hot_sector){.sector = sector, .launch = profiler->launch, .block = block};
+    }
+    hot->passes += passes;
+    hot->weighted += passes * profiler->weight;
+    profiler->profile.hottest_passes =
+        fmax(profiler->profile.hottest_passes, hot->block == block ? hot->passes : hot->weighted);
+}
+
+/* The most lanes on one address of a sector. */
+static uint32_t depth_in(const wm_emu_request *request, uint64_t sector) {
+    if (request->addresses == NULL) {
+        return request->footprint->bytes == request->bytes
+                   ? (uint32_t)__builtin_popcount(request->mask)
+                   : 1;
+    }
+    uint8_t lanes[WM_SECTOR_BYTES] = {0};
+    uint32_t most = 1;
+    WM_EACH_LANE (lane, request->mask) {
+        const uint64_t address = request->addresses[lane];
+        most = address / WM_SECTOR_BYTES == sector
+                   ? (uint32_t)wm_max(most, ++lanes[address % WM_SECTOR_BYTES])
+                   : most;
+    }
+    return most;
+}
+
+static void hear_atomic(wm_profiler *profiler, const wm_emu_request *request, bool merged,
+                        wm_line_profile *site) {
+    const wm_footprint *footprint = request->footprint;
+    for (uint32_t i = 0; i < footprint->line_count; i++) {
+        WM_EACH_LANE (part, footprint->sectors[i]) {
+            const uint64_t sector = footprint->lines[i] * (WM_LINE_BYTES / WM_SECTOR_BYTES) + part;
+            const double passes = merged ? 1 : depth_in(request, sector);
+            site->atomic_passes += profiler->weight * passes;
+            heat(profiler, request->block, sector, passes);
+        }
+    }
+    site->atomic_sectors += profiler->weight * footprint->sector_count;
+}
+
+void wm_profiler_hear_request(wm_profiler *profiler, const wm_emu_request *request) {
+    const uint32_t index = wm_code_line_of(profiler->code, request->instruction->ptx_line);
+    const wm_code_line *line = &profiler->code->lines[index];
+    wm_line_profile *site = &profiler->profile.lines[index];
+    const double sectors = profiler->weight * request->footprint->sector_count;
+    if (profiler->weight == 0) {
+        return;
+    }
+    site->passes += profiler->weight * passes_of(request, line->width == 0 ? 4 : line->width);
+    if (request->kind == WM_ACCESS_ATOMIC) {
+        hear_atomic(profiler, request, line->merged, site);
+    } else if (request->kind == WM_ACCESS_STORE) {
+        site->written_sectors += sectors;
+    } else if (request->instruction->passes_l1) {
+        site->read_sectors += sectors;
+        site->first_requests += profiler->weight;
+    } else {
+        hear_load(profiler, request, site);
+    }
+}
+
+void wm_profiler_hear_block(wm_profiler *profiler, uint64_t steps, uint64_t longest) {
+    wm_profile *profile = &profiler->profile;
+    profile->steps += profiler->weight * (double)steps;
+    profile->longest_warps += profiler->weight * (double)longest;
+    profile->longest_warp = fmax(profile->longest_warp, (double)longest);
+    profile->heaviest_block = fmax(profile->heaviest_block, (double)steps);
+}
+
+void wm_profiler_hear_site(wm_profiler *profiler, const wm_site *site) {
+    const uint32_t index = wm_code_line_of(profiler->code, site->instruction->ptx_line);
+    wm_line_profile *line = &profiler->profile.lines[index];
+    /* A line may hold several instructions, and runs once for all of them. */
+    if (index != 0 && profiler->code->lines[index].leader == site->instruction->span.offset) {
+        line->runs += profiler->weight * (double)site->counts.of[WM_COUNT_WARP_INSTRUCTIONS];
+    }
+    line->entries += profiler->weight * (double)site->loop_entries;
+    line->wavefronts += profiler->weight * (double)site->wavefronts;
+    line->conflicts += profiler->weight * (double)site->conflicts;
+}
+
+void wm_profiler_end(wm_profiler *profiler) {
+    wm_line_profile *total = &profiler->profile.total;
+    for (uint32_t i = 0; i < profiler->code->line_count; i++) {
+        const wm_line_profile *line = &profiler->profile.lines[i];
+        total->reused_sectors += line->reused_sectors;
+        total->read_sectors += line->read_sectors;
+        total->written_sectors += line->written_sectors;
+        total->atomic_sectors += line->atomic_sectors;
+        total->atomic_passes += line->atomic_passes;
+    }
+}

@@ -1,0 +1,29 @@
+/* Makes a launch's profile from what the emulator tells of it. */
+#ifndef WM_MODEL_PROFILER_H
+#define WM_MODEL_PROFILER_H
+
+#include "emu/emu.h"
+#include "model/code.h"
+#include "model/profile.h"
+
+/* Starts as {0}, and serves one launch after another. */
+typedef struct {
+    wm_profile profile;
+    const wm_code *code;
+    double weight; /* the blocks that each one that runs stands for; set by the caller */
+    struct wm_held_line *held;
+    struct wm_hot_sector *hot;
+    uint32_t launch;
+} wm_profiler;
+
+/* The profile's shape, resources and lines are the caller's. Its tables come from the arena, once.
+ */
+wm_status wm_profiler_begin(wm_profiler *profiler, wm_arena *arena, const wm_code *code,
+                            wm_profile profile, wm_error *error);
+void wm_profiler_hear_request(wm_profiler *profiler, const wm_emu_request *request);
+void wm_profiler_hear_block(wm_profiler *profiler, uint64_t steps, uint64_t longest);
+void wm_profiler_hear_site(wm_profiler *profiler, const wm_site *site);
+/* Sets the totals. */
+void wm_profiler_end(wm_profiler *profiler);
+
+#endif

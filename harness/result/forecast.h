@@ -1,0 +1,68 @@
+/* An estimate of a time. It is never a measurement; docs/estimate.md gives the method. */
+#ifndef WM_RESULT_FORECAST_H
+#define WM_RESULT_FORECAST_H
+
+#include "base/json.h"
+#include "base/params.h"
+
+typedef enum {
+    WM_BOUND_DRAM,
+    WM_BOUND_L2,
+    WM_BOUND_L1,
+    WM_BOUND_SHARED,
+    WM_BOUND_ISSUE,
+    WM_BOUND_FP32,
+    WM_BOUND_FP64,
+    WM_BOUND_INT,
+    WM_BOUND_SPECIAL,
+    WM_BOUND_TENSOR,
+    WM_BOUND_ATOMICS,
+    WM_BOUND_LATENCY,
+    WM_BOUND_LAUNCH,
+    WM_BOUND_COUNT
+} wm_bound;
+
+/* By wm_bound; ends with NULL. */
+extern const char *const wm_bound_names[WM_BOUND_COUNT + 1];
+
+/* Two estimates whose ratio is below this cannot be told apart. */
+#define WM_TOO_CLOSE 1.1
+
+#define WM_CHECKED_ARCHITECTURES "sm_75 and sm_86, and for streams alone on sm_80, sm_89 and sm_90"
+
+/* Of some launches, one after another. Starts as {0}. */
+typedef struct {
+    double seconds;
+    double limits[WM_BOUND_COUNT]; /* the seconds that each would take if nothing else took any */
+    double waves;                  /* of the longest launch */
+    double longest;
+} wm_prediction;
+
+void wm_prediction_add(wm_prediction *total, const wm_prediction *more);
+
+typedef struct {
+    wm_prediction predicted;
+    double low;
+    double high;
+    wm_bound bound;
+    wm_params params; /* that it is for */
+    double bytes; /* the least traffic and the work at that size, as its case gives them; or 0 */
+    double work;
+    bool sampled;
+    uint32_t model;
+    const char *caveat; /* why it is not for the GPU's parameters, or NULL */
+} wm_forecast;
+
+/* The share of the estimate that its bound alone would take; NaN if a file does not say. */
+static inline double wm_forecast_share(const wm_forecast *forecast) {
+    return forecast->predicted.limits[forecast->bound] / forecast->predicted.seconds;
+}
+
+/* Whether both are there, and of one model and one size. */
+bool wm_forecasts_are_alike(const wm_forecast *a, const wm_forecast *b);
+
+json_t *wm_forecast_to_json(const wm_forecast *forecast);
+/* It borrows the object's text. */
+wm_status wm_forecast_from_json(json_t *object, wm_forecast *forecast, wm_error *error);
+
+#endif

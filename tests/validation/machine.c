@@ -1,0 +1,91 @@
+#include "tests/validation/machine.h"
+
+#include <string.h>
+
+#define CLOSE 0.15
+#define STREAMS "tests/validation/streams.cu"
+
+enum {
+    ELEMENTS = 1 << 28,
+    PROBE_LOADS = 8
+};
+
+share check_instructions(const survey *of, FILE *details, size_t *left_out) {
+    share within = {0};
+    for (const point *at = of->points; at < of->points + of->count; at++) {
+        const double counter = table_number(&of->rows, at->row, "instructions");
+        const double ours = at->made.demand.counts.of[WM_MACHINE_INSTRUCTIONS];
+        if (!isnan(counter)) {
+            fprintf(details, "instructions,%s,%zu,%.0f,%.0f\n", of->card->name, at->row, counter,
+                    ours);
+            share_add(&within, fabs(ours / counter - 1) <= 0.05);
+        }
+    }
+    *left_out = 0;
+    return within;
+}
+
+static wm_status find_card(const table *rows, size_t row, const wm_card **card, wm_error *error) {
+    const char *name = table_text(rows, row, "card");
+    return wm_card_find(strcmp(name, "a100_80") == 0     ? "a100-pcie"
+                        : strcmp(name, "h100_pcie") == 0 ? "h100-pcie"
+                                                         : name,
+                        card, error);
+}
+
+wm_status check_streams(wm_arena *arena, const places *at, size_t step, share *within,
+                        wm_error *error) {
+    static const struct {
+        const char *name;
+        double arrays;
+    } kernels[] = {{"init", 1},  {"read", 1},     {"scale", 2},
+                   {"triad", 4}, {"stencil3", 2}, {"stencil5", 2}};
+    table rows;
+    WM_TRY(table_load(arena, at->corpus, "stream.csv", &rows, error));
+    for (size_t i = 0; i < rows.rows * WM_COUNT(kernels); i += step) {
+        const size_t row = i / WM_COUNT(kernels);
+        const char *name = kernels[i % WM_COUNT(kernels)].name;
+        const wm_card *card = NULL;
+        WM_TRY(find_card(&rows, row, &card, error));
+        const uint32_t threads = (uint32_t)table_number(&rows, row, "block");
+        const uint32_t blocks = (uint32_t)table_number(&rows, row, "blocks_per_sm");
+        const wm_shape shape = {{(uint32_t)wm_divide_up(ELEMENTS, threads), 1, 1},
+                                {threads, 1, 1},
+                                card->shared_bytes / (blocks + 1)};
+        outcome made;
+        WM_TRY(experiment_run(
+            at->folder,
+            &(experiment){STREAMS, "", name, shape, ELEMENTS * sizeof(double), 4, ELEMENTS}, card,
+            &made, error));
+        const double published = table_number(&rows, row, name);
+        const double ours = kernels[i % WM_COUNT(kernels)].arrays * ELEMENTS * sizeof(double) /
+                            1e9 / wm_predict(&made.demand, card, wm_fitted_overlaps).seconds;
+        fprintf(at->details, "%s,%s,%ux%u,%.0f,%.0f\n", name, card->name, blocks, threads,
+                published, ours);
+        share_add(within, fabs(published / ours - 1) <= CLOSE);
+    }
+    return WM_OK;
+}
+
+wm_status check_l1(wm_arena *arena, const places *at, size_t step, share *within, wm_error *error) {
+    table rows;
+    WM_TRY(table_load(arena, at->corpus, "l1.csv", &rows, error));
+    for (size_t row = 0; row < rows.rows; row += step) {
+        const wm_card *card = NULL;
+        WM_TRY(find_card(&rows, row, &card, error));
+        const char *kernel = table_number(&rows, row, "element_bytes") == 4 ? "probe4" : "probe8";
+        const int32_t value = (int32_t)table_number(&rows, row, "value") *
+                              (strcmp(table_text(&rows, row, "pattern"), "block") == 0 ? -1 : 1);
+        outcome made;
+        WM_TRY(experiment_run(
+            at->folder,
+            &(experiment){
+                STREAMS, "", kernel, {{1, 1, 1}, {WM_WARP_SIZE, 1, 1}}, 2 * WM_MIB, 1, value},
+            card, &made, error));
+        const double published = table_number(&rows, row, "cycles");
+        const double ours = made.demand.cycles[WM_BOUND_L1] / PROBE_LOADS;
+        fprintf(at->details, "%s,%s,%d,%.2f,%.2f\n", kernel, card->name, value, published, ours);
+        share_add(within, fabs(ours / published - 1) <= CLOSE);
+    }
+    return WM_OK;
+}

@@ -1,0 +1,50 @@
+#include "tests/validation/spaces.h"
+
+#include "base/sizes.h"
+
+#include <ctype.h>
+#include <math.h>
+
+enum {
+    HALO = 14
+};
+
+const space spaces[SPACES] = {{"convolution-a.csv", "rtx2080ti", CONVOLUTION, 5},
+                              {"convolution-a.csv", "rtx3090", CONVOLUTION, 5},
+                              {"convolution-b.csv", "a4000", CONVOLUTION, 7},
+                              {"gemm.csv", "rtx2080ti", GEMM, 10}};
+
+wm_status space_experiment(wm_arena *arena, const space *of, const table *rows, size_t row,
+                           uint32_t side, experiment *made, wm_error *error) {
+    const bool convolves = of->kind == CONVOLUTION;
+    const bool always_staged = convolves && isnan(table_number(rows, row, "staged"));
+    const char *macros =
+        wm_arena_format(arena, "#define SIDE %u\n%s", side,
+                        always_staged ? "#define STAGED 1\n#define PADDED 0\n" : "");
+    for (size_t i = 0; i < of->parameters && macros != NULL; i++) {
+        char name[32] = "";
+        for (size_t k = 0; k + 1 < sizeof name && rows->cells[i][k] != '\0'; k++) {
+            name[k] = (char)toupper(rows->cells[i][k]);
+        }
+        macros = wm_arena_format(arena, "%s#define %s %.0f\n", macros, name,
+                                 table_number(rows, row, rows->cells[i]));
+    }
+    WM_NEED(macros, error);
+    const double across = table_number(rows, row, "block_x");
+    const double down = table_number(rows, row, "block_y");
+    const double width =
+        convolves ? across * table_number(rows, row, "tile_x") : table_number(rows, row, "tile_m");
+    const double height =
+        convolves ? down * table_number(rows, row, "tile_y") : table_number(rows, row, "tile_n");
+    const uint64_t pitch = side + (convolves ? HALO : 0);
+    *made = (experiment){.source = convolves ? "tests/validation/convolution.cu"
+                                             : "tests/validation/gemm.cu",
+                         .macros = macros,
+                         .kernel = convolves ? "convolve" : "multiply",
+                         .shape = {{(uint32_t)ceil(side / width), (uint32_t)ceil(side / height), 1},
+                                   {(uint32_t)across, (uint32_t)down, 1}},
+                         .buffer_bytes = pitch * pitch * sizeof(float),
+                         .buffers = convolves ? 2 : 3,
+                         .number = (int32_t)side};
+    return WM_OK;
+}
