@@ -28,11 +28,28 @@ static void link_block(wm_code *code, const uint32_t *block_at, uint32_t index) 
     }
 }
 
+/* Where nothing else leads to a block, the last indirect branch before it does. */
+static void link_cases(wm_code *code) {
+    uint32_t dispatcher = WM_SASS_NOWHERE;
+    for (uint32_t i = 0; i < code->block_count; i++) {
+        wm_code_block *block = &code->blocks[i];
+        const wm_sass *last = &code->instructions[block->end - 1];
+        dispatcher = code->instructions[block->first].flags & WM_SASS_FUNCTION ? WM_SASS_NOWHERE
+                                                                               : dispatcher;
+        block->dispatcher = block->unexplained ? dispatcher : WM_SASS_NOWHERE;
+        block->unexplained &= dispatcher == WM_SASS_NOWHERE;
+        dispatcher =
+            last->kind == WM_SASS_BRANCH && last->target == WM_SASS_NOWHERE ? i : dispatcher;
+    }
+}
+
 /* Code that lies out of line branches back too, but makes no loop. */
 static bool leads_to(const wm_code *code, uint32_t from, uint32_t to, bool *reached) {
     memset(reached + from, 0, to - from + 1);
     reached[from] = true;
     for (uint32_t i = from; i < to; i++) {
+        const uint32_t dispatcher = code->blocks[i].dispatcher;
+        reached[i] |= dispatcher >= from && dispatcher < i && reached[dispatcher];
         for (size_t side = 0; side < 2 && reached[i]; side++) {
             const uint32_t next = code->blocks[i].next[side];
             reached[next > i && next <= to ? next : i] = true;
@@ -84,6 +101,7 @@ wm_status wm_code_find_blocks(wm_arena *arena, wm_code *code, wm_error *error) {
     for (uint32_t i = 0; i < code->block_count; i++) {
         link_block(code, block_at, i);
     }
+    link_cases(code);
     WM_NEW(arena, reached, code->block_count, error);
     find_loops(code, reached);
     return WM_OK;

@@ -24,12 +24,14 @@ typedef struct {
 typedef struct {
     uint32_t first;
     uint32_t end;
-    uint32_t next[2];  /* the blocks that usually follow, or WM_SASS_NOWHERE */
-    uint32_t callee;   /* the block that its last instruction usually calls, or WM_SASS_NOWHERE */
-    uint32_t loop_end; /* of a loop's header: the block after the loop; otherwise 0 */
-    uint32_t loop;     /* the header of the innermost other loop around it, or WM_SASS_NOWHERE */
-    bool routine;      /* it is part of one of ptxas's own */
-    bool unexplained;  /* no direct branch leads here: a function, or a case of a switch */
+    uint32_t next[2];    /* the blocks that usually follow, or WM_SASS_NOWHERE */
+    uint32_t callee;     /* the block that its last instruction usually calls, or WM_SASS_NOWHERE */
+    uint32_t loop_end;   /* of a loop's header: the block after the loop; otherwise 0 */
+    uint32_t loop;       /* the header of the innermost other loop around it, or WM_SASS_NOWHERE */
+    bool routine;        /* it is part of one of ptxas's own */
+    bool unexplained;    /* no branch leads here: it starts a function */
+    uint32_t dispatcher; /* of a case of a switch: the block with the indirect branch; or
+                            WM_SASS_NOWHERE */
 } wm_code_block;
 
 typedef struct {

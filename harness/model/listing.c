@@ -180,7 +180,8 @@ static wm_status read_line(reader *state, char *line) {
         uint64_t *place = wm_map_insert(&state->labels, state->arena, line, length - 1);
         WM_NEED(place, state->error);
         *place = state->count;
-        state->next_flags |= WM_SASS_LABELLED | (starts(line, "$__") ? WM_SASS_ROUTINE : 0);
+        state->next_flags |= WM_SASS_LABELLED | (line[0] != '.' ? WM_SASS_FUNCTION : 0) |
+                             (starts(line, "$__") ? WM_SASS_ROUTINE : 0);
     } else if (starts(text, "//## File") && strstr(text, ", line ") != NULL) {
         state->line = (uint32_t)strtoul(strstr(text, ", line ") + strlen(", line "), NULL, 10);
     } else if (starts(text, "/* 0x") && state->count > state->first) {

@@ -45,7 +45,8 @@ typedef enum {
     WM_SASS_ROUTINE = 8,   /* the start of one of ptxas's own, whose lines mean nothing */
     WM_SASS_WIDE = 16,     /* it computes with 64 bits */
     WM_SASS_MERGING = 32,  /* an atomic that makes one of the lanes that share an address */
-    WM_SASS_LABELLED = 64
+    WM_SASS_LABELLED = 64,
+    WM_SASS_FUNCTION = 128 /* the start of one */
 } wm_sass_flag;
 
 enum {

@@ -4,22 +4,28 @@
 
 #include <math.h>
 
+/* Sets fill unevenly and warps drift apart, so misses begin below the capacity, and take as much
+ * again to become the rule. */
+#define FIRST_EVICTION 0.75
+
 /* The reused sectors that are gone from a cache in which each warp has so many lines. Warps advance
- * together, so a line is evicted once a warp has loaded that many others. */
+ * together, so a line is evicted once a warp has loaded about that many different ones. */
 static double evicted_sectors(const wm_profile *profile, double lines) {
     double loads = 0;
     for (size_t bin = 0; bin < WM_REUSE_BINS; bin++) {
-        loads += profile->reused_lines[bin];
+        loads += profile->reuse[bin].lines;
     }
-    double farther = loads - profile->reused_lines[0];
-    double held = 0;
+    double nearer = 0; /* the distances of the bins so far */
+    double farther = loads;
     double evicted = 0;
-    for (int bin = 1; bin + 1 < WM_REUSE_BINS && loads > 0; bin++) {
-        const double growth = ldexp(farther - profile->reused_lines[bin] / 2, bin - 1) / loads;
-        const double lost = growth > 0 ? (held + growth - lines) / growth : 0;
-        evicted += profile->reused_sectors[bin] * fmin(fmax(lost, 0), 1);
-        held += growth;
-        farther -= profile->reused_lines[bin];
+    for (const wm_reuse_bin *bin = profile->reuse; bin + 1 < profile->reuse + WM_REUSE_BINS;
+         bin++) {
+        if (bin->lines > 0) {
+            const double different = (nearer + farther * bin->distances / bin->lines) / loads;
+            evicted += bin->sectors * fmin(fmax(different / lines - FIRST_EVICTION, 0), 1);
+        }
+        nearer += bin->distances;
+        farther -= bin->lines;
     }
     return evicted;
 }
@@ -39,9 +45,17 @@ wm_misses wm_misses_of(const wm_profile *profile, const wm_card *card) {
     const double frame = profile->stack_bytes * WM_WARP_SIZE;
     const wm_line_profile *total = &profile->total;
     const double from_l2 = evicted_sectors(profile, l1 / WM_LINE_BYTES / on_sm);
+    /* What several blocks read, L2 holds once. */
+    const double asked =
+        WM_SECTOR_BYTES * (total->read_sectors + total->written_sectors + total->atomic_sectors);
+    const double distinct = fmin(fmax(profile->dram_bytes, 1) / asked, 1);
     const double dram_bytes =
         profile->dram_bytes +
-        WM_SECTOR_BYTES * evicted_sectors(profile, l2 / WM_LINE_BYTES / on_card);
+        (profile->dram_bytes <= l2
+             ? 0
+             : WM_SECTOR_BYTES * distinct *
+                   evicted_sectors(profile,
+                                   (double)card->l2_bytes / WM_LINE_BYTES / on_card / distinct));
     const double read = total->read_sectors + total->atomic_sectors + from_l2;
     const double dram_read = dram_bytes / WM_SECTOR_BYTES -
                              fmin(total->written_sectors, dram_bytes / WM_SECTOR_BYTES / 2);

@@ -24,6 +24,13 @@ enum {
     WM_REUSE_BINS = 32
 };
 
+/* Loads of a cache line. Their distance is how many lines a warp has loaded since the same one. */
+typedef struct {
+    double lines;
+    double distances; /* of all together */
+    double sectors;   /* that were had before */
+} wm_reuse_bin;
+
 typedef struct {
     wm_shape shape;
     double blocks_per_sm;
@@ -31,10 +38,8 @@ typedef struct {
     double stack_bytes;  /* of a thread */
     wm_line_profile total;
     wm_line_profile *lines; /* by the lines of its wm_code */
-    /* Loads through L1, by how many cache lines a warp has loaded since the same one: bin i holds
-     * the distances below 2^i. The last has the lines that are new to their block. */
-    double reused_lines[WM_REUSE_BINS];
-    double reused_sectors[WM_REUSE_BINS];
+    /* Bin i holds the distances below 2^i. The last has the lines that are new to their block. */
+    wm_reuse_bin reuse[WM_REUSE_BINS];
     double hottest_passes; /* of atomics, on one sector */
     double dram_bytes;     /* if each block's own reuse stays within L2 */
     /* In instructions of PTX. */

@@ -95,8 +95,9 @@ static void hear_load(wm_profiler *profiler, const wm_emu_request *request, wm_l
                               WM_REUSE_BINS - 2);
         const double reused = weight * __builtin_popcount(footprint->sectors[i] & held->sectors);
         const int fresh = __builtin_popcount(footprint->sectors[i] & (uint32_t)~held->sectors);
-        profiler->profile.reused_lines[bin] += weight;
-        profiler->profile.reused_sectors[bin] += reused;
+        profiler->profile.reuse[bin].lines += weight;
+        profiler->profile.reuse[bin].distances += weight * distance;
+        profiler->profile.reuse[bin].sectors += reused;
         site->reused_sectors += reused;
         site->read_sectors += weight * fresh;
         waits |= fresh > 0 || (!own && request->clock <= held->first + footprint->line_count);

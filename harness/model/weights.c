@@ -172,6 +172,9 @@ wm_status wm_weigh(wm_arena *arena, const wm_code *code, const wm_profile *profi
         state.pools[line] = (pool){profile->lines[line].runs, code->lines[line].copies, 0};
     }
     for (uint32_t i = 0; i < code->block_count; i++) {
+        if (code->blocks[i].dispatcher != WM_SASS_NOWHERE) {
+            arrive(&state, code->blocks[i].dispatcher, i);
+        }
         state.weights[i] = weigh_block(&state, i);
         pass_on(&state, i, weights->issues);
     }

@@ -18,7 +18,8 @@ struct wm_known {
 static wm_status make_listing(wm_arena *work, wm_cubin cubin, wm_bytes *listing, wm_error *error) {
     const char *program = NULL;
     char *text = NULL;
-    const uint64_t key = wm_hash_bytes(WM_MODEL_VERSION, cubin.data, cubin.size);
+    const uint64_t key =
+        wm_hash_bytes(wm_hash_text(WM_MODEL_VERSION, "listing"), cubin.data, cubin.size);
     WM_TRY(wm_disassembler_find(work, &program, error));
     if (!wm_toolkit_recall(work, key, "listing", listing)) {
         WM_TRY(wm_disassemble(work, program, cubin, &text, error));
