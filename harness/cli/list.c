@@ -22,6 +22,19 @@ static void add_param(wm_table *table, const wm_param_spec *spec) {
     wm_table_cell(table, "%s", spec->help);
 }
 
+static const char *role_of(const wm_workload *workload, const wm_variant *variant) {
+    if (strcmp(variant->name, workload->control) == 0) {
+        return "control";
+    }
+    if (variant->vendor) {
+        return "vendor";
+    }
+    if (variant->aside) {
+        return "aside";
+    }
+    return variant->teaches ? "teaches" : "technique";
+}
+
 static wm_status print_workload(const wm_workload *workload, wm_error *error) {
     printf("%s: %s\n", workload->name, workload->summary);
     wm_table table = {0};
@@ -30,10 +43,11 @@ static wm_status print_workload(const wm_workload *workload, wm_error *error) {
         add_param(&table, &workload->params[i]);
     }
     WM_TRY(wm_table_print(&table, stdout, WM_STYLE_PLAIN, error));
-    WM_TABLE_ROW(&table, "variant", "needs", "idea");
+    WM_TABLE_ROW(&table, "variant", "role", "needs", "idea");
     for (const wm_variant *variant = workload->variants;
          variant < workload->variants + workload->variant_count; variant++) {
         wm_table_cell(&table, "%s", variant->name);
+        wm_table_cell(&table, "%s", role_of(workload, variant));
         wm_table_cell(&table, "%s%.0u", variant->least_arch == 0 ? "" : "sm_", variant->least_arch);
         wm_table_cell(&table, "%s", variant->idea);
     }
@@ -60,11 +74,12 @@ static json_t *workload_to_json(const wm_workload *workload) {
     for (const wm_variant *variant = workload->variants;
          variant < workload->variants + workload->variant_count; variant++) {
         wm_json_add(&variants,
-                    json_pack("{ssssso}", "name", variant->name, "idea", variant->idea, "min_sm",
+                    json_pack("{ssssssso}", "name", variant->name, "idea", variant->idea, "role",
+                              role_of(workload, variant), "min_sm",
                               integer_if(variant->least_arch != 0, variant->least_arch)));
     }
-    return json_pack("{sssssoso}", "name", workload->name, "summary", workload->summary, "params",
-                     params, "variants", variants);
+    return json_pack("{sssssssoso}", "name", workload->name, "summary", workload->summary,
+                     "control", workload->control, "params", params, "variants", variants);
 }
 
 static wm_status run(wm_invocation *call, wm_error *error) {

@@ -63,22 +63,37 @@ bool wm_too_close(const wm_row *a, const wm_row *b) {
 
 /* One that refused some of the work is no rival for one that did it all. */
 static bool is_faster(const wm_row *a, const wm_row *b) {
-    if (a == NULL || a->standing != b->standing) {
+    if (a == NULL || (a->standing == WM_PARTIAL) != (b->standing == WM_PARTIAL)) {
         return a != NULL && b->standing == WM_PARTIAL;
     }
     return wm_row_seconds(a) < wm_row_seconds(b) || wm_estimated_speedup(a, b) > 1 ||
            (a->forecast != NULL && b->forecast == NULL);
 }
 
-const wm_row *wm_ladder_best(const wm_ladder *ladder) {
+static const wm_row *best_of(const wm_ladder *ladder, bool by_any_means) {
     const wm_row *best = NULL;
     for (size_t i = 0; i < ladder->row_count; i++) {
         const wm_row *row = ladder->rows[i];
-        if (row->status == WM_ROW_OK && row->standing != WM_VENDOR && !is_faster(best, row)) {
+        if (row->status == WM_ROW_OK && row->standing != WM_VENDOR &&
+            (by_any_means || row->standing != WM_ASIDE) && !is_faster(best, row)) {
             best = row;
         }
     }
     return best;
+}
+
+const wm_row *wm_ladder_best(const wm_ladder *ladder) {
+    return best_of(ladder, true);
+}
+
+const wm_row *wm_ladder_champion(const wm_ladder *ladder) {
+    return best_of(ladder, false);
+}
+
+const wm_row *wm_ladder_control(const wm_ladder *ladder) {
+    const char *name = ladder->rows[0]->control;
+    const wm_row *control = name == NULL ? ladder->baseline : wm_ladder_row(ladder, name);
+    return control != NULL && control->status == WM_ROW_OK ? control : NULL;
 }
 
 bool wm_device_is_real_gpu(const wm_result_device *device) {

@@ -41,4 +41,11 @@ double wm_estimated_speedup(const wm_row *row, const wm_row *base);
 /* Whether the model cannot tell the two apart. */
 bool wm_too_close(const wm_row *a, const wm_row *b);
 
+/* The same, but never one that works by other means than the technique. */
+const wm_row *wm_ladder_champion(const wm_ladder *ladder);
+
+/* What the technique is judged against: the baseline, where the rows name no control. NULL if it
+ * did not run or did not pass. */
+const wm_row *wm_ladder_control(const wm_ladder *ladder);
+
 #endif

@@ -295,6 +295,7 @@ wm_status wm_row_from_json(wm_arena *arena, json_t *object, wm_row *row, wm_erro
     WM_TRY(required_text(object, "status", &status, error));
     WM_TRY(wm_suggest_choose(status, wm_row_status_names, "status", &status_index, error));
     row->status = (wm_row_status)status_index;
+    row->control = wm_json_text_at(object, "control");
     row->baseline = wm_json_text_at(object, "baseline");
     row->idea = wm_json_text_at(object, "idea");
     row->reason = wm_json_text_at(object, "reason");

@@ -27,6 +27,7 @@ typedef enum {
     WM_CONTENDER,
     WM_VENDOR,  /* a vendor's library, which only a real GPU runs: a mark to measure ours against */
     WM_PARTIAL, /* it was right to refuse some of the work, so it is no measure for the others */
+    WM_ASIDE,   /* it works by other means, so its gain is not the technique's */
     WM_STANDING_COUNT
 } wm_standing;
 
@@ -94,6 +95,7 @@ typedef struct {
     const char *variant;
     const char *device;
     const char *baseline;
+    const char *control; /* the variant that its workload's technique is judged against */
     const char *idea;
     uint32_t case_index; /* in its run, on its device */
     wm_standing standing;

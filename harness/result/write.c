@@ -245,6 +245,9 @@ json_t *wm_row_to_json(const wm_row *row) {
     wm_json_put(&object, "reason", wm_json_text(row->reason));
     wm_json_put(&object, "checked_against", wm_json_text(row->checked_against));
     wm_json_put(&object, "idea", wm_json_text(row->idea));
+    if (row->control != NULL) {
+        wm_json_put(&object, "control", wm_json_text(row->control));
+    }
     wm_json_put(&object, "standing", json_string(wm_standing_names[row->standing]));
     wm_json_put(&object, "case", json_integer(row->case_index));
     wm_json_put(&object, "code_hash", wm_json_text(row->code_hash));

@@ -117,6 +117,8 @@ struct wm_variant {
     const char *idea;    /* one line */
     uint32_t least_arch; /* 80 for sm_80; 0 for any card */
     bool vendor;         /* it calls a vendor's library, as a mark to measure ours against */
+    bool teaches;        /* it only shows a step or a mistake: nobody would ship it */
+    bool aside;          /* it works by other means, so its gain is not the technique's */
     const char *image;   /* of its kernels, if that is not the workload's name */
     const void *config;  /* for steps that several variants share */
     wm_trial_step setup; /* allocates, and converts inputs to the variant's own layout */
@@ -141,6 +143,7 @@ struct wm_workload {
     size_t param_count;
     const wm_variant *variants; /* from naive to best */
     size_t variant_count;
+    const char *control; /* the variant with everything but the technique; NULL for the baseline */
     size_t most_buffers; /* that `plan` declares, if that is above WM_USUAL_BUFFERS */
     const void *config;  /* for hooks that several workloads share */
 

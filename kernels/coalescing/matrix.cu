@@ -6,7 +6,9 @@
 //   syrk       naive      the second factor is A transposed, so one of the two reads is a column
 //              coalesced  tiles are read by rows, and turned in shared memory
 //   atax, mvt  naive      a thread for each row of A x, and for each column of A' x
-//              coalesced  a warp for each row; 32 warps for each 32 columns
+//              parallel   a warp for each row, and a run of it for each lane; 32 warps for each 32
+//                         columns
+//              coalesced  the same threads, but the lanes take turns along the row
 #include "kernels/coalescing/warp.cuh"
 
 template <bool TURNED>
@@ -92,7 +94,7 @@ extern "C" __global__ void syrk_coalesced(float *c, const float *a, const float 
     product_tile<true>(c, a, b, n);
 }
 
-// The four kernels below set y to A x or A' x; or with `add`, add that to y.
+// The kernels below set y to A x or A' x; or with `add`, add that to y.
 
 extern "C" __global__ void rows_naive(float *__restrict__ y, const float *__restrict__ a,
                                       const float *__restrict__ x, unsigned n, unsigned add) {
@@ -118,13 +120,15 @@ extern "C" __global__ void columns_naive(float *__restrict__ y, const float *__r
     }
 }
 
-extern "C" __global__ void rows_coalesced(float *__restrict__ y, const float *__restrict__ a,
-                                          const float *__restrict__ x, unsigned n, unsigned add) {
+// A warp for each row. The lane adds every `stride`-th term from `first` up to `end`.
+__device__ __forceinline__ void row_by_warp(float *__restrict__ y, const float *__restrict__ a,
+                                            const float *__restrict__ x, unsigned n, unsigned add,
+                                            unsigned first, unsigned end, unsigned stride) {
     const unsigned row = blockIdx.x * COALESCING_WARPS + threadIdx.y;
     if (row < n) {
         float sum = 0;
 #pragma unroll 4
-        for (unsigned k = threadIdx.x; k < n; k += COALESCING_WARP) {
+        for (unsigned k = first; k < end; k += stride) {
             sum += a[size_t(row) * n + k] * x[k];
         }
         sum = warp_sum(sum);
@@ -132,6 +136,17 @@ extern "C" __global__ void rows_coalesced(float *__restrict__ y, const float *__
             y[row] = add ? y[row] + sum : sum;
         }
     }
+}
+
+extern "C" __global__ void rows_parallel(float *__restrict__ y, const float *__restrict__ a,
+                                         const float *__restrict__ x, unsigned n, unsigned add) {
+    const unsigned run = (n + COALESCING_WARP - 1) / COALESCING_WARP;
+    row_by_warp(y, a, x, n, add, threadIdx.x * run, min((threadIdx.x + 1) * run, n), 1);
+}
+
+extern "C" __global__ void rows_coalesced(float *__restrict__ y, const float *__restrict__ a,
+                                          const float *__restrict__ x, unsigned n, unsigned add) {
+    row_by_warp(y, a, x, n, add, threadIdx.x, n, COALESCING_WARP);
 }
 
 // A thread for each column is coalesced already, but n threads are too few to fill a card.

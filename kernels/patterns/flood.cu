@@ -1,6 +1,7 @@
 // Rain water that runs over terrain, between each cell and its four neighbours.
 //
 //   naive      an array of structs, read from global memory
+//   vector     the same, with one 16-byte access for each struct
 //   soa        a plane for each field: accesses coalesce, and the terrain is never written
 //   shared     reads a tile and its halo once, into shared memory
 //   aligned    pads rows to 128 bytes, so the tile comes as 16-byte vectors
@@ -52,24 +53,39 @@ __device__ inline unsigned index_of(unsigned field, unsigned x, unsigned y, cons
     return (field * map.height + y) * map.pitch + x;
 }
 
-extern "C" __global__ void flood_naive(flood_cell *__restrict__ out,
-                                       const flood_cell *__restrict__ in, const flood_cell *,
-                                       flood_map map) {
+// The compiler knows only that a flood_cell is aligned as an int is.
+struct alignas(16) aligned_cell : flood_cell {};
+
+template <class Cell>
+__device__ void advance_struct(Cell *__restrict__ out, const Cell *__restrict__ in,
+                               const flood_map &map) {
     const unsigned x = own_cell().x;
     const unsigned y = own_cell().y;
     if (!is_stored(x, y, map)) {
         return;
     }
-    flood_cell cell = in[y * map.pitch + x];
+    Cell cell = in[y * map.pitch + x];
     cell.water = next_water([&](int dx, int dy) {
         if (!is_stored(x + dx, y + dy, map)) {
             return wall();
         }
-        const flood_cell &other = in[(y + dy) * map.pitch + x + dx];
+        const Cell other = in[(y + dy) * map.pitch + x + dx];
         return surface{other.ground + other.water, other.conductance, other.water};
     });
     cell.deepest = max(cell.deepest, cell.water);
     out[y * map.pitch + x] = cell;
+}
+
+extern "C" __global__ void flood_naive(flood_cell *__restrict__ out,
+                                       const flood_cell *__restrict__ in, const flood_cell *,
+                                       flood_map map) {
+    advance_struct(out, in, map);
+}
+
+extern "C" __global__ void flood_vector(aligned_cell *__restrict__ out,
+                                        const aligned_cell *__restrict__ in, const aligned_cell *,
+                                        flood_map map) {
+    advance_struct(out, in, map);
 }
 
 struct planes {

@@ -99,6 +99,7 @@ static const wm_variant copy_variants[] = {
 
 const wm_workload wm_coalescing_copy = {
     .name = "coalescing/copy",
+    .control = "scalar",
     .summary = "copies an array of floats",
     WM_TABLES(copy_params, copy_variants),
     .plan = plan,
@@ -118,6 +119,7 @@ static const wm_variant stride_variants[] = {
 
 const wm_workload wm_coalescing_stride = {
     .name = "coalescing/stride",
+    .control = "strided",
     .summary = "copies every stride-th float",
     WM_TABLES(stride_params, stride_variants),
     .plan = plan,
@@ -144,6 +146,7 @@ static const wm_variant offset_variants[] = {
 
 const wm_workload wm_coalescing_offset = {
     .name = "coalescing/offset",
+    .control = "shifted",
     .summary = "copies floats from an address that is not aligned",
     WM_TABLES(offset_params, offset_variants),
     .plan = plan,

@@ -95,6 +95,7 @@ static const wm_variant variants[] = {
 
 const wm_workload wm_coalescing_gather = {
     .name = "coalescing/gather",
+    .control = "random",
     .summary = "looks indices up in a table",
     WM_TABLES(params, variants),
     .plan = plan,

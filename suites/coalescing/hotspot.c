@@ -97,6 +97,7 @@ static const wm_param_spec params[] = {
 
 static const wm_variant variants[] = {
     {.name = "naive",
+     .teaches = true,
      .idea = "a warp takes a column of cells",
      .config = "hotspot_naive",
      .run = run},
@@ -108,6 +109,7 @@ static const wm_variant variants[] = {
 
 const wm_workload wm_coalescing_hotspot = {
     .name = "coalescing/hotspot",
+    .control = "coalesced",
     .summary = "steps a five-point heat stencil",
     WM_TABLES(params, variants),
     .plan = plan,

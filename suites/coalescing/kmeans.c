@@ -103,6 +103,7 @@ static const wm_variant variants[] = {
 
 const wm_workload wm_coalescing_kmeans = {
     .name = "coalescing/kmeans",
+    .control = "naive",
     .summary = "labels each point with its nearest centre",
     WM_TABLES(params, variants),
     .plan = plan,

@@ -72,6 +72,7 @@ static const wm_variant variants[] = {
 
 const wm_workload wm_coalescing_layout = {
     .name = "coalescing/layout",
+    .control = "aos",
     .summary = "reads three of each particle's eight fields",
     WM_TABLES(params, variants),
     .plan = plan,

@@ -99,9 +99,10 @@ static wm_status run_naive(wm_trial *trial) {
     return launch(trial, "columns_naive", shape, COLUMNS_OUT);
 }
 
-static wm_status run_coalesced(wm_trial *trial) {
+/* The variant's config names its kernel for the rows. */
+static wm_status run_by_warps(wm_trial *trial) {
     const uint64_t side = wm_coalescing_size(trial->problem);
-    WM_TRY(launch(trial, "rows_coalesced", wm_coalescing_warps(side), ROWS_OUT));
+    WM_TRY(launch(trial, trial->variant->config, wm_coalescing_warps(side), ROWS_OUT));
     return launch(trial, "columns_sliced",
                   wm_shape_tiled(side, 1, COALESCING_WARP, 1, COALESCING_WARP, COLUMN_SLICES),
                   COLUMNS_OUT);
@@ -111,14 +112,23 @@ static const wm_param_spec params[] = {
     WM_COUNT_PARAM("size", LARGEST_SIDE, 8192, 384, "rows and columns")};
 
 static const wm_variant variants[] = {
-    {.name = "naive", .idea = "a thread for each row, then for each column", .run = run_naive},
+    {.name = "naive",
+     .teaches = true,
+     .idea = "a thread for each row, then for each column",
+     .run = run_naive},
+    {.name = "parallel",
+     .idea = "a warp for each row, with a run for each lane; then a block for each 32 columns",
+     .config = "rows_parallel",
+     .run = run_by_warps},
     {.name = "coalesced",
-     .idea = "a warp for each row, then a block for each 32 columns",
-     .run = run_coalesced},
+     .idea = "the same threads, but a row's lanes read side by side",
+     .config = "rows_coalesced",
+     .run = run_by_warps},
 };
 
 const wm_workload wm_coalescing_atax = {
     .name = "coalescing/atax",
+    .control = "parallel",
     .summary = "multiplies a vector by a matrix, then by its transpose",
     WM_TABLES(params, variants),
     .plan = plan,
@@ -128,6 +138,7 @@ const wm_workload wm_coalescing_atax = {
 
 const wm_workload wm_coalescing_mvt = {
     .name = "coalescing/mvt",
+    .control = "parallel",
     .summary = "multiplies one vector by a matrix, and another by its transpose",
     WM_TABLES(params, variants),
     .plan = plan,

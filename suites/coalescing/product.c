@@ -101,6 +101,7 @@ static const wm_param_spec params[] = {
 
 static const wm_variant gemm_variants[] = {
     {.name = "naive",
+     .teaches = true,
      .idea = "a warp takes a column of C",
      .config = "gemm_naive",
      .run = run_plain},
@@ -116,6 +117,7 @@ static const wm_variant gemm_variants[] = {
 
 const wm_workload wm_coalescing_gemm = {
     .name = "coalescing/gemm",
+    .control = "coalesced",
     .summary = "multiplies two matrices",
     WM_TABLES(params, gemm_variants),
     .plan = plan,
@@ -136,6 +138,7 @@ static const wm_variant syrk_variants[] = {
 
 const wm_workload wm_coalescing_syrk = {
     .name = "coalescing/syrk",
+    .control = "naive",
     .summary = "multiplies a matrix by its transpose",
     WM_TABLES(params, syrk_variants),
     .plan = plan,

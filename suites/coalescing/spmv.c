@@ -105,6 +105,7 @@ static const wm_variant variants[] = {
 
 const wm_workload wm_coalescing_spmv = {
     .name = "coalescing/spmv",
+    .control = "naive",
     .summary = "multiplies a vector by a sparse matrix",
     WM_TABLES(params, variants),
     .plan = plan,

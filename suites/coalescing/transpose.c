@@ -107,6 +107,7 @@ static const wm_param_spec params[] = {
 static const wm_variant variants[] = {
     {.name = "naive", .idea = "read rows, write columns", .config = &naive, .run = run},
     {.name = "tiled",
+     .teaches = true,
      .idea = "turn a tile in shared memory, so that stores coalesce too",
      .config = &tiled,
      .run = run},
@@ -121,6 +122,7 @@ static const wm_variant variants[] = {
 
 const wm_workload wm_coalescing_transpose = {
     .name = "coalescing/transpose",
+    .control = "naive",
     .summary = "transposes a matrix of floats",
     .params = params,
     .param_count = WM_COUNT(params),

@@ -256,6 +256,7 @@ static const wm_param_spec params[] = {{.name = "bodies",
 
 const wm_workload wm_compaction_collisions = {
     .name = "compaction/collisions",
+    .control = "none",
     .summary = "simulates bodies in a heap that attract each other and merge",
     .params = params,
     .param_count = WM_COUNT(params),

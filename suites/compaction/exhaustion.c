@@ -155,6 +155,7 @@ static const wm_variant variants[] = {WM_HEAP_VARIANTS(.image = "compaction/synt
 
 const wm_workload wm_compaction_exhaustion = {
     .name = "compaction/exhaustion",
+    .control = "none",
     .summary = "allocates from a heap that has room but no free block",
     .params = params,
     .param_count = WM_COUNT(params),

@@ -189,6 +189,7 @@ static const wm_param_spec params[] = {
 
 static const wm_variant variants[] = {
     {.name = "atomic",
+     .teaches = true,
      .idea = "append through an atomic counter, in any order",
      .run = run_atomic,
      .finish = finish_atomic,
@@ -211,6 +212,7 @@ static const wm_variant variants[] = {
 
 const wm_workload wm_compaction_select = {
     .name = "compaction/select",
+    .control = "scan",
     .summary = "picks the sparse blocks from a list",
     .params = params,
     .param_count = WM_COUNT(params),

@@ -160,6 +160,7 @@ static const wm_variant variants[] = {
 
 const wm_workload wm_compaction_synthetic = {
     .name = "compaction/synthetic",
+    .control = "none",
     .summary = "sweeps the objects of a fragmented heap, as it is and after compaction",
     .params = params,
     .param_count = WM_COUNT(params),

@@ -257,6 +257,7 @@ static const wm_param_spec params[] = {{.name = "size",
 
 const wm_workload wm_compaction_wator = {
     .name = "compaction/wator",
+    .control = "none",
     .summary = "simulates fish and sharks that are born and die in a heap",
     .params = params,
     .param_count = WM_COUNT(params),

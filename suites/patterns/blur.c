@@ -192,6 +192,7 @@ static const wm_param_spec params[] = {
 
 static const wm_variant variants[] = {
     {.name = "naive",
+     .teaches = true,
      .idea = "read the whole square from global memory",
      RUNG(run, "blur_naive", NULL, {BLUR_LANES, BLUR_ROWS}, BLUR_ROWS)},
     {.name = "separable",
@@ -211,6 +212,7 @@ static const wm_variant variants[] = {
 
 const wm_workload wm_patterns_blur = {
     .name = "patterns/blur",
+    .control = "separable",
     .summary = "a Gaussian blur of each slice of an image",
     .params = params,
     .param_count = WM_COUNT(params),

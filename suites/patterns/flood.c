@@ -150,18 +150,25 @@ static const wm_param_spec params[] = {WM_AUTOMATON_PARAMS(4096, 224, 16, 8)};
 
 static const wm_variant variants[] = {
     {.name = "naive",
+     .teaches = true,
      .idea = "an array of structs, read from global memory",
      RUNG("flood_naive", STRUCTS, FLOOD_LANES, 0)},
+    {.name = "vector",
+     .idea = "read and write each struct as one 16-byte vector",
+     RUNG("flood_vector", STRUCTS, FLOOD_LANES, 0)},
     {.name = "soa",
      .idea = "a plane for each field, so that accesses coalesce",
      RUNG("flood_soa", DENSE_PLANES, FLOOD_LANES, 0)},
     {.name = "shared",
+     .teaches = true,
      .idea = "load a tile and its halo once, into shared memory",
      RUNG("flood_shared", DENSE_PLANES, FLOOD_LANES, 0)},
     {.name = "aligned",
+     .teaches = true,
      .idea = "align the rows, and load the tile as 16-byte vectors",
      RUNG("flood_aligned", ALIGNED_PLANES, FLOOD_LANES, 0)},
     {.name = "wide",
+     .teaches = true,
      .idea = "widen the tile, so that fewer of its sectors are halo",
      RUNG("flood_wide", ALIGNED_PLANES, FLOOD_WIDE, 0)},
     {.name = "multicell",
@@ -174,6 +181,7 @@ static const wm_variant variants[] = {
 
 const wm_workload wm_patterns_flood = {
     .name = "patterns/flood",
+    .control = "vector",
     .summary = "rain water that runs over terrain, as a cellular automaton",
     .params = params,
     .param_count = WM_COUNT(params),

@@ -92,6 +92,7 @@ static const wm_variant variants[] = {WM_PIPELINE_VARIANTS("denoise", run_unfuse
 
 const wm_workload wm_scratchpad_denoise = {
     .name = "scratchpad/denoise",
+    .control = "separate",
     .summary = "denoises each slice of an image by anisotropic diffusion",
     .fill = wm_pipeline_fill,
     WM_PIPELINE_FIELDS,

@@ -156,6 +156,7 @@ static const wm_variant variants[] = {WM_PIPELINE_VARIANTS("edges", run_unfused)
 
 const wm_workload wm_scratchpad_edges = {
     .name = "scratchpad/edges",
+    .control = "separate",
     .summary = "finds the edges in each slice of an image, by Canny's method",
     .fill = wm_pipeline_fill,
     .describe = describe,

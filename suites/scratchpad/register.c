@@ -140,6 +140,7 @@ static const wm_variant variants[] = {WM_PIPELINE_VARIANTS("register", run_unfus
 
 const wm_workload wm_scratchpad_register = {
     .name = "scratchpad/register",
+    .control = "separate",
     .summary = "takes one step of demons registration on each slice of an image",
     .fill = fill,
     WM_PIPELINE_FIELDS,

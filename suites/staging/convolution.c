@@ -146,6 +146,7 @@ static const wm_variant variants[] = {WM_LADDER_VARIANTS};
 
 const wm_workload wm_staging_convolution = {
     .name = "staging/convolution",
+    .control = "load_store",
     .summary = "filters each slice of an image with 5 x 5 weights, from tiles with a halo",
     .params = params,
     .param_count = WM_COUNT(params),

@@ -154,6 +154,7 @@ static const wm_variant variants[] = {
 
 const wm_workload wm_staging_sgemm = {
     .name = "staging/sgemm",
+    .control = "load_store",
     .summary = "multiplies two matrices of floats, from strided tiles",
     .params = params,
     .param_count = WM_COUNT(params),

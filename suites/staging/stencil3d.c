@@ -100,6 +100,7 @@ static const wm_variant variants[] = {WM_LADDER_VARIANTS};
 
 const wm_workload wm_staging_stencil3d = {
     .name = "staging/stencil3d",
+    .control = "load_store",
     .summary = "applies a seven-point stencil to a volume, from rolling planes",
     .params = params,
     .param_count = WM_COUNT(params),

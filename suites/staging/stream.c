@@ -81,6 +81,7 @@ static const wm_variant variants[] = {WM_LADDER_VARIANTS};
 
 const wm_workload wm_staging_stream = {
     .name = "staging/stream",
+    .control = "load_store",
     .summary = "passes an array through shared memory, with a chosen amount of arithmetic",
     .params = params,
     .param_count = WM_COUNT(params),

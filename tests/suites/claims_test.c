@@ -52,4 +52,12 @@ START_TEST(each_fits_the_registry) {
 }
 END_TEST
 
-TEST_SUITE(TEST(each_fits_the_registry));
+START_TEST(each_workload_has_a_control) {
+    for (wm_registry next = wm_builtin_workloads; *next != NULL; next++) {
+        ck_assert_msg((*next)->control != NULL && has_variant(*next, (*next)->control),
+                      "%s has no control", (*next)->name);
+    }
+}
+END_TEST
+
+TEST_SUITE(TEST(each_fits_the_registry), TEST(each_workload_has_a_control));

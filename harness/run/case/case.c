@@ -40,7 +40,10 @@ wm_status wm_case_name_rows(const wm_job *job, const wm_device_info *device, wm_
         row->params = job->params;
         row->variant = variants[i]->name;
         row->idea = variants[i]->idea;
-        row->standing = variants[i]->vendor ? WM_VENDOR : WM_CONTENDER;
+        row->standing = variants[i]->vendor  ? WM_VENDOR
+                        : variants[i]->aside ? WM_ASIDE
+                                             : WM_CONTENDER;
+        row->control = job->workload->control;
         row->baseline = variants[0]->name;
         row->device = device->id;
         row->case_index = job->index;

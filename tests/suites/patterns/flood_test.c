@@ -56,7 +56,10 @@ END_TEST
 
 START_TEST(each_rung_removes_its_own_cost) {
     const wm_case_rows *rows = TEST_RUN("patterns/flood", "width=352 height=120 steps=4");
-    ASSERT_FEWER(GLOBAL_LOAD_SECTORS, "soa", "naive");
+    ck_assert_uint_eq(TEST_COUNT(test_row(rows, "vector"), GLOBAL_STORE_SECTORS),
+                      352 * 120 * 4 / 2);
+    ASSERT_FEWER(GLOBAL_LOAD_SECTORS, "vector", "naive");
+    ASSERT_FEWER(GLOBAL_LOAD_SECTORS, "soa", "vector");
     ASSERT_FEWER(GLOBAL_LOAD_SECTORS, "shared", "soa");
     ASSERT_FEWER(GLOBAL_LOAD_REQUESTS, "aligned", "shared");
     ASSERT_FEWER(GLOBAL_LOAD_SECTORS, "wide", "aligned");
