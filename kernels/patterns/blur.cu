@@ -5,6 +5,7 @@
 //   shared     gives each of those passes a tile in shared memory
 //   onepass    does both passes on one tile, so the image between them is never stored
 //   fused      adds 16-byte accesses and 4 x 8 pixels a thread, with the second pass in registers
+//   streaming  walks a warp down its columns, so that no row pass is repeated
 #include "kernels/patterns/blur.h"
 
 __constant__ float blur_weights[BLUR_WEIGHTS];
@@ -304,3 +305,115 @@ __device__ void blur_fused(float *__restrict__ out, const float *__restrict__ in
 BLUR_FUSED(4, 6)
 BLUR_FUSED(8, 5)
 BLUR_FUSED(16, 4)
+
+// Four pixels from column x on, which is a multiple of four.
+__device__ inline float4 load_vector(const float *in, int x, int y, const blur_image &image) {
+    const float *row = row_at(in, clamp(y, image.height), image);
+    if (image.width % BLUR_VECTOR == 0 && unsigned(x) < unsigned(image.width)) {
+        return *reinterpret_cast<const float4 *>(row + x);
+    }
+    return {row[clamp(x, image.width)], row[clamp(x + 1, image.width)],
+            row[clamp(x + 2, image.width)], row[clamp(x + 3, image.width)]};
+}
+
+// A lane's share of a batch of rows: its own vector of each, and one vector of all their halos.
+template <int REACH>
+struct row_batch {
+    static constexpr int ROWS = 4;
+    static constexpr int HALO = vector_tile<REACH>::HALO;
+    static_assert(ROWS * 2 * HALO <= BLUR_LANES, "a lane for each vector of the halos");
+    using buffer = float4[ROWS][vector_tile<REACH>::COLUMNS];
+
+    const int halo_row = threadIdx.x / (2 * HALO);
+    const int side = threadIdx.x % (2 * HALO);
+    const int halo_column = side < HALO ? side : side + BLUR_LANES;
+    float4 own[ROWS];
+    float4 halo;
+
+    __device__ void load(const float *in, int left, int top, const blur_image &image) {
+#pragma unroll
+        for (int i = 0; i < ROWS; i++) {
+            own[i] = load_vector(in, left + threadIdx.x * BLUR_VECTOR, top + i, image);
+        }
+        if (halo_row < ROWS) {
+            halo =
+                load_vector(in, left + (halo_column - HALO) * BLUR_VECTOR, top + halo_row, image);
+        }
+    }
+
+    __device__ void share(buffer &rows) const {
+        __syncwarp();
+#pragma unroll
+        for (int i = 0; i < ROWS; i++) {
+            rows[i][HALO + threadIdx.x] = own[i];
+        }
+        if (halo_row < ROWS) {
+            rows[halo_row][halo_column] = halo;
+        }
+        __syncwarp();
+    }
+};
+
+// A warp walks down `run` rows of 128 columns, and loads each batch while it works on the last. A
+// lane keeps the unfinished sums of the rows within reach. Each moves up one register as it gains
+// its term, so the walk needs no unrolling and no copies.
+template <int REACH>
+__device__ void blur_streaming(float *__restrict__ out, const float *__restrict__ in,
+                               const blur_image &image, int run) {
+    using batch = row_batch<REACH>;
+    __shared__ typename batch::buffer buffers[BLUR_FUSED_WARPS];
+    const int left = (blockIdx.x * BLUR_FUSED_WARPS + threadIdx.y) * BLUR_FUSED_WIDTH;
+    const int top = blockIdx.y * run;
+    const int bottom = min(top + run, image.height);
+    if (left >= image.width) {
+        return;
+    }
+    float pending[2 * REACH + 1][BLUR_VECTOR] = {};
+    batch next;
+    // The first turn only loads.
+#pragma unroll 1
+    for (int first = top - REACH - batch::ROWS; first < bottom + REACH; first += batch::ROWS) {
+        const bool loaded = first >= top - REACH;
+        if (loaded) {
+            next.share(buffers[threadIdx.y]);
+        }
+        if (first + batch::ROWS < bottom + REACH) {
+            next.load(in, left, first + batch::ROWS, image);
+        }
+#pragma unroll 1
+        for (int i = 0; loaded && i < batch::ROWS; i++) {
+            float across[BLUR_VECTOR];
+            blur_vector<REACH>(across, &buffers[threadIdx.y][i][threadIdx.x]);
+#pragma unroll
+            for (int tap = 0; tap <= 2 * REACH; tap++) {
+#pragma unroll
+                for (int x = 0; x < BLUR_VECTOR; x++) {
+                    const float term = weight(abs(tap - REACH));
+                    pending[tap][x] = tap == 2 * REACH ? term * across[x]
+                                                       : fmaf(term, across[x], pending[tap + 1][x]);
+                }
+            }
+            const int y = first + i - REACH;
+            if (y >= top && y < bottom) {
+                store_vector(out, left + threadIdx.x * BLUR_VECTOR, y, pending[0], image);
+            }
+        }
+    }
+}
+
+#define BLUR_STREAMING(REACH)                                                                      \
+    extern "C" __global__ void __launch_bounds__(BLUR_LANES *BLUR_FUSED_WARPS,                     \
+                                                 BLUR_STREAMING_BLOCKS(REACH))                     \
+        blur_streaming_##REACH(float *__restrict__ out, const float *__restrict__ in,              \
+                               blur_image image, int run) {                                        \
+        blur_streaming<REACH>(out, in, image, run);                                                \
+    }
+
+BLUR_STREAMING(2)
+BLUR_STREAMING(4)
+BLUR_STREAMING(6)
+BLUR_STREAMING(8)
+BLUR_STREAMING(10)
+BLUR_STREAMING(12)
+BLUR_STREAMING(14)
+BLUR_STREAMING(16)

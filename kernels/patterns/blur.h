@@ -16,6 +16,9 @@ enum {
     BLUR_WEIGHTS = 2 * BLUR_CENTRE + 1
 };
 
+/* `streaming` has a kernel for each even radius. An SM's registers hold this many of its blocks. */
+#define BLUR_STREAMING_BLOCKS(reach) (512 / (8 * (reach) + 80))
+
 /* Slices follow each other without gaps, and blockIdx.z picks one. */
 typedef struct {
     int width;

@@ -34,10 +34,22 @@ enum {
     LIFE_PANEL_WARPS = 4 /* in a block */
 };
 
+/* A bit a cell, with halos traded between warps. */
+enum {
+    LIFE_BAND_WORDS = 8, /* in a row of a band */
+    LIFE_BAND_WIDTH = LIFE_BAND_WORDS * LIFE_WORD_BITS - 2 * LIFE_PANEL_STEPS,
+    LIFE_BAND_ROWS = 8, /* a thread's strip */
+    LIFE_BAND_HALO =
+        LIFE_PANEL_STEPS / LIFE_BAND_ROWS, /* strips at each end of a band or a block */
+    LIFE_BAND_THREADS = 128,
+    LIFE_BAND_STORED = LIFE_BAND_THREADS - 2 * LIFE_BAND_HALO /* strips, by a block */
+};
+
 typedef struct {
     unsigned width; /* in cells */
     unsigned height;
-    unsigned pitch; /* from a row to the next, in bytes or words; of panels, their strips */
+    unsigned
+        pitch; /* from a row to the next, in bytes or words; of panels or bands, their strips */
     unsigned rule;
     unsigned steps; /* that this launch takes */
 } life_board;

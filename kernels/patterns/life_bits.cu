@@ -3,9 +3,9 @@
 //   lop3       packs 32 cells in a word, and counts neighbours with full adders
 //   bitpacked  keeps 128 x 16 cells in each lane's registers for 16 generations
 //
-// Each has a kernel for B3/S23, and one named _any for every other rule.
+// Each has a kernel for B3/S23, and one named _any for every other rule. life_traded.cu ends
+// the ladder.
 #include "kernels/patterns/life_rule.cuh"
-#include "kernels/patterns/torus.cuh"
 
 using cell = unsigned char;
 
@@ -56,8 +56,7 @@ extern "C" __global__ void life_lop3_any(unsigned *out, const unsigned *in, life
 // The layout of `bitpacked`:
 //
 // - The board is cut into panels of 96 columns. The last runs on round the torus, so it is full.
-// - A panel's row is four words, and column c is bit c / 4 of word c % 4. A cell's neighbours are
-//   then the same bit of the words beside it, and only two words in four need a shift.
+// - A panel's row is four interleaved words.
 // - A warp reads 96 columns and the next 32, and stores the middle 96 of those in its own panel.
 //   So each launch turns the torus by 16 columns, and a warp reads two panels instead of three.
 // - A lane holds a strip of 16 rows. Row i of every strip is stored together, so lanes coalesce.
@@ -65,13 +64,8 @@ constexpr unsigned WORDS = LIFE_PANEL_WORDS;
 constexpr unsigned STORED_BITS = LIFE_PANEL_WIDTH / WORDS;
 constexpr unsigned HALO_BITS = LIFE_PANEL_STEPS / WORDS;
 
-struct alignas(16) panel_row {
-    unsigned words[WORDS];
-};
-
-struct row_sums {
-    bit_sum words[WORDS];
-};
+using panel_row = woven_row<WORDS>;
+using row_sums = woven_sums<WORDS>;
 
 __device__ inline unsigned count_panels(const life_board &board) {
     return (board.width + LIFE_PANEL_WIDTH - 1) / LIFE_PANEL_WIDTH;
@@ -125,23 +119,12 @@ __device__ void load_strip(panel_row (&rows)[LIFE_STRIP_ROWS], const panel_row *
     }
 }
 
-__device__ inline row_sums sum_across(const panel_row &row) {
-    row_sums sums;
-#pragma unroll
-    for (unsigned j = 0; j < WORDS; j++) {
-        const unsigned west = j > 0 ? row.words[j - 1] : row.words[WORDS - 1] << 1;
-        const unsigned east = j + 1 < WORDS ? row.words[j + 1] : row.words[0] >> 1;
-        sums.words[j] = full_adder(west, row.words[j], east);
-    }
-    return sums;
-}
-
 // One generation. Lanes trade the sums of their edge rows, so no row is summed twice.
 template <class Rule>
 __device__ void advance_strip(panel_row (&rows)[LIFE_STRIP_ROWS], Rule rule) {
     constexpr unsigned LAST = LIFE_STRIP_ROWS - 1;
     const row_sums last = sum_across(rows[LAST]);
-    row_sums row = sum_across(rows[0]);
+    const row_sums row = sum_across(rows[0]);
     row_sums above;
     row_sums beyond;
 #pragma unroll
@@ -151,17 +134,7 @@ __device__ void advance_strip(panel_row (&rows)[LIFE_STRIP_ROWS], Rule rule) {
         beyond.words[j] = {__shfl_down_sync(~0U, row.words[j].ones, 1),
                            __shfl_down_sync(~0U, row.words[j].twos, 1)};
     }
-#pragma unroll
-    for (unsigned i = 0; i <= LAST; i++) {
-        const row_sums below = i == LAST ? beyond : i + 1 == LAST ? last : sum_across(rows[i + 1]);
-#pragma unroll
-        for (unsigned j = 0; j < WORDS; j++) {
-            rows[i].words[j] =
-                next_bits(rule, rows[i].words[j], above.words[j], row.words[j], below.words[j]);
-        }
-        above = row;
-        row = below;
-    }
+    advance_rows(rows, rule, above, row, last, [&] { return beyond; });
 }
 
 // A warp takes 128 x 512 cells, with no shared memory and no barrier. Their rim goes wrong, one
@@ -216,17 +189,6 @@ extern "C" __global__ void __launch_bounds__(LIFE_LANES *LIFE_PANEL_WARPS)
 
 // Conversions from and to dense rows of bytes. They are not measured.
 
-// The `count` cells from column x on, `stride` apart, as the bits of a word.
-__device__ unsigned gather(const cell *row, unsigned x, unsigned stride, unsigned count,
-                           unsigned width) {
-    unsigned word = 0;
-#pragma unroll 1
-    for (unsigned bit = 0; bit < count; bit++) {
-        word |= unsigned(row[wrap<0>(x + bit * stride, width)]) << bit;
-    }
-    return word;
-}
-
 extern "C" __global__ void life_pack_words(unsigned *out, const cell *dense, life_board board) {
     const unsigned x = blockIdx.x * blockDim.x + threadIdx.x;
     const size_t y = blockIdx.y * blockDim.y + threadIdx.y;
@@ -261,10 +223,8 @@ extern "C" __global__ void life_unpack_panels(cell *dense, const panel_row *in, 
     const unsigned x = blockIdx.x * blockDim.x + threadIdx.x;
     const unsigned y = blockIdx.y * blockDim.y + threadIdx.y;
     if (x < board.width && y < board.height) {
-        const unsigned launches = (board.steps + LIFE_PANEL_STEPS - 1) / LIFE_PANEL_STEPS;
         const unsigned column = x % LIFE_PANEL_WIDTH;
         const unsigned word = in[place_of(x / LIFE_PANEL_WIDTH, y, board)].words[column % WORDS];
-        dense[size_t(y) * board.width + (x + launches * LIFE_PANEL_STEPS) % board.width] =
-            word >> column / WORDS & 1;
+        dense[turned_cell(x, y, board)] = word >> column / WORDS & 1;
     }
 }

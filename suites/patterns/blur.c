@@ -7,6 +7,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -16,6 +17,7 @@ enum {
 };
 enum {
     MOST_SLICES = 65535, /* in a launch */
+    SHORTEST_RUN = 12,   /* of a streaming warp, in radii */
     PIECE = 1024         /* pixels of a row that the reference works on together */
 };
 
@@ -129,7 +131,7 @@ static wm_status dump(const wm_case *problem, size_t buffer, const void *data, c
 typedef struct {
     const char *kernel;
     const char *second_kernel; /* NULL if there is one pass */
-    uint32_t tile[2];          /* pixels that a block writes, across and down */
+    uint32_t tile[2];          /* pixels that a block writes, across and down; 0 if it varies */
     uint32_t warps;
 } rung;
 
@@ -147,20 +149,29 @@ static wm_status setup(wm_trial *trial) {
     return wm_trial_write(trial, address, weights, sizeof weights);
 }
 
-static wm_status launch(wm_trial *trial, const char *kernel, size_t to, size_t from) {
+/* A block writes `rows` rows. Only a streaming kernel is told so. */
+static wm_status launch_rows(wm_trial *trial, const char *kernel, size_t to, size_t from,
+                             uint32_t rows) {
     const blur_case *blur = trial->problem->state;
     const wm_volume *volume = &blur->volume;
     const rung *own = trial->variant->config;
     blur_image image = {(int)volume->width, (int)volume->height, (int)blur->radius};
-    wm_shape shape = wm_shape_tiled(volume->width, volume->height, own->tile[0], own->tile[1],
-                                    BLUR_LANES, own->warps);
+    wm_shape shape =
+        wm_shape_tiled(volume->width, volume->height, own->tile[0], rows, BLUR_LANES, own->warps);
     for (uint64_t slice = 0; slice < volume->depth; slice += MOST_SLICES) {
         const uint64_t offset = slice * volume->width * volume->height * sizeof(float);
+        const wm_arg arguments[] = {WM_PTR(trial->buffers[to] + offset),
+                                    WM_PTR(trial->buffers[from] + offset), WM_STRUCT(image),
+                                    WM_I32(rows)};
         shape.grid.z = (uint32_t)wm_min(volume->depth - slice, MOST_SLICES);
-        WM_TRY(WM_LAUNCH(trial, kernel, shape, WM_PTR(trial->buffers[to] + offset),
-                         WM_PTR(trial->buffers[from] + offset), WM_STRUCT(image)));
+        WM_TRY(wm_trial_launch(trial, NULL, kernel, shape, arguments,
+                               WM_COUNT(arguments) - (own->tile[1] != 0)));
     }
     return WM_OK;
+}
+
+static wm_status launch(wm_trial *trial, const char *kernel, size_t to, size_t from) {
+    return launch_rows(trial, kernel, to, from, ((const rung *)trial->variant->config)->tile[1]);
 }
 
 static wm_status run(wm_trial *trial) {
@@ -176,6 +187,20 @@ static wm_status run_fused(wm_trial *trial) {
     const int64_t radius = ((const blur_case *)trial->problem->state)->radius;
     const char *wider = radius <= 8 ? "blur_fused_8" : "blur_fused_16";
     return launch(trial, radius <= 4 ? "blur_fused_4" : wider, OUT, IN);
+}
+
+/* Runs are as long as they can be while the blocks fill the card once, since each starts with rows
+ * that it does not store. */
+static wm_status run_streaming(wm_trial *trial) {
+    const blur_case *blur = trial->problem->state;
+    const rung *own = trial->variant->config;
+    const uint64_t reach = wm_round_up((uint64_t)blur->radius, 2);
+    const uint64_t strips = wm_divide_up(blur->volume.width, own->tile[0]) * blur->volume.depth;
+    const uint64_t runs = wm_max(trial->card->sms * BLUR_STREAMING_BLOCKS(reach) / strips, 1);
+    const uint64_t rows = wm_max(wm_divide_up(blur->volume.height, runs), SHORTEST_RUN * reach);
+    char kernel[32];
+    snprintf(kernel, sizeof kernel, "blur_streaming_%u", (unsigned)reach);
+    return launch_rows(trial, kernel, OUT, IN, (uint32_t)wm_round_up(rows, BLUR_VECTOR));
 }
 
 static const wm_param_spec params[] = {
@@ -208,6 +233,9 @@ static const wm_variant variants[] = {
     {.name = "fused",
      .idea = "16-byte accesses and 32 pixels a thread, with the second pass in registers",
      RUNG(run_fused, NULL, NULL, {BLUR_FUSED_WIDTH, BLUR_TILE_HEIGHT}, BLUR_FUSED_WARPS)},
+    {.name = "streaming",
+     .idea = "walk down the columns with the sums in registers, and repeat no row pass",
+     RUNG(run_streaming, NULL, NULL, {(BLUR_FUSED_WIDTH * BLUR_FUSED_WARPS), 0}, BLUR_FUSED_WARPS)},
 };
 
 const wm_workload wm_patterns_blur = {

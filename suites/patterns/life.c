@@ -24,6 +24,7 @@ typedef enum {
     ALIGNED_BYTES,
     WORDS,
     PANELS,
+    BANDS,
     LAYOUT_COUNT
 } layout_kind;
 
@@ -37,12 +38,17 @@ typedef struct {
 } layout;
 
 static layout layout_of(layout_kind kind, const wm_automaton *grid) {
-    if (kind == PANELS) {
-        const uint64_t words = wm_divide_up(grid->width, LIFE_PANEL_WIDTH) * LIFE_PANEL_WORDS;
+    if (kind == PANELS || kind == BANDS) {
+        const bool bands = kind == BANDS;
+        const uint64_t words = bands
+                                   ? wm_divide_up(grid->width, LIFE_BAND_WIDTH) * LIFE_BAND_WORDS
+                                   : wm_divide_up(grid->width, LIFE_PANEL_WIDTH) * LIFE_PANEL_WORDS;
+        const uint64_t rows = bands ? LIFE_BAND_ROWS : LIFE_STRIP_ROWS;
         /* Two strips' rows fill a sector. */
-        const uint64_t strips = wm_round_up(wm_divide_up(grid->height, LIFE_STRIP_ROWS), 2);
-        return (layout){"life_pack_panels", "life_unpack_panels", words, strips,
-                        words * strips * LIFE_STRIP_ROWS * sizeof(uint32_t)};
+        const uint64_t strips = wm_round_up(wm_divide_up(grid->height, rows), 2);
+        return (layout){bands ? "life_pack_bands" : "life_pack_panels",
+                        bands ? "life_unpack_bands" : "life_unpack_panels", words, strips,
+                        words * strips * rows * sizeof(uint32_t)};
     }
     if (kind == WORDS) {
         const uint64_t words = wm_divide_up(grid->width, LIFE_WORD_BITS);
@@ -190,14 +196,24 @@ static wm_status setup(wm_trial *trial) {
                    trial->buffers[START]);
 }
 
+static wm_shape shape_of(const rung *own, const life_board *board) {
+    if (own->layout != BANDS) {
+        return wm_shape_tiled(board->width, board->height, own->tile[0], own->tile[1],
+                              own->block[0], own->block[1]);
+    }
+    const uint64_t halos = UINT64_C(2) * LIFE_BAND_HALO;
+    const uint64_t strips = wm_divide_up(board->width, LIFE_BAND_WIDTH) *
+                            (wm_divide_up(board->height, LIFE_BAND_ROWS) + halos);
+    return wm_shape_linear(strips - halos, LIFE_BAND_STORED, LIFE_BAND_THREADS);
+}
+
 static wm_status launch(wm_trial *trial, wm_address to, wm_address from, uint32_t steps) {
     const life_trial *state = trial->state;
     const rung *own = state->own;
     life_board board = state->board;
     board.steps = steps;
     const bool tuned = board.rule == LIFE_CONWAY || own->any_rule_kernel == NULL;
-    const wm_shape shape = wm_shape_tiled(board.width, board.height, own->tile[0], own->tile[1],
-                                          own->block[0], own->block[1]);
+    const wm_shape shape = shape_of(own, &board);
     return WM_LAUNCH(trial, tuned ? own->kernel : own->any_rule_kernel, shape, WM_PTR(to),
                      WM_PTR(from), WM_STRUCT(board));
 }
@@ -260,6 +276,10 @@ static const wm_variant variants[] = {
      RUNG("life_bitpacked", "life_bitpacked_any", PANELS,
           {(LIFE_PANEL_WARPS * LIFE_PANEL_WIDTH), LIFE_PANEL_HEIGHT},
           {LIFE_LANES, LIFE_PANEL_WARPS}, LIFE_PANEL_STEPS)},
+    {.name = "traded",
+     .idea = "trade edge rows between warps, so that little of the work is halo",
+     .image = "patterns/life_traded",
+     RUNG("life_traded", "life_traded_any", BANDS, .steps = LIFE_PANEL_STEPS)},
 };
 
 const wm_workload wm_patterns_life = {

@@ -73,7 +73,28 @@ START_TEST(the_best_rung_is_tuned_for_wide_filters_too) {
 }
 END_TEST
 
-TEST_SUITE(TEST_LOOP(verifies_at_awkward_sizes, WM_COUNT(shapes)),
+START_TEST(streaming_verifies_and_is_tuned_at_every_radius) {
+    const int radius = _i + 1;
+    const wm_case_rows *rows =
+        TEST_RUN("patterns/blur",
+                 test_format("width=%d height=%d radius=%d", 130 + _i, 13 * radius + 14, radius),
+                 "streaming");
+    test_assert_verified(rows);
+    assert_tuned(rows->items);
+}
+END_TEST
+
+START_TEST(streaming_repeats_no_row_pass) {
+    const wm_case_rows *rows =
+        TEST_RUN("patterns/blur", "width=512 height=192 radius=16", "fused streaming");
+    ck_assert_uint_lt(2 * TEST_COUNT(test_row(rows, "streaming"), THREAD_INSTRUCTIONS),
+                      TEST_COUNT(test_row(rows, "fused"), THREAD_INSTRUCTIONS));
+}
+END_TEST
+
+TEST_SUITE(TEST_LOOP(streaming_verifies_and_is_tuned_at_every_radius, 16),
+           TEST(streaming_repeats_no_row_pass),
+           TEST_LOOP(verifies_at_awkward_sizes, WM_COUNT(shapes)),
            TEST(a_point_spreads_into_a_gaussian), TEST(each_rung_removes_its_own_cost),
            TEST(the_best_rung_moves_little_more_than_the_image),
            TEST_LOOP(the_best_rung_is_tuned_for_wide_filters_too, 2));

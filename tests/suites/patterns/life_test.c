@@ -28,12 +28,14 @@ START_TEST(verifies_at_awkward_sizes) {
 }
 END_TEST
 
-static const char *const large_shapes[] = {"width=383 height=479", "width=385 height=481",
-                                           "width=98 height=967", "width=53 height=101"};
+static const char *const large_shapes[] = {
+    "width=383 height=479", "width=385 height=481", "width=98 height=967",
+    "width=53 height=101",  "width=223 height=9",   "width=224 height=993",
+    "width=225 height=17",  "width=451 height=320", "width=670 height=3"};
 
 START_TEST(tiles_meet_after_whole_launches) {
     test_assert_verified(TEST_RUN("patterns/life", test_format("%s steps=35", large_shapes[_i]),
-                                  "lop3 bitpacked", .seed = (uint64_t)_i));
+                                  "lop3 bitpacked traded", .seed = (uint64_t)_i));
 }
 END_TEST
 
@@ -53,8 +55,9 @@ static const char *write_soup(const char *rule) {
     return test_write("soup.rle", test_format("x = 67, y = 29, rule = %s\n%s!", rule, cells));
 }
 
-static const char *const rules[] = {"B3/S23",      "B36/S23",      "B1357/S1357", "B2/S",
-                                    "B02468/S048", "B3678/S34678", "B/S012345678"};
+static const char *const rules[] = {"B3/S23",       "B36/S23",       "B1357/S1357",
+                                    "B2/S",         "B02468/S048",   "B3678/S34678",
+                                    "B/S012345678", "B3/S012345678", "B0125/S1678"};
 
 START_TEST(verifies_under_other_rules) {
     const char *settings =
@@ -120,6 +123,28 @@ START_TEST(the_best_rung_is_within_its_budget) {
 }
 END_TEST
 
+/* PTX has more instructions than the machine code, for which the bound is meant. */
+START_TEST(trading_halos_meets_the_budget) {
+    const wm_row *row =
+        TEST_RUN("patterns/life", "width=2240 height=1984 steps=16", "traded")->items;
+    ck_assert_double_le((double)TEST_COUNT(row, THREAD_INSTRUCTIONS) / (2240.0 * 1984 * 16), 0.44);
+    assert_tuned(row);
+}
+END_TEST
+
+START_TEST(a_known_rule_has_a_shorter_circuit) {
+    double counts[2];
+    for (size_t i = 0; i < WM_COUNT(counts); i++) {
+        const char *soup = write_soup(i == 0 ? "B36/S23" : "B36/S234");
+        const wm_row *row =
+            TEST_RUN("patterns/life", test_format("size=67 pattern=%s", soup), "traded")->items;
+        counts[i] = (double)TEST_COUNT(row, THREAD_INSTRUCTIONS);
+        assert_tuned(row);
+    }
+    ck_assert_double_lt(counts[0], 0.6 * counts[1]);
+}
+END_TEST
+
 static const struct {
     const char *name;
     int size;
@@ -127,7 +152,7 @@ static const struct {
     const char *variants;
 } published[] = {{"r-pentomino", 64, 30, NULL},
                  {"gosper-gun", 64, 30, NULL},
-                 {"r-pentomino", 640, 1103, "bitpacked"},
+                 {"r-pentomino", 640, 1103, "traded"},
                  {"gosper-gun", 384, 600, "lop3 bitpacked"}};
 
 START_TEST(matches_the_populations_from_golly) {
@@ -147,5 +172,6 @@ TEST_SUITE(TEST(a_pattern_may_name_the_boards_own_torus),
            TEST_LOOP(verifies_under_other_rules, WM_COUNT(rules)),
            TEST(known_patterns_have_their_populations),
            TEST(refuses_a_pattern_larger_than_the_board), TEST(each_rung_removes_its_own_cost),
-           TEST(the_best_rung_is_within_its_budget),
+           TEST(the_best_rung_is_within_its_budget), TEST(trading_halos_meets_the_budget),
+           TEST(a_known_rule_has_a_shorter_circuit),
            TEST_CORPUS(matches_the_populations_from_golly, WM_COUNT(published)));
