@@ -39,6 +39,13 @@ __device__ __forceinline__ void add_term(float (&sums)[SUMS][SUMS], const float 
     }
 }
 
+// A 16-byte access needs its registers in order. If the sums were stored as they are, each would
+// lie in the register bank of the factor that it is multiplied by. Adding zero lets ptxas place
+// them.
+__device__ __forceinline__ float4 chunk_of(const float *sums) {
+    return {sums[0] + 0, sums[1] + 0, sums[2] + 0, sums[3] + 0};
+}
+
 template <class Mechanism>
 __device__ __forceinline__ void multiply(const async::TensorMap &a_map,
                                          const async::TensorMap &b_map, staging_descriptor a,
@@ -79,10 +86,9 @@ __device__ __forceinline__ void multiply(const async::TensorMap &a_map,
         const unsigned y = top + row + i / STAGING_CHUNK * ROW_GAP + i % STAGING_CHUNK;
         if (y < a.width) {
             float *target = c + size_t(y) * b.width;
-            staging::store_chunk(target, left + column, b.width,
-                                 {sums[i][0], sums[i][1], sums[i][2], sums[i][3]});
+            staging::store_chunk(target, left + column, b.width, chunk_of(sums[i]));
             staging::store_chunk(target, left + column + COLUMN_GAP, b.width,
-                                 {sums[i][4], sums[i][5], sums[i][6], sums[i][7]});
+                                 chunk_of(sums[i] + STAGING_CHUNK));
         }
     }
 }
