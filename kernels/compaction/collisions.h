@@ -2,7 +2,7 @@
 #ifndef WM_KERNELS_COMPACTION_COLLISIONS_H
 #define WM_KERNELS_COMPACTION_COLLISIONS_H
 
-#include <stdint.h>
+#include "kernels/compaction/heap/layout.h"
 
 /* A body in the input and the output, where it is found by its number. */
 typedef struct {
@@ -10,6 +10,14 @@ typedef struct {
     int32_t position[2]; /* on a torus of COLLISIONS_SIDE */
     int32_t velocity[2];
 } collisions_body;
+
+/* The bodies without a heap: an array for each field. */
+typedef struct {
+    HEAP_POINTER(uint64_t) links;
+    HEAP_POINTER(int32_t) words;
+    uint32_t pitch;
+    uint32_t arrived;
+} collisions_array;
 
 enum {
     COLLISIONS_BODY, /* the only type; it has one link */

@@ -11,7 +11,7 @@ static const wm_application *application_of(const wm_trial *trial) {
     return trial->problem->workload->config;
 }
 
-static wm_status reset(wm_trial *trial) {
+wm_status wm_application_reset(wm_trial *trial) {
     WM_TRY(wm_heap_clear(trial, trial->state));
     return application_of(trial)->populate(trial, trial->state);
 }
@@ -19,18 +19,10 @@ static wm_status reset(wm_trial *trial) {
 static wm_status compact_if_due(wm_trial *trial, wm_heap *heap, uint32_t steps_done) {
     const int64_t every = wm_case_integer(trial->problem, "every");
     const int64_t k2 = wm_case_integer(trial->problem, "k2");
-    for (uint32_t type = 0; type < heap->layout.type_count; type++) {
-        bool due = every != 0 && steps_done % every == 0;
-        if (!due && k2 != 0 && heap->method != WM_COMPACT_NEVER) {
-            uint32_t candidates = 0;
-            WM_TRY(wm_heap_candidates(trial, heap, type, &candidates));
-            due = candidates >= k2;
-        }
-        if (due) {
-            WM_TRY(wm_heap_compact(trial, heap, type));
-        }
+    if (every != 0 && steps_done % every == 0) {
+        return wm_heap_compact_all(trial, heap, 0);
     }
-    return WM_OK;
+    return k2 == 0 ? WM_OK : wm_heap_compact_all(trial, heap, (uint32_t)k2);
 }
 
 static wm_status observe(wm_trial *trial, const wm_heap *heap, history *seen) {
@@ -61,7 +53,7 @@ static wm_status simulate(wm_trial *trial, history *seen) {
     return WM_OK;
 }
 
-static wm_status run(wm_trial *trial) {
+wm_status wm_application_run(wm_trial *trial) {
     return simulate(trial, NULL);
 }
 
@@ -74,7 +66,7 @@ static double mean(const double *values, size_t count) {
 }
 
 /* Observing takes launches and read-backs, so it gets a run of its own. */
-static wm_status setup(wm_trial *trial) {
+wm_status wm_application_setup(wm_trial *trial) {
     const uint64_t moments = (uint64_t)wm_case_integer(trial->problem, "steps") + 1;
     wm_heap *heap = NULL;
     history seen = {0};
@@ -83,7 +75,7 @@ static wm_status setup(wm_trial *trial) {
     WM_NEW(trial->arena, seen.blocks, moments, trial->error);
     trial->state = heap;
     WM_TRY(wm_heap_create(trial, heap, application_of(trial)->shape(trial->problem)));
-    WM_TRY(reset(trial));
+    WM_TRY(wm_application_reset(trial));
     WM_TRY(observe(trial, heap, &seen));
     WM_TRY(simulate(trial, &seen));
     WM_TRY(wm_heap_check_room(trial, heap));
@@ -93,14 +85,11 @@ static wm_status setup(wm_trial *trial) {
     return wm_trial_metric(trial, "blocks_mean", mean(seen.blocks, seen.count));
 }
 
-static wm_status finish(wm_trial *trial) {
+wm_status wm_application_finish(wm_trial *trial) {
     WM_TRY(wm_heap_check_room(trial, trial->state));
     WM_TRY(wm_heap_add_effort(trial, trial->state));
     return application_of(trial)->export_outputs(trial, trial->state);
 }
-
-const wm_variant wm_application_variants[WM_APPLICATION_VARIANTS] = {
-    WM_HEAP_VARIANTS(.setup = setup, .reset = reset, .run = run, .finish = finish)};
 
 void wm_application_reserve(wm_case *problem) {
     const wm_application *application = problem->workload->config;

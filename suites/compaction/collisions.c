@@ -14,10 +14,10 @@ enum {
     END
 };
 
-/* At these limits the total mass is under 2^21. A momentum is at most 1023 times that and a pull at
- * most 400 times, so both fit in 32 bits. */
+/* While the total mass is under 2^21, a momentum, which is at most 1023 times that, and a pull, at
+ * most 400 times, both fit in 32 bits. So where there are very many bodies, all are of mass 1. */
 enum {
-    MOST_BODIES = 1 << 16,
+    MOST_MASS = (1 << 21) - 1,
     MOST_STEPS = 1 << 10,
     HEAVIEST_ARRIVAL = 2,
     BODIES_PER_ARRIVAL = 128
@@ -56,7 +56,21 @@ enum {
     NOBODY = INT32_MAX
 };
 
+static uint32_t array_pitch(const wm_case *problem) {
+    return (uint32_t)wm_round_up(all_bodies(problem), HEAP_SLOTS);
+}
+
+static uint64_t array_bytes(const wm_case *problem) {
+    return (uint64_t)array_pitch(problem) / HEAP_SLOTS * COLLISIONS_BLOCK_BYTES;
+}
+
 static wm_status plan(wm_case *problem) {
+    if (all_bodies(problem) > MOST_MASS) {
+        return WM_FAIL(problem->error, WM_BAD_INPUT,
+                       "%u bodies would arrive in all, and the limit is %d; lower bodies or steps",
+                       all_bodies(problem), MOST_MASS);
+    }
+    wm_case_reserve(problem, "array", array_bytes(problem));
     const uint64_t words = all_bodies(problem) * (sizeof(collisions_body) / sizeof(int32_t));
     wm_case_add_buffer(problem, "start", WM_I32, words, WM_ROLE_IN);
     wm_case_add_buffer(problem, "end", WM_I32, words, WM_ROLE_OUT);
@@ -70,7 +84,8 @@ static wm_status fill(wm_case *problem) {
     collisions_body *bodies = problem->buffers[START].initial;
     wm_random random = wm_random_start(problem->seed, START);
     for (collisions_body *body = bodies; body < bodies + count; body++) {
-        body->mass = 1 + (int32_t)wm_random_below(&random, HEAVIEST_ARRIVAL);
+        body->mass =
+            1 + (int32_t)wm_random_below(&random, wm_min(HEAVIEST_ARRIVAL, MOST_MASS / count));
         for (size_t axis = 0; axis < 2; axis++) {
             body->position[axis] = (int32_t)wm_random_below(&random, COLLISIONS_SIDE);
             body->velocity[axis] =
@@ -200,9 +215,24 @@ static heap_layout shape(const wm_case *problem) {
                          .types = {{1, COLLISIONS_WORDS, {[COLLISIONS_BODY] = 1}}}};
 }
 
+/* The bodies are in `heap`, or if that is NULL in the trial's array. */
+static wm_arg store_of(const wm_trial *trial, const wm_heap *heap) {
+    return heap != NULL ? WM_HEAP_ARG(heap) : (wm_arg){trial->state, sizeof(collisions_array)};
+}
+
+#define KERNEL(heap, name) ((heap) != NULL ? "collisions_" name : "collisions_array_" name)
+
+static wm_status list(wm_trial *trial, const wm_heap *heap) {
+    return heap == NULL ? WM_OK : wm_heap_list(trial, heap, COLLISIONS_BODY);
+}
+
 static wm_status arrive(wm_trial *trial, const wm_heap *heap, uint32_t first, uint32_t end) {
-    return WM_LAUNCH(trial, "collisions_arrive", wm_heap_threads(end - first), WM_HEAP_ARG(heap),
-                     WM_PTR(trial->buffers[START]), WM_U32(first), WM_U32(end));
+    if (heap == NULL) {
+        ((collisions_array *)trial->state)->arrived = end;
+    }
+    return WM_LAUNCH(trial, KERNEL(heap, "arrive"), wm_heap_threads(end - first),
+                     store_of(trial, heap), WM_PTR(trial->buffers[START]), WM_U32(first),
+                     WM_U32(end));
 }
 
 static wm_status populate(wm_trial *trial, wm_heap *heap) {
@@ -213,21 +243,46 @@ static wm_status run_step(wm_trial *trial, const wm_heap *heap, uint32_t step) {
     const wm_case *problem = trial->problem;
     const uint64_t bodies = arrived(problem, step + 1);
     const wm_shape grid = wm_heap_for_each(trial, bodies);
-    WM_TRY(wm_heap_list(trial, heap, COLLISIONS_BODY));
-    WM_TRY(WM_LAUNCH(trial, "collisions_merge", grid, WM_HEAP_ARG(heap)));
-    WM_TRY(WM_LAUNCH(trial, "collisions_advance", grid, WM_HEAP_ARG(heap)));
+    WM_TRY(list(trial, heap));
+    WM_TRY(WM_LAUNCH(trial, KERNEL(heap, "merge"), grid, store_of(trial, heap)));
+    WM_TRY(WM_LAUNCH(trial, KERNEL(heap, "advance"), grid, store_of(trial, heap)));
     WM_TRY(arrive(trial, heap, arrived(problem, step), (uint32_t)bodies));
-    WM_TRY(wm_heap_list(trial, heap, COLLISIONS_BODY));
-    return WM_LAUNCH(trial, "collisions_attract", wm_heap_threads(bodies * WM_WARP_SIZE),
-                     WM_HEAP_ARG(heap), WM_F32(reach_squared(problem)));
+    WM_TRY(list(trial, heap));
+    return WM_LAUNCH(trial, KERNEL(heap, "attract"), wm_heap_threads(bodies * WM_WARP_SIZE),
+                     store_of(trial, heap), WM_F32(reach_squared(problem)));
 }
 
 static wm_status export_outputs(wm_trial *trial, const wm_heap *heap) {
     const wm_case *problem = trial->problem;
     WM_TRY(wm_trial_fill(trial, trial->buffers[END], 0, wm_buffer_bytes(&problem->buffers[END])));
-    WM_TRY(wm_heap_list(trial, heap, COLLISIONS_BODY));
-    return WM_LAUNCH(trial, "collisions_export", wm_heap_for_each(trial, all_bodies(problem)),
-                     WM_HEAP_ARG(heap), WM_PTR(trial->buffers[END]));
+    WM_TRY(list(trial, heap));
+    return WM_LAUNCH(trial, KERNEL(heap, "export"), wm_heap_for_each(trial, all_bodies(problem)),
+                     store_of(trial, heap), WM_PTR(trial->buffers[END]));
+}
+
+static wm_status setup_array(wm_trial *trial) {
+    collisions_array *array = NULL;
+    WM_NEW(trial->arena, array, 1, trial->error);
+    trial->state = array;
+    WM_TRY(wm_trial_allocate(trial, "bodies", array_bytes(trial->problem), &array->links));
+    array->pitch = array_pitch(trial->problem);
+    array->words = array->links + array->pitch * sizeof(uint64_t);
+    return WM_OK;
+}
+
+static wm_status reset_array(wm_trial *trial) {
+    return populate(trial, NULL);
+}
+
+static wm_status run_array(wm_trial *trial) {
+    for (uint32_t step = 0; step < wm_case_integer(trial->problem, "steps"); step++) {
+        WM_TRY(run_step(trial, NULL, step));
+    }
+    return WM_OK;
+}
+
+static wm_status finish_array(wm_trial *trial) {
+    return export_outputs(trial, NULL);
 }
 
 static wm_status describe(wm_trial *trial, const void *const *outputs) {
@@ -242,17 +297,18 @@ static wm_status describe(wm_trial *trial, const void *const *outputs) {
 
 static const wm_param_spec params[] = {{.name = "bodies",
                                         .least = 1,
-                                        .most = MOST_BODIES,
+                                        .most = MOST_MASS,
                                         .gpu_default = 24576,
                                         .cpu_default = 768,
                                         .help = "bodies at the start"},
-                                       {.name = "steps",
-                                        .least = 1,
-                                        .most = MOST_STEPS,
-                                        .gpu_default = 24,
-                                        .cpu_default = 16,
-                                        .help = "time steps"},
+                                       WM_APPLICATION_STEPS(MOST_STEPS, 24, 16, "time steps"),
                                        WM_APPLICATION_PARAMS};
+
+static const wm_variant variants[] = {
+    WM_APPLICATION_VARIANTS,
+    WM_APPLICATION_ARRAY(.setup = setup_array, .reset = reset_array, .run = run_array,
+                         .finish = finish_array),
+};
 
 const wm_workload wm_compaction_collisions = {
     .name = "compaction/collisions",
@@ -260,8 +316,8 @@ const wm_workload wm_compaction_collisions = {
     .summary = "simulates bodies in a heap that attract each other and merge",
     .params = params,
     .param_count = WM_COUNT(params),
-    .variants = wm_application_variants,
-    .variant_count = WM_APPLICATION_VARIANTS,
+    .variants = variants,
+    .variant_count = WM_COUNT(variants),
     .config = &(const wm_application){shape, populate, run_step, export_outputs},
     .plan = plan,
     .fill = fill,

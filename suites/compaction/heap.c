@@ -4,6 +4,7 @@ static const char image[] = "compaction/heap";
 
 enum {
     MOST_ASKERS = 1 << 15, /* several times the warps that any card holds at once */
+    DRAIN_THREADS = 4,     /* for each block of the heap */
     WAVES = 4              /* of a for-each, so that a partial last one costs little */
 };
 
@@ -70,23 +71,42 @@ static wm_status run_phase(wm_trial *trial, const wm_heap *heap, const char *ker
                           WM_U32(type), WM_U32(sources));
 }
 
+/* A bit for each type that some link can refer to. */
+static uint32_t linked_types(const heap_layout *layout) {
+    uint32_t linked = 0;
+    for (uint32_t holder = 0; holder < layout->type_count; holder++) {
+        for (uint32_t type = 0; type < layout->type_count; type++) {
+            linked |= (uint32_t)(layout->types[holder].links_to[type] != 0) << type;
+        }
+    }
+    return linked;
+}
+
+static wm_status rewrite_links(wm_trial *trial, const wm_heap *heap, uint32_t type,
+                               uint32_t sources) {
+    const uint64_t threads = wm_divide_up(heap->layout.blocks, HEAP_REWRITE_BLOCKS) * WM_WARP_SIZE;
+    WM_TRY(wm_trial_phase(trial, "rewrite"));
+    if (((linked_types(&heap->layout) >> type) & 1) == 0) {
+        return WM_OK;
+    }
+    return run_phase(trial, heap, "heap_rewrite", threads, type, sources);
+}
+
 /* With no sources, this is the rewrite that follows all passes. */
 static wm_status rewrite(wm_trial *trial, const wm_heap *heap, uint32_t type, uint32_t sources) {
-    const heap_layout *layout = &heap->layout;
-    uint32_t links = 0;
-    for (uint32_t holder = 0; holder < layout->type_count; holder++) {
-        links |= layout->types[holder].links_to[type];
+    WM_TRY(rewrite_links(trial, heap, type, sources));
+    if (heap->root_count == 0) {
+        return WM_OK;
     }
-    const uint64_t threads = wm_divide_up(layout->blocks, HEAP_REWRITE_BLOCKS) * WM_WARP_SIZE;
-    WM_TRY(wm_trial_phase(trial, "rewrite"));
-    if (links != 0) {
-        WM_TRY(run_phase(trial, heap, "heap_rewrite", threads, type, sources));
-    }
-    return heap->root_count == 0
-               ? WM_OK
-               : WM_LAUNCH_FROM(trial, image, "heap_rewrite_roots",
-                                wm_heap_threads(heap->root_count), WM_HEAP_ARG(heap), WM_U32(type),
-                                WM_U32(sources), WM_PTR(heap->roots), WM_U32(heap->root_count));
+    return WM_LAUNCH_FROM(trial, image,
+                          heap->root_width == 0 ? "heap_rewrite_roots" : "heap_rewrite_short_roots",
+                          wm_heap_threads(heap->root_count), WM_HEAP_ARG(heap), WM_U32(type),
+                          WM_U32(sources), WM_PTR(heap->roots), WM_U32(heap->root_count));
+}
+
+static wm_status end_pass(wm_trial *trial, wm_heap *heap) {
+    heap->passes++;
+    return heap->after_pass == NULL ? WM_OK : heap->after_pass(trial);
 }
 
 static wm_status run_pass(wm_trial *trial, wm_heap *heap, uint32_t type, uint32_t sources) {
@@ -101,25 +121,96 @@ static wm_status run_pass(wm_trial *trial, wm_heap *heap, uint32_t type, uint32_
     }
     WM_TRY(wm_trial_phase(trial, "update"));
     WM_TRY(run_phase(trial, heap, "heap_update", blocks, type, sources));
-    heap->passes++;
-    return heap->after_pass == NULL ? WM_OK : heap->after_pass(trial);
+    return end_pass(trial, heap);
 }
 
-wm_status wm_heap_compact(wm_trial *trial, wm_heap *heap, uint32_t type) {
+static wm_status run_passes(wm_trial *trial, wm_heap *heap, uint32_t type, uint32_t least) {
     const uint32_t passes_before = heap->passes;
-    while (heap->method != WM_COMPACT_NEVER) {
+    for (;; least = heap->k1 + 1) {
         uint32_t candidates = 0;
         WM_TRY(wm_trial_phase(trial, "list"));
         WM_TRY(wm_heap_candidates(trial, heap, type, &candidates));
         const uint32_t sources = candidates / (heap->layout.factor + 1);
-        if (candidates <= heap->k1 || sources == 0) {
+        if (candidates < least || sources == 0) {
             break;
         }
         WM_TRY(run_pass(trial, heap, type, sources));
     }
-    return heap->method == WM_COMPACT_REWRITE_ONCE && heap->passes > passes_before
-               ? rewrite(trial, heap, type, 0)
-               : WM_OK;
+    if (heap->method == WM_COMPACT_REWRITE_ONCE && heap->passes > passes_before) {
+        return rewrite(trial, heap, type, 0);
+    }
+    return WM_OK;
+}
+
+static wm_status for_each_block(wm_trial *trial, const wm_heap *heap, const char *kernel,
+                                uint32_t argument) {
+    return WM_LAUNCH_FROM(trial, image, kernel, wm_heap_threads(heap->layout.blocks),
+                          WM_HEAP_ARG(heap), WM_U32(argument));
+}
+
+static wm_shape one_warp(void) {
+    return wm_shape_linear(1, 1, WM_WARP_SIZE);
+}
+
+static wm_status drain(wm_trial *trial, wm_heap *heap, uint32_t type, uint32_t least) {
+    WM_TRY(wm_trial_phase(trial, "list"));
+    WM_TRY(for_each_block(trial, heap, "heap_rank", 1U << type));
+    WM_TRY(WM_LAUNCH_FROM(trial, image, "heap_plan_drain", one_warp(), WM_HEAP_ARG(heap),
+                          WM_U32(type), WM_U32(least)));
+    WM_TRY(for_each_block(trial, heap, "heap_sort", type));
+    WM_TRY(wm_trial_phase(trial, "copy"));
+    /* Few of the heap's blocks are sources, so a warp for each would mostly idle. */
+    WM_TRY(WM_LAUNCH_FROM(trial, image, "heap_drain",
+                          wm_heap_for_each(trial, (uint64_t)heap->layout.blocks * DRAIN_THREADS),
+                          WM_HEAP_ARG(heap), WM_U32(type)));
+    WM_TRY(wm_trial_phase(trial, "update"));
+    WM_TRY(for_each_block(trial, heap, "heap_settle", type));
+    WM_TRY(rewrite(trial, heap, type, HEAP_PLANNED));
+    return end_pass(trial, heap);
+}
+
+static wm_status gather(wm_trial *trial, wm_heap *heap, uint32_t least) {
+    const uint32_t height = heap->root_count / heap->root_width;
+    const uint64_t patches =
+        wm_divide_up(heap->root_width, HEAP_PATCH) * wm_divide_up(height, HEAP_PATCH);
+    WM_TRY(for_each_block(trial, heap, "heap_rank", (1U << heap->layout.type_count) - 1));
+    WM_TRY(list(trial, heap, HEAP_FREE, 0));
+    WM_TRY(WM_LAUNCH_FROM(trial, image, "heap_plan_gather", one_warp(), WM_HEAP_ARG(heap),
+                          WM_U32(least)));
+    WM_TRY(WM_LAUNCH_FROM(trial, image, "heap_gather", wm_heap_threads(patches * WM_WARP_SIZE),
+                          WM_HEAP_ARG(heap), WM_PTR(heap->roots), WM_U32(heap->root_width),
+                          WM_U32(height), WM_U32(linked_types(&heap->layout))));
+    WM_TRY(WM_LAUNCH_FROM(trial, image, "heap_reopen", wm_heap_threads(heap->layout.blocks),
+                          WM_HEAP_ARG(heap)));
+    for (uint32_t type = 0; type < heap->layout.type_count; type++) {
+        WM_TRY(rewrite_links(trial, heap, type, HEAP_PLANNED));
+    }
+    return end_pass(trial, heap);
+}
+
+static wm_status compact(wm_trial *trial, wm_heap *heap, uint32_t type, uint32_t least) {
+    switch (heap->method) {
+    case WM_COMPACT_NEVER:
+        return WM_OK;
+    case WM_COMPACT_DRAIN:
+        return drain(trial, heap, type, least);
+    case WM_COMPACT_GATHER:
+        return gather(trial, heap, least);
+    default:
+        return run_passes(trial, heap, type, least);
+    }
+}
+
+wm_status wm_heap_compact(wm_trial *trial, wm_heap *heap, uint32_t type) {
+    return compact(trial, heap, type, heap->k1 + 1);
+}
+
+wm_status wm_heap_compact_all(wm_trial *trial, wm_heap *heap, uint32_t least) {
+    const uint32_t turns = heap->method == WM_COMPACT_GATHER ? 1 : heap->layout.type_count;
+    for (uint32_t type = 0; type < turns; type++) {
+        WM_TRY(compact(trial, heap, type, (uint32_t)wm_max(least, heap->k1 + 1)));
+    }
+    return WM_OK;
 }
 
 wm_status wm_heap_census(wm_trial *trial, const wm_heap *heap, uint32_t type, heap_census *census) {
@@ -148,6 +239,7 @@ double wm_heap_fragmentation(const wm_heap *heap, uint32_t type, heap_census cen
 wm_status wm_heap_add_effort(wm_trial *trial, const wm_heap *heap) {
     heap_counters counters;
     WM_TRY(wm_heap_counters(trial, heap, &counters));
-    WM_TRY(wm_trial_metric(trial, "passes", heap->passes));
+    const bool planned = heap->method == WM_COMPACT_DRAIN || heap->method == WM_COMPACT_GATHER;
+    WM_TRY(wm_trial_metric(trial, "passes", planned ? counters.planned_passes : heap->passes));
     return wm_trial_metric(trial, "moves", (double)counters.moves);
 }

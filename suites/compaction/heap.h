@@ -8,23 +8,25 @@
 typedef enum {
     WM_COMPACT_NEVER,
     WM_COMPACT_REWRITE_EACH_PASS,
-    WM_COMPACT_REWRITE_ONCE
+    WM_COMPACT_REWRITE_ONCE,
+    WM_COMPACT_DRAIN, /* the device plans this and the next */
+    WM_COMPACT_GATHER
 } wm_compact_method;
+
+#define WM_HEAP_VARIANT(rung, method, text, ...)                                                   \
+    { .name = (rung), .idea = (text), .config = &(const wm_compact_method){method}, __VA_ARGS__ }
 
 /* The suite's ladder. The arguments are the steps, and any other fields, of each variant. */
 #define WM_HEAP_VARIANTS(...)                                                                      \
-    {.name = "none",                                                                               \
-     .idea = "leave the heap fragmented",                                                          \
-     .config = &(const wm_compact_method){WM_COMPACT_NEVER},                                       \
-     __VA_ARGS__},                                                                                 \
-        {.name = "compactgpu",                                                                     \
-         .idea = "merge sparse blocks in passes, and rewrite references in each",                  \
-         .config = &(const wm_compact_method){WM_COMPACT_REWRITE_EACH_PASS},                       \
-         __VA_ARGS__},                                                                             \
-    {                                                                                              \
-        .name = "deferred", .idea = "rewrite references once, after the last pass",                \
-        .config = &(const wm_compact_method){WM_COMPACT_REWRITE_ONCE}, __VA_ARGS__                 \
-    }
+    WM_HEAP_VARIANT("none", WM_COMPACT_NEVER, "leave the heap fragmented", __VA_ARGS__),           \
+        WM_HEAP_VARIANT("compactgpu", WM_COMPACT_REWRITE_EACH_PASS,                                \
+                        "merge sparse blocks in passes, and rewrite references in each",           \
+                        __VA_ARGS__),                                                              \
+        WM_HEAP_VARIANT("deferred", WM_COMPACT_REWRITE_ONCE,                                       \
+                        "rewrite references once, after the last pass", __VA_ARGS__),              \
+        WM_HEAP_VARIANT("onepass", WM_COMPACT_DRAIN,                                               \
+                        "empty the emptiest blocks in one pass that the device plans",             \
+                        __VA_ARGS__)
 
 #define WM_HEAP_FACTOR_PARAM                                                                       \
     {                                                                                              \
@@ -45,11 +47,12 @@ typedef struct {
     wm_address census;
     wm_compact_method method;
     uint32_t k1;
-    uint32_t passes; /* since the heap was cleared */
+    uint32_t passes; /* that the host has launched since the heap was cleared */
 
     /* The owner may set these. */
     wm_address roots; /* references outside the heap, which compaction keeps right */
     uint32_t root_count;
+    uint32_t root_width; /* if not 0, the roots are a grid of heap::short_ref, this many in a row */
     wm_trial_step after_pass;
 } wm_heap;
 
@@ -73,8 +76,13 @@ wm_shape wm_heap_threads(uint64_t items);
 /* The launch of a kernel that calls heap::for_each on up to about so many objects. */
 wm_shape wm_heap_for_each(const wm_trial *trial, uint64_t objects);
 
-/* Compacts one type by the heap's method. Its phases are list, copy, forward, rewrite, update. */
+/* Compacts one type by the heap's method. Its phases are list, copy, forward, rewrite and update;
+ * a planned pass forwards as it copies. */
 wm_status wm_heap_compact(wm_trial *trial, wm_heap *heap, uint32_t type);
+
+/* Compacts each type that has at least `least` candidates; gathering takes all types together. The
+ * host waits to count them, unless the device plans the pass. */
+wm_status wm_heap_compact_all(wm_trial *trial, wm_heap *heap, uint32_t least);
 
 /* These make the host wait. */
 wm_status wm_heap_counters(wm_trial *trial, const wm_heap *heap, heap_counters *counters);

@@ -19,18 +19,11 @@ enum {
     SHARK_PERCENT = 4
 };
 
-static uint32_t side(const wm_case *problem) {
-    return (uint32_t)wm_case_integer(problem, "size");
-}
-
-static uint64_t cell_count(const wm_case *problem) {
-    return (uint64_t)side(problem) * side(problem);
-}
-
 static wm_status plan(wm_case *problem) {
-    const uint64_t cells = cell_count(problem);
+    const uint64_t cells = wm_application_sites(problem);
     wm_case_add_buffer(problem, "start", WM_U32, cells, WM_ROLE_IN);
     wm_case_add_buffer(problem, "end", WM_U32, cells, WM_ROLE_OUT);
+    /* It also has room for the plain array. */
     wm_case_add_buffer(problem, "ocean", WM_U64, cells, WM_ROLE_SCRATCH);
     wm_case_add_buffer(problem, "bids", WM_U32, cells, WM_ROLE_SCRATCH);
     problem->work = (double)cells * (double)wm_case_integer(problem, "steps");
@@ -44,7 +37,7 @@ static wm_status plan(wm_case *problem) {
 static wm_status fill(wm_case *problem) {
     uint32_t *start = problem->buffers[START].initial;
     wm_random random = wm_random_start(problem->seed, START);
-    const uint64_t cells = cell_count(problem);
+    const uint64_t cells = wm_application_sites(problem);
     for (uint64_t cell = 0; cell < cells; cell++) {
         const uint64_t draw = wm_random_below(&random, 100);
         const uint32_t age = (uint32_t)wm_random_below(&random, WATOR_FISH_BREEDS) * WATOR_AGE_UNIT;
@@ -170,7 +163,7 @@ static void grant_wishes(void *context, uint64_t begin, uint64_t end) {
 }
 
 static wm_status reference(wm_case *problem) {
-    ocean sea = {problem->buffers[END].expected, problem->state, side(problem)};
+    ocean sea = {problem->buffers[END].expected, problem->state, wm_application_side(problem)};
     memcpy(sea.grid, problem->buffers[START].initial, wm_buffer_bytes(&problem->buffers[START]));
     for (sea.turn = 1; sea.turn <= 2 * wm_case_integer(problem, "steps"); sea.turn++) {
         sea.type = sea.turn % 2 == 1 ? WATOR_FISH : WATOR_SHARK;
@@ -182,20 +175,21 @@ static wm_status reference(wm_case *problem) {
 
 /* Either type may fill the ocean. Only a few lanes of a warp breed at once. */
 static heap_layout shape(const wm_case *problem) {
-    const uint64_t cells = cell_count(problem);
+    const uint64_t cells = wm_application_sites(problem);
     const uint32_t sharks = HEAP_CAPACITY(WATOR_BLOCK_BYTES, 0, WATOR_SHARK_WORDS);
-    return (heap_layout){
-        .blocks = wm_heap_blocks_for(cells, HEAP_SLOTS, cells / 16) +
-                  wm_heap_blocks_for(cells, sharks, cells / 16),
-        .block_bytes = WATOR_BLOCK_BYTES,
-        .type_count = 2,
-        .types = {[WATOR_FISH] = {0, WATOR_FISH_WORDS}, [WATOR_SHARK] = {0, WATOR_SHARK_WORDS}}};
+    return (heap_layout){.blocks = wm_heap_blocks_for(cells, HEAP_SLOTS, cells / 16) +
+                                   wm_heap_blocks_for(cells, sharks, cells / 16),
+                         .block_bytes = WATOR_BLOCK_BYTES,
+                         .type_count = 2,
+                         .types = {[WATOR_FISH] = {0, WATOR_FISH_WORDS, .scratch_words = 1},
+                                   [WATOR_SHARK] = {0, WATOR_SHARK_WORDS, .scratch_words = 1}}};
 }
 
 static wm_status populate(wm_trial *trial, wm_heap *heap) {
-    const uint64_t cells = cell_count(trial->problem);
+    const uint64_t cells = wm_application_sites(trial->problem);
     heap->roots = trial->buffers[OCEAN];
     heap->root_count = (uint32_t)cells;
+    heap->root_width = wm_application_side(trial->problem);
     WM_TRY(wm_trial_fill(trial, trial->buffers[BIDS], 0, cells * sizeof(uint32_t)));
     return WM_LAUNCH(trial, "wator_stock", wm_heap_threads(cells), WM_HEAP_ARG(heap),
                      WM_PTR(heap->roots), WM_PTR(trial->buffers[START]), WM_U32(cells));
@@ -205,12 +199,13 @@ static wm_status run_step(wm_trial *trial, const wm_heap *heap, uint32_t step) {
     static const char *const kernels[][2] = {
         [WATOR_FISH] = {"wator_fish_bid", "wator_fish_move"},
         [WATOR_SHARK] = {"wator_shark_bid", "wator_shark_move"}};
-    const wm_shape grid = wm_heap_for_each(trial, cell_count(trial->problem));
+    const wm_shape grid = wm_heap_for_each(trial, wm_application_sites(trial->problem));
     for (uint32_t type = 0; type < WM_COUNT(kernels); type++) {
         WM_TRY(wm_heap_list(trial, heap, type));
         for (size_t i = 0; i < WM_COUNT(kernels[type]); i++) {
             WM_TRY(WM_LAUNCH(trial, kernels[type][i], grid, WM_HEAP_ARG(heap), WM_PTR(heap->roots),
-                             WM_PTR(trial->buffers[BIDS]), WM_U32(side(trial->problem)),
+                             WM_PTR(trial->buffers[BIDS]),
+                             WM_U32(wm_application_side(trial->problem)),
                              WM_U32(2 * step + type + 1)));
         }
     }
@@ -218,7 +213,7 @@ static wm_status run_step(wm_trial *trial, const wm_heap *heap, uint32_t step) {
 }
 
 static wm_status export_outputs(wm_trial *trial, const wm_heap *heap) {
-    const uint64_t cells = cell_count(trial->problem);
+    const uint64_t cells = wm_application_sites(trial->problem);
     WM_TRY(wm_trial_fill(trial, trial->buffers[END], 0, cells * sizeof(uint32_t)));
     for (uint32_t type = 0; type < heap->layout.type_count; type++) {
         WM_TRY(wm_heap_list(trial, heap, type));
@@ -228,9 +223,37 @@ static wm_status export_outputs(wm_trial *trial, const wm_heap *heap) {
     return WM_OK;
 }
 
+/* The array keeps a state for each cell where the ocean would be, and after those a wish for each.
+ */
+static wm_status reset_array(wm_trial *trial) {
+    const uint64_t bytes = wm_application_sites(trial->problem) * sizeof(uint32_t);
+    WM_TRY(wm_trial_fill(trial, trial->buffers[BIDS], 0, bytes));
+    return wm_trial_copy(trial, trial->buffers[OCEAN], trial->buffers[START], bytes);
+}
+
+static wm_status run_array(wm_trial *trial) {
+    static const char *const kernels[] = {"wator_array_bid", "wator_array_move"};
+    const uint64_t cells = wm_application_sites(trial->problem);
+    const wm_address states = trial->buffers[OCEAN];
+    for (int64_t turn = 1; turn <= 2 * wm_case_integer(trial->problem, "steps"); turn++) {
+        for (size_t i = 0; i < WM_COUNT(kernels); i++) {
+            WM_TRY(WM_LAUNCH(trial, kernels[i], wm_heap_threads(cells), WM_PTR(states),
+                             WM_PTR(states + cells * sizeof(uint32_t)),
+                             WM_PTR(trial->buffers[BIDS]),
+                             WM_U32(wm_application_side(trial->problem)), WM_U32(turn)));
+        }
+    }
+    return WM_OK;
+}
+
+static wm_status finish_array(wm_trial *trial) {
+    return wm_trial_copy(trial, trial->buffers[END], trial->buffers[OCEAN],
+                         wm_application_sites(trial->problem) * sizeof(uint32_t));
+}
+
 static wm_status describe(wm_trial *trial, const void *const *outputs) {
     const uint32_t *grid = outputs[END];
-    const uint64_t cells = cell_count(trial->problem);
+    const uint64_t cells = wm_application_sites(trial->problem);
     double fish = 0;
     double sharks = 0;
     for (uint64_t cell = 0; cell < cells; cell++) {
@@ -241,19 +264,16 @@ static wm_status describe(wm_trial *trial, const void *const *outputs) {
     return wm_trial_metric(trial, "sharks", sharks);
 }
 
-static const wm_param_spec params[] = {{.name = "size",
-                                        .least = 1,
-                                        .most = 1 << 14,
-                                        .gpu_default = 2048,
-                                        .cpu_default = 80,
-                                        .help = "rows and columns of the ocean"},
-                                       {.name = "steps",
-                                        .least = 1,
-                                        .most = 1 << 20,
-                                        .gpu_default = 48,
-                                        .cpu_default = 16,
-                                        .help = "turns of the fish and then the sharks"},
-                                       WM_APPLICATION_PARAMS};
+static const wm_param_spec params[] = {
+    WM_APPLICATION_SIZE(1 << 14, 2048, 80, "rows and columns of the ocean"),
+    WM_APPLICATION_STEPS(1 << 20, 48, 16, "turns of the fish and then the sharks"),
+    WM_APPLICATION_PARAMS};
+
+static const wm_variant variants[] = {
+    WM_APPLICATION_VARIANTS,
+    WM_APPLICATION_ORDERED,
+    WM_APPLICATION_ARRAY(.reset = reset_array, .run = run_array, .finish = finish_array),
+};
 
 const wm_workload wm_compaction_wator = {
     .name = "compaction/wator",
@@ -261,8 +281,8 @@ const wm_workload wm_compaction_wator = {
     .summary = "simulates fish and sharks that are born and die in a heap",
     .params = params,
     .param_count = WM_COUNT(params),
-    .variants = wm_application_variants,
-    .variant_count = WM_APPLICATION_VARIANTS,
+    .variants = variants,
+    .variant_count = WM_COUNT(variants),
     .config = &(const wm_application){shape, populate, run_step, export_outputs},
     .plan = plan,
     .fill = fill,

@@ -54,17 +54,55 @@ __device__ void copy_fields(Field *to, const Field *from, uint32_t count, uint32
     }
 }
 
+// Copies the links, and the words from `first_word` on.
+__device__ inline void copy_object(const heap_layout &heap, uint32_t type, any_ref to, any_ref from,
+                                   uint32_t first_word = 0) {
+    const heap_type &shape = heap.types[type];
+    const uint32_t *source = block_words(heap, from.block());
+    uint32_t *target = block_words(heap, to.block());
+    copy_fields(reinterpret_cast<uint64_t *>(target) + to.slot(),
+                reinterpret_cast<const uint64_t *>(source) + from.slot(), shape.links,
+                shape.capacity);
+    const uint32_t words = (2 * shape.links + first_word) * shape.capacity;
+    copy_fields(target + words + to.slot(), source + words + from.slot(),
+                shape.words - shape.scratch_words - first_word, shape.capacity);
+}
+
+// Where in a block a moved object's new place is kept. The paper's passes use the block's first
+// words. A planned pass uses one of the object's own fields, so that it can copy and forward at
+// once.
+struct forwarding {
+    uint32_t start = 0;
+    uint32_t stride = 1;
+
+    __device__ static forwarding in_own_field(const heap_type &shape) {
+        return shape.words > 0 ? forwarding{2 * shape.links * shape.capacity, 1} : forwarding{0, 2};
+    }
+
+    __device__ uint32_t &of(const heap_layout &heap, any_ref object) const {
+        return block_words(heap, object.block())[start + stride * object.slot()];
+    }
+};
+
 // The blocks that hold forwarding entries in place of objects. Within a pass they are the
-// candidates below R[B]. With `sources` 0, after all passes, they are the free blocks.
+// candidates below R[B]. After all passes, when `sources` is 0, and after a planned one, they are
+// the free blocks.
 struct evacuated {
     const heap_layout &heap;
     uint32_t tag;
-    uint32_t bitmap;
-    uint32_t end;
+    uint32_t bitmap = HEAP_FREE;
+    uint32_t end; // 0 if nothing has moved
+    forwarding entry;
 
     __device__ evacuated(const heap_layout &layout, uint32_t type, uint32_t sources)
-        : heap(layout), tag(type + 1), bitmap(sources == 0 ? HEAP_FREE : HEAP_CANDIDATE + type),
-          end(sources == 0 ? layout.blocks : layout.list[sources]) {
+        : heap(layout), tag(type + 1), end(layout.blocks) {
+        if (sources == HEAP_PLANNED) {
+            end = layout.plan->sources == 0 ? 0 : end;
+            entry = forwarding::in_own_field(layout.types[type]);
+        } else if (sources != 0) {
+            bitmap = HEAP_CANDIDATE + type;
+            end = layout.list[sources];
+        }
     }
 
     __device__ bool holds(uint32_t block) const {
@@ -73,15 +111,26 @@ struct evacuated {
 
     // `object` is what `link` holds. One step suffices within a pass; after several, an object may
     // have moved again, and the entries form a chain.
-    __device__ void follow(any_ref *link, any_ref object) const {
+    template <class Link>
+    __device__ void follow(Link *link, any_ref object) const {
         if (object.tag == tag && holds(object.block())) {
             do {
-                object.place = block_words(heap, object.block())[object.slot()];
+                object.place = entry.of(heap, object);
             } while (holds(object.block()));
-            link->place = object.place;
+            *link = object;
         }
     }
 };
+
+template <class Root>
+__device__ void rewrite_roots(const heap_layout &heap, uint32_t type, uint32_t sources, Root *roots,
+                              uint32_t count) {
+    const uint32_t index = thread_index();
+    const evacuated gone(heap, type, sources);
+    if (index < count && gone.end != 0) {
+        gone.follow(roots + index, roots[index]);
+    }
+}
 
 } // namespace heap
 
@@ -93,14 +142,8 @@ extern "C" __global__ void heap_copy(HEAP_PARAMETER layout, uint32_t type, uint3
     if (source >= sources || !((layout.listed_slots[source] >> slot) & 1)) {
         return;
     }
-    const heap_type &shape = layout.types[type];
-    const any_ref moved = {destination(layout, type, sources, source, slot)};
-    const uint32_t *from = block_words(layout, layout.list[source]);
-    uint32_t *to = block_words(layout, moved.block());
-    copy_fields(reinterpret_cast<uint64_t *>(to) + moved.slot(),
-                reinterpret_cast<const uint64_t *>(from) + slot, shape.links, shape.capacity);
-    const uint32_t words = 2 * shape.links * shape.capacity;
-    copy_fields(to + words + moved.slot(), from + words + slot, shape.words, shape.capacity);
+    copy_object(layout, type, {destination(layout, type, sources, source, slot)},
+                {layout.list[source] * HEAP_SLOTS + slot});
 }
 
 // Phase 2, a kernel of its own because it overwrites what phase 1 reads. HEAP_SLOTS threads for
@@ -133,6 +176,9 @@ extern "C" __global__ void heap_forward(HEAP_PARAMETER layout, uint32_t type, ui
 extern "C" __global__ void heap_rewrite(HEAP_PARAMETER layout, uint32_t type, uint32_t sources) {
     using namespace heap;
     const evacuated gone(layout, type, sources);
+    if (gone.end == 0) {
+        return;
+    }
     const uint32_t first = thread_index() / 32 * HEAP_REWRITE_BLOCKS;
     const uint32_t own = first + lane();
     const uint32_t holder = lane() < HEAP_REWRITE_BLOCKS && own < layout.blocks
@@ -164,10 +210,13 @@ extern "C" __global__ void heap_rewrite(HEAP_PARAMETER layout, uint32_t type, ui
 extern "C" __global__ void heap_rewrite_roots(HEAP_PARAMETER layout, uint32_t type,
                                               uint32_t sources, heap::any_ref *roots,
                                               uint32_t count) {
-    const uint32_t index = heap::thread_index();
-    if (index < count) {
-        heap::evacuated(layout, type, sources).follow(roots + index, roots[index]);
-    }
+    heap::rewrite_roots(layout, type, sources, roots, count);
+}
+
+extern "C" __global__ void heap_rewrite_short_roots(HEAP_PARAMETER layout, uint32_t type,
+                                                    uint32_t sources, heap::short_ref *roots,
+                                                    uint32_t count) {
+    heap::rewrite_roots(layout, type, sources, roots, count);
 }
 
 // Phase 4. A thread for each source and each target. A released block keeps its data.

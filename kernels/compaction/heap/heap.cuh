@@ -66,6 +66,21 @@ struct ref : any_ref {
     }
 };
 
+// A root in half the bytes, for a heap of at most three types. All zeros is null.
+struct short_ref {
+    static constexpr uint32_t TAGS = 4;
+    static_assert(uint64_t(HEAP_MOST_BLOCKS) * HEAP_SLOTS * TAGS <= uint64_t(1) << 32);
+    uint32_t bits;
+
+    __device__ short_ref &operator=(any_ref object) {
+        bits = object.place * TAGS + object.tag;
+        return *this;
+    }
+    __device__ operator any_ref() const {
+        return {bits / TAGS, bits % TAGS};
+    }
+};
+
 // One lane reserves for all lanes of its warp that ask for the same type. The fields start with no
 // particular content. A full heap gives null, and counts it in `refused`.
 __device__ inline any_ref allocate(const heap_layout &heap, uint32_t type) {

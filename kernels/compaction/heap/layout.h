@@ -20,10 +20,15 @@ enum {
     HEAP_LEVELS = 4,     /* of a bitmap; the last is one word */
     HEAP_MOST_BLOCKS = 1 << 24,
     HEAP_MOST_FACTOR = 16,
-    HEAP_THREADS = 256,     /* in a thread block, for every kernel */
-    HEAP_LIST_WORDS = 64,   /* of a bitmap, that a thread block lists */
-    HEAP_REWRITE_BLOCKS = 8 /* that a warp rewrites */
+    HEAP_THREADS = 256,      /* in a thread block, for every kernel */
+    HEAP_LIST_WORDS = 64,    /* of a bitmap, that a thread block lists */
+    HEAP_REWRITE_BLOCKS = 8, /* that a warp rewrites */
+    HEAP_FILLS = HEAP_SLOTS + 1,
+    HEAP_PATCH = 16 /* roots along each side of the square that a warp gathers */
 };
+
+/* In place of a pass's number of sources: the device has planned the pass, and knows. */
+#define HEAP_PLANNED UINT32_MAX
 
 /* The bitmaps. Add a type's index to all but the first. */
 enum {
@@ -43,6 +48,7 @@ typedef struct {
     uint32_t links; /* at most 32 */
     uint32_t words;
     uint32_t links_to[HEAP_TYPES]; /* for each type, a bit for each link that can refer to it */
+    uint32_t scratch_words;        /* its last words, which compaction need not keep */
 
     /* Set by heap_arrange. */
     uint32_t capacity;
@@ -50,11 +56,28 @@ typedef struct {
 } heap_type;
 
 typedef struct {
-    uint64_t moves;   /* of objects, by compaction */
-    uint32_t refused; /* allocations that gave null */
-    uint32_t listed;  /* the length of `list` */
-    uint32_t spare;   /* blocks that are free, or taken and not yet in the bitmaps */
+    uint64_t moves;          /* of objects, by compaction */
+    uint32_t refused;        /* allocations that gave null */
+    uint32_t listed;         /* the length of `list` */
+    uint32_t spare;          /* blocks that are free, or taken and not yet in the bitmaps */
+    uint32_t planned_passes; /* that moved something */
 } heap_counters;
+
+/* What the kernels of planned.cuh tell each other. */
+typedef struct {
+    uint32_t tally[HEAP_TYPES][HEAP_FILLS]; /* blocks by their objects; zeros between passes */
+    uint32_t sources;                       /* blocks to empty; 0 if the pass is not due */
+    uint32_t moves;
+
+    /* For draining. The type's blocks are listed from the emptiest to the fullest. */
+    uint32_t first_entry[HEAP_FILLS + 1]; /* by fill, as are the next two */
+    uint32_t objects_below[HEAP_FILLS];   /* in emptier blocks */
+    uint32_t gaps_above[HEAP_FILLS];      /* in fuller blocks */
+
+    /* For gathering. The free blocks are listed, and each type gets a run of them. */
+    uint32_t run_start[HEAP_TYPES + 1];
+    uint32_t gathered[HEAP_TYPES];
+} heap_plan;
 
 typedef struct {
     uint32_t blocks;
@@ -74,6 +97,7 @@ typedef struct {
     uint32_t level_start[HEAP_LEVELS]; /* in words, from a bitmap's start */
     uint32_t bitmap_words;
     HEAP_POINTER(heap_counters) counters;
+    HEAP_POINTER(heap_plan) plan;
     HEAP_POINTER(uint64_t) bitmaps;
     /* A set bit is a slot that cannot be had: a live one, one past the capacity, or any slot of a
      * free block. */
@@ -105,6 +129,7 @@ static inline uint64_t heap_arrange(heap_layout *heap, uint64_t base) {
     }
     uint64_t next = base;
     heap->counters = (HEAP_POINTER(heap_counters))heap_carve(&next, 1, sizeof(heap_counters));
+    heap->plan = (HEAP_POINTER(heap_plan))heap_carve(&next, 1, sizeof(heap_plan));
     heap->bitmaps =
         (HEAP_POINTER(uint64_t))heap_carve(&next, (uint64_t)HEAP_BITMAPS * heap->bitmap_words, 8);
     heap->occupancy = (HEAP_POINTER(uint64_t))heap_carve(&next, heap->blocks, 8);

@@ -8,7 +8,12 @@ extern "C" __global__ void heap_clear(HEAP_PARAMETER layout) {
     using namespace heap;
     const uint32_t index = thread_index();
     if (index == 0) {
-        *layout.counters = {0, 0, 0, layout.blocks};
+        *layout.counters = {0, 0, 0, layout.blocks, 0};
+    }
+    if (index < HEAP_FILLS) {
+        for (auto &tally : layout.plan->tally) {
+            tally[index] = 0;
+        }
     }
     if (index < layout.blocks) {
         layout.occupancy[index] = NO_ROOM;

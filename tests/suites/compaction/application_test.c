@@ -13,6 +13,14 @@ static const struct {
     {"compaction/collisions", "bodies=65 steps=20 every=1 factor=1"},
     {"compaction/collisions", "bodies=257 steps=10 every=1 factor=2"},
     {"compaction/collisions", "bodies=331 steps=8 every=0 k2=4"},
+    {"compaction/fracture", "size=1 steps=2 every=1"},
+    {"compaction/fracture", "size=2 steps=5 every=1"},
+    {"compaction/fracture", "size=17 steps=14 every=1 factor=1"},
+    {"compaction/fracture", "size=23 steps=9 every=0 k2=5"},
+    {"compaction/generations", "size=1 steps=3 every=1"},
+    {"compaction/generations", "size=2 steps=11 every=1"},
+    {"compaction/generations", "size=17 steps=21 every=1 factor=1"},
+    {"compaction/generations", "size=33 steps=12 every=0 k2=3"},
 };
 
 START_TEST(verifies_at_awkward_sizes) {
@@ -31,9 +39,38 @@ static const struct {
 };
 
 START_TEST(compacts_only_when_a_trigger_fires) {
-    const wm_case_rows *rows = TEST_RUN("compaction/wator", triggers[_i].settings, "deferred");
+    const wm_case_rows *rows =
+        TEST_RUN("compaction/wator", triggers[_i].settings, "deferred onepass ordered");
     test_assert_verified(rows);
-    ck_assert_int_eq(wm_row_metric(rows->items, "passes") > 0, triggers[_i].compacts);
+    for (size_t i = 0; i < rows->count; i++) {
+        ck_assert_int_eq(wm_row_metric(&rows->items[i], "passes") > 0, triggers[_i].compacts);
+    }
+}
+END_TEST
+
+START_TEST(spatial_order_is_what_saves_wator_its_sectors) {
+    const wm_case_rows *rows = TEST_RUN("compaction/wator", "", "none onepass ordered");
+    test_assert_verified(rows);
+    const double none = wm_counts_global_sectors(test_row(rows, "none")->counts);
+    ck_assert_double_gt(wm_counts_global_sectors(test_row(rows, "onepass")->counts), 0.9 * none);
+    ck_assert_double_le(wm_counts_global_sectors(test_row(rows, "ordered")->counts), 0.8 * none);
+}
+END_TEST
+
+START_TEST(the_mesh_tears_and_some_of_it_holds) {
+    const wm_row *row = TEST_RUN("compaction/fracture", "size=20", "array")->items;
+    ck_assert_double_lt(wm_row_metric(row, "nodes_left"), 20 * 20);
+    ck_assert_double_gt(wm_row_metric(row, "springs_left"), 0);
+    ck_assert_double_lt(wm_row_metric(row, "springs_left"), 0.75 * 2 * 20 * 19);
+    ck_assert_int_eq(row->standing, WM_ASIDE);
+}
+END_TEST
+
+START_TEST(refuses_more_mass_than_its_integers_hold) {
+    wm_error error;
+    ASSERT_FAILS(
+        test_plan_case((test_case){"compaction/collisions", "bodies=2000000 steps=24"}, &error),
+        WM_BAD_INPUT, "lower bodies or steps");
 }
 END_TEST
 
@@ -54,4 +91,6 @@ END_TEST
 
 TEST_SUITE(TEST_LOOP(verifies_at_awkward_sizes, WM_COUNT(cases)),
            TEST_LOOP(compacts_only_when_a_trigger_fires, WM_COUNT(triggers)),
-           TEST(the_series_shows_each_compaction));
+           TEST(spatial_order_is_what_saves_wator_its_sectors),
+           TEST(the_mesh_tears_and_some_of_it_holds),
+           TEST(refuses_more_mass_than_its_integers_hold), TEST(the_series_shows_each_compaction));

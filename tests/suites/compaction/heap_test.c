@@ -194,7 +194,7 @@ static const wm_param_spec params[] = {
 
 enum {
     COMPACTING = 1,
-    CHURNING = 3
+    CHURNING = 4
 };
 
 static const wm_variant variants[] = {WM_HEAP_VARIANTS(.setup = setup, .run = build_and_compact),
@@ -240,7 +240,7 @@ static const struct {
 };
 
 START_TEST(every_pass_keeps_the_graph_and_both_methods_end_alike) {
-    const wm_workload workload = workload_of(COMPACTING, 2);
+    const wm_workload workload = workload_of(COMPACTING, 3);
     const wm_case_rows *rows =
         TEST_RUN(.own = &workload, .settings = graphs[_i].settings, .seed = (uint64_t)_i,
                  .device = _i % 2 ? "emu:t4" : "emu:h100");
@@ -248,6 +248,7 @@ START_TEST(every_pass_keeps_the_graph_and_both_methods_end_alike) {
     ck_assert_double_eq(metric(rows, "compactgpu", "moves"), metric(rows, "deferred", "moves"));
     ck_assert_double_eq(metric(rows, "compactgpu", "fingerprint"),
                         metric(rows, "deferred", "fingerprint"));
+    ck_assert_int_eq(metric(rows, "onepass", "moves") > 0, graphs[_i].moves);
 }
 END_TEST
 

@@ -33,8 +33,8 @@ static double loaded(const wm_row *row, const char *name) {
 
 START_TEST(reproduces_the_papers_figures) {
     wm_workload audited = wm_compaction_synthetic;
-    wm_variant variants[] = {audited.variants[1], audited.variants[2]};
-    variants[0].finish = variants[1].finish = audit_and_finish;
+    wm_variant variants[] = {audited.variants[1], audited.variants[2], audited.variants[3]};
+    variants[0].finish = variants[1].finish = variants[2].finish = audit_and_finish;
     audited.variants = variants;
     audited.variant_count = WM_COUNT(variants);
     const wm_case_rows *rows = TEST_RUN(.own = &audited, .seed = 1,
@@ -51,6 +51,14 @@ START_TEST(reproduces_the_papers_figures) {
     ck_assert_double_le(3 * loaded(ours, "compact/rewrite"), loaded(paper, "compact/rewrite"));
     ck_assert_double_lt(wm_row_metric(ours, "sweeps_to_repay_sectors"),
                         wm_row_metric(paper, "sweeps_to_repay_sectors"));
+
+    const wm_row *planned = test_row(rows, "onepass");
+    ck_assert_double_le(wm_row_metric(planned, "moves") / wm_row_metric(planned, "live_objects"),
+                        0.57);
+    ck_assert_double_eq(wm_row_metric(planned, "blocks_after"),
+                        ceil(wm_row_metric(planned, "live_objects") / HEAP_SLOTS));
+    ck_assert_uint_le(wm_row_part(planned, "compact")->counts->of[WM_COUNT_LAUNCHES], 8);
+    ck_assert_double_eq(wm_row_metric(planned, "passes"), 1);
 }
 END_TEST
 
