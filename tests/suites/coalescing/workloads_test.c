@@ -73,11 +73,12 @@ START_TEST(loads_take_the_sectors_of_their_pattern) {
 END_TEST
 
 static const char *const scattered[][2] = {
-    {"gather", "size=4096"}, {"spmv", "size=512"}, {"hotspot", "size=64"}, {"mvt", "size=64"}};
+    {"gather", "size=4096"}, {"spmv", "size=512"}, {"hotspot", "size=64"}, {"mvt", "size=256"}};
 
 START_TEST(coalescing_at_least_halves_the_sectors) {
-    const wm_row *rows =
-        TEST_RUN(test_format("coalescing/%s", scattered[_i][0]), scattered[_i][1])->items;
+    const wm_case_rows *all =
+        TEST_RUN(test_format("coalescing/%s", scattered[_i][0]), scattered[_i][1]);
+    const wm_row *rows = &all->items[all->count - 2];
     ck_assert_uint_gt(TEST_COUNT(&rows[0], GLOBAL_LOAD_SECTORS),
                       2 * TEST_COUNT(&rows[1], GLOBAL_LOAD_SECTORS));
 }
