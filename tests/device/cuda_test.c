@@ -58,14 +58,16 @@ START_TEST(every_kind_of_variant_keeps_the_drivers_rules) {
         "{'workload': 'patterns/life', 'params': {'size': 32, 'steps': 30}, 'variants': ['naive', "
         "'bitpacked']}, {'workload': 'staging/stream', 'params': {'size': 64, 'stages': 4}}, "
         "{'workload': 'compaction/synthetic', 'params': {'objects': 1024}}, {'workload': "
-        "'compaction/wator', 'params': {'size': 12, 'steps': 4, 'k2': 1}}");
+        "'compaction/wator', 'params': {'size': 12, 'steps': 4, 'k2': 1}, 'variants': "
+        "['none', 'deferred', 'ordered']}");
     assert_within_rules(TEST_RUN_CONFIG(config, "--device", "cuda:1"));
     const wm_results *results = TEST_RESULTS();
     const wm_row *compacted = test_result_row(results, "deferred", NULL);
     ck_assert(wm_row_part(compacted, "compact/rewrite")->seconds.value > 0);
     ck_assert(wm_row_part(compacted, "compact/rewrite")->seconds.value <
               wm_row_part(compacted, "compact")->seconds.value);
-    ck_assert(wm_row_has_flag(&results->rows[results->row_count - 1], "unblocked"));
+    ck_assert(wm_row_has_flag(&results->rows[results->row_count - 2], "unblocked"));
+    ck_assert(!wm_row_has_flag(&results->rows[results->row_count - 1], "unblocked"));
     ck_assert_int_eq(test_result_row(results, "tensor", NULL)->time.batch > 1, _i == 1);
     ck_assert_double_gt(test_result_row(results, "tensor", NULL)->resources.shared_bytes,
                         48 * 1024);
