@@ -6,6 +6,7 @@
 /* The share of DRAM's peak that streams reach: reads or writes alone, and equal shares of both. */
 #define DRAM_ONE_WAY 0.97
 #define DRAM_BOTH_WAYS 0.90
+#define TURNAROUND 0.5        /* the share by which the latter raise its latency */
 #define PORT_READ_SECTORS 2.0 /* a cycle, for one SM */
 #define PORT_WRITTEN_SECTORS 1.0
 #define ATOMIC_CYCLES 2.0 /* for each pass over one sector */
@@ -135,6 +136,15 @@ static double add_cycles(const usage *used, const wm_arch_speeds *speeds, double
     return busiest * share;
 }
 
+/* An SM asks L2 for one line a cycle, however little of it is wanted. */
+static double lines_per_sector(const wm_profile *profile) {
+    double lines = 0;
+    for (size_t bin = 0; bin < WM_REUSE_BINS; bin++) {
+        lines += profile->reuse[bin].lines;
+    }
+    return lines / fmax(profile->total.read_sectors + profile->total.reused_sectors, 1);
+}
+
 static void add_traffic(const wm_profile *profile, const wm_misses *misses, const usage *all,
                         const wm_card *card, wm_demand *demand) {
     const wm_line_profile *total = &profile->total;
@@ -146,15 +156,17 @@ static void add_traffic(const wm_profile *profile, const wm_misses *misses, cons
         misses->dram_bytes + WM_SECTOR_BYTES * misses->local_dram *
                                  (all->local_read_sectors + all->local_written_sectors);
     const double writes = written / fmax(read + written, 1);
-    const double reached =
-        DRAM_ONE_WAY - (DRAM_ONE_WAY - DRAM_BOTH_WAYS) * 4 * writes * (1 - writes);
+    const double mixing = 4 * writes * (1 - writes);
+    const double reached = DRAM_ONE_WAY - (DRAM_ONE_WAY - DRAM_BOTH_WAYS) * mixing;
+    demand->turnarounds = TURNAROUND * mixing * card->speeds.dram_latency * misses->dram_loads *
+                          demand->counts.of[WM_MACHINE_MEMORY_WAITS] / wm_profile_warps(profile);
     demand->cycles[WM_BOUND_DRAM] =
         dram_bytes * card->clock / (reached * card->peak_bandwidth) / demand->blocks;
     demand->cycles[WM_BOUND_L2] = (read + 2 * written) * l2_cycles;
     demand->cycles[WM_BOUND_ATOMICS] = ATOMIC_CYCLES * total->atomic_passes * l2_cycles;
-    demand->port =
-        fmax(read / PORT_READ_SECTORS, (written + total->atomic_passes) / PORT_WRITTEN_SECTORS) /
-        demand->blocks;
+    demand->port = fmax(read * fmax(1 / PORT_READ_SECTORS, lines_per_sector(profile)),
+                        (written + total->atomic_passes) / PORT_WRITTEN_SECTORS) /
+                   demand->blocks;
     demand->hottest = ATOMIC_CYCLES * profile->hottest_passes;
     demand->sectors = total->read_sectors + total->reused_sectors + total->written_sectors;
     demand->counts.of[WM_MACHINE_L1_PASSES] = all->passes;

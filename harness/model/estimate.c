@@ -1,4 +1,5 @@
 #include "model/estimate.h"
+#include "model/norm.h"
 
 #define WARP_START_CYCLES 4.0
 #define BLOCK_START_CYCLES 1.0 /* the card starts one block at a time */
@@ -7,11 +8,6 @@
 #define HOST_BANDWIDTH 12e9
 
 const wm_overlaps wm_fitted_overlaps = {.pipes = 6, .latency = 3};
-
-static double norm(double a, double b, double p) {
-    const double larger = fmax(a, b);
-    return larger > 0 ? larger * pow(1 + pow(fmin(a, b) / larger, p), 1 / p) : 0;
-}
 
 /* The cycles for which each resource is busy, with `on_sm` blocks on the fullest SM. */
 static void find_limits(const wm_demand *demand, double on_sm, double on_card, double *limits) {
@@ -44,7 +40,7 @@ static lone_block alone(const wm_demand *demand, const wm_card *card, wm_overlap
     for (const wm_stretch *stretch = demand->stretches;
          stretch < demand->stretches + WM_MOST_STRETCHES; stretch++) {
         block.latency += stretch->latency;
-        block.cycles += norm(stretch->latency, stretch->busy, overlaps.latency);
+        block.cycles += wm_norm(stretch->latency, stretch->busy, overlaps.latency);
     }
     block.busy = demand->cycles[WM_BOUND_SHARED] + demand->cycles[WM_BOUND_L1];
     for (wm_bound bound = WM_BOUND_ISSUE; bound <= WM_BOUND_TENSOR; bound++) {
@@ -60,14 +56,15 @@ static void add_waves(const wm_demand *demand, lone_block block, wm_overlaps ove
     double busy = 0;
     find_limits(demand, on_sm, on_card, limits);
     for (size_t i = 0; i < WM_BOUND_COUNT; i++) {
-        busy = norm(busy, limits[i], overlaps.pipes);
+        busy = wm_norm(busy, limits[i], overlaps.pipes);
         cycles->limits[i] += count * limits[i];
     }
     cycles->limits[WM_BOUND_LATENCY] += count * block.latency;
     /* The block's own use of the pipes is in both terms. */
     const double p = overlaps.latency;
-    cycles->seconds +=
-        count * norm(block.cycles, pow(fmax(pow(busy, p) - pow(block.busy, p), 0), 1 / p), p);
+    const double others = pow(fmax(pow(busy, p) - pow(block.busy, p), 0), 1 / p);
+    const double load = limits[WM_BOUND_DRAM] / wm_norm(block.cycles, others, p);
+    cycles->seconds += count * wm_norm(block.cycles + load * demand->turnarounds, others, p);
 }
 
 wm_prediction wm_predict(const wm_demand *demand, const wm_card *card, wm_overlaps overlaps) {

@@ -9,8 +9,7 @@ enum {
     WM_MODEL_VERSION = 1
 };
 
-/* The only fitted constants; `make validate` fits them. Each is the p of a p-norm: 1 adds two
- * costs, and a large p lets the greater hide the other. */
+/* The only fitted constants; `make validate` fits them. Each is the p of a wm_norm. */
 typedef struct {
     double pipes;   /* among the throughputs */
     double latency; /* between those and a block's own latency */

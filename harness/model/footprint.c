@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "model/misses.h"
+#include "model/norm.h"
 
 void wm_box_start_block(wm_box *box, wm_dim3 place) {
     box->corner = (place.x > 0 ? 1U : 0) | (place.y > 0 ? 2U : 0) | (place.z > 0 ? 4U : 0);
@@ -22,9 +23,8 @@ static wm_status add(wm_box *box, const wm_emu_request *request, bool written, w
         uint64_t *seen = wm_map_insert_number(&box->lines, box->arena,
                                               2 * request->footprint->lines[i] + written);
         WM_NEED(seen, error);
-        /* DRAM is read two sectors at a time. */
         const uint32_t own = request->footprint->sectors[i];
-        const uint32_t moved = written ? own : own | (own & 5) << 1 | (own & 10) >> 1;
+        const uint32_t moved = written ? own : wm_with_partners(own);
         box->streams[index].added[box->corner] +=
             WM_SECTOR_BYTES * __builtin_popcountll(moved & ~*seen);
         *seen |= moved;
@@ -47,7 +47,7 @@ typedef struct {
 } extent;
 
 /* Of so many blocks, from the start of a row. */
-static double stream_bytes(const extent *launch, const wm_stream *stream, double blocks) {
+static double unbounded_bytes(const extent *launch, const wm_stream *stream, double blocks) {
     const double across = fmin(blocks, launch->grid.x);
     const double down = fmin(blocks / across, launch->grid.y);
     const double more[3] = {across - 1, down - 1, blocks / across / down - 1};
@@ -59,7 +59,18 @@ static double stream_bytes(const extent *launch, const wm_stream *stream, double
         }
         bytes += count * stream->added[corner];
     }
-    return fmin(bytes * launch->scale, stream->bytes);
+    return bytes * launch->scale;
+}
+
+/* A launch that would cover its buffer many times over comes back to it at places that the box
+ * cannot see, so it fills L2 as random accesses would. */
+static double stream_bytes(const extent *launch, const wm_stream *stream, double blocks) {
+    const double bytes = unbounded_bytes(launch, stream, blocks);
+    const double excess =
+        unbounded_bytes(launch, stream, (double)wm_dim3_volume(launch->grid)) / stream->bytes - 1;
+    return excess > 0
+               ? bytes * stream->bytes / wm_norm(bytes, stream->bytes, 1.5 + 2 / (excess * excess))
+               : bytes;
 }
 
 static double footprint(const extent *launch, double blocks) {
@@ -97,6 +108,15 @@ static double renew(const extent *launch, double blocks, double room, wm_residue
     }
     residue->traffic += own - found + 1;
     return found;
+}
+
+double wm_counted_dram_bytes(const wm_profile *profile, const wm_counts *counts) {
+    const double asked = profile->total.read_sectors + profile->total.written_sectors +
+                         profile->total.atomic_sectors;
+    const double counted = (double)counts->of[WM_COUNT_DRAM_BYTES];
+    const double missed = fmin(counted / WM_SECTOR_BYTES / fmax(asked, 1), 1);
+    /* The more that blocks find in L2, the likelier it is that others wanted the partners. */
+    return counted + WM_SECTOR_BYTES * profile->lone_sectors * missed * missed;
 }
 
 double wm_box_dram_bytes(const wm_box *box, const wm_profile *profile, const wm_card *card,

@@ -45,6 +45,8 @@ typedef struct {
 
 void wm_box_start_block(wm_box *box, wm_dim3 place);
 wm_status wm_box_hear(wm_box *box, const wm_emu_request *request, wm_error *error);
+/* Of a launch that ran whole, through the cache model, which moves single sectors. */
+double wm_counted_dram_bytes(const wm_profile *profile, const wm_counts *counts);
 /* Adds the launch to the residue. */
 double wm_box_dram_bytes(const wm_box *box, const wm_profile *profile, const wm_card *card,
                          wm_residue *residue);

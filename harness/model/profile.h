@@ -40,6 +40,7 @@ typedef struct {
     wm_line_profile *lines; /* by the lines of its wm_code */
     /* Bin i holds the distances below 2^i. The last has the lines that are new to their block. */
     wm_reuse_bin reuse[WM_REUSE_BINS];
+    double lone_sectors;   /* read by a block that has no use for their partners */
     double hottest_passes; /* of atomics, on one sector */
     double dram_bytes;     /* if each block's own reuse stays within L2 */
     /* In instructions of PTX. */
@@ -48,5 +49,10 @@ typedef struct {
     double longest_warp;
     double heaviest_block;
 } wm_profile;
+
+/* DRAM is read two sectors at a time. Takes and gives a bit for each sector of a line. */
+static inline uint32_t wm_with_partners(uint32_t sectors) {
+    return sectors | (sectors & 5) << 1 | (sectors & 10) >> 1;
+}
 
 #endif

@@ -78,6 +78,10 @@ static uint32_t apart(uint32_t a, uint32_t b) {
     return a > b ? a - b : b - a;
 }
 
+static int lone_in(uint32_t sectors) {
+    return __builtin_popcount(wm_with_partners(sectors) ^ sectors);
+}
+
 static void hear_load(wm_profiler *profiler, const wm_emu_request *request, wm_line_profile *site) {
     const wm_footprint *footprint = request->footprint;
     const double weight = profiler->weight;
@@ -101,6 +105,8 @@ static void hear_load(wm_profiler *profiler, const wm_emu_request *request, wm_l
         site->reused_sectors += reused;
         site->read_sectors += weight * fresh;
         waits |= fresh > 0 || (!own && request->clock <= held->first + footprint->line_count);
+        profiler->profile.lone_sectors +=
+            weight * (lone_in(held->sectors | footprint->sectors[i]) - lone_in(held->sectors));
         held->sectors |= footprint->sectors[i];
         held->last = request->clock;
         held->warp = (uint8_t)request->warp;

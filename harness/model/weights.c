@@ -21,12 +21,20 @@ typedef struct {
 } arrival;
 
 typedef struct {
+    uint32_t line; /* 0 if there is no anchor */
+    bool fixed;
+    double runs;
+    uint32_t copies;
+} witness;
+
+typedef struct {
     const wm_code *code;
     const wm_line_profile *lines;
     wm_weight *weights;
     pool *pools;
     arrival *arrivals;
     double *votes;
+    witness *witnesses;
 } scales;
 
 /* How often control can pass from one block to a later one: a loop is left as often as entered. */
@@ -75,43 +83,48 @@ static double median_vote(const scales *state, const wm_code_block *block) {
     return state->votes[count / 2];
 }
 
-typedef struct {
-    uint32_t line; /* 0 if there is no anchor */
-    bool fixed;
-    double runs;
-    uint32_t copies;
-} witness;
-
-static bool is_better(witness a, witness b) {
-    if (a.fixed != b.fixed) {
-        return a.fixed;
-    }
-    return a.runs != b.runs ? a.runs > b.runs : a.copies > b.copies;
+/* Those with effects come last, and before that those whose lines ran most. */
+static int by_standing(const witness *a, const witness *b) {
+    return a->fixed != b->fixed ? a->fixed - b->fixed : by_value(&a->runs, &b->runs);
 }
 
-/* Of a block, or of all that a loop holds outside its inner loops. */
+static int by_standing_and_copies(const void *left, const void *right) {
+    const witness *a = left;
+    const witness *b = right;
+    const int standing = by_standing(a, b);
+    return standing != 0            ? standing
+           : a->copies != b->copies ? (a->copies > b->copies) - (a->copies < b->copies)
+                                    : (a->line > b->line) - (a->line < b->line);
+}
+
+/* Of a block, or of all that a loop holds outside its inner loops. Among equals, the median says
+ * how often the code was unrolled: a loop's counter has fewer copies, and a stray label more. */
 static witness best_witness(scales *state, uint32_t index) {
     const wm_code *code = state->code;
-    const uint32_t loop_end = code->blocks[index].loop_end;
-    witness best = {0};
-    for (uint32_t pass = 0; pass < 2; pass++) {
-        for (uint32_t at = index; at == index || at < loop_end; at++) {
-            const wm_code_block *block = &code->blocks[at];
-            for (uint32_t i = block->first;
-                 i < block->end && (at == index || (block->loop == index && block->loop_end == 0));
-                 i++) {
-                const uint32_t line = code->instructions[i].line;
-                if (code->anchors[i] != WM_ANCHOR_NONE) {
-                    uint32_t *copies = &state->pools[line].copies_here;
-                    *copies = pass == 0 ? *copies + 1 : 0;
-                    const witness own = {line, code->anchors[i] == WM_ANCHOR_FIXED && at == index,
-                                         state->lines[line].runs, *copies};
-                    best = is_better(own, best) ? own : best;
-                }
+    witness *heard = state->witnesses;
+    size_t count = 0;
+    for (uint32_t at = index; at == index || at < code->blocks[index].loop_end; at++) {
+        const wm_code_block *block = &code->blocks[at];
+        const bool own = at == index || (block->loop == index && block->loop_end == 0);
+        for (uint32_t i = block->first; i < block->end && own; i++) {
+            const uint32_t line = code->instructions[i].line;
+            if (code->anchors[i] != WM_ANCHOR_NONE) {
+                state->pools[line].copies_here++;
+                heard[count++] = (witness){line, code->anchors[i] == WM_ANCHOR_FIXED && at == index,
+                                           state->lines[line].runs};
             }
         }
     }
-    return best;
+    for (size_t i = 0; i < count; i++) {
+        heard[i].copies = state->pools[heard[i].line].copies_here;
+    }
+    qsort(heard, count, sizeof *heard, by_standing_and_copies);
+    size_t equals = 0;
+    for (size_t i = 0; i < count; i++) {
+        state->pools[heard[i].line].copies_here = 0;
+        equals += by_standing(&heard[i], &heard[count - 1]) == 0;
+    }
+    return count == 0 ? (witness){0} : heard[count - (equals + 1) / 2];
 }
 
 static wm_weight weigh_block(scales *state, uint32_t index) {
@@ -166,6 +179,7 @@ wm_status wm_weigh(wm_arena *arena, const wm_code *code, const wm_profile *profi
     WM_NEW(arena, state.pools, code->line_count, error);
     WM_NEW(arena, state.arrivals, code->block_count, error);
     WM_NEW(arena, state.votes, code->count, error);
+    WM_NEW(arena, state.witnesses, code->count, error);
     state.weights = weights->blocks;
     state.arrivals[0].inflow = wm_profile_warps(profile);
     for (uint32_t line = 0; line < code->line_count; line++) {

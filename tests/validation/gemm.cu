@@ -1,15 +1,17 @@
-// C = AB + C, with the structure of the kernel whose timings are published. A is stored by k then m,
-// B by k then n, and C by n then m. Takes TILE_M, TILE_N, BLOCK_X, BLOCK_Y, LOADERS_M, LOADERS_N,
-// VECTOR_M, VECTOR_N, STAGED_A and STAGED_B.
+// C = AB + C, with the structure of the kernel whose timings are published. A is stored by k then
+// m, B by k then n, and C by n then m. Takes TILE_M, TILE_N, BLOCK_X, BLOCK_Y, LOADERS_M,
+// LOADERS_N, VECTOR_M, VECTOR_N, STAGED_A and STAGED_B.
 constexpr int SLAB = 32;
 constexpr int THREADS = BLOCK_X * BLOCK_Y;
 
-template <int WIDTH> struct alignas(WIDTH < 4 ? 4 * WIDTH : 16) run {
+template <int WIDTH>
+struct alignas(WIDTH < 4 ? 4 * WIDTH : 16) run {
     float at[WIDTH];
 };
 
 // One of the two factors, as a block sees it: TILE wide, of which a thread needs PATCH.
-template <int TILE, int PATCH, int VECTOR, int LOADERS, bool STAGED> struct factor {
+template <int TILE, int PATCH, int VECTOR, int LOADERS, bool STAGED>
+struct factor {
     typedef run<VECTOR> vector;
     static constexpr int ROW = TILE / VECTOR;
     static constexpr int ROOM = STAGED ? SLAB * ROW : 1;
@@ -80,7 +82,8 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     }
 #pragma unroll
     for (int n = 0; n < PATCH_N; n++) {
-        left::vector *row = c + (blockIdx.y * TILE_N + threadIdx.y * PATCH_N + n) * (side / VECTOR_M) +
+        left::vector *row = c +
+                            (blockIdx.y * TILE_N + threadIdx.y * PATCH_N + n) * (side / VECTOR_M) +
                             (blockIdx.x * TILE_M + threadIdx.x * PATCH_M) / VECTOR_M;
 #pragma unroll
         for (int i = 0; i < PATCH_M / VECTOR_M; i++) {

@@ -10,7 +10,7 @@ enum {
     PROBE_LOADS = 8
 };
 
-share check_instructions(const survey *of, FILE *details, size_t *left_out) {
+share check_instructions(const survey *of, FILE *details) {
     share within = {0};
     for (const point *at = of->points; at < of->points + of->count; at++) {
         const double counter = table_number(&of->rows, at->row, "instructions");
@@ -21,7 +21,7 @@ share check_instructions(const survey *of, FILE *details, size_t *left_out) {
             share_add(&within, fabs(ours / counter - 1) <= 0.05);
         }
     }
-    *left_out = 0;
+
     return within;
 }
 

@@ -10,9 +10,8 @@ typedef struct {
     FILE *details;
 } places;
 
-/* Of the survey's rows that have the counter, those within 5% of it. Counts those that are left
- * out. */
-share check_instructions(const survey *of, FILE *details, size_t *left_out);
+/* Of the survey's rows that have the counter, those within 5% of it. */
+share check_instructions(const survey *of, FILE *details);
 /* Each gives the share of every `step`th row within 15%. */
 wm_status check_streams(wm_arena *arena, const places *at, size_t step, share *within,
                         wm_error *error);

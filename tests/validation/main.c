@@ -123,13 +123,13 @@ static wm_status validate(wm_arena *arena, request *asked, wm_error *error) {
         return WM_FAIL(error, WM_ENVIRONMENT, "cannot write %s", path);
     }
     const bool full = asked->rows >= FULL_ROWS;
-    size_t left_out = 0;
+
     share streams = {0};
     share l1 = {0};
     report_spaces(asked, surveys);
     report(asked, "rows within 5% of the card's instruction counter",
-           check_instructions(&surveys[0], asked->at.details, &left_out), 0.85, full);
-    printf("  less %zu rows that another compiler unrolled otherwise\n", left_out);
+           check_instructions(&surveys[0], asked->at.details), 0.85, full);
+
     WM_TRY(check_streams(arena, &asked->at, full ? 1 : PART_STEP, &streams, error));
     report(asked, "stream readings within 15%", streams, 0.9, true);
     WM_TRY(check_l1(arena, &asked->at, full ? 1 : PART_STEP, &l1, error));

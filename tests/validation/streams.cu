@@ -50,7 +50,8 @@ STREAM(stencil5) {
 }
 
 // Eight loads. Lanes are `value` elements apart, or for a negative one cover rows of that length.
-template <typename T> __device__ void probe(T *data, int value) {
+template <typename T>
+__device__ void probe(T *data, int value) {
     const int lane = threadIdx.x;
     const T *start = data + (value >= 0 ? lane * value : lane / -value * 4098 + lane % -value);
     T sum = 0;

@@ -155,7 +155,8 @@ static wm_status run_whole(wm_estimator *estimator, const wm_shape *shape,
         return WM_OK;
     }
     wm_profiler_end(&estimator->profiler);
-    estimator->profiler.profile.dram_bytes = (double)cost->counts.of[WM_COUNT_DRAM_BYTES];
+    estimator->profiler.profile.dram_bytes =
+        wm_counted_dram_bytes(&estimator->profiler.profile, &cost->counts);
     return predict(estimator, cost, error);
 }
 
