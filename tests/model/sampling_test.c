@@ -67,8 +67,9 @@ END_TEST
 START_TEST(inputs_that_steer_are_really_made) {
     const char *launch = test_launch("gather", "'n/128'");
     ck_assert_double_gt(
-        wm_row_estimated_seconds(TEST_ESTIMATE("random.json", launch, LARGER)),
-        1.5 * wm_row_estimated_seconds(TEST_ESTIMATE("zero.json", launch, LARGER, .fill = "0")));
+        wm_row_estimated_seconds(TEST_ESTIMATE("random.json", launch, LARGER, .device = "emu:t4")),
+        1.5 * wm_row_estimated_seconds(
+                  TEST_ESTIMATE("zero.json", launch, LARGER, .fill = "0", .device = "emu:t4")));
 }
 END_TEST
 
