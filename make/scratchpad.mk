@@ -19,7 +19,7 @@ $(BUILD)/tools/plan-kernels: $$(call objects,$(PLAN_KERNELS_SOURCES))
 # $(1) is the layout and $(2) the level. A new tool that gives the same PTX assembles nothing again.
 define layout_rule
 $(PIPELINES:%=$(KERNEL_BUILD)/%.$(1).$(2).ptx): %.$(1).$(2).ptx: %.$(2).ptx $(PLAN_KERNELS)
-	$(PLAN_KERNELS) $(1) $$< $$@.new
+	$(PLAN_KERNELS) $(1) $$< $$@.new $$(if $$(filter volume,$$(notdir $$*)),dynamic)
 	if cmp -s $$@.new $$@; then rm $$@.new; else mv $$@.new $$@; fi
 endef
 $(foreach layout,$(LAYOUTS),$(foreach level,$(LEVELS),$(eval $(call layout_rule,$(layout),$(level)))))

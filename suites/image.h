@@ -7,6 +7,11 @@
 
 /* The parameters that choose the image, for the start of a workload's list. */
 #define WM_IMAGE_PARAMS(gpu_size, cpu_size)                                                        \
+    WM_VOLUME_PARAMS(gpu_size, cpu_size, .optional = true,                                         \
+                     .help = "the phantom's slices; one by default")
+
+/* The same, where the last arguments give the default and the help of `slices`. */
+#define WM_VOLUME_PARAMS(gpu_size, cpu_size, ...)                                                  \
     {.name = "size",                                                                               \
      .least = 1,                                                                                   \
      .most = WM_VOLUME_LARGEST_SIDE,                                                               \
@@ -29,9 +34,8 @@
         {.name = "slices",                                                                         \
          .least = 1,                                                                               \
          .most = WM_VOLUME_LARGEST_SIDE,                                                           \
-         .optional = true,                                                                         \
          .replaced_by = {"image"},                                                                 \
-         .help = "the phantom's slices; one by default"},                                          \
+         __VA_ARGS__},                                                                             \
     {                                                                                              \
         .name = "image", .type = WM_PARAM_FILE, .optional = true,                                  \
         .help = "a NIfTI scan, in place of the phantom"                                            \

@@ -74,8 +74,11 @@ static wm_status take_shape(const nifti_image *image, wm_volume *volume, wm_erro
                        " voxels is past the limit of %d a side and %" PRIu64 " in all",
                        sides[0], sides[1], sides[2], WM_VOLUME_LARGEST_SIDE, WM_VOLUME_MOST_VOXELS);
     }
-    *volume = (wm_volume){
-        .width = (uint32_t)sides[0], .height = (uint32_t)sides[1], .depth = (uint32_t)sides[2]};
+    const uint64_t frames = image->dim[0] > 3 ? sides[2] / wm_max((uint64_t)image->dim[3], 1) : 1;
+    *volume = (wm_volume){.width = (uint32_t)sides[0],
+                          .height = (uint32_t)sides[1],
+                          .depth = (uint32_t)sides[2],
+                          .frames = (uint32_t)frames};
     return WM_OK;
 }
 

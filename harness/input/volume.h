@@ -14,6 +14,7 @@ typedef struct {
     uint32_t width;
     uint32_t height;
     uint32_t depth;     /* a file's fourth and later dimensions add slices */
+    uint32_t frames;    /* their product, if the file has them; otherwise 0 or 1 */
     float peak;         /* no voxel's magnitude is larger; above 0 */
     float *voxels;      /* x runs fastest; NULL for the phantom, which is drawn on demand */
     const void *header; /* the file's geometry as a NIfTI-1 header, or NULL */

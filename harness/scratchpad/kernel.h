@@ -13,7 +13,9 @@ typedef struct {
     uint64_t graph[WM_PLAN_MOST_NODES];
     uint64_t arena_bytes;
     uint32_t region_count;
-    bool dynamic;       /* it also has dynamic shared memory */
+    bool dynamic; /* it also has dynamic shared memory */
+    bool
+        launch_sized; /* set by the caller: the arena is to be the launch's dynamic shared memory */
     const char **notes; /* why arrays are kept apart */
     size_t note_count;
 } wm_kernel_plan;

@@ -45,6 +45,20 @@ static bool can_remove(const editor *state, uint32_t index) {
     return variable->owner != WM_PTX_NO_INDEX && strcspn(text, ",\n") >= variable->span.length;
 }
 
+static wm_status declare_arena(editor *state, const wm_kernel_plan *plan, uint64_t alignment) {
+    const wm_ptx_function *kernel = plan->flow.kernel;
+    if (plan->launch_sized) {
+        return add_edit(state, (wm_ptx_span){kernel->span.offset, 0},
+                        wm_arena_format(state->arena,
+                                        ".extern .shared .align %" PRIu64 " .b8 %s[]; ", alignment,
+                                        state->name));
+    }
+    return add_edit(state, (wm_ptx_span){kernel->body_offset, 0},
+                    wm_arena_format(state->arena,
+                                    " .shared .align %" PRIu64 " .b8 %s[%" PRIu64 "];", alignment,
+                                    state->name, plan->arena_bytes));
+}
+
 static wm_status edit_kernel(editor *state, const wm_kernel_plan *plan) {
     const wm_ptx_function *kernel = plan->flow.kernel;
     uint64_t alignment = 1;
@@ -59,10 +73,7 @@ static wm_status edit_kernel(editor *state, const wm_kernel_plan *plan) {
             WM_TRY(add_edit(state, state->module->variables[variable].span, ""));
         }
     }
-    WM_TRY(
-        add_edit(state, (wm_ptx_span){kernel->body_offset, 0},
-                 wm_arena_format(state->arena, " .shared .align %" PRIu64 " .b8 %s[%" PRIu64 "];",
-                                 alignment, state->name, plan->arena_bytes)));
+    WM_TRY(declare_arena(state, plan, alignment));
     for (uint32_t i = 0; i < kernel->instruction_count; i++) {
         wm_ptx_visit(&kernel->instructions[i], rename_operand, state);
     }
@@ -105,7 +116,7 @@ wm_status wm_rewrite_module(wm_arena *arena, const wm_ptx_module *module,
         WM_NEED(state.name = wm_arena_format(arena, "shared_arena%u", number), error);
     }
     for (size_t i = 0; i < plans->count; i++) {
-        if (wm_kernel_plan_gains(&plans->items[i])) {
+        if (wm_kernel_plan_gains(&plans->items[i]) || plans->items[i].launch_sized) {
             WM_TRY(edit_kernel(&state, &plans->items[i]));
         }
     }

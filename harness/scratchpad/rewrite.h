@@ -4,8 +4,9 @@
 
 #include "scratchpad/kernel.h"
 
-/* Each kernel that gains gets one arena in place of its arrays, and their names become the arena's
- * plus an offset. Every other byte stays as it is, and so do the line numbers. */
+/* Each kernel that gains, or is launch_sized, gets one arena in place of its arrays, and their
+ * names become the arena's plus an offset. Every other byte stays as it is, and so do the line
+ * numbers. */
 wm_status wm_rewrite_module(wm_arena *arena, const wm_ptx_module *module,
                             const wm_kernel_plans *plans, const char **rewritten, wm_error *error);
 

@@ -1,8 +1,10 @@
-/* plan-kernels separate|coloured|packed IN.ptx OUT.ptx
+/* plan-kernels separate|coloured|packed IN.ptx OUT.ptx [dynamic]
  *
  * The build's use of the scratchpad pass. Besides rewriting, it leaves out each kernel that is over
  * the limit of static shared memory, for which ptxas would refuse the whole file, and from a
- * planned file each that has no shared arrays. It ends the file with every kernel's layout. */
+ * planned file each that has no shared arrays. It ends the file with every kernel's layout.
+ * With `dynamic`, the arrays of the file's one kernel become dynamic shared memory, which has no
+ * such limit. */
 #include "base/file.h"
 #include "base/limits.h"
 #include "card/card.h"
@@ -29,7 +31,8 @@ static void print_module(FILE *stream, const wm_ptx_module *module, const wm_ker
     for (size_t i = 0; i < plans->count; i++) {
         const wm_plan *plan = &plans->items[i].plan;
         const wm_ptx_function *kernel = wm_ptx_find_kernel(module, plan->name);
-        if (plan->bytes_after > WM_STATIC_SHARED_BYTES || (planned && plan->count == 0)) {
+        if ((plan->bytes_after > WM_STATIC_SHARED_BYTES && !plans->items[i].launch_sized) ||
+            (planned && plan->count == 0)) {
             fwrite(module->text + printed, 1, kernel->span.offset - printed, stream);
             printed = (size_t)kernel->span.offset + kernel->span.length;
         }
@@ -42,7 +45,7 @@ static void print_module(FILE *stream, const wm_ptx_module *module, const wm_ker
 }
 
 static wm_status run(wm_arena *arena, const char *variant, const char *in, const char *out,
-                     wm_error *error) {
+                     bool dynamic, wm_error *error) {
     const bool packed = strcmp(variant, wm_planner_names[WM_PLANNER_PACKED]) == 0;
     const bool planned = packed || strcmp(variant, wm_planner_names[WM_PLANNER_COLOURED]) == 0;
     wm_bytes source;
@@ -53,8 +56,11 @@ static wm_status run(wm_arena *arena, const char *variant, const char *in, const
     WM_TRY(wm_ptx_parse(arena, in, source.data, &module, error));
     WM_TRY(wm_kernel_plans_make(arena, &module, packed ? WM_PLANNER_PACKED : WM_PLANNER_COLOURED,
                                 WM_PLAN_KERNEL_STEPS, &plans, error));
-    for (size_t i = 0; !planned && i < plans.count; i++) {
-        wm_plan_separate(&plans.items[i].plan);
+    for (size_t i = 0; i < plans.count; i++) {
+        plans.items[i].launch_sized = dynamic;
+        if (!planned) {
+            wm_plan_separate(&plans.items[i].plan);
+        }
     }
     WM_TRY(wm_rewrite_module(arena, &module, &plans, &rewritten, error));
     wm_ptx_module result;
@@ -71,9 +77,10 @@ static wm_status run(wm_arena *arena, const char *variant, const char *in, const
 
 int main(int count, char **arguments) {
     wm_arena arena = {0};
-    wm_error error = {"usage: plan-kernels separate|coloured|packed IN.ptx OUT.ptx"};
-    const wm_status status =
-        count == 4 ? run(&arena, arguments[1], arguments[2], arguments[3], &error) : WM_BAD_INPUT;
+    wm_error error = {"usage: plan-kernels separate|coloured|packed IN.ptx OUT.ptx [dynamic]"};
+    const wm_status status = count == 4 || count == 5 ? run(&arena, arguments[1], arguments[2],
+                                                            arguments[3], count == 5, &error)
+                                                      : WM_BAD_INPUT;
     wm_arena_free(&arena);
     if (status != WM_OK) {
         fprintf(stderr, "plan-kernels: %s\n", error.text);

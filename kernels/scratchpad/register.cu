@@ -5,7 +5,9 @@
 //   separate  one kernel, with two shared planes for each stage
 //   coloured  that kernel after the scratchpad pass: the eight planes take four slots
 //   packed    the same, with byte offsets in place of slots
-#include "kernels/scratchpad/stencil.cuh"
+//   marching  no shared memory: a warp walks down a strip, with every stage in registers
+#include "kernels/scratchpad/marching.cuh"
+#include "kernels/scratchpad/planes.cuh"
 
 // The filter 1 2 1 both ways. `scale` also brings the peak to 1.
 template <typename Window>
@@ -19,8 +21,8 @@ __device__ float2 force(Window fixed, Window moving) {
     const float along_x = (fixed(1, 0) - fixed(-1, 0) + (moving(1, 0) - moving(-1, 0))) / 4;
     const float along_y = (fixed(0, 1) - fixed(0, -1) + (moving(0, 1) - moving(0, -1))) / 4;
     const float mismatch = fixed(0, 0) - moving(0, 0);
-    const float pull = __fdividef(mismatch, along_x * along_x + along_y * along_y +
-                                                mismatch * mismatch + REGISTER_DAMPING);
+    const float pull = mismatch * reciprocal(along_x * along_x + along_y * along_y +
+                                             mismatch * mismatch + REGISTER_DAMPING);
     return {pull * along_x, pull * along_y};
 }
 
@@ -29,10 +31,10 @@ __device__ float blur(Window field) {
     return binomial<DX, DY>(field) / 16;
 }
 
-// Every kernel takes two planes to two planes.
+// Every unfused kernel takes two planes to two planes.
 #define STAGE(name)                                                                                \
-    PIPELINE_KERNEL name(float *out_a, float *out_b, const float *a, const float *b, Slice slice,  \
-                         float scale)
+    UNFUSED_KERNEL name(float *out_a, float *out_b, const float *a, const float *b, Slice slice,   \
+                        float scale)
 
 STAGE(register_soften) {
     const Pixel pixel{slice};
@@ -70,38 +72,73 @@ STAGE(register_columns) {
     blur_both<0, 1>(out_a, out_b, a, b, slice);
 }
 
+template <int TILE, int LEFT, int ABOVE>
+using Floats = Plane<float, TILE, 4, LEFT, ABOVE>;
+
 template <int TILE>
 __device__ void demons(float *field_x, float *field_y, const float *fixed_in,
                        const float *moving_in, Slice slice, float scale) {
-    __shared__ Plane<float, TILE, 4> fixed, moving;
-    __shared__ Plane<float, TILE, 3> soft_fixed, soft_moving;
-    __shared__ Plane<float, TILE, 2> force_x, force_y;
-    __shared__ Plane<float, TILE, 0, 2> rows_x, rows_y;
+    using Forces = Floats<TILE, 2, 2>;
+    __shared__ Floats<TILE, 4, 4> fixed, moving;
+    __shared__ Floats<TILE, 3, 3> soft_fixed, soft_moving;
+    __shared__ Forces force_x, force_y;
+    __shared__ Floats<TILE, 0, 2> rows_x, rows_y;
     const auto unchanged = [](float value) { return value; };
+    const auto softened = [&](auto window) { return soften(window, scale); };
+    const auto across = [](auto window) { return blur<1, 0>(window); };
+    const auto down = [](auto window) { return blur<0, 1>(window); };
     fixed.load(fixed_in, slice, unchanged);
     moving.load(moving_in, slice, unchanged);
     __syncthreads();
-    soft_fixed.fill(slice, [&](unsigned cell, int x, int y) {
-        soft_fixed.cells[cell] = soften(fixed.at(x, y), scale);
-        soft_moving.cells[cell] = soften(moving.at(x, y), scale);
-    });
-    force_x.fill(slice, [&](unsigned cell, int x, int y) {
-        const float2 pull = force(soft_fixed.at(x, y), soft_moving.at(x, y));
-        force_x.cells[cell] = pull.x;
-        force_y.cells[cell] = pull.y;
-    });
-    rows_x.fill(slice, [&](unsigned cell, int x, int y) {
-        rows_x.cells[cell] = blur<1, 0>(force_x.at(x, y));
-        rows_y.cells[cell] = blur<1, 0>(force_y.at(x, y));
-    });
-    write_tile<TILE>(slice, [&](int index, int x, int y) {
-        field_x[index] = blur<0, 1>(rows_x.at(x, y));
-        field_y[index] = blur<0, 1>(rows_y.at(x, y));
-    });
+    soft_fixed.fill(softened, within<1>(fixed));
+    soft_fixed.extend(slice);
+    soft_moving.fill(softened, within<1>(moving));
+    soft_moving.extend(slice);
+    Forces::compute(
+        [&](unsigned column, unsigned row, Vector<float2> pulls) {
+            force_x.vector(column, row) = each_pixel([&](int i) { return pulls.at[i].x; });
+            force_y.vector(column, row) = each_pixel([&](int i) { return pulls.at[i].y; });
+        },
+        [](auto one, auto other) { return force(one, other); }, within<1>(soft_fixed),
+        within<1>(soft_moving));
+    force_x.template extend<2>(slice);
+    force_y.template extend<2>(slice);
+    rows_x.fill(across, within<2, 0>(force_x));
+    rows_y.fill(across, within<2, 0>(force_y));
+    write_tile<TILE>(field_x, slice, down, within<0, 2>(rows_x));
+    write_tile<TILE>(field_y, slice, down, within<0, 2>(rows_y));
 }
 
 #define FUSED(TILE)                                                                                \
-    STAGE(register_##TILE) {                                                                       \
-        demons<TILE>(out_a, out_b, a, b, slice, scale);                                            \
+    TILED_KERNEL register_##TILE(float *field_x, float *field_y, const float *fixed,               \
+                                 const float *moving, Slice slice, float scale) {                  \
+        demons<TILE>(field_x, field_y, fixed, moving, slice, scale);                               \
     }
 PIPELINE_TILES(FUSED)
+
+MARCHING_KERNEL(8)
+register_marching(float *field_x, float *field_y, const float *fixed,
+                                  const float *moving, Slice slice, float scale, int run) {
+    Trail<float, 0, 1, 3> images[2];
+    Trail<float, 1, 1, 3> soft[2];
+    Trail<float, 2, 2, 1> forces[2];
+    Trail<float, 2, 0, 5> rows[2];
+    const auto step = [&](auto turn, Vectors<2> row) {
+#pragma unroll
+        for (int k = 0; k < 2; k++) {
+            images[k].push(turn, [&](int i) { return row.of[k].at[i]; });
+            soft[k].push(turn, [&](int i) { return soften(images[k].window<1>(i), scale); });
+        }
+        const auto pulls =
+            each_pixel([&](int i) { return force(soft[0].window<2>(i), soft[1].window<2>(i)); });
+        Vectors<2> field;
+#pragma unroll
+        for (int k = 0; k < 2; k++) {
+            forces[k].push(turn, [&](int i) { return k == 0 ? pulls.at[i].x : pulls.at[i].y; });
+            rows[k].push(turn, [&](int i) { return blur<1, 0>(forces[k].window<2>(i)); });
+            field.of[k] = each_pixel([&](int i) { return blur<0, 1>(rows[k].window<4>(i)); });
+        }
+        return field;
+    };
+    march<REGISTER_REACH>({field_x, field_y}, {fixed, moving}, slice, run, step);
+}

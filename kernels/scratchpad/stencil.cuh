@@ -1,13 +1,39 @@
-// What the three pipelines share. A stage is a function of windows: window(dx, dy) is the earlier
-// stage's value at that distance from the pixel, and beyond a slice's edge the nearest pixel's.
-// The same stage serves an unfused kernel, whose windows look into global memory, and a fused one,
-// whose windows look into shared planes.
+// What every form of the three pipelines shares. A stage is a function of windows: window(dx, dy)
+// is the earlier stage's value at that distance from the pixel, and beyond a slice's edge the
+// nearest pixel's. The same stage serves an unfused kernel, whose windows look into global memory,
+// and the kernels of planes.cuh and marching.cuh, whose windows look into registers.
 #ifndef WM_KERNELS_SCRATCHPAD_STENCIL_CUH
 #define WM_KERNELS_SCRATCHPAD_STENCIL_CUH
 
 #include "kernels/scratchpad/pipelines.h"
 
-#define PIPELINE_KERNEL extern "C" __global__ __launch_bounds__(PIPELINE_THREADS) void
+#define UNFUSED_KERNEL extern "C" __global__ __launch_bounds__(PIPELINE_UNFUSED_THREADS) void
+
+// Neighbours in a row, which one access moves.
+template <typename T>
+struct alignas(PIPELINE_VECTOR * sizeof(T)) Vector {
+    T at[PIPELINE_VECTOR];
+};
+
+// The vector of pixel(0) to pixel(3).
+template <typename Pixel>
+__device__ auto each_pixel(Pixel pixel) {
+    return Vector<decltype(pixel(0))>{{pixel(0), pixel(1), pixel(2), pixel(3)}};
+}
+
+// Stores what lies in the row, from an x inside it that is a multiple of a vector.
+__device__ inline void store_in_row(float *row, int x, int width, Vector<float> value) {
+    if (width % PIPELINE_VECTOR == 0) {
+        __stcs(reinterpret_cast<float4 *>(row + x),
+               {value.at[0], value.at[1], value.at[2], value.at[3]});
+        return;
+    }
+#pragma unroll 1
+    for (int i = x; i < min(width, x + PIPELINE_VECTOR); i++) {
+        row[i] = value.at[0];
+        value = {{value.at[1], value.at[2], value.at[3]}};
+    }
+}
 
 struct Slice {
     int width;
@@ -22,6 +48,24 @@ struct Slice {
     // An image has at most 2^30 voxels.
     __device__ int index(int x, int y) const {
         return (int(blockIdx.z) * height + y) * width + x;
+    }
+
+    __device__ bool has_whole_vectors() const {
+        return width % PIPELINE_VECTOR == 0;
+    }
+
+    // In these three, x is a multiple of a vector. This one needs whole vectors, and x in the row.
+    __device__ Vector<float> load_whole(const float *image, int x, int y) const {
+        const float4 value = __ldg(reinterpret_cast<const float4 *>(image + index(x, y)));
+        return {{value.x, value.y, value.z, value.w}};
+    }
+
+    __device__ Vector<float> load_nearest(const float *image, int x, int y) const {
+        return each_pixel([&](int i) { return __ldg(&image[index(clamp_x(x + i), y)]); });
+    }
+
+    __device__ void store(float *image, int x, int y, Vector<float> value) const {
+        store_in_row(image + index(0, y), x, width, value);
     }
 };
 
@@ -56,83 +100,39 @@ struct Pixel {
     }
 };
 
-template <typename T, int PITCH>
-struct SharedWindow {
-    const T *centre;
+// The last few rows that a thread has seen of a stage. Every index is a constant once the loops are
+// unrolled, so they are registers, and neighbouring pixels share what they compute from them.
+template <typename T, int COLUMNS, int ROWS>
+struct Recent {
+    T values[ROWS][COLUMNS] = {};
 
-    __device__ T operator()(int dx, int dy) const {
-        return centre[dy * PITCH + dx];
+    // Makes room for a new row, and returns it. It starts as a copy of the last.
+    __device__ T *advance() {
+#pragma unroll
+        for (int i = 0; i < (ROWS - 1) * COLUMNS; i++) {
+            values[i / COLUMNS][i % COLUMNS] = values[i / COLUMNS + 1][i % COLUMNS];
+        }
+        return values[ROWS - 1];
+    }
+
+    // The window round a column of the row that is `age` before the newest.
+    __device__ auto window(int column, int age) const {
+        return [=](int dx, int dy) { return values[ROWS - 1 - age + dy][column + dx]; };
     }
 };
-
-// One stage's values over a block's tile and a halo round it.
-template <typename T, int TILE, int HALO_X, int HALO_Y = HALO_X>
-struct Plane {
-    static constexpr int WIDTH = TILE + 2 * HALO_X;
-    static constexpr int CELLS = WIDTH * (TILE + 2 * HALO_Y);
-    T cells[CELLS];
-
-    __device__ static int left() {
-        return int(blockIdx.x) * TILE - HALO_X;
-    }
-    __device__ static int top() {
-        return int(blockIdx.y) * TILE - HALO_Y;
-    }
-    __device__ SharedWindow<T, WIDTH> at(int x, int y) const {
-        return {&cells[(y - top()) * WIDTH + x - left()]};
-    }
-
-    // Calls stage(cell, x, y) for every cell, and waits for the block. A cell beyond the slice's
-    // edge gets the nearest pixel's place, so the next stage reads its neighbours with no test.
-    template <typename Stage>
-    __device__ static void fill(Slice slice, Stage stage) {
-#pragma unroll 1
-        for (unsigned cell = threadIdx.x; cell < CELLS; cell += PIPELINE_THREADS) {
-            stage(cell, slice.clamp_x(left() + int(cell % WIDTH)),
-                  slice.clamp_y(top() + int(cell / WIDTH)));
-        }
-        __syncthreads();
-    }
-
-    // Fills the plane from global memory. A thread has all its loads in flight before it stores.
-    template <typename Convert>
-    __device__ void load(const float *image, Slice slice, Convert convert) {
-        constexpr int TURNS = (CELLS + PIPELINE_THREADS - 1) / PIPELINE_THREADS;
-        float values[TURNS];
-#pragma unroll
-        for (int turn = 0; turn < TURNS; turn++) {
-            const unsigned cell = min(turn * PIPELINE_THREADS + threadIdx.x, CELLS - 1U);
-            values[turn] = __ldg(&image[slice.index(slice.clamp_x(left() + int(cell % WIDTH)),
-                                                    slice.clamp_y(top() + int(cell / WIDTH)))]);
-        }
-#pragma unroll
-        for (int turn = 0; turn < TURNS; turn++) {
-            const unsigned cell = turn * PIPELINE_THREADS + threadIdx.x;
-            if (cell < CELLS) {
-                cells[cell] = convert(values[turn]);
-            }
-        }
-    }
-};
-
-// Calls stage(index, x, y) for each pixel of the block's tile that lies in the slice.
-template <int TILE, typename Stage>
-__device__ void write_tile(Slice slice, Stage stage) {
-#pragma unroll 1
-    for (unsigned cell = threadIdx.x; cell < TILE * TILE; cell += PIPELINE_THREADS) {
-        const int x = blockIdx.x * TILE + cell % TILE;
-        const int y = blockIdx.y * TILE + cell / TILE;
-        if (x < slice.width && y < slice.height) {
-            stage(slice.index(x, y), x, y);
-        }
-    }
-}
 
 // The binomial filter 1 4 6 4 1 along (DX, DY), not yet divided by 16.
 template <int DX, int DY, typename Window>
 __device__ auto binomial(Window value) {
     return value(-2 * DX, -2 * DY) + value(2 * DX, 2 * DY) + 4 * (value(-DX, -DY) + value(DX, DY)) +
            6 * value(0, 0);
+}
+
+// For a divisor that is no denormal: one instruction, where a division takes several.
+__device__ inline float reciprocal(float divisor) {
+    float result;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(divisor));
+    return result;
 }
 
 #endif

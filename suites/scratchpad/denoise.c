@@ -18,6 +18,7 @@ static const wm_pipeline pipeline = {.name = "denoise",
                                      .outputs = {"denoised"},
                                      .images = 1,
                                      .planes = PLANES,
+                                     .reach = DENOISE_REACH,
                                      .scaled_peak = 0.5F / DENOISE_CONTRAST};
 
 static void find_conductance(const wm_sweep_row *row) {

@@ -23,6 +23,7 @@ static const wm_pipeline pipeline = {.name = "edges",
                                      .outputs = {"edges"},
                                      .images = 1,
                                      .planes = PLANES,
+                                     .reach = EDGES_REACH,
                                      .scaled_peak = EDGES_LEVELS};
 
 typedef struct {

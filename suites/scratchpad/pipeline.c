@@ -1,13 +1,14 @@
 #include "suites/scratchpad/pipeline.h"
 
-#include "device/image.h"
-#include "kernels/scratchpad/layout.h"
-
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stdio.h>
+
+enum {
+    MARCHING_WARPS = 48, /* for each SM: three or four waves, so that a partial one costs little */
+    SHORTEST_WALK = 48   /* rows */
+};
 
 #define AS_ELEMENT(tile) tile,
 #define AS_TEXT(tile) " " #tile
@@ -89,30 +90,17 @@ wm_status wm_pipeline_setup_unfused(wm_trial *trial) {
 }
 
 static wm_shape shape_of(const wm_trial *trial, uint32_t tile_width, uint32_t tile_height,
-                         uint32_t block_x) {
+                         uint32_t block_x, uint32_t block_y) {
     const wm_volume *volume = &((const wm_pipeline_case *)trial->problem->state)->volume;
-    wm_shape shape = wm_shape_tiled(volume->width, volume->height, tile_width, tile_height, block_x,
-                                    PIPELINE_THREADS / block_x);
+    wm_shape shape =
+        wm_shape_tiled(volume->width, volume->height, tile_width, tile_height, block_x, block_y);
     shape.grid.z = volume->depth;
     return shape;
 }
 
 wm_shape wm_pipeline_unfused_shape(const wm_trial *trial) {
-    return shape_of(trial, PIPELINE_ROW, PIPELINE_THREADS / PIPELINE_ROW, PIPELINE_ROW);
-}
-
-/* Adds the placement that follows a layout's mark and kernel, and raises *bytes to its end. */
-static wm_status add_placement(wm_trial *trial, const char *fields, uint64_t *bytes) {
-    const size_t length = strcspn(fields, " ");
-    wm_placement placement = {.name = wm_arena_copy(trial->arena, fields, length)};
-    char *next = NULL;
-    WM_NEED(placement.name, trial->error);
-    placement.offset = strtoull(fields + length, &next, 10);
-    placement.bytes = strtoull(next, &next, 10);
-    placement.first = (uint32_t)strtoul(next, &next, 10);
-    placement.last = (uint32_t)strtoul(next, &next, 10);
-    *bytes = wm_max(*bytes, placement.offset + placement.bytes);
-    return wm_trial_placement(trial, placement);
+    const uint32_t rows = PIPELINE_UNFUSED_THREADS / PIPELINE_ROW;
+    return shape_of(trial, PIPELINE_ROW, rows, PIPELINE_ROW, rows);
 }
 
 wm_status wm_pipeline_setup_fused(wm_trial *trial) {
@@ -120,16 +108,9 @@ wm_status wm_pipeline_setup_fused(wm_trial *trial) {
     char *kernel = wm_arena_format(trial->arena, "%s_%" PRId64, pipeline->name,
                                    wm_case_integer(trial->problem, "tile"));
     WM_NEED(kernel, trial->error);
-    const char *mark = wm_arena_format(trial->arena, SCRATCHPAD_LAYOUT_MARK "%s ", kernel);
-    WM_NEED(mark, trial->error);
     trial->state = kernel;
-    const wm_image *image = wm_image_find(trial->variant->image);
-    const char *next = image == NULL ? NULL : wm_image_ptx(image, trial->card->arch);
     uint64_t bytes = 0;
-    while (next != NULL && (next = strstr(next, mark)) != NULL) {
-        next += strlen(mark);
-        WM_TRY(add_placement(trial, next, &bytes));
-    }
+    WM_TRY(wm_layout_read(trial, kernel, &bytes));
     if (bytes > WM_STATIC_SHARED_BYTES) {
         return WM_FAIL(trial->error, WM_SKIPPED,
                        "needs %" PRIu64 " bytes of static shared memory, and the limit is 48 KiB",
@@ -138,17 +119,36 @@ wm_status wm_pipeline_setup_fused(wm_trial *trial) {
     return WM_OK;
 }
 
-wm_status wm_pipeline_run_fused(wm_trial *trial) {
+/* `walk` is 0 for a kernel that takes none. */
+static wm_status launch(wm_trial *trial, const char *kernel, wm_shape shape, uint32_t walk) {
     const wm_pipeline *pipeline = trial->problem->workload->config;
     const wm_pipeline_case *state = trial->problem->state;
-    const uint32_t tile = (uint32_t)wm_case_integer(trial->problem, "tile");
-    const wm_shape shape = shape_of(trial, tile, tile, PIPELINE_THREADS);
-    const wm_address *images = trial->buffers;
-    if (pipeline->images == 1) {
-        return WM_LAUNCH(trial, trial->state, shape, WM_PTR(images[1]), WM_PTR(images[0]),
-                         WM_STRUCT(state->slice), WM_F32(state->scale));
+    wm_arg arguments[2 * WM_COUNT(pipeline->inputs) + 3];
+    size_t count = 0;
+    for (; count < 2 * (size_t)pipeline->images; count++) {
+        arguments[count] =
+            WM_STRUCT(trial->buffers[(count + pipeline->images) % (2 * (size_t)pipeline->images)]);
     }
-    return WM_LAUNCH(trial, trial->state, shape, WM_PTR(images[2]), WM_PTR(images[3]),
-                     WM_PTR(images[0]), WM_PTR(images[1]), WM_STRUCT(state->slice),
-                     WM_F32(state->scale));
+    arguments[count++] = WM_STRUCT(state->slice);
+    arguments[count++] = WM_STRUCT(state->scale);
+    arguments[count] = WM_STRUCT(walk);
+    return wm_trial_launch(trial, NULL, kernel, shape, arguments, count + (walk != 0));
+}
+
+wm_status wm_pipeline_run_fused(wm_trial *trial) {
+    const uint32_t tile = (uint32_t)wm_case_integer(trial->problem, "tile");
+    return launch(trial, trial->state, shape_of(trial, tile, tile, PIPELINE_THREADS, 1), 0);
+}
+
+/* A walk starts with rows that it does not store, so it is as long as a full card allows. */
+wm_status wm_pipeline_run_marching(wm_trial *trial) {
+    const wm_pipeline *pipeline = trial->problem->workload->config;
+    const wm_volume *volume = &((const wm_pipeline_case *)trial->problem->state)->volume;
+    const uint32_t width = MARCHING_WIDTH(pipeline->reach);
+    const uint64_t strips = wm_divide_up(volume->width, width) * volume->depth;
+    const uint64_t walks = wm_max(trial->card->sms * (uint64_t)MARCHING_WARPS / strips, 1);
+    const uint32_t walk = (uint32_t)wm_max(wm_divide_up(volume->height, walks), SHORTEST_WALK);
+    char kernel[32];
+    snprintf(kernel, sizeof kernel, "%s_marching", pipeline->name);
+    return launch(trial, kernel, shape_of(trial, width, walk, MARCHING_LANES, 1), walk);
 }

@@ -4,6 +4,7 @@
 
 #include "kernels/scratchpad/pipelines.h"
 #include "suites/image.h"
+#include "suites/scratchpad/layouts.h"
 
 enum {
     WM_PIPELINE_PARAMS = 6,
@@ -11,13 +12,15 @@ enum {
 };
 
 /* A workload's config. Its buffers are the inputs and then the outputs, each an image of floats.
- * Its fused kernel takes the outputs, the inputs, the slice and the scale. */
+ * Its fused kernel takes the outputs, the inputs, the slice and the scale; its marching
+ * kernel also the rows of a walk. */
 typedef struct {
     const char *name; /* of its source file, and the start of its kernels' names */
     const char *inputs[2];
     const char *outputs[2];
-    uint32_t images;   /* of inputs, and of outputs */
-    uint32_t planes;   /* of four-byte scratch, for the reference and for the unfused variant */
+    uint32_t images; /* of inputs, and of outputs */
+    uint32_t planes; /* of four-byte scratch, for the reference and for the unfused variant */
+    uint32_t reach;
     float scaled_peak; /* the kernels get the scale that brings the image's peak to this */
 } wm_pipeline;
 
@@ -47,12 +50,7 @@ wm_shape wm_pipeline_unfused_shape(const wm_trial *trial);
 
 wm_status wm_pipeline_setup_fused(wm_trial *trial);
 wm_status wm_pipeline_run_fused(wm_trial *trial);
-
-#define WM_PIPELINE_FUSED(pipeline, layout, text)                                                  \
-    {                                                                                              \
-        .name = layout, .idea = text, .image = "scratchpad/" pipeline "." layout,                  \
-        .setup = wm_pipeline_setup_fused, .run = wm_pipeline_run_fused                             \
-    }
+wm_status wm_pipeline_run_marching(wm_trial *trial);
 
 #define WM_PIPELINE_VARIANTS(pipeline, run_unfused)                                                \
     {.name = "unfused",                                                                            \
@@ -61,9 +59,13 @@ wm_status wm_pipeline_run_fused(wm_trial *trial);
      .image = "scratchpad/" pipeline ".separate",                                                  \
      .setup = wm_pipeline_setup_unfused,                                                           \
      .run = (run_unfused)},                                                                        \
-        WM_PIPELINE_FUSED(pipeline, "separate", "one kernel, with a shared array for each stage"), \
-        WM_PIPELINE_FUSED(pipeline, "coloured", "arrays of one colour share a slot"),              \
-        WM_PIPELINE_FUSED(pipeline, "packed", "arrays share storage at any byte offset")
+        WM_LAYOUT_VARIANTS(pipeline, .setup = wm_pipeline_setup_fused,                             \
+                           .run = wm_pipeline_run_fused),                                          \
+    {                                                                                              \
+        .name = "marching", .aside = true,                                                         \
+        .idea = "no shared memory: a warp walks down a strip, with every stage in registers",      \
+        .image = "scratchpad/" pipeline ".separate", .run = wm_pipeline_run_marching               \
+    }
 
 /* The fields that the workloads share; each file has its own `pipeline`, `variants` and
  * `reference`. */

@@ -21,6 +21,7 @@ static const wm_pipeline pipeline = {.name = "register",
                                      .outputs = {"field_x", "field_y"},
                                      .images = 2,
                                      .planes = PLANES,
+                                     .reach = REGISTER_REACH,
                                      .scaled_peak = 1};
 
 /* A triangular wave from 0 to 1. */

@@ -57,8 +57,10 @@ const wm_case_rows *test_run_case(test_case wanted) {
     ASSERT_OK(plan(wanted, &config, &devices, &jobs, &error));
     ck_assert_uint_eq(jobs.count, 1);
     ASSERT_OK(wm_device_open(&devices.items[0], &device, &error));
-    const wm_case_options options = {
-        .seed = config.seed, .timing = config.timing, .dump_folder = wanted.dump_folder};
+    const wm_case_options options = {.seed = config.seed,
+                                     .timing = config.timing,
+                                     .estimates = wanted.estimates,
+                                     .dump_folder = wanted.dump_folder};
     wm_case_rows *rows = wm_arena_take(test_arena(), 1, sizeof *rows);
     ASSERT_OK(wm_case_run(device, &jobs.items[0], &options, &arena, rows, &error));
     /* Through JSON, as a user would see them; that also frees the case's buffers. */

@@ -11,6 +11,7 @@ typedef struct {
     const char *device;   /* NULL for emu:h100 */
     uint64_t seed;
     const char *dump_folder;
+    bool estimates;         /* and machine counts */
     const wm_workload *own; /* a test's own workload, in place of `workload` */
 } test_case;
 

@@ -13,7 +13,9 @@ static const char *const shapes[] = {"size=1",
                                      "size=33",
                                      "width=97 height=5 slices=3",
                                      "width=2 height=67 tile=16",
-                                     "width=47 height=17 tile=16"};
+                                     "width=47 height=17 tile=16",
+                                     "width=116 height=99",
+                                     "width=124 height=14"};
 static const char *const devices[] = {"emu:h100", "emu:t4", "emu:rtx4090"};
 static const char *const planned[] = {"coloured", "packed"};
 
@@ -57,6 +59,22 @@ START_TEST(the_pass_frees_two_fifths_and_more_blocks_fit) {
         }
         ck_assert_double_eq((double)end, row->resources.shared_bytes);
     }
+}
+END_TEST
+
+static double instructions_per_pixel(const wm_row *row, double pixels) {
+    ck_assert_double_eq(row->resources.spill_bytes, 0);
+    return row->machine_counts->of[WM_MACHINE_INSTRUCTIONS] * WM_WARP_SIZE / pixels;
+}
+
+START_TEST(the_fused_kernels_are_within_their_budgets) {
+    const wm_case_rows *rows = TEST_RUN(pipelines[_i], "width=448 height=96", "packed marching", .estimates = true);
+    const wm_row *packed = test_row(rows, "packed");
+    ck_assert_double_le(instructions_per_pixel(packed, 448 * 96), 200);
+    ck_assert_double_le(instructions_per_pixel(test_row(rows, "marching"), 448 * 96), 130);
+    ck_assert_double_lt((double)TEST_COUNT(packed, SHARED_BANK_CONFLICTS),
+                        0.03 * (double)(TEST_COUNT(packed, SHARED_LOAD_WAVEFRONTS) +
+                                        TEST_COUNT(packed, SHARED_STORE_WAVEFRONTS)));
 }
 END_TEST
 
@@ -125,6 +143,6 @@ END_TEST
 TEST_SUITE(TEST_LOOP(verifies_at_awkward_sizes, PIPELINES *WM_COUNT(shapes)),
            TEST_LOOP(the_pass_frees_two_fifths_and_more_blocks_fit, PIPELINES *WM_COUNT(devices)),
            TEST_LOOP(only_the_pass_makes_room_for_the_largest_tile, PIPELINES),
-           TEST(refuses_a_tile_that_is_not_built),
+           TEST_LOOP(the_fused_kernels_are_within_their_budgets, PIPELINES), TEST(refuses_a_tile_that_is_not_built),
            TEST(denoise_smooths_the_ripple_and_keeps_the_step), TEST(edges_finds_the_step_alone),
            TEST(register_pulls_against_the_warp));
