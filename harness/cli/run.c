@@ -269,7 +269,7 @@ static const wm_option options[] = {
     {"no-vendor", NULL, "leave out the rows of vendors' libraries"},
     {"once", NULL, "run each variant once and time nothing, for a profiler"},
     {"small", NULL, "use the emulator's small sizes on a GPU too, and for estimates"},
-    {"tolerate", "CHECK[,...]", "only warn of race, unwritten, async or shared-bounds"},
+    {"tolerate", "CHECK[,...]", "make an emulator check warn if it faults, or silent if it warns"},
     {0},
 };
 

@@ -193,6 +193,23 @@ static void judge_every_count(wm_comparison *comparison, wm_finding *finding, wm
     }
 }
 
+/* A warning of a check that both sides made, and that the base passed; or NULL. */
+static const char *new_warning(const wm_finding *finding) {
+    for (size_t i = 0; finding->base.count > 0 && i < finding->now.count; i++) {
+        const wm_row *base = finding->base.items[finding->base.count - 1].row;
+        const wm_row *now = finding->now.items[i].row;
+        for (size_t j = 0; now->status == WM_ROW_OK && j < now->check_count; j++) {
+            const char *check = now->checks[j];
+            const char *warning = wm_warning_of(now->warnings, now->warning_count, check);
+            if (warning != NULL && wm_row_has_check(base, check) &&
+                wm_warning_of(base->warnings, base->warning_count, check) == NULL) {
+                return warning;
+            }
+        }
+    }
+    return NULL;
+}
+
 static wm_status judge(wm_arena *arena, wm_comparison *comparison, double tail, wm_finding *finding,
                        wm_error *why, wm_error *unchecked, wm_error *error) {
     if (finding->base.count > 0 && new_row(finding, WM_ROW_OK) != NULL) {
@@ -200,6 +217,11 @@ static wm_status judge(wm_arena *arena, wm_comparison *comparison, double tail, 
         if (finding->verdict == WM_BROKEN) {
             return WM_OK;
         }
+    }
+    if (new_warning(finding) != NULL) {
+        finding->verdict = WM_BROKEN;
+        WM_EXPLAIN(why, "a new warning, %s", new_warning(finding));
+        return WM_OK;
     }
     if (judge_presence(comparison, finding, why, unchecked)) {
         return WM_OK;

@@ -213,6 +213,10 @@ wm_status wm_device_fill(wm_device *device, wm_address to, uint8_t value, uint64
     return bytes == 0 ? WM_OK : device->ops->fill(device, to, value, bytes, error);
 }
 
+wm_status wm_device_undefine(wm_device *device, wm_address address, wm_error *error) {
+    return device->ops->undefine == NULL ? WM_OK : device->ops->undefine(device, address, error);
+}
+
 wm_status wm_device_free_bytes(wm_device *device, uint64_t *bytes, wm_error *error) {
     *bytes = UINT64_MAX;
     return device->ops->free_bytes == NULL ? WM_OK : device->ops->free_bytes(device, bytes, error);

@@ -38,7 +38,7 @@ typedef struct {
 
 enum {
     WM_MOST_PHASES = 8,
-    WM_MOST_WARNINGS = 8
+    WM_MOST_WARNINGS = 16
 };
 
 typedef enum {
@@ -98,6 +98,7 @@ typedef struct {
     wm_demand demand;        /* of the latest one that was */
     const char *warnings[WM_MOST_WARNINGS];
     size_t warning_count;
+    bool tolerated; /* one of them would otherwise have been a fault */
 } wm_trace;
 
 typedef enum {
@@ -177,6 +178,9 @@ wm_status wm_device_copy(wm_device *device, wm_address to, wm_address from, uint
                          wm_error *error);
 wm_status wm_device_fill(wm_device *device, wm_address to, uint8_t value, uint64_t bytes,
                          wm_error *error);
+
+/* Says that kernels should write an allocation before they read it, as they should a new one. */
+wm_status wm_device_undefine(wm_device *device, wm_address address, wm_error *error);
 
 wm_status wm_device_free_bytes(wm_device *device, uint64_t *bytes, wm_error *error);
 wm_status wm_device_allocate(wm_device *device, const char *name, uint64_t bytes,

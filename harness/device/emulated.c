@@ -6,6 +6,7 @@
 #include "device/ops.h"
 #include "emu/emu.h"
 #include "model/estimate.h"
+#include "result/row.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -36,11 +37,11 @@ static void hear_warning(void *context, wm_emu_check check, const char *message)
     emu_device *self = context;
     wm_trace *trace = &self->device.trace;
     const char *name = wm_emu_check_names[check];
-    for (size_t i = 0; i < trace->warning_count; i++) {
-        if (strncmp(trace->warnings[i], name, strlen(name)) == 0) {
-            return;
-        }
+    _Static_assert((int)WM_EMU_CHECK_COUNT <= WM_MOST_WARNINGS, "each check may warn once");
+    if (wm_warning_of(trace->warnings, trace->warning_count, name) != NULL) {
+        return;
     }
+    trace->tolerated |= (self->device.settings.tolerated >> check) & 1;
     const char *text = wm_arena_format(&self->device.arena, "%s: %s", name, message);
     self->out_of_memory |= text == NULL;
     if (text != NULL) {
@@ -120,9 +121,14 @@ static wm_status free_bytes(wm_device *device, uint64_t *bytes, wm_error *error)
     return WM_OK;
 }
 
+static wm_status undefine(wm_device *device, wm_address address, wm_error *error) {
+    return wm_emu_undefine(own(device)->emu, address, error);
+}
+
 static wm_status allocate(wm_device *device, const char *name, uint64_t bytes, wm_address *address,
                           wm_error *error) {
-    return wm_emu_allocate(own(device)->emu, name, bytes, address, error);
+    WM_TRY(wm_emu_allocate(own(device)->emu, name, bytes, address, error));
+    return undefine(device, *address, error);
 }
 
 static wm_status borrow(wm_device *device, const char *name, void *memory, uint64_t bytes,
@@ -156,6 +162,7 @@ static void charge_move(emu_device *self, wm_move move, uint64_t bytes) {
 static wm_status change(emu_device *self, wm_move move, wm_address to, wm_address from,
                         uint64_t *bytes, void **memory, wm_error *error) {
     WM_TRY(wm_emu_view(self->emu, to, *bytes, memory, error));
+    wm_emu_define(self->emu, to, *bytes);
     wm_estimator_hear_write(self->estimator, to, from, *bytes);
     charge_move(self, move, *bytes);
     *bytes = self->device.settings.emulation == WM_SAMPLE_BLANK ? 0 : *bytes;
@@ -276,6 +283,7 @@ wm_status wm_emu_device_open(const wm_device_info *info, wm_device **device, wm_
         .read = read_memory,
         .copy = copy_memory,
         .fill = fill_memory,
+        .undefine = undefine,
         .load = load,
         .find_kernel = find_kernel,
         .find_variable = find_variable,

@@ -31,6 +31,10 @@ static inline uint64_t wm_window_of(uint64_t address) {
     return address >> WM_WINDOW_SHIFT;
 }
 
+static inline uint64_t wm_window_offset(uint64_t address) {
+    return address - wm_window_base(wm_window_of(address));
+}
+
 /* The array that a generic address in shared memory was meant for. There may be no such array. */
 static inline uint64_t wm_array_number(uint64_t address) {
     return ((address - wm_window_base(WM_WINDOW_SHARED)) >> WM_ARRAY_SHIFT) - 1;

@@ -44,19 +44,26 @@ typedef enum {
     WM_EMU_CHECK_COUNT
 } wm_emu_check;
 
+/* A bit for each check that only ever warns. */
+enum {
+    WM_EMU_ADVICE = 0
+#define WM_ADVICE(name, text) | 1 << WM_EMU_CHECK_##name
+#include "emu/observe/observers.def"
+};
+
 /* By wm_emu_check; ends with NULL. */
 extern const char *const wm_emu_check_names[WM_EMU_CHECK_COUNT + 1];
 
 typedef struct {
     uint64_t seed;                    /* of the schedule */
-    uint32_t tolerated;               /* a bit for each wm_emu_check that only warns */
+    uint32_t tolerated;               /* a bit for each wm_emu_check: see observers.def */
     uint64_t block_instruction_limit; /* 0 for WM_LIMIT_BLOCK_INSTRUCTIONS */
     uint64_t heap_bytes;              /* for malloc in kernels; 0 for a card's default */
     bool portable;                    /* use no vector instructions beyond the baseline's */
     /* Only some blocks will run, so nothing is checked or cached, and new memory is lazy zeros. */
     bool sampling;
     void *context;
-    /* Both optional. `warn` hears the first trip of each tolerated check in a launch, and `print` a
+    /* Both optional. `warn` hears the first warning of each check in a launch, and `print` a
      * kernel's printf. */
     void (*warn)(void *context, wm_emu_check check, const char *message);
     void (*print)(void *context, const char *text);
@@ -98,6 +105,11 @@ uint64_t wm_emu_buffer_bytes(const wm_emu *emu, uint32_t buffer);
 /* Where a range of device memory lies on the host. WM_FAULT unless one allocation holds it. */
 wm_status wm_emu_view(const wm_emu *emu, uint64_t address, uint64_t bytes, void **memory,
                       wm_error *error);
+
+/* From now on it trips "unwritten-global" to read what is not written, in the allocation at this
+ * address. A host that writes to it says so with wm_emu_define. */
+wm_status wm_emu_undefine(wm_emu *emu, uint64_t address, wm_error *error);
+void wm_emu_define(wm_emu *emu, uint64_t address, uint64_t bytes);
 
 /* Allocates and initialises the module's variables. `ptx` must outlive the emulator. */
 wm_status wm_emu_load(wm_emu *emu, const wm_ptx_module *ptx, wm_emu_module **module,

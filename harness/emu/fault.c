@@ -36,7 +36,7 @@ bool wm_trip(wm_culprit culprit, wm_emu_check check, const char *format, ...) {
     wm_launch_state *launch = culprit.warp->launch;
     const wm_emu_options *options = &launch->emu->options;
     const uint32_t bit = 1U << check;
-    if (launch->warned & bit) {
+    if (!wm_is_checking(launch, check)) {
         return true;
     }
     wm_error message;
@@ -44,7 +44,7 @@ bool wm_trip(wm_culprit culprit, wm_emu_check check, const char *format, ...) {
     va_start(arguments, format);
     describe(culprit, &message, format, arguments);
     va_end(arguments);
-    if ((options->tolerated & bit) == 0) {
+    if (((options->tolerated | WM_EMU_ADVICE) & bit) == 0) {
         launch->failure = WM_FAIL(launch->error, WM_FAULT, "%s [check: %s]", message.text,
                                   wm_emu_check_names[check]);
         return false;

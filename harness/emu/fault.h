@@ -17,6 +17,12 @@ wm_control wm_fault(wm_culprit culprit, const char *format, ...) WM_PRINTF(2, 3)
 /* As wm_fault for a check that may be tolerated. Returns whether the launch goes on. */
 bool wm_trip(wm_culprit culprit, wm_emu_check check, const char *format, ...) WM_PRINTF(3, 4);
 
+/* False once a check has warned in this launch, or if it is silent. */
+static inline bool wm_is_checking(const wm_launch_state *launch, wm_emu_check check) {
+    const uint32_t silent = launch->emu->options.tolerated & WM_EMU_ADVICE;
+    return (((launch->warned | silent) >> check) & 1) == 0;
+}
+
 wm_control wm_fault_no_memory(const wm_warp *warp);
 
 typedef struct {

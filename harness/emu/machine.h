@@ -16,7 +16,13 @@ typedef struct {
     uint64_t bytes;
     bool owned;
     bool constant;
-    char name[46];
+    char name[61];
+
+    /* The observers'. */
+    bool only_read;        /* as far as the kernel's code tells */
+    struct wm_page *pages; /* its history */
+    uint64_t history_of;   /* the launch that those two are for */
+    uint64_t *written;     /* a bit for each byte, from malloc; NULL if all are */
 } wm_region;
 
 enum {
@@ -46,6 +52,7 @@ struct wm_emu {
     uint64_t used_bytes;
     uint64_t clock; /* warp instructions so far: what %clock and %globaltimer read */
     bool wide;      /* the CPU has AVX2 and FMA */
+    uint64_t launches;
     wm_heap heap;
     wm_region regions[WM_WINDOW_COUNT];
 };

@@ -49,14 +49,29 @@ struct wm_op {
     const struct wm_held_fragment
         *fragments; /* of a product, by role; or the one that wmma moves */
     wm_fusion fusion;
-    bool latch; /* the one jump back to a loop's header */
-    bool spare; /* it may move bytes that nothing computes with, such as a struct's padding */
+    bool latch;   /* the one jump back to a loop's header */
+    bool spare;   /* it may move bytes that nothing computes with, such as a struct's padding */
+    bool polls;   /* a strong read whose value steers the loop that it is in */
+    bool guesses; /* a load whose value a compare-and-swap goes on to check */
     const wm_ptx_instruction *source; /* NULL for a jump that the decoder added */
 };
 
 /* Whether nothing reads this element of a load. */
 static inline bool wm_op_drops(const wm_op *op, size_t element) {
     return op->out[element].unread || op->out[element].bits == 0;
+}
+
+/* Whether it is a strong read whose value is used. */
+static inline bool wm_op_observes(const wm_op *op) {
+    return op->source->strong && op->source->writes &&
+           (op->source->vector > 1 || !wm_op_drops(op, 0));
+}
+
+#define WM_ANY_PARAMETER UINT64_MAX
+
+/* Stands for the 8 bytes at an offset in a kernel's parameters, and for others far from them. */
+static inline uint64_t wm_parameter_bit(uint64_t offset) {
+    return UINT64_C(1) << offset / sizeof(uint64_t) % 64;
 }
 
 /* A function's place in the program. Its parameters and locals form a frame in local memory. */
@@ -113,10 +128,11 @@ struct wm_emu_kernel {
     uint32_t local_bytes; /* of a thread */
     uint64_t static_shared_bytes;
     uint64_t dynamic_shared_offset;
-    uint32_t reserved_address; /* in shared memory, of the driver's part; 0 if it is not used */
-    uint32_t granule_shift;    /* log2 of the narrowest access that may reach shared memory */
-    bool syncs_grid;           /* it asks for the state that a cooperative launch gives */
-    bool blocks_interact;      /* through atomics or volatile accesses to global memory */
+    uint32_t reserved_address;   /* in shared memory, of the driver's part; 0 if it is not used */
+    uint32_t granule_shift;      /* log2 of the narrowest access that may reach shared memory */
+    uint64_t written_parameters; /* the pointers that it may write through */
+    bool syncs_grid;             /* it asks for the state that a cooperative launch gives */
+    bool blocks_interact;        /* through atomics or volatile accesses to global memory */
 };
 
 #endif

@@ -61,9 +61,10 @@ struct wm_warp {
     uint8_t *file;
     wm_block *block;
     struct wm_launch_state *launch;
-    uint32_t index; /* in the block */
-    uint32_t live;  /* lanes that have not exited */
-    uint64_t steps; /* the instructions that it has issued */
+    uint32_t index;    /* in the block */
+    uint32_t watchers; /* a bit for each observer that wants to hear of its every step */
+    uint32_t live;     /* lanes that have not exited */
+    uint64_t steps;    /* the instructions that it has issued */
     wm_path paths[WM_WARP_SIZE];
     uint32_t path_count;
     wm_path *path;                       /* the one that is running */
@@ -100,6 +101,7 @@ typedef struct {
 struct wm_block {
     struct wm_launch_state *launch;
     wm_dim3 index;
+    uint64_t number; /* in the grid */
     uint32_t sm;
     bool running;
     wm_warp *warps;

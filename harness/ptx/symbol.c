@@ -56,6 +56,17 @@ wm_status wm_symbol_read(wm_arena *arena, const char *mangled, wm_symbol *symbol
     return WM_OK;
 }
 
+wm_status wm_symbol_read_variable(wm_arena *arena, const char *mangled, const char **name,
+                                  wm_error *error) {
+    wm_symbol symbol;
+    WM_TRY(wm_symbol_read(arena, mangled, &symbol, error));
+    char *whole = wm_arena_copy(arena, symbol.name, strlen(symbol.name));
+    WM_NEED(whole, error);
+    const char *colon = outermost_before(whole, whole + strlen(whole), ":");
+    *name = colon == NULL ? whole : colon + 1;
+    return WM_OK;
+}
+
 /* Drops spaces, and the u and l after a number. */
 static void normalise(const char *text, char *plain, size_t size) {
     size_t used = 0;

@@ -13,6 +13,10 @@ typedef struct {
 
 wm_status wm_symbol_read(wm_arena *arena, const char *mangled, wm_symbol *symbol, wm_error *error);
 
+/* A variable's name as its declaration has it, with no function or namespace. */
+wm_status wm_symbol_read_variable(wm_arena *arena, const char *mangled, const char **name,
+                                  wm_error *error);
+
 /* Whether a user would mean this name by `written`. Spaces, the suffixes of integers, and
  * namespaces that the user leaves out make no difference. */
 bool wm_symbol_is_called(const wm_symbol *symbol, const char *written);

@@ -69,6 +69,7 @@ static wm_status declare(json_t *object, wm_buffer *buffer, wm_error *error) {
     buffer->rtol = wm_default_tolerance(buffer->type).rtol;
     buffer->atol = wm_default_tolerance(buffer->type).atol;
     buffer->workspace = roles[role] == WM_ROLE_IN && role != 0;
+    buffer->unfilled = buffer->workspace && json_object_get(object, "fill") == NULL;
     buffer->scaling = json_object_get(object, "atol") != NULL   ? WM_SCALING_NONE
                       : json_object_get(object, "rtol") != NULL ? WM_SCALING_CAP
                                                                 : WM_SCALING_FLOOR;

@@ -241,6 +241,8 @@ static wm_status read_lists(wm_arena *arena, const json_t *object, wm_row *row, 
     }
     WM_TRY(
         read_texts(arena, json_object_get(object, "flags"), &row->flags, &row->flag_count, error));
+    WM_TRY(read_texts(arena, json_object_get(object, "checks"), &row->checks, &row->check_count,
+                      error));
     return read_texts(arena, json_object_get(object, "warnings"), &row->warnings,
                       &row->warning_count, error);
 }

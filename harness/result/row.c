@@ -54,6 +54,20 @@ bool wm_row_has_flag(const wm_row *row, const char *flag) {
     return is_listed(row->flags, row->flag_count, flag);
 }
 
+bool wm_row_has_check(const wm_row *row, const char *check) {
+    return is_listed(row->checks, row->check_count, check);
+}
+
+const char *wm_warning_of(const char *const *warnings, size_t count, const char *check) {
+    const size_t length = strlen(check);
+    for (size_t i = 0; i < count; i++) {
+        if (strncmp(warnings[i], check, length) == 0 && warnings[i][length] == ':') {
+            return warnings[i];
+        }
+    }
+    return NULL;
+}
+
 wm_status wm_row_add_flag(wm_row *row, wm_arena *arena, const char *flag, wm_error *error) {
     return add_once(&row->flags, &row->flag_count, arena, flag, error);
 }

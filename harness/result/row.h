@@ -109,6 +109,8 @@ typedef struct {
     const char *weakness; /* why a wrong kernel might pass */
     const char **flags;
     size_t flag_count;
+    const char **checks; /* the emulator's that were made, and not tolerated */
+    size_t check_count;
     const char **warnings;
     size_t warning_count;
     wm_resources resources;
@@ -159,6 +161,10 @@ double wm_row_copy_share(const wm_row *row);
 const wm_part *wm_row_part(const wm_row *row, const char *name);
 
 bool wm_row_has_flag(const wm_row *row, const char *flag);
+bool wm_row_has_check(const wm_row *row, const char *check);
+
+/* The first of these warnings that a check gave, or NULL. */
+const char *wm_warning_of(const char *const *warnings, size_t count, const char *check);
 
 /* Whether some output was checked against another variant at best. */
 bool wm_row_lacks_reference(const wm_row *row);

@@ -199,6 +199,7 @@ static void put_details(json_t **object, const wm_row *row) {
         const char *key;
         json_t *value;
     } details[] = {{"inputs", input_hashes(&row->params)},
+                   {"checks", texts(row->checks, row->check_count)},
                    {"warnings", texts(row->warnings, row->warning_count)},
                    {"input_buffers", input_buffers(row)},
                    {"elements", elements(row)},

@@ -49,6 +49,7 @@ typedef struct {
     double atol;
     wm_scaling scaling;
     bool workspace;              /* an input that the outputs should not depend on */
+    bool unfilled;               /* a workspace whose zeros nobody asked for */
     void *initial;               /* of in and inout: zeros until `fill` writes it */
     void *expected;              /* of out and inout: `reference` writes all of it */
     const char *checked_against; /* the harness's own: where `expected` came from, once it has */

@@ -2,12 +2,19 @@
 #include "tests/support/project.h"
 
 #define WRONG "formula '3 * a'; "
+/* The right outputs, from a kernel that reads them before it writes them. */
+#define WARNS "sed -i '/void map/s/{ /{ if (o[I] == 7) return; /' k.cu; "
 
 static const struct {
     const char *script;
     int exit_code;
     const char *said;
 } scripts[] = {
+    {WARNS "gate", 3, "a new warning, unwritten-global: map (k.cu:3)"},
+    {WARNS "commit; echo >>k.cu; gate", 0, "Result: passed"},
+    {"run --tolerate unwritten-global; mv ../out.json ../old.json; " WARNS
+     "run; \"$W\" compare ../old.json ../out.json --threshold 900%",
+     0, "v: warning: unwritten-global"},
     {"formula 'i % 32 ? -1e9f : 2 * a'; commit; formula 'i % 32 ? -1e9f : 2.01f * a'; gate", 3,
      "elements differ; the first, [0]"},
     {"formula 'i == 77 ? 2.001f * (a + 1) : 2 * (a + 1)'; cp f.h ../new.h; formula '2 * (a + 1)'; "

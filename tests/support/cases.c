@@ -94,6 +94,9 @@ void test_assert_verified(const wm_case_rows *rows) {
         ck_assert_msg(excused || (row->status == WM_ROW_OK && row->checked_against != NULL),
                       "%s %s, %s, on %s: %s", row->workload, wm_params_format(&row->params).text,
                       row->variant, row->device, row->reason == NULL ? "not checked" : row->reason);
+        if (row->warning_count > 0) {
+            ck_abort_msg("%s, %s: %s", row->workload, row->variant, row->warnings[0]);
+        }
     }
 }
 

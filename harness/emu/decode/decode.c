@@ -107,7 +107,8 @@ static wm_status decode_function(wm_decoder *decoder, uint32_t function) {
     WM_NEW(&decoder->scratch, code.latches, decoder->graph.block_count, decoder->error);
     decoder->kernel->routines[function].entry = code.first;
     WM_TRY(emit_range(&code, 0, decoder->graph.order_count, false));
-    return link_branches(&code);
+    WM_TRY(link_branches(&code));
+    return wm_decoder_find_intent(decoder);
 }
 
 static wm_status decode(wm_decoder *decoder) {

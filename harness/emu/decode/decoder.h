@@ -33,6 +33,10 @@ wm_status wm_decoder_place_registers(wm_decoder *decoder);
 wm_status wm_decoder_literal(wm_decoder *decoder, uint32_t bits, uint64_t value, wm_slot *slot);
 wm_status wm_decoder_special(wm_decoder *decoder, wm_ptx_special special, wm_slot *slot);
 
+/* intent.c: once the function's operations are there, says which poll and guess, and adds to the
+ * kernel's written parameters. */
+wm_status wm_decoder_find_intent(wm_decoder *decoder);
+
 /* translate.c: fills in all but a branch's targets. WM_SKIPPED for what is not implemented. */
 wm_status wm_decoder_translate(wm_decoder *decoder, const wm_ptx_instruction *instruction,
                                wm_op *op);

@@ -1,10 +1,7 @@
 /* Where a kernel's variables lie: parameters, shared arrays and frames. */
 #include "base/sizes.h"
 #include "emu/decode/decoder.h"
-
-#include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
+#include "ptx/symbol.h"
 
 enum {
     PARAM_BYTES = 32764,
@@ -16,19 +13,6 @@ bool wm_decoder_is_in_frame(const wm_decoder *decoder, uint32_t variable) {
     const wm_ptx_space space = decoder->ptx->variables[variable].space;
     return (space == WM_PTX_LOCAL || space == WM_PTX_PARAM) &&
            decoder->kernel->places[variable] < FRAME_BYTES;
-}
-
-/* A __shared__ array inside a function is mangled as _ZZ<function>E<length><name>. */
-static const char *source_name(const char *symbol) {
-    const char *name = symbol;
-    for (const char *next = symbol; strncmp(symbol, "_ZZ", 3) == 0 && *next != '\0'; next++) {
-        char *end = NULL;
-        if (next[0] == 'E' && isdigit((unsigned char)next[1]) &&
-            strtoul(next + 1, &end, 10) == strlen(end)) {
-            name = end;
-        }
-    }
-    return name;
 }
 
 static wm_status add_array(wm_decoder *decoder, wm_shared_array array, uint64_t *address) {
@@ -47,8 +31,9 @@ static wm_status place_shared(wm_decoder *decoder, uint32_t index) {
     const wm_ptx_variable *variable = &decoder->ptx->variables[index];
     const uint64_t offset = variable->external ? decoder->kernel->dynamic_shared_offset
                                                : decoder->reach.shared_offsets[index];
-    const wm_shared_array array = {source_name(variable->name), (uint32_t)offset,
-                                   variable->external ? UINT32_MAX : (uint32_t)variable->bytes};
+    wm_shared_array array = {.offset = (uint32_t)offset,
+                             .bytes = variable->external ? UINT32_MAX : (uint32_t)variable->bytes};
+    WM_TRY(wm_symbol_read_variable(decoder->arena, variable->name, &array.name, decoder->error));
     return add_array(decoder, array, &decoder->kernel->places[index]);
 }
 

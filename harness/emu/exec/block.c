@@ -112,6 +112,7 @@ void wm_block_start(wm_block *block, uint64_t index) {
     const wm_launch_state *launch = block->launch;
 
     block->index = wm_dim3_at(launch->shape.grid, index);
+    block->number = index;
     block->sm = (uint32_t)(index % launch->emu->card.sms);
     block->running = true;
     block->live_warps = launch->warp_count;
@@ -187,7 +188,8 @@ wm_status wm_block_run(wm_block *block) {
     bool ran = false;
     for (uint32_t i = 0; i < launch->warp_count; i++) {
         wm_warp *warp = &block->warps[order[i]];
-        if (warp->live != 0 && !warp->arrived && wm_warp_run(warp, &ran) == WM_CONTROL_FAULT) {
+        if (warp->live != 0 && !warp->arrived &&
+            (wm_warp_run(warp, &ran) == WM_CONTROL_FAULT || launch->failure != WM_OK)) {
             return launch->failure;
         }
     }

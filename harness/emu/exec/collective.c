@@ -25,12 +25,25 @@ static inline uint32_t members_of(const wm_warp *warp, const wm_op *op, uint32_t
     return (uint32_t)wm_read(warp, op->in[op->in_count - 1], lane);
 }
 
-static inline outcome shuffle(const wm_warp *warp, const meeting *met, uint32_t lane) {
-    const wm_op *op = met->ops[lane];
-    const int32_t source = wm_shuffle_source(wm_shuffle_way_of(op->source), lane,
-                                             (uint32_t)wm_read(warp, op->in[1], lane),
-                                             (uint32_t)wm_read(warp, op->in[2], lane));
-    return (outcome){met->values[source < 0 ? lane : (uint32_t)source], source >= 0};
+/* Finds the lanes that each one's result comes from, and returns those whose shuffle is in range.
+ */
+static uint32_t find_sources(wm_meeting_event *event) {
+    const wm_warp *warp = event->warp;
+    uint32_t in_range = 0;
+    WM_EACH_LANE (lane, event->lanes) {
+        const wm_op *op = event->ops[lane];
+        const uint32_t members = (members_of(warp, op, lane) & event->lanes) | 1U << lane;
+        event->sources[lane] = members;
+        if (op->source->opcode == WM_PTX_SHFL) {
+            const int32_t source = wm_shuffle_source(wm_shuffle_way_of(op->source), lane,
+                                                     (uint32_t)wm_read(warp, op->in[1], lane),
+                                                     (uint32_t)wm_read(warp, op->in[2], lane));
+            event->sources[lane] = 1U << (source < 0 ? lane : (uint32_t)source);
+            event->absent |= (uint32_t)((event->sources[lane] & members) == 0) << lane;
+            in_range |= (uint32_t)(source >= 0) << lane;
+        }
+    }
+    return in_range;
 }
 
 static uint32_t lanes_holding(const meeting *met, uint32_t members, uint64_t value) {
@@ -67,12 +80,18 @@ static outcome combine(const meeting *met, uint32_t lane, uint32_t members) {
     }
 }
 
-static void perform(wm_warp *warp, meeting *met) {
+static bool perform(wm_warp *warp, meeting *met) {
     const wm_op *first = met->ops[wm_first_lane(met->lanes)];
     const wm_ptx_opcode opcode = first->source->opcode;
-    wm_emit_sync(warp, first, WM_ORDER_LANES, met->lanes);
+    wm_emit_sync(warp, first, opcode == WM_PTX_BAR_WARP ? WM_ORDER_LANES : WM_ORDER_MEETING,
+                 met->lanes);
     if (opcode == WM_PTX_BAR_WARP) {
-        return;
+        return true;
+    }
+    wm_meeting_event event = {.warp = warp, .ops = met->ops, .lanes = met->lanes};
+    const uint32_t in_range = find_sources(&event);
+    if (!wm_emit_meeting(&event)) {
+        return false;
     }
     /* What a shuffle takes from an absent lane is undefined; here it is that lane's register. */
     for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
@@ -84,21 +103,22 @@ static void perform(wm_warp *warp, meeting *met) {
     uint32_t known_members = 0;
     WM_EACH_LANE (lane, met->lanes) {
         const wm_op *op = met->ops[lane];
+        const uint32_t members = event.sources[lane];
         if (opcode == WM_PTX_SHFL) {
-            result = shuffle(warp, met, lane);
+            result = (outcome){met->values[wm_first_lane(members)], (in_range >> lane) & 1};
         } else {
-            const uint32_t members = (members_of(warp, op, lane) & met->lanes) | 1U << lane;
             result = common && members == known_members ? result : combine(met, lane, members);
             known_members = members;
         }
         wm_write(warp, op->out[0], lane, result.value);
         wm_write(warp, op->out[1], lane, result.predicate);
     }
+    return true;
 }
 
 /* The usual shuffle: one instruction of a whole warp. */
 static bool shuffle_at_once(wm_warp *warp, const wm_op *op) {
-    if (op->source->opcode != WM_PTX_SHFL || op->out[0].bits != 32) {
+    if (op->source->opcode != WM_PTX_SHFL || op->out[0].bits != 32 || warp->watchers != 0) {
         return false;
     }
     for (size_t i = 0; i < 4; i++) {
@@ -131,7 +151,7 @@ static bool shuffle_at_once(wm_warp *warp, const wm_op *op) {
     if (op->out[1].bits == 1) {
         *wm_words(warp, op->out[1].offset) = valid;
     }
-    wm_emit_sync(warp, op, WM_ORDER_LANES, WM_ALL_LANES);
+    wm_emit_sync(warp, op, WM_ORDER_MEETING, WM_ALL_LANES);
     return true;
 }
 
@@ -160,10 +180,9 @@ static void meet(wm_warp *warp, wm_ptx_opcode opcode) {
         }
     }
     met.lanes = complete_lanes(warp, &met, met.lanes);
-    if (met.lanes == 0) {
+    if (met.lanes == 0 || !perform(warp, &met)) {
         return;
     }
-    perform(warp, &met);
     for (uint32_t i = warp->path_count; i-- > 0;) {
         wm_path *path = &warp->paths[i];
         if (path->mask & met.lanes) {
@@ -221,8 +240,7 @@ wm_control wm_run_collective(wm_warp *warp, const wm_op *op, uint32_t mask) {
         met.ops[lane] = op;
     }
     if ((wanted & warp->live) == mask) {
-        perform(warp, &met);
-        return WM_CONTROL_NEXT;
+        return perform(warp, &met) ? WM_CONTROL_NEXT : WM_CONTROL_FAULT;
     }
     wm_path_split(warp, mask)->wait = WM_WAIT_WARP;
     wm_collectives_settle(warp);

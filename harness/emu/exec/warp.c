@@ -1,6 +1,7 @@
 #include "emu/exec/warp.h"
 
 #include "emu/lanes.h"
+#include "emu/observe/events.h"
 #include "emu/paths.h"
 
 enum {
@@ -69,6 +70,9 @@ WM_INLINE wm_control run_path(wm_warp *warp, uint32_t meeting, uint32_t *turn) {
         const uint32_t mask = active & (*wm_words(warp, op->guard) ^ op->guard_flip);
         runs[pc].warps++;
         runs[pc].threads += threads;
+        if (__builtin_expect(warp->watchers != 0, 0)) {
+            wm_emit_step(warp, op, active, mask);
+        }
         if (op->run != NULL || mask == 0) {
             control = mask == 0 ? WM_CONTROL_NEXT : op->run(warp, op, mask);
             if (control <= WM_CONTROL_POLL) {

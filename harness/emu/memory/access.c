@@ -140,10 +140,10 @@ static bool update_lane(wm_culprit culprit, uint8_t *memory, uint64_t *seen) {
 
 wm_control wm_run_atomic(wm_warp *warp, const wm_op *op, uint32_t mask) {
     wm_landing places;
+    publish_if_releasing(warp, op, mask);
     if (!land(warp, op, mask, &places)) {
         return WM_CONTROL_FAULT;
     }
-    publish_if_releasing(warp, op, mask);
     wm_shared_event updated = shared_event(warp, op, WM_SHARED_UPDATED, &places);
     uint64_t seen = (uint64_t)wm_pc_of(warp, op) << 32 | mask;
     WM_EACH_LANE (lane, mask) {

@@ -56,7 +56,8 @@ bool wm_heap_allocate(wm_culprit culprit, uint64_t bytes, uint64_t *address) {
     memset(region->memory, WM_FRESH_BYTE, bytes);
     emu->heap.used_bytes += charge_for(bytes);
     *address = wm_window_base(WM_WINDOW_COUNT + index);
-    return true;
+    launch->failure = wm_emu_undefine(emu, *address, launch->error);
+    return launch->failure == WM_OK;
 }
 
 bool wm_heap_free(wm_culprit culprit, uint64_t address) {
@@ -75,7 +76,9 @@ bool wm_heap_free(wm_culprit culprit, uint64_t address) {
         return false;
     }
     free(region->memory);
+    free(region->written);
     region->memory = NULL;
+    region->written = NULL;
     heap->used_bytes -= charge_for(region->bytes);
     *(heap->freed_count++ == 0 ? &heap->first_freed : &heap->blocks[heap->last_freed].next_freed) =
         index;
@@ -86,5 +89,6 @@ bool wm_heap_free(wm_culprit culprit, uint64_t address) {
 void wm_heap_destroy(wm_emu *emu) {
     for (size_t i = 0; i < emu->heap.count; i++) {
         free(emu->heap.blocks[i].region.memory);
+        free(emu->heap.blocks[i].region.written);
     }
 }

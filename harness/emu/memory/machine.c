@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "emu/memory/heap.h"
 #include "emu/observe/events.h"
+#include "ptx/symbol.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -123,6 +124,7 @@ bool wm_emu_release(wm_emu *emu, uint64_t address) {
         free(region->memory);
         emu->used_bytes -= region->bytes;
     }
+    free(region->written);
     *region = (wm_region){0};
     return true;
 }
@@ -170,8 +172,9 @@ wm_status wm_emu_load(wm_emu *emu, const wm_ptx_module *ptx, wm_emu_module **mod
         const wm_ptx_variable *variable = &ptx->variables[i];
         if ((variable->space == WM_PTX_GLOBAL || variable->space == WM_PTX_CONST) &&
             !variable->external) {
-            WM_TRY(wm_emu_allocate(emu, variable->name, variable->bytes, &loaded->addresses[i],
-                                   error));
+            const char *name = NULL;
+            WM_TRY(wm_symbol_read_variable(&emu->arena, variable->name, &name, error));
+            WM_TRY(wm_emu_allocate(emu, name, variable->bytes, &loaded->addresses[i], error));
         }
     }
     for (uint32_t i = 0; i < ptx->variable_count; i++) {

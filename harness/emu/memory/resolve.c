@@ -24,7 +24,7 @@ static bool refuse(wm_culprit culprit, wm_range range, const char *cause) {
 
 static bool within(wm_culprit culprit, wm_range range, const char *name, uint8_t *start,
                    uint64_t size, uint8_t **memory) {
-    const uint64_t offset = range.address - wm_window_base(wm_window_of(range.address));
+    const uint64_t offset = wm_window_offset(range.address);
     if (!wm_is_inside(offset, range.bytes, size)) {
         wm_fault(culprit, "%s",
                  wm_describe_miss(range.write, range.bytes, offset, "", name, size).text);

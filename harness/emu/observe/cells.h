@@ -14,6 +14,8 @@ enum {
     /* Other lanes of the reader's warp read it, or other threads wrote the same. */
     WM_CELL_SEVERAL = 1 << 13,
     WM_CELL_BY_MBARRIER = 1 << 14 /* of a writer: its time is on the mbarriers' clock */
+        ,
+    WM_CELL_SITE_SHIFT = 15 /* above the flags: 1 + the operation, or 0 if that is not known */
 };
 
 typedef struct {
@@ -45,6 +47,11 @@ WM_INLINE wm_shadow *wm_shadow_of(const wm_block *block) {
 
 WM_INLINE wm_warp_clocks *wm_clocks_of(const wm_warp *warp) {
     return &wm_shadow_of(warp->block)->order.warps[warp->index];
+}
+
+WM_INLINE uint32_t wm_cell_site(const wm_warp *warp, const wm_op *op) {
+    const size_t site = wm_pc_of(warp, op) + 1;
+    return site >> (32 - WM_CELL_SITE_SHIFT) == 0 ? (uint32_t)site << WM_CELL_SITE_SHIFT : 0;
 }
 
 WM_INLINE wm_cell wm_cell_at(const wm_cells *cells, size_t index) {
@@ -98,7 +105,8 @@ WM_INLINE uint32_t wm_cell_is_readable(wm_cell cell, wm_moment moment, uint32_t 
     return wm_ones_if(cell.write_time >= moment.started) &
            wm_ones_if((cell.writer & WM_CELL_IN_FLIGHT) == 0) &
            (wm_ones_if(cell.write_time < moment.settled) |
-            wm_ones_if((cell.writer & ~(uint32_t)WM_CELL_BY_COPY) == thread) |
+            wm_ones_if((cell.writer & ((1U << WM_CELL_SITE_SHIFT) - 1 - WM_CELL_BY_COPY)) ==
+                       thread) |
             (wm_ones_if((cell.writer & WM_CELL_BY_MBARRIER) != 0) &
              wm_ones_if(cell.write_time < moment.awaited)));
 }
@@ -112,7 +120,7 @@ WM_INLINE uint32_t wm_cell_is_quiet(wm_cell cell, wm_moment moment) {
 
 /* The cell after a read by `thread`, whose warp has the bit `warp_bit`. */
 WM_INLINE wm_cell wm_cell_read(wm_cell cell, wm_moment moment, uint32_t warp_bit, uint32_t thread,
-                               uint32_t strong) {
+                               uint32_t strong, uint32_t site) {
     const uint32_t last = cell.reader;
     const uint32_t draining =
         wm_ones_if(cell.read_time >= moment.started) & last & WM_CELL_IN_FLIGHT;
@@ -122,7 +130,7 @@ WM_INLINE wm_cell wm_cell_read(wm_cell cell, wm_moment moment, uint32_t warp_bit
     cell.readers = earlier | warp_bit;
     cell.read_time =
         wm_blend(wm_ones_if(cell.readers == warp_bit) & ~several, moment.now, cell.read_time);
-    cell.reader = thread | ((last | wm_ones_if(earlier == 0)) & strong) | draining |
+    cell.reader = thread | site | ((last | wm_ones_if(earlier == 0)) & strong) | draining |
                   (several & WM_CELL_SEVERAL);
     return cell;
 }

@@ -111,6 +111,22 @@ bool wm_emit_order(const wm_order_event *event) {
     return true;
 }
 
+bool wm_emit_meeting(const wm_meeting_event *event) {
+#pragma GCC unroll 16
+    for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
+        if (HEARS(event->warp->launch->emu, i, meeting) && !observers[i]->meeting(event)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void wm_emit_step(wm_warp *warp, const wm_op *op, uint32_t active, uint32_t mask) {
+    WM_EACH_LANE (i, warp->watchers) {
+        observers[i]->step(warp, op, active, mask);
+    }
+}
+
 bool wm_emit_lane(wm_culprit culprit, wm_shared_kind kind, uint64_t address, uint32_t offset,
                   uint32_t bytes) {
     wm_spread lanes = {0};

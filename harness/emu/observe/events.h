@@ -22,6 +22,14 @@ typedef struct {
     const uint8_t *values; /* as in wm_shared_event */
 } wm_global_event;
 
+static inline uint64_t wm_lane_address(const wm_global_event *event, uint32_t lane) {
+    if (event->addresses != NULL) {
+        return event->addresses[lane];
+    }
+    const uint64_t step = event->run_bytes == event->bytes ? 0 : event->bytes;
+    return event->run_start + (lane - wm_first_lane(event->mask)) * step;
+}
+
 typedef enum {
     WM_SHARED_LOAD,
     WM_SHARED_STORE,   /* of what wm_stored_value gives */
@@ -59,6 +67,7 @@ typedef struct {
 
 typedef enum {
     WM_ORDER_LANES,   /* those of the mask synchronise */
+    WM_ORDER_MEETING, /* they meet in a shuffle or a vote, which promises nothing of memory */
     WM_ORDER_PUBLISH, /* a fence, or a releasing access */
     WM_ORDER_OBSERVE, /* a fence, or a strong load or atomic */
     WM_ORDER_PROXY_FENCE,
@@ -82,6 +91,16 @@ typedef struct {
     const wm_transfer *transfer;
 } wm_order_event;
 
+/* A shuffle, a vote or their like, before it is carried out. A whole warp's shuffle gives none
+ * unless the warp is watched. */
+typedef struct {
+    wm_warp *warp;
+    const wm_op *const *ops; /* by lane */
+    uint32_t lanes;
+    uint32_t absent;                /* those whose source is not among the lanes of their mask */
+    uint32_t sources[WM_WARP_SIZE]; /* by lane: the lanes whose values its result comes from */
+} wm_meeting_event;
+
 /* Every hook is optional. An observer keeps its state at its own index of `observed`, in the
  * emulator, the launch and the block, and takes it from their arenas. */
 typedef struct {
@@ -95,6 +114,9 @@ typedef struct {
     void (*local)(wm_warp *warp, const wm_op *op, uint32_t mask);
     bool (*order)(const wm_order_event *event);
     void (*end_block)(wm_block *block);
+    bool (*meeting)(const wm_meeting_event *event);
+    /* Before each operation of a warp that it watches. `mask` is the active lanes that execute. */
+    void (*step)(wm_warp *warp, const wm_op *op, uint32_t active, uint32_t mask);
     void (*end_launch)(wm_launch_state *launch); /* unless it failed */
 } wm_observer;
 
@@ -112,6 +134,8 @@ bool wm_emit_global(const wm_global_event *event);
 bool wm_emit_shared(const wm_shared_event *event);
 void wm_emit_local(wm_warp *warp, const wm_op *op, uint32_t mask);
 bool wm_emit_order(const wm_order_event *event);
+bool wm_emit_meeting(const wm_meeting_event *event);
+void wm_emit_step(wm_warp *warp, const wm_op *op, uint32_t active, uint32_t mask);
 
 /* A shared event of one lane. */
 bool wm_emit_lane(wm_culprit culprit, wm_shared_kind kind, uint64_t address, uint32_t offset,

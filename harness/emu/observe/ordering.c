@@ -13,9 +13,7 @@ static void join(wm_clocks *restrict into, const wm_clocks *restrict from) {
     into->of[WM_MBARRIER_CLOCK] = later(into->of[WM_MBARRIER_CLOCK], from->of[WM_MBARRIER_CLOCK]);
 }
 
-static void sync_lanes(wm_ordering *order, const wm_warp *warp, uint32_t mask) {
-    uint32_t *synced = order->warps[warp->index].lane_synced;
-    const uint32_t now = ++order->now;
+static void stamp_lanes(uint32_t *synced, const wm_warp *warp, uint32_t mask, uint32_t now) {
     if (mask == WM_ALL_LANES) {
         for (size_t lane = 0; lane < WM_WARP_SIZE; lane++) {
             synced[lane] = now;
@@ -25,6 +23,12 @@ static void sync_lanes(wm_ordering *order, const wm_warp *warp, uint32_t mask) {
     WM_EACH_LANE (lane, mask | ~warp->live) {
         synced[lane] = now;
     }
+}
+
+static void sync_lanes(wm_ordering *order, const wm_warp *warp, uint32_t mask) {
+    order->now++;
+    stamp_lanes(order->warps[warp->index].lane_synced, warp, mask, order->now);
+    stamp_lanes(order->warps[warp->index].lane_met, warp, mask, order->now);
 }
 
 /* What the warp has done and seen so far joins `clocks`. */
@@ -84,11 +88,17 @@ bool wm_ordering_hear(wm_ordering *order, const wm_order_event *event) {
     case WM_ORDER_LANES:
         sync_lanes(order, warp, event->mask);
         break;
+    case WM_ORDER_MEETING:
+        stamp_lanes(order->warps[warp->index].lane_met, warp, event->mask, ++order->now);
+        break;
     case WM_ORDER_PUBLISH:
         release(order, warp, event->mask, &order->published);
         order->has_published = true;
         break;
     case WM_ORDER_OBSERVE:
+        if (event->op->polls) {
+            order->warps[warp->index].polled = order->now + 1;
+        }
         if (order->has_published) {
             acquire(order, warp, event->mask, &order->published);
         }

@@ -1,4 +1,4 @@
-/* Which accesses to shared memory are ordered before which: vector clocks with one entry a warp,
+/* Which accesses of a block are ordered before which: vector clocks with one entry a warp,
  * and for lanes of one warp the time at which each last synchronised. See docs/internals.md. */
 #ifndef WM_EMU_OBSERVE_ORDERING_H
 #define WM_EMU_OBSERVE_ORDERING_H
@@ -17,7 +17,17 @@ typedef struct {
 typedef struct {
     wm_clocks seen;
     uint32_t lane_synced[WM_WARP_SIZE]; /* when each lane last synchronised */
+    uint32_t lane_met[WM_WARP_SIZE];    /* or took part in a shuffle or a vote */
+    uint32_t polled;                    /* just after its latest poll */
 } wm_warp_clocks;
+
+typedef enum {
+    WM_UNORDERED,
+    WM_ORDERED_BY_MEETING, /* as a card runs it, but the compiler is free to undo that */
+    WM_ORDERED
+} wm_order;
+
+#define WM_MEETING_ADVICE "a shuffle or vote does not order memory, so __syncwarp is missing"
 
 typedef struct {
     wm_clocks released;
@@ -42,18 +52,22 @@ typedef struct {
 /* Returns whether the launch goes on. */
 bool wm_ordering_hear(wm_ordering *order, const wm_order_event *event);
 
-/* Whether an access by `thread` at `time` is ordered before the next of a warp's lane. */
-static inline bool wm_is_ordered(const wm_ordering *order, uint32_t warp, uint32_t lane,
-                                 uint32_t thread, uint32_t time) {
+/* Of an access by `thread` at `time`, and the next of a warp's lane. */
+static inline wm_order wm_order_of(const wm_ordering *order, uint32_t warp, uint32_t lane,
+                                   uint32_t thread, uint32_t time) {
     const wm_warp_clocks *own = &order->warps[warp];
+    const uint32_t other = thread % WM_WARP_SIZE;
     if (time < order->settled) {
-        return true;
+        return WM_ORDERED;
     }
     if (thread / WM_WARP_SIZE != warp) {
-        return own->seen.of[thread / WM_WARP_SIZE] > time;
+        return own->seen.of[thread / WM_WARP_SIZE] > time ? WM_ORDERED : WM_UNORDERED;
     }
-    const uint32_t other = thread % WM_WARP_SIZE;
-    return other == lane || (own->lane_synced[lane] > time && own->lane_synced[other] > time);
+    if (other == lane || (own->lane_synced[lane] > time && own->lane_synced[other] > time)) {
+        return WM_ORDERED;
+    }
+    return own->lane_met[lane] > time && own->lane_met[other] > time ? WM_ORDERED_BY_MEETING
+                                                                     : WM_UNORDERED;
 }
 
 #endif

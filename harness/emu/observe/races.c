@@ -3,6 +3,8 @@
 #include "base/invariant.h"
 #include "emu/observe/cells.h"
 
+#include <stdio.h>
+
 enum {
     CELLS_AT_ONCE = 4 /* in one vector of any CPU, and in a 16-byte copy */
 };
@@ -13,6 +15,12 @@ static uint32_t first_cell(const wm_block *block, uint32_t offset) {
 
 static uint32_t cell_count(const wm_block *block, uint32_t bytes) {
     return bytes >> block->launch->kernel->granule_shift;
+}
+
+/* The operation of a cell's writer or reader, or NULL. */
+static const wm_op *op_of(wm_culprit culprit, uint32_t other) {
+    const uint32_t site = other >> WM_CELL_SITE_SHIFT;
+    return site == 0 ? NULL : &culprit.warp->launch->kernel->ops[site - 1];
 }
 
 static bool report(wm_culprit culprit, wm_emu_check check, uint32_t index, const char *verb,
@@ -27,28 +35,59 @@ static bool report(wm_culprit culprit, wm_emu_check check, uint32_t index, const
             array = kernel->arrays[i];
         }
     }
-    if (check != WM_EMU_CHECK_RACE) {
+    if (check == WM_EMU_CHECK_UNWRITTEN || check == WM_EMU_CHECK_ASYNC) {
         return wm_trip(culprit, check, "%s byte %u of shared \"%s\" %s", verb,
                        offset - array.offset, array.name, cause);
     }
     const wm_dim3 thread = wm_dim3_at(launch->shape.block, other & WM_CELL_THREAD);
-    return wm_trip(culprit, check,
-                   "%s byte %u of shared \"%s\" in a race with %s by thread (%u,%u,%u); a barrier "
-                   "or wait is missing",
-                   verb, offset - array.offset, array.name, cause, thread.x, thread.y, thread.z);
+    const wm_op *op = op_of(culprit, other);
+    wm_phrase place = {""};
+    if (op != NULL) {
+        snprintf(place.text, sizeof place.text, " at %s:%u", op->source->location.file,
+                 op->source->location.line);
+    }
+    return wm_trip(
+        culprit, check, "%s byte %u of shared \"%s\" in a race with %s%s by thread (%u,%u,%u); %s",
+        verb, offset - array.offset, array.name, cause, place.text, thread.x, thread.y, thread.z,
+        check == WM_EMU_CHECK_RACE         ? "a barrier or wait is missing"
+        : check == WM_EMU_CHECK_WARP_ORDER ? WM_MEETING_ADVICE
+                                           : "volatile does not order warps, so a "
+                                             "barrier is missing");
 }
 
-static inline bool follows_write(wm_culprit culprit, const wm_cell *cell, uint32_t excusing_flags) {
+static inline wm_order order_of(wm_culprit culprit, uint32_t other, uint32_t time) {
     const wm_warp *warp = culprit.warp;
-    if (cell->writer & excusing_flags) {
-        return true;
+    const wm_ordering *order = &wm_shadow_of(warp->block)->order;
+    if (other & WM_CELL_BY_MBARRIER) {
+        return time < order->settled || time < wm_clocks_of(warp)->seen.of[WM_MBARRIER_CLOCK]
+                   ? WM_ORDERED
+                   : WM_UNORDERED;
     }
-    if (cell->writer & WM_CELL_BY_MBARRIER) {
-        return cell->write_time < wm_shadow_of(warp->block)->order.settled ||
-               cell->write_time < wm_clocks_of(warp)->seen.of[WM_MBARRIER_CLOCK];
+    return wm_order_of(order, warp->index, culprit.lane, other & WM_CELL_THREAD, time);
+}
+
+static bool is_volatile_data(const wm_op *op) {
+    return op != NULL && WM_PTX_HAS(op->source, VOLATILE) && !op->polls && !op->guesses;
+}
+
+/* Of two strong accesses. Volatile ones in different warps race, unless one is a poll, or this warp
+ * has since polled. */
+static void check_volatile(wm_culprit culprit, uint32_t index, const char *cause, uint32_t other,
+                           uint32_t time) {
+    if (is_volatile_data(culprit.op) && is_volatile_data(op_of(culprit, other)) &&
+        (other & WM_CELL_THREAD) / WM_WARP_SIZE != culprit.warp->index &&
+        wm_clocks_of(culprit.warp)->polled <= time &&
+        order_of(culprit, other, time) == WM_UNORDERED) {
+        report(culprit, WM_EMU_CHECK_VOLATILE_RACE, index,
+               culprit.op->source->writes ? "reads" : "writes", cause, other);
     }
-    return wm_is_ordered(&wm_shadow_of(warp->block)->order, warp->index, culprit.lane,
-                         cell->writer & WM_CELL_THREAD, cell->write_time);
+}
+
+static bool judge(wm_culprit culprit, wm_order order, uint32_t index, const char *verb,
+                  const char *cause, uint32_t other) {
+    return order == WM_ORDERED ||
+           report(culprit, order == WM_UNORDERED ? WM_EMU_CHECK_RACE : WM_EMU_CHECK_WARP_ORDER,
+                  index, verb, cause, other);
 }
 
 static bool check_read(wm_culprit culprit, uint32_t index, uint32_t strong) {
@@ -59,18 +98,24 @@ static bool check_read(wm_culprit culprit, uint32_t index, uint32_t strong) {
         return report(culprit, WM_EMU_CHECK_UNWRITTEN, index, "reads",
                       "before any thread has written it", 0);
     }
-    if ((cell.writer & WM_CELL_IN_FLIGHT) == 0 &&
-        follows_write(culprit, &cell, strong | WM_CELL_SEVERAL)) {
+    const bool landed = (cell.writer & WM_CELL_IN_FLIGHT) == 0;
+    if (landed && (cell.writer & WM_CELL_SEVERAL)) {
         return true;
     }
-    return cell.writer & (WM_CELL_IN_FLIGHT | WM_CELL_BY_MBARRIER)
-               ? report(culprit, WM_EMU_CHECK_ASYNC, index, "reads",
-                        "before the wait for the asynchronous copy that fills it", 0)
-               : report(culprit, WM_EMU_CHECK_RACE, index, "reads", "a write", cell.writer);
+    if (landed && (cell.writer & strong)) {
+        check_volatile(culprit, index, "a write", cell.writer, cell.write_time);
+        return true;
+    }
+    const wm_order order = order_of(culprit, cell.writer, cell.write_time);
+    if (!landed || (order != WM_ORDERED && (cell.writer & WM_CELL_BY_MBARRIER))) {
+        return report(culprit, WM_EMU_CHECK_ASYNC, index, "reads",
+                      "before the wait for the asynchronous copy that fills it", 0);
+    }
+    return judge(culprit, order, index, "reads", "a write", cell.writer);
 }
 
 static wm_cell after_read(const wm_block *block, wm_cell cell, uint32_t thread) {
-    return wm_cell_read(cell, wm_moment_of(block), 1U << (thread / WM_WARP_SIZE), thread, 0);
+    return wm_cell_read(cell, wm_moment_of(block), 1U << (thread / WM_WARP_SIZE), thread, 0, 0);
 }
 
 bool wm_shadow_load(wm_warp *warp, const wm_op *op, const uint32_t *offsets, uint32_t mask,
@@ -81,6 +126,7 @@ bool wm_shadow_load(wm_warp *warp, const wm_op *op, const uint32_t *offsets, uin
     const uint32_t warp_bit = 1U << warp->index;
     const uint32_t first_thread = wm_thread_of(warp, 0);
     const uint32_t strong = touch == WM_TOUCH_STRONG ? WM_CELL_STRONG : 0;
+    const uint32_t site = wm_cell_site(warp, op);
     WM_EACH_LANE (lane, mask) {
         const uint32_t end = (offsets[lane] + bytes) >> shift;
         for (uint32_t index = offsets[lane] >> shift; index < end; index++) {
@@ -92,8 +138,9 @@ bool wm_shadow_load(wm_warp *warp, const wm_op *op, const uint32_t *offsets, uin
                 !check_read((wm_culprit){warp, op, lane}, index, strong)) {
                 return false;
             }
-            wm_cell_put_reads(&cells, index,
-                              wm_cell_read(cell, moment, warp_bit, first_thread + lane, strong));
+            wm_cell_put_reads(
+                &cells, index,
+                wm_cell_read(cell, moment, warp_bit, first_thread + lane, strong, site));
         }
     }
     return true;
@@ -124,26 +171,29 @@ void wm_shadow_unwrite(wm_block *block, uint32_t offset, uint32_t bytes, uint32_
     }
 }
 
-/* A thread whose read may be unordered with the lane's write, or WM_PTX_NO_INDEX. Where the thread
- * is no longer known, another of its warp stands for it. */
-static uint32_t racing_reader(wm_culprit culprit, const wm_cell *cell) {
+/* How the reads stand to the lane's write, and in *reader, a thread to blame. Where that is no
+ * longer known, another of its warp stands for it. */
+static wm_order order_of_reads(wm_culprit culprit, const wm_cell *cell, uint32_t *reader) {
     const wm_warp *warp = culprit.warp;
+    const wm_warp_clocks *clocks = wm_clocks_of(warp);
     const uint32_t last = cell->reader & WM_CELL_THREAD;
+    *reader = cell->reader;
     WM_EACH_LANE (other, cell->readers & ~(1U << warp->index)) {
-        if (wm_clocks_of(warp)->seen.of[other] <= cell->read_time) {
-            return last / WM_WARP_SIZE == other ? last : other * WM_WARP_SIZE;
+        if (clocks->seen.of[other] <= cell->read_time) {
+            *reader ^= last / WM_WARP_SIZE == other ? 0 : last ^ other * WM_WARP_SIZE;
+            return WM_UNORDERED;
         }
     }
     if (last / WM_WARP_SIZE != warp->index) {
-        return WM_PTX_NO_INDEX;
+        return WM_ORDERED;
     }
-    if (!wm_is_ordered(&wm_shadow_of(warp->block)->order, warp->index, culprit.lane, last,
-                       cell->read_time)) {
-        return last;
+    const wm_order order = order_of(culprit, last, cell->read_time);
+    if (order != WM_ORDERED || !(cell->reader & WM_CELL_SEVERAL) ||
+        clocks->lane_synced[culprit.lane] > cell->read_time) {
+        return order;
     }
-    const bool unsynced = (cell->reader & WM_CELL_SEVERAL) &&
-                          wm_clocks_of(warp)->lane_synced[culprit.lane] <= cell->read_time;
-    return unsynced ? wm_thread_of(warp, culprit.lane ^ 1) : WM_PTX_NO_INDEX;
+    *reader ^= last ^ wm_thread_of(warp, culprit.lane ^ 1);
+    return clocks->lane_met[culprit.lane] > cell->read_time ? WM_ORDERED_BY_MEETING : WM_UNORDERED;
 }
 
 static inline bool check_write(wm_culprit culprit, const wm_cell *cell, uint32_t index,
@@ -159,16 +209,22 @@ static inline bool check_write(wm_culprit culprit, const wm_cell *cell, uint32_t
     if (same_value) {
         return true;
     }
-    if (!follows_write(culprit, cell, strong)) {
-        return report(culprit, WM_EMU_CHECK_RACE, index, "writes", "a write", cell->writer);
+    if (cell->writer & strong) {
+        check_volatile(culprit, index, "a write", cell->writer, cell->write_time);
+    } else if (!judge(culprit, order_of(culprit, cell->writer, cell->write_time), index, "writes",
+                      "a write", cell->writer)) {
+        return false;
     }
-    if (cell->read_time < wm_shadow_of(block)->order.settled || cell->readers == 0 ||
-        (cell->reader & strong)) {
+    if (cell->read_time < wm_shadow_of(block)->order.settled || cell->readers == 0) {
         return true;
     }
-    const uint32_t reader = racing_reader(culprit, cell);
-    return reader == WM_PTX_NO_INDEX ||
-           report(culprit, WM_EMU_CHECK_RACE, index, "writes", "a read", reader);
+    if (cell->reader & strong) {
+        check_volatile(culprit, index, "a read", cell->reader, cell->read_time);
+        return true;
+    }
+    uint32_t reader = 0;
+    const wm_order order = order_of_reads(culprit, cell, &reader);
+    return judge(culprit, order, index, "writes", "a read", reader);
 }
 
 static bool holds(const uint8_t *memory, const uint8_t *value, uint32_t shift) {
@@ -181,7 +237,8 @@ static bool write_cells(wm_culprit culprit, uint32_t offset, uint32_t bytes, wm_
     const wm_block *block = culprit.warp->block;
     const uint32_t shift = block->launch->kernel->granule_shift;
     const wm_cell written = {.write_time = wm_shadow_of(block)->order.now,
-                             .writer = wm_thread_of(culprit.warp, culprit.lane) | flags};
+                             .writer = wm_thread_of(culprit.warp, culprit.lane) | flags |
+                                       wm_cell_site(culprit.warp, culprit.op)};
     for (uint32_t done = 0; done < bytes; done += 1U << shift) {
         const uint32_t index = (offset + done) >> shift;
         const wm_cell cell = wm_cell_at(&wm_shadow_of(block)->cells, index);
@@ -195,7 +252,8 @@ static bool write_cells(wm_culprit culprit, uint32_t offset, uint32_t bytes, wm_
             if (same) {
                 /* Each of several threads that store one value may read it back. */
                 wm_shadow_of(block)->cells.writer[index] |=
-                    follows_write(culprit, &cell, 0) ? 0 : WM_CELL_SEVERAL;
+                    order_of(culprit, cell.writer, cell.write_time) == WM_ORDERED ? 0
+                                                                                  : WM_CELL_SEVERAL;
                 continue;
             }
         }

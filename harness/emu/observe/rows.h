@@ -1,6 +1,6 @@
 /* The checks of races.c for a whole warp at once, in the usual case that they plainly pass. A row
  * is lanes that lie side by side in shared memory. Each returns false, having changed nothing, if
- * the lanes must be looked at one by one. `first` is the offset that lane 0 has or would have. */
+ * the lanes must be looked at one by one. */
 #ifndef WM_EMU_OBSERVE_ROWS_H
 #define WM_EMU_OBSERVE_ROWS_H
 
@@ -11,19 +11,21 @@ typedef struct {
     uint32_t spread; /* log2 of the cells that a lane covers */
     uint32_t mask;
     uint32_t thread; /* of lane 0 */
+    uint32_t site;
     wm_moment moment;
 } wm_row_of_cells;
 
-WM_INLINE wm_row_of_cells wm_row_at(const wm_warp *warp, int32_t first, uint32_t mask,
-                                    uint32_t bytes) {
+WM_INLINE wm_row_of_cells wm_row_at(const wm_shared_event *event) {
+    const wm_warp *warp = event->warp;
     const uint32_t shift = warp->launch->kernel->granule_shift;
     const wm_cells *all = &wm_shadow_of(warp->block)->cells;
-    const int32_t index = first >> shift;
+    const int32_t index = (int32_t)event->lanes->origin >> shift;
     return (wm_row_of_cells){{all->write_time + index, all->writer + index, all->read_time + index,
                               all->readers + index, all->reader + index},
-                             (uint32_t)__builtin_ctz(bytes) - shift,
-                             mask,
+                             (uint32_t)__builtin_ctz(event->bytes) - shift,
+                             event->mask,
                              wm_thread_of(warp, 0),
+                             wm_cell_site(warp, event->op),
                              wm_moment_in(warp)};
 }
 
@@ -35,9 +37,9 @@ WM_INLINE uint32_t wm_row_active(const wm_row_of_cells *row, uint32_t lane) {
     return 0 - ((row->mask >> lane) & 1);
 }
 
-WM_INLINE bool wm_row_load(const wm_warp *warp, int32_t first, uint32_t mask, uint32_t bytes) {
-    const wm_row_of_cells row = wm_row_at(warp, first, mask, bytes);
-    const uint32_t warp_bit = 1U << warp->index;
+WM_INLINE bool wm_row_load(const wm_shared_event *event) {
+    const wm_row_of_cells row = wm_row_at(event);
+    const uint32_t warp_bit = 1U << event->warp->index;
     uint32_t doubt = 0;
     for (size_t part = 0; part < wm_row_length(&row); part += WM_WARP_SIZE) {
         WM_INDEPENDENT
@@ -57,7 +59,7 @@ WM_INLINE bool wm_row_load(const wm_warp *warp, int32_t first, uint32_t mask, ui
             const uint32_t lane = ((uint32_t)part + i) >> row.spread;
             const uint32_t active = wm_row_active(&row, lane);
             const wm_cell old = wm_cell_at(&row.cells, part + i);
-            wm_cell cell = wm_cell_read(old, row.moment, warp_bit, row.thread + lane, 0);
+            wm_cell cell = wm_cell_read(old, row.moment, warp_bit, row.thread + lane, 0, row.site);
             cell.read_time = wm_blend(active, cell.read_time, old.read_time);
             cell.readers = wm_blend(active, cell.readers, old.readers);
             cell.reader = wm_blend(active, cell.reader, old.reader);
@@ -67,8 +69,8 @@ WM_INLINE bool wm_row_load(const wm_warp *warp, int32_t first, uint32_t mask, ui
     return true;
 }
 
-WM_INLINE bool wm_row_store(const wm_warp *warp, int32_t first, uint32_t mask, uint32_t bytes) {
-    const wm_row_of_cells row = wm_row_at(warp, first, mask, bytes);
+WM_INLINE bool wm_row_store(const wm_shared_event *event) {
+    const wm_row_of_cells row = wm_row_at(event);
     uint32_t doubt = 0;
     for (size_t part = 0; part < wm_row_length(&row); part += WM_WARP_SIZE) {
         WM_INDEPENDENT
@@ -88,7 +90,7 @@ WM_INLINE bool wm_row_store(const wm_warp *warp, int32_t first, uint32_t mask, u
             const wm_cell old = wm_cell_at(&row.cells, part + i);
             wm_cell_put(&row.cells, part + i,
                         (wm_cell){wm_blend(active, row.moment.now, old.write_time),
-                                  wm_blend(active, row.thread + lane, old.writer),
+                                  wm_blend(active, (row.thread + lane) | row.site, old.writer),
                                   old.read_time & ~active, old.readers & ~active,
                                   old.reader & ~active});
         }

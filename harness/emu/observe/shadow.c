@@ -1,4 +1,4 @@
-/* The observer behind the checks "race", "unwritten" and "async". It keeps a block's cells and
+/* The observer behind the checks on shared memory, but for its bounds. It keeps a block's cells and
  * clocks, and hands each event to rows.h where that settles it, and otherwise to races.c. */
 #include "base/sizes.h"
 #include "emu/observe/races.h"
@@ -57,7 +57,7 @@ static void start_block(wm_block *block) {
 }
 
 static wm_touch touch_of(const wm_op *op) {
-    return op->source->strong ? WM_TOUCH_STRONG : WM_TOUCH_WEAK;
+    return op->source->strong || op->guesses ? WM_TOUCH_STRONG : WM_TOUCH_WEAK;
 }
 
 static uint32_t *shade_of(const wm_warp *warp, wm_slot slot) {
@@ -169,14 +169,11 @@ WM_INLINE bool check(const wm_shared_event *event) {
         if (event->op->spare) {
             return load_elements(event);
         }
-        return (lanes->row &&
-                wm_row_load(warp, (int32_t)lanes->origin, event->mask, event->bytes)) ||
+        return (lanes->row && wm_row_load(event)) ||
                wm_shadow_load(warp, event->op, lanes->offsets, telling_lanes(event), event->bytes,
                               touch_of(event->op));
     case WM_SHARED_STORE:
-        return (lanes->row &&
-                wm_row_store(warp, (int32_t)lanes->origin, event->mask, event->bytes)) ||
-               store_lanes(event);
+        return (lanes->row && wm_row_store(event)) || store_lanes(event);
     case WM_SHARED_ATOMIC:
     case WM_SHARED_OBJECT_USED:
         return wm_shadow_load(warp, event->op, lanes->offsets, event->mask, event->bytes,
@@ -212,7 +209,7 @@ static bool hear_order(const wm_order_event *event) {
     } else if (event->kind == WM_ORDER_MBARRIER_COPY) {
         wm_shadow_end_tracked_fill(block, event->transfer);
     }
-    return block->launch->shared_bytes == 0 || wm_ordering_hear(&wm_shadow_of(block)->order, event);
+    return wm_ordering_hear(&wm_shadow_of(block)->order, event);
 }
 
 const wm_observer wm_shadow_observer = {.create_block = create_block,

@@ -36,6 +36,7 @@ static wm_status poison_outputs(wm_session *session, uint8_t pattern) {
             if (!is_on_host(session)) {
                 WM_TRY(wm_device_write(session->device, session->addresses[i], session->actual[i],
                                        wm_buffer_bytes(buffer), session->error));
+                WM_TRY(wm_device_undefine(session->device, session->addresses[i], session->error));
             }
         }
     }

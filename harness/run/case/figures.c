@@ -1,5 +1,6 @@
 /* The figures of a row that follow from a trace, a time or counts. */
 #include "base/hash.h"
+#include "emu/emu.h"
 #include "run/case/session.h"
 
 #include <math.h>
@@ -22,6 +23,23 @@ static wm_status add_line(wm_session *session, wm_row *row, const wm_traced_site
     }
     wm_counts_add(&row->lines[index - 1].counts, &site->counts);
     return WM_OK;
+}
+
+static wm_status record_checks(wm_session *session, wm_row *row) {
+    const wm_trace *trace = &session->device->trace;
+    WM_NEW(session->arena, row->checks, WM_EMU_CHECK_COUNT, session->error);
+    row->check_count = 0;
+    for (uint32_t check = 0; check < WM_EMU_CHECK_COUNT; check++) {
+        if (((session->job->tolerated >> check) & 1) == 0) {
+            row->checks[row->check_count++] = wm_emu_check_names[check];
+        }
+    }
+    for (size_t i = 0; i < trace->warning_count; i++) {
+        WM_TRY(wm_row_add_warning(row, session->arena, trace->warnings[i], session->error));
+    }
+    return trace->tolerated
+               ? wm_row_add_flag(row, session->arena, "tolerated_check", session->error)
+               : WM_OK;
 }
 
 wm_status wm_session_record_trace(wm_session *session, wm_row *row, const wm_sample *sample) {
@@ -49,11 +67,7 @@ wm_status wm_session_record_trace(wm_session *session, wm_row *row, const wm_sam
     for (size_t i = 0; i < trace->site_count && !session->options->without_lines; i++) {
         WM_TRY(add_line(session, row, &trace->sites[i]));
     }
-    for (size_t i = 0; i < trace->warning_count; i++) {
-        WM_TRY(wm_row_add_warning(row, session->arena, trace->warnings[i], session->error));
-        WM_TRY(wm_row_add_flag(row, session->arena, "tolerated_check", session->error));
-    }
-    return WM_OK;
+    return record_checks(session, row);
 }
 
 static wm_status add(wm_session *session, wm_row *row, const char *name, double value) {

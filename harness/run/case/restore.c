@@ -36,6 +36,9 @@ wm_status wm_session_restore(wm_session *session, wm_entrant *entrant) {
             WM_TRY(put_back(session, input));
         }
         input->stale = false;
+        if (session->problem.buffers[input - session->inputs].unfilled) {
+            WM_TRY(wm_device_undefine(session->device, input->address, session->error));
+        }
     }
     if (entrant == NULL) {
         return WM_OK;
