@@ -1,9 +1,9 @@
 # The C code: one library, and the program. This is read last, when the list of images is whole.
 
-LIBRARY_SOURCES := $(filter-out harness/cli/% harness/tools/%,$(shell find harness suites -name '*.c'))
+LIBRARY_SOURCES := $(filter-out harness/cli/% harness/tools/% harness/runtime/%,$(shell find harness suites -name '*.c'))
 CLI_SOURCES := $(wildcard harness/cli/*.c)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/version.o
+LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/version.o $(BUILD)/obj/runtime.o
 IMAGE_OBJECTS := $(call image_objects,$(IMAGES))
 
 $(BUILD)/obj/flags.txt: FORCE | $(BUILD)/dependencies.ok
@@ -28,6 +28,12 @@ comma := ,
 
 $(BUILD)/obj/version.o: $(BUILD)/obj/version.c $(BUILD)/obj/flags.txt
 	$(COMPILE) -include base/version.h -c -o $@ $<
+
+# The runtime library of users' programs travels as text, and is compiled against their toolkit.
+RUNTIME_FILES := $(sort $(wildcard harness/runtime/*.[ch] harness/runtime/include/*.h)) harness/card/texture.h
+$(BUILD)/obj/runtime.o: $(RUNTIME_FILES) make/embed-files.sh $(BUILD)/obj/flags.txt
+	make/embed-files.sh harness $(RUNTIME_FILES) >$(@:.o=.c)
+	$(COMPILE) -c -o $@ $(@:.o=.c)
 
 $(BUILD)/libwarpmark.a: $(LIBRARY_OBJECTS)
 	rm -f $@

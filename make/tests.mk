@@ -19,5 +19,8 @@ test: test-programs ## run the tests; ONLY=TEXT picks suites by path
 	WARPMARK_BUILD=$(abspath $(BUILD)) NVCC=$(NVCC) tests/run-suites.sh $(JOBS) $(SUITES)
 
 test-sanitized: $$(call image_objects,$$(IMAGES) $$(TEST_IMAGES)) ## run the tests under ASan and UBSan
+	@# What nvcc has made serves both runs.
+	mkdir -p $(BUILD)/tests/cache $(BUILD)/sanitized/tests
+	rm -rf $(BUILD)/sanitized/tests/cache && ln -s ../../tests/cache $(BUILD)/sanitized/tests/cache
 	$(MAKE) test BUILD=$(BUILD)/sanitized KERNEL_BUILD=$(KERNEL_BUILD) TOOL_BUILD=$(BUILD) \
 	    CFLAGS='-O1 -g1 -DWM_DEBUG $(SANITIZERS)'

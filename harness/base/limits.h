@@ -12,9 +12,15 @@
 #define WM_LIMIT_LAUNCH_INSTRUCTIONS (UINT64_C(1) << 36) /* warp instructions of a launch */
 #define WM_LIMIT_SAMPLE_INSTRUCTIONS (UINT64_C(1) << 27) /* warp instructions of a row's sample */
 #define WM_LIMIT_SAMPLE_BYTES (5 * WM_GIB / 4)           /* of inputs that are made for it */
+#define WM_LIMIT_PRINTED_BYTES (64 * WM_MIB)             /* by a program */
+#define WM_LIMIT_COPIED_BYTES (2 * WM_GIB) /* of a program's outputs that are compared */
 
 enum {
-    WM_LIMIT_NESTING = 64, /* of brackets in expressions, and of scopes and loops in PTX */
+    WM_LIMIT_COPIES = 256, /* a program's outputs that are compared */
+    WM_LIMIT_TIMED_SHAPES = 4096,
+    WM_LIMIT_LETS = 64,
+    WM_LIMIT_SOURCES = 1000, /* of a program */
+    WM_LIMIT_NESTING = 64,   /* of brackets in expressions, and of scopes and loops in PTX */
     WM_LIMIT_CASES = 10000,
     WM_LIMIT_PARAMS = 16,
     WM_LIMIT_BUFFERS = 4000,

@@ -1,8 +1,10 @@
 #include "card/shape.h"
 
+#include "base/hash.h"
 #include "base/sizes.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum {
     GRID_HEIGHT = 65535,
@@ -17,6 +19,29 @@ wm_dim3 wm_dim3_at(wm_dim3 size, uint64_t index) {
     const uint64_t row = index / size.x;
     return (wm_dim3){(uint32_t)(index % size.x), (uint32_t)(row % size.y),
                      (uint32_t)(row / size.y)};
+}
+
+uint64_t wm_shape_hash(uint64_t hash, const wm_shape *shape) {
+    return wm_hash_bytes(hash, shape, offsetof(wm_shape, cooperative));
+}
+
+static wm_shape_text format_extent(wm_dim3 size) {
+    wm_shape_text extent;
+    if (size.y == 1 && size.z == 1) {
+        snprintf(extent.text, sizeof extent.text, "%u", size.x);
+    } else {
+        snprintf(extent.text, sizeof extent.text, "(%u,%u%s%.0u)", size.x, size.y,
+                 size.z > 1 ? "," : "", size.z > 1 ? size.z : 0);
+    }
+    return extent;
+}
+
+wm_shape_text wm_shape_format(const wm_shape *shape) {
+    wm_shape_text whole;
+    snprintf(whole.text, sizeof whole.text, "<<<%.34s, %.34s%s%.0u>>>",
+             format_extent(shape->grid).text, format_extent(shape->block).text,
+             shape->shared_bytes > 0 ? ", " : "", shape->shared_bytes);
+    return whole;
 }
 
 wm_status wm_shape_check(const wm_shape *shape, wm_error *error) {

@@ -25,6 +25,16 @@ uint64_t wm_dim3_volume(wm_dim3 size);
 /* The coordinates of a linear index, with x running fastest. */
 wm_dim3 wm_dim3_at(wm_dim3 size, uint64_t index);
 
+/* Continues a digest. */
+uint64_t wm_shape_hash(uint64_t hash, const wm_shape *shape);
+
+typedef struct {
+    char text[96];
+} wm_shape_text;
+
+/* As a launch is written: "<<<(8,8), 256>>>". */
+wm_shape_text wm_shape_format(const wm_shape *shape);
+
 /* WM_BAD_INPUT for a shape that no card launches. */
 wm_status wm_shape_check(const wm_shape *shape, wm_error *error);
 

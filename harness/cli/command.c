@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "base/suggest.h"
+#include "compile/link.h"
 #include "report/text.h"
 
 #include <ctype.h>
@@ -58,7 +59,17 @@ wm_status wm_command_parse(const wm_command *command, wm_invocation *call, bool 
                            wm_error *error) {
     bool options_ended = false;
     for (const char *const *next = call->arguments + 2; *next != NULL;) {
-        if (options_ended || (*next)[0] != '-' || (*next)[1] == '\0') {
+        if (options_ended && call->of_program) {
+            WM_PUSH(&call->arena, call->passed, call->passed_count, error, *next);
+            next++;
+        } else if (options_ended || (*next)[0] != '-' || (*next)[1] == '\0') {
+            if (call->of_program && !wm_link_takes(*next)) {
+                return WM_FAIL(error, WM_BAD_INPUT,
+                               "%s: \"%s\" is no source file; a program's own arguments follow --",
+                               command->name, *next);
+            }
+            call->of_program |=
+                command->takes_programs && call->operand_count == 0 && wm_link_takes(*next);
             WM_PUSH(&call->arena, call->operands, call->operand_count, error, *next);
             next++;
         } else if (strcmp(*next, "--") == 0) {
@@ -71,7 +82,7 @@ wm_status wm_command_parse(const wm_command *command, wm_invocation *call, bool 
             WM_TRY(take_option(command, call, &next, error));
         }
     }
-    if (call->operand_count > command->most_operands) {
+    if (call->operand_count > command->most_operands && !call->of_program) {
         return WM_FAIL(error, WM_BAD_INPUT,
                        "%s: unexpected argument \"%s\"; see `warpmark %s --help`", command->name,
                        call->operands[command->most_operands], command->name);

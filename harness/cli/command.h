@@ -30,6 +30,9 @@ typedef struct {
     const char *const *arguments; /* all of them, ending with NULL */
     const char **operands;
     size_t operand_count;
+    const char **passed; /* to a program: what follows its sources and "--" */
+    size_t passed_count;
+    bool of_program; /* the operands are its sources */
     wm_given_option *options;
     size_t option_count;
     wm_exit exit_code; /* for a command that succeeds, yet has found something */
@@ -40,6 +43,7 @@ typedef struct {
     const char *operands; /* as the usage line shows them */
     size_t least_operands;
     size_t most_operands;
+    bool takes_programs; /* in place of its operand */
     const char *summary;
     const wm_option *options;
     /* A failure is printed, and decides the exit code. */

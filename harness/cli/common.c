@@ -29,12 +29,26 @@ wm_status wm_cli_read_overrides(wm_invocation *call, wm_overrides *overrides, wm
     return WM_OK;
 }
 
+wm_status wm_cli_load_from(wm_invocation *call, const char **operands,
+                           const wm_overrides *overrides, wm_config *config, wm_error *error) {
+    wm_command_line line = {operands, call->operand_count, call->passed, call->passed_count};
+    *config = (wm_config){0};
+    WM_TRY(wm_option_all(call, "nvcc", &line.flags, &line.flag_count, error));
+    if (call->of_program) {
+        return wm_config_of_program(&line, overrides, config, error);
+    }
+    if (line.flag_count > 0) {
+        return WM_FAIL(error, WM_BAD_INPUT, "--nvcc is for a program; a config has \"nvcc_flags\"");
+    }
+    return wm_config_load(call->operand_count > 0 ? operands[0] : NULL, wm_builtin_workloads,
+                          overrides, config, error);
+}
+
 wm_status wm_cli_load_config(wm_invocation *call, wm_config *config, wm_error *error) {
     wm_overrides overrides;
     *config = (wm_config){0};
     WM_TRY(wm_cli_read_overrides(call, &overrides, error));
-    return wm_config_load(call->operand_count > 0 ? call->operands[0] : NULL, wm_builtin_workloads,
-                          &overrides, config, error);
+    return wm_cli_load_from(call, call->operands, &overrides, config, error);
 }
 
 void wm_cli_check_topology(void) {

@@ -11,14 +11,20 @@
 #define WM_SELECTION_OPTIONS                                                                       \
     {"device", "D[,D...]", "cuda, cuda:N, cuda:UUID, emu:CARD or host"},                           \
         {"filter", "GLOB", "only the workloads whose suite/workload matches"},                     \
+        {"nvcc", "FLAG",                                                                           \
+         "for the compiler, with a program in place of a config; may be repeated"},                \
         {"variants", "NAME[,...]", "only these variants"}, {                                       \
         "set", "NAME=V[,V...]", "override a parameter; several values sweep it"                    \
     }
 
 wm_status wm_cli_read_overrides(wm_invocation *call, wm_overrides *overrides, wm_error *error);
 
-/* Reads the config in the first operand, or the default, with the invocation's overrides. Free
- * `config` whatever the status. */
+/* Reads the config or the program in `operands`, which stand for the invocation's own; or else the
+ * default config. Free `config` whatever the status. */
+wm_status wm_cli_load_from(wm_invocation *call, const char **operands,
+                           const wm_overrides *overrides, wm_config *config, wm_error *error);
+
+/* The same with the invocation's operands and overrides. */
 wm_status wm_cli_load_config(wm_invocation *call, wm_config *config, wm_error *error);
 
 /* Warns if the file that should describe the machine cannot be read. */

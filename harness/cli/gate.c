@@ -4,7 +4,6 @@
 #include "cli/comparing.h"
 #include "compare/revision.h"
 #include "report/text.h"
-#include "suites/registry.h"
 
 #include <inttypes.h>
 
@@ -18,16 +17,16 @@ enum {
 
 typedef struct {
     const char *name;
-    const char *config;
-    const char *folder;  /* of its results */
-    const char *outputs; /* the folder that both sides keep them in */
+    const char **operands; /* its config, or its program's sources */
+    const char *folder;    /* of its results */
+    const char *outputs;   /* the folder that both sides keep them in */
 
     bool machine_failed; /* for some rows of a run */
 } side;
 
 static wm_status list_arguments(wm_invocation *call, const side *which, const char *out,
                                 const char ***arguments, wm_error *error) {
-    static const char *const passed_on[] = {"device", "filter", "variants", "set"};
+    static const char *const passed_on[] = {"device", "filter", "variants", "set", "nvcc"};
     const char *const first[] = {"/proc/self/exe", "run",         "--out", out,
                                  "--keep-outputs", which->outputs};
     size_t count = 0;
@@ -45,8 +44,16 @@ static wm_status list_arguments(wm_invocation *call, const side *which, const ch
             }
         }
     }
+    for (size_t i = 0; i < call->operand_count; i++) {
+        const char *path = wm_path_join(&call->arena, ".", which->operands[i]);
+        WM_NEED(path, error);
+        WM_PUSH(&call->arena, *arguments, count, error,
+                which->operands[i][0] == '-' ? path : which->operands[i]);
+    }
     WM_PUSH(&call->arena, *arguments, count, error, "--");
-    WM_PUSH(&call->arena, *arguments, count, error, which->config);
+    for (size_t i = 0; i < call->passed_count; i++) {
+        WM_PUSH(&call->arena, *arguments, count, error, call->passed[i]);
+    }
     WM_PUSH(&call->arena, *arguments, count, error, NULL);
     return WM_OK;
 }
@@ -130,7 +137,7 @@ static wm_status check_apart(const reading *files, const wm_revision *revision, 
 }
 
 /* Builds the base before anything is measured. Its runs then find that in the cache. */
-static wm_status check_base(wm_invocation *call, const wm_revision *revision,
+static wm_status check_base(wm_invocation *call, const wm_revision *revision, const char **operands,
                             const wm_device_list *devices, wm_error *error) {
     reading files = {.arena = &call->arena};
     wm_overrides overrides;
@@ -140,8 +147,7 @@ static wm_status check_base(wm_invocation *call, const wm_revision *revision,
     WM_TRY(wm_cli_read_overrides(call, &overrides, error));
     overrides.listener = (wm_build_listener){.read = hear_path, .context = &files};
     wm_say(stderr, "Building %s", wm_option_text(call, "base"));
-    wm_status status =
-        wm_config_load(revision->config, wm_builtin_workloads, &overrides, &config, &cause);
+    wm_status status = wm_cli_load_from(call, operands, &overrides, &config, &cause);
     for (size_t i = 0; i < devices->count && status == WM_OK; i++) {
         status = wm_config_jobs(&config, &devices->items[i], &jobs, &cause);
     }
@@ -192,9 +198,15 @@ static wm_status prepare_sides(wm_invocation *call, const char *work, const wm_d
         return WM_FAIL(error, WM_BAD_INPUT, "gate: --base REV is needed");
     }
     WM_TRY(wm_revision_export(&call->arena, call->operands[0], base, work, &revision, error));
-    WM_TRY(check_base(call, &revision, devices, error));
-    sides[0] = (side){.name = base, .config = revision.config, .outputs = outputs};
-    sides[1] = (side){.name = "the work tree", .config = call->operands[0], .outputs = outputs};
+    const char **exported = NULL;
+    WM_NEW(&call->arena, exported, call->operand_count, error);
+    exported[0] = revision.config;
+    for (size_t i = 1; i < call->operand_count; i++) {
+        WM_TRY(wm_revision_path(&call->arena, &revision, call->operands[i], &exported[i], error));
+    }
+    WM_TRY(check_base(call, &revision, exported, devices, error));
+    sides[0] = (side){.name = base, .operands = exported, .outputs = outputs};
+    sides[1] = (side){.name = "the work tree", .operands = call->operands, .outputs = outputs};
     for (size_t i = 0; i < 2; i++) {
         WM_NEED(sides[i].folder =
                     wm_path_join(&call->arena, keep == NULL ? work : keep, i == 0 ? "base" : "new"),
@@ -248,7 +260,8 @@ static const wm_option options[] = {
 
 const wm_command wm_gate_command = {
     .name = "gate",
-    .operands = "CONFIG",
+    .operands = "CONFIG | FILE.cu... [-- ARGS]",
+    .takes_programs = true,
     .least_operands = 1,
     .most_operands = 1,
     .summary = "run a config at a git revision and in the work tree, in turn, and compare",

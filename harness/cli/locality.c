@@ -164,7 +164,8 @@ static wm_status run(wm_invocation *call, wm_error *error) {
 
 const wm_command wm_locality_command = {
     .name = "locality",
-    .operands = "[CONFIG]",
+    .operands = "[CONFIG | FILE.cu... [-- ARGS]]",
+    .takes_programs = true,
     .most_operands = 1,
     .summary = "profile coalescing and reuse from the PTX, without running a kernel",
     .options =

@@ -83,7 +83,7 @@ static wm_status new_file_name(wm_invocation *call, const char **path, wm_error 
 
 static bool is_input(const wm_ledger *ledger) {
     static const char *const sources[] = {".cu", ".cuh", ".ptx", ".h"};
-    bool found = false;
+    bool found = wm_link_takes(ledger->path);
     for (size_t i = 0; i < WM_COUNT(sources); i++) {
         found |= wm_path_has_suffix(ledger->path, sources[i]);
     }
@@ -275,9 +275,11 @@ static const wm_option options[] = {
 
 const wm_command wm_run_command = {
     .name = "run",
-    .operands = "[CONFIG]",
+    .operands = "[CONFIG | FILE.cu... [-- ARGS]]",
+    .takes_programs = true,
     .most_operands = 1,
-    .summary = "verify and measure a config, the default suite, or a result file's run again",
+    .summary =
+        "verify and measure a config, a program, the default suite, or a result file's run again",
     .options = options,
     .run = run,
 };

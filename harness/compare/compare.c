@@ -243,6 +243,13 @@ static wm_status add_finding(wm_arena *arena, wm_comparison *comparison, double 
     wm_error unchecked;
     why.text[0] = unchecked.text[0] = '\0';
     WM_TRY(judge(arena, comparison, tail, finding, &why, &unchecked, error));
+    if (finding->of_best) {
+        WM_EXPLAIN(&why, "the best point was %s, and is %s", finding->base.items[0].row->variant,
+                   finding->now.items[0].row->variant);
+    }
+    if (finding->verdict != WM_UNCHANGED && finding->base.count > 0 && finding->now.count > 0) {
+        wm_explain_kernels(finding->base.items[0].row, finding->now.items[0].row, &why);
+    }
     const wm_row *row = new_row(finding, WM_ROW_OK);
     if (row != NULL && wm_row_has_flag(row, WM_FLAG_WEAK_CHECK)) {
         WM_EXPLAIN(&unchecked, "weak check: %s",
@@ -333,6 +340,7 @@ wm_status wm_compare(wm_arena *arena, wm_side base, wm_side now, const wm_compar
     wm_map places = {0};
     WM_TRY(match(arena, &places, base, true, comparison, error));
     WM_TRY(match(arena, &places, now, false, comparison, error));
+    WM_TRY(wm_add_best_points(arena, comparison, error));
     size_t timed = 0;
     for (size_t i = 0; i < comparison->count; i++) {
         timed +=

@@ -61,6 +61,7 @@ typedef struct {
     wm_observation subject; /* one of them, for its names */
     wm_observations base;   /* only those that are ok */
     wm_observations now;
+    bool of_best; /* each side is a tuned variant's best point, whichever that is */
     wm_verdict verdict;
     const char *metric; /* that decided it; NULL if no figures were compared */
     double base_value;

@@ -28,4 +28,10 @@ wm_status wm_judge_times(wm_arena *arena, wm_comparison *comparison, double tail
 /* Adds the resources that differ between the two sides. */
 void wm_explain_resources(const wm_finding *finding, wm_error *why);
 
+/* Names each kernel of a program whose code or launches differ. */
+void wm_explain_kernels(const wm_row *base, const wm_row *now, wm_error *why);
+
+/* Adds a finding, not yet judged, for each tuned variant that has a good point on both sides. */
+wm_status wm_add_best_points(wm_arena *arena, wm_comparison *comparison, wm_error *error);
+
 #endif

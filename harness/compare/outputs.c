@@ -160,6 +160,9 @@ wm_status wm_judge_outputs(const wm_compare_options *options, const wm_row *base
                        "the output \"%s\" changed on the same input (%s), and there is no "
                        "reference to say which is right",
                        output->output.name, change.text);
+            if (output->kernel != NULL) {
+                WM_EXPLAIN(why, "it is copied back after %s", output->kernel);
+            }
             return WM_OK;
         }
         if (check == WM_OUTPUTS_NOT_COMPARED) {

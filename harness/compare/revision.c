@@ -128,6 +128,18 @@ static bool is_under(const char *path, const char *folder) {
            path[strlen(real)] == '/';
 }
 
+wm_status wm_revision_path(wm_arena *arena, const wm_revision *revision, const char *path,
+                           const char **exported, wm_error *error) {
+    char real[PATH_MAX];
+    *exported = path;
+    if (realpath(path, real) != NULL && is_under(real, revision->root)) {
+        WM_NEED(*exported = wm_arena_format(arena, "%s/tree%s", revision->work,
+                                            real + strlen(revision->root)),
+                error);
+    }
+    return WM_OK;
+}
+
 wm_status wm_revision_place(wm_arena *arena, const wm_revision *revision, const char *path,
                             wm_place *place, wm_error *error) {
     char real[PATH_MAX];

@@ -16,6 +16,10 @@ typedef struct {
 wm_status wm_revision_export(wm_arena *arena, const char *config, const char *name,
                              const char *work, wm_revision *revision, wm_error *error);
 
+/* Where a file of the work tree lies among the revision's; one outside it stays where it is. */
+wm_status wm_revision_path(wm_arena *arena, const wm_revision *revision, const char *path,
+                           const char **exported, wm_error *error);
+
 typedef enum {
     WM_PLACE_APART,   /* in the revision's files, or outside the repository */
     WM_PLACE_IGNORED, /* in the work tree, where git ignores it */

@@ -16,7 +16,7 @@ struct wm_batch {
 
 struct wm_outcome {
     wm_status status;
-    const char *text; /* the PTX, or the message */
+    wm_bytes made; /* the PTX, the program, or the message */
 };
 
 static uint64_t source_key(const wm_compilation *job) {
@@ -67,26 +67,66 @@ wm_status wm_builds_announce(wm_builds *builds, const wm_compilation *job,
     return WM_OK;
 }
 
-wm_status wm_builds_compile(wm_builds *builds, wm_compilation job, const char **ptx,
-                            wm_error *error) {
-    const uint64_t key = wm_hash_text(wm_hash_number(source_key(&job), job.arch),
-                                      job.after == NULL ? "" : job.after);
+static uint64_t whole_key(const wm_compilation *job) {
+    return wm_hash_text(wm_hash_number(source_key(job), job->arch),
+                        job->after == NULL ? "" : job->after);
+}
+
+/* Keeps what was made, or the message of a failure. */
+static wm_status remember(wm_builds *builds, uint64_t key, wm_status status, const char *data,
+                          size_t size, wm_error *error) {
+    size = status == WM_OK ? size : strlen(error->text);
+    char *copy = wm_arena_take(&builds->arena, size + 1, 1);
+    WM_NEED(copy, error);
+    memcpy(copy, status == WM_OK ? data : error->text, size);
+    WM_PUSH(&builds->arena, builds->outcomes, builds->outcome_count, error,
+            (struct wm_outcome){status, {copy, size}});
     uint64_t *place = wm_map_insert_number(&builds->made, &builds->arena, key);
     WM_NEED(place, error);
-    if (*place == 0) {
+    *place = builds->outcome_count;
+    return WM_OK;
+}
+
+static wm_status recall(const wm_builds *builds, uint64_t key, wm_bytes *made, wm_error *error) {
+    const struct wm_outcome *outcome =
+        &builds->outcomes[*wm_map_find_number(&builds->made, key) - 1];
+    *made = outcome->made;
+    return outcome->status == WM_OK ? WM_OK : WM_FAIL(error, outcome->status, "%s", made->data);
+}
+
+wm_status wm_builds_compile(wm_builds *builds, wm_compilation job, const char **ptx,
+                            wm_error *error) {
+    const uint64_t key = whole_key(&job);
+    wm_bytes made;
+    if (wm_map_find_number(&builds->made, key) == NULL) {
         wm_arena scratch = {0};
         job.listener = builds->listener;
-        struct wm_outcome outcome = {wm_compile(&scratch, &job, ptx, error), NULL};
-        outcome.text =
-            wm_arena_format(&builds->arena, "%s", outcome.status == WM_OK ? *ptx : error->text);
+        wm_status status = wm_compile(&scratch, &job, ptx, error);
+        status = remember(builds, key, status, *ptx, status == WM_OK ? strlen(*ptx) : 0, error);
         wm_arena_free(&scratch);
-        WM_NEED(outcome.text, error);
-        WM_PUSH(&builds->arena, builds->outcomes, builds->outcome_count, error, outcome);
-        *place = builds->outcome_count;
+        WM_TRY(status);
     }
-    const struct wm_outcome *outcome = &builds->outcomes[*place - 1];
-    *ptx = outcome->text;
-    return outcome->status == WM_OK ? WM_OK : WM_FAIL(error, outcome->status, "%s", outcome->text);
+    WM_TRY(recall(builds, key, &made, error));
+    *ptx = made.data;
+    return WM_OK;
+}
+
+wm_status wm_builds_link(wm_builds *builds, wm_linkage job, wm_bytes *program, wm_error *error) {
+    uint64_t key = job.partial;
+    for (size_t i = 0; i < job.source_count; i++) {
+        job.each.path = job.sources[i];
+        key = wm_hash_number(key, whole_key(&job.each));
+    }
+    if (wm_map_find_number(&builds->made, key) == NULL) {
+        wm_arena scratch = {0};
+        wm_bytes made = {0};
+        job.each.listener = builds->listener;
+        wm_status status = wm_link(&scratch, &job, &made, error);
+        status = remember(builds, key, status, made.data, made.size, error);
+        wm_arena_free(&scratch);
+        WM_TRY(status);
+    }
+    return recall(builds, key, program, error);
 }
 
 void wm_builds_free(wm_builds *builds) {

@@ -4,7 +4,7 @@
 #define WM_COMPILE_BUILDS_H
 
 #include "base/map.h"
-#include "compile/nvcc.h"
+#include "compile/link.h"
 
 /* Starts as {0}, or with a listener. */
 typedef struct {
@@ -30,6 +30,9 @@ const char *wm_builds_batch(const wm_builds *builds, const wm_compilation *job,
 /* As wm_compile. The text lasts as long as the builds. */
 wm_status wm_builds_compile(wm_builds *builds, wm_compilation job, const char **ptx,
                             wm_error *error);
+
+/* As wm_link. The program lasts as long as the builds. */
+wm_status wm_builds_link(wm_builds *builds, wm_linkage job, wm_bytes *program, wm_error *error);
 
 void wm_builds_free(wm_builds *builds);
 

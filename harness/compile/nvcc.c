@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/map.h"
 #include "base/workspace.h"
+#include "compile/runtime.h"
 #include "compile/toolkit.h"
 
 #include <limits.h>
@@ -11,13 +12,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define WRAPPER "warpmark.cu"
-
 /* nvcc hands its file names to a shell. So it is given a file of ours that includes the user's. */
 typedef struct {
     wm_arena *arena;
     const wm_compilation *job;
     wm_toolkit toolkit;
+    bool object;         /* it makes an object file, not PTX */
     const char *wrapper; /* that file's text */
     const char *work;    /* the folder that holds it */
     uint32_t arch;
@@ -31,6 +31,12 @@ typedef struct {
     uint64_t stamps; /* of its files' last changes */
 } reading;
 
+/* Its suffix tells nvcc the language. */
+static const char *wrapper_path(const build *state) {
+    return wm_arena_format(state->arena, "%s/warpmark%s", state->work,
+                           state->object ? strrchr(state->job->path, '.') : ".cu");
+}
+
 static wm_status list_arguments(const build *state, const char *step, const char *made,
                                 const char ***arguments) {
     wm_arena *arena = state->arena;
@@ -43,12 +49,20 @@ static wm_status list_arguments(const build *state, const char *step, const char
                                  "-lineinfo",
                                  "-o",
                                  made,
-                                 wm_path_join(arena, state->work, WRAPPER)};
+                                 wrapper_path(state)};
+    /* Old C defines a variable in each file that includes its header. */
+    const char *const for_objects[] = {
+        "--no-compress", "-Xcompiler=-fcommon",
+        wm_arena_format(arena, "-I%s/" WM_RUNTIME_HEADERS, state->work)};
     size_t count = 0;
     bool has_arch = false;
     for (size_t i = 0; i < WM_COUNT(fixed); i++) {
         WM_NEED(fixed[i], state->error);
         WM_PUSH(arena, *arguments, count, state->error, fixed[i]);
+    }
+    for (size_t i = 0; i < WM_COUNT(for_objects) && state->object; i++) {
+        WM_NEED(for_objects[i], state->error);
+        WM_PUSH(arena, *arguments, count, state->error, for_objects[i]);
     }
     for (; flags != NULL && *flags != NULL; flags++) {
         has_arch |= strncmp(*flags, "-arch", 5) == 0 || strncmp(*flags, "--gpu-arch", 10) == 0 ||
@@ -112,6 +126,12 @@ static wm_status note_file(const build *state, wm_arena *arena, wm_map *known, c
         if (listener->read != NULL) {
             listener->read(listener->context, path);
         }
+        /* nvcc preprocesses as for the device, which may leave out some of the host's code. */
+        uint64_t content = 0;
+        if (state->object) {
+            WM_TRY(wm_file_hash(path, &content, state->error));
+            seen->key = wm_hash_number(seen->key, content);
+        }
     }
     return WM_OK;
 }
@@ -128,7 +148,7 @@ static wm_status preprocess(const build *state, reading *seen) {
         const bool wrapper = line[0] == '#' && strstr(line, wm_path_name(state->work)) != NULL;
         seen->key = wrapper ? seen->key : wm_hash_text(seen->key, line);
         const char *name = entered_file(line);
-        if (name != NULL) {
+        if (name != NULL && !wrapper) {
             status = note_file(state, &arena, &known, name, seen);
         }
     }
@@ -136,25 +156,29 @@ static wm_status preprocess(const build *state, reading *seen) {
     return status;
 }
 
-static wm_status recall_or_make(const build *state, wm_bytes *ptx) {
+static wm_status recall_or_make(const build *state, wm_bytes *made) {
+    const char *suffix = state->object ? "o" : "ptx";
     const wm_build_listener *listener = &state->job->listener;
-    const char *wrapper = wm_path_join(state->arena, state->work, WRAPPER);
+    const char *wrapper = wrapper_path(state);
     reading before;
     reading after;
     WM_NEED(wrapper, state->error);
     WM_TRY(wm_file_replace(wrapper, state->wrapper, strlen(state->wrapper), state->error));
+    if (state->object) {
+        WM_TRY(wm_runtime_unpack(state->arena, state->work, state->error));
+    }
     WM_TRY(preprocess(state, &before));
-    if (wm_toolkit_recall(state->arena, before.key, "ptx", ptx)) {
+    if (wm_toolkit_recall(state->arena, before.key, suffix, made)) {
         return WM_OK;
     }
     if (listener->building != NULL) {
         listener->building(listener->context, state->job->path);
     }
-    WM_TRY(run_nvcc(state, "-ptx", state->arena, ptx));
+    WM_TRY(run_nvcc(state, state->object ? "-c" : "-ptx", state->arena, made));
     /* If a file was saved meanwhile, the PTX may be of either version. */
     if (preprocess(state, &after) == WM_OK && after.key == before.key &&
         after.stamps == before.stamps) {
-        wm_toolkit_keep(state->arena, before.key, "ptx", ptx->data, ptx->size);
+        wm_toolkit_keep(state->arena, before.key, suffix, made->data, made->size);
     }
     return WM_OK;
 }
@@ -194,8 +218,8 @@ static wm_status describe_build(build *state) {
     WM_TRY(wm_toolkit_find(state->arena, &state->toolkit, state->error));
     if (state->toolkit.folder == NULL) {
         return WM_FAIL(state->error, WM_ENVIRONMENT,
-                       "%s needs nvcc, which is not on PATH; set NVCC, or give a .ptx file",
-                       job->path);
+                       "%s needs nvcc, which is not on PATH; set NVCC%s", job->path,
+                       state->object ? "" : ", or give a .ptx file");
     }
     WM_TRY(wm_toolkit_arch(state->arena, &state->toolkit, job->arch, &state->arch, state->error));
     WM_NEED(state->wrapper = wm_arena_format(state->arena, "%s\n#include \"%s\"\n%s\n",
@@ -203,6 +227,7 @@ static wm_status describe_build(build *state) {
                                              job->after == NULL ? "" : job->after),
             state->error);
     state->key = wm_hash_text(wm_hash_number(state->toolkit.identity, state->arch), state->wrapper);
+    state->key = state->object ? wm_hash_number(state->key, wm_runtime_hash()) : state->key;
     for (const char *const *flag = job->flags; flag != NULL && *flag != NULL; flag++) {
         const bool options = names_options(*flag) || (flag > job->flags && names_options(flag[-1]));
         state->key = hash_flag(state, wm_hash_text(state->key, folder), *flag, options);
@@ -210,26 +235,35 @@ static wm_status describe_build(build *state) {
     return WM_OK;
 }
 
-wm_status wm_compile(wm_arena *arena, const wm_compilation *job, const char **ptx,
-                     wm_error *error) {
-    wm_bytes text;
-    WM_TRY(wm_file_read_text(arena, job->path, WM_LIMIT_TEXT_BYTES, &text, error));
-    *ptx = text.data;
+static wm_status compile(build state, wm_bytes *made) {
+    const wm_compilation *job = state.job;
+    WM_TRY(wm_file_read_text(state.arena, job->path, WM_LIMIT_TEXT_BYTES, made, state.error));
     if (job->listener.read != NULL) {
         job->listener.read(job->listener.context, job->path);
     }
     if (wm_path_has_suffix(job->path, ".ptx")) {
         return WM_OK;
     }
-    build state = {.arena = arena, .job = job, .error = error};
     wm_workspace work;
     WM_TRY(describe_build(&state));
-    WM_TRY(wm_workspace_open(arena, &work, error));
+    WM_TRY(wm_workspace_open(state.arena, &work, state.error));
     state.work = work.path;
-    const wm_status status = recall_or_make(&state, &text);
+    const wm_status status = recall_or_make(&state, made);
     wm_workspace_close(&work);
+    return status;
+}
+
+wm_status wm_compile(wm_arena *arena, const wm_compilation *job, const char **ptx,
+                     wm_error *error) {
+    wm_bytes text = {0};
+    const wm_status status = compile((build){.arena = arena, .job = job, .error = error}, &text);
     *ptx = text.data;
     return status;
+}
+
+wm_status wm_compile_object(wm_arena *arena, const wm_compilation *job, wm_bytes *object,
+                            wm_error *error) {
+    return compile((build){.arena = arena, .job = job, .object = true, .error = error}, object);
 }
 
 wm_status wm_compile_file(wm_arena *arena, const char *path, uint32_t arch,

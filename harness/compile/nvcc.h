@@ -1,8 +1,9 @@
-/* From a user's source to PTX. What nvcc makes is cached by what its preprocessor gives. */
+/* From a user's source to PTX or an object file. What nvcc makes is cached by what its preprocessor
+ * gives. */
 #ifndef WM_COMPILE_NVCC_H
 #define WM_COMPILE_NVCC_H
 
-#include "base/arena.h"
+#include "base/file.h"
 
 /* Both are optional. */
 typedef struct {
@@ -24,6 +25,10 @@ typedef struct {
 /* A .ptx file is read as it is. WM_BAD_INPUT passes nvcc's errors on, and WM_ENVIRONMENT says that
  * there is no nvcc. */
 wm_status wm_compile(wm_arena *arena, const wm_compilation *job, const char **ptx, wm_error *error);
+
+/* The same for a .cu, .c or .cpp file of a program, with the runtime library's headers at hand. */
+wm_status wm_compile_object(wm_arena *arena, const wm_compilation *job, wm_bytes *object,
+                            wm_error *error);
 
 wm_status wm_compile_file(wm_arena *arena, const char *path, uint32_t arch,
                           const char *const *flags, const char **ptx, wm_error *error);

@@ -61,8 +61,8 @@ void wm_device_clear_trace(wm_device *device) {
     device->trace = (wm_trace){.resources = wm_resources_unknown()};
 }
 
-static wm_status find_module(wm_device *device, const wm_image *image, const wm_module **found,
-                             wm_error *error) {
+wm_status wm_device_find_module(wm_device *device, const wm_image *image, const wm_module **found,
+                                wm_error *error) {
     for (size_t i = 0; i < device->module_count; i++) {
         if (device->modules[i]->image == image) {
             *found = device->modules[i];
@@ -96,7 +96,7 @@ wm_status wm_device_find_kernel(wm_device *device, const wm_image *image, const 
     }
     wm_kernel *made = NULL;
     WM_NEW(&device->arena, made, 1, error);
-    WM_TRY(find_module(device, image, &made->module, error));
+    WM_TRY(wm_device_find_module(device, image, &made->module, error));
     made->function = wm_ptx_find_kernel(&made->module->ptx, name);
     if (made->function == NULL) {
         return WM_FAIL(error, WM_FAULT, "%s has no kernel \"%s\" for sm_%u", image->name, name,
@@ -117,7 +117,7 @@ wm_status wm_device_find_kernel(wm_device *device, const wm_image *image, const 
 wm_status wm_device_find_variable(wm_device *device, const wm_image *image, const char *name,
                                   wm_address *address, wm_error *error) {
     const wm_module *module = NULL;
-    WM_TRY(find_module(device, image, &module, error));
+    WM_TRY(wm_device_find_module(device, image, &module, error));
     return device->ops->find_variable(device, module, name, address, error);
 }
 

@@ -122,6 +122,7 @@ typedef struct {
     uint64_t seed;                   /* of the emulator's schedule */
     uint32_t tolerated;              /* emulator checks that only warn */
     void (*print)(const char *text); /* a kernel's printf on emu; may be NULL */
+    bool zeroed;                     /* new memory holds zeros, though nothing has written it */
 } wm_case_settings;
 
 static inline bool wm_case_is_sampled(const wm_case_settings *settings) {
@@ -154,8 +155,11 @@ wm_status wm_device_begin_case(wm_device *device, const wm_case_settings *settin
 void wm_device_end_case(wm_device *device);
 void wm_device_clear_trace(wm_device *device);
 
-/* Loads the image when first asked. WM_SKIPPED if it has no code for this card, or on emu if the
- * kernel uses what is not implemented. */
+/* Loads the image when first asked. WM_SKIPPED if it has no code for this card. */
+wm_status wm_device_find_module(wm_device *device, const wm_image *image, const wm_module **found,
+                                wm_error *error);
+
+/* The same; and on emu WM_SKIPPED if the kernel uses what is not implemented. */
 wm_status wm_device_find_kernel(wm_device *device, const wm_image *image, const char *name,
                                 wm_kernel **kernel, wm_error *error);
 

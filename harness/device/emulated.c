@@ -91,6 +91,7 @@ static wm_status begin_case(wm_device *device, wm_error *error) {
     const bool estimates = device->settings.emulation != WM_COUNT_ONLY;
     const wm_emu_options options = {.seed = device->settings.seed,
                                     .tolerated = device->settings.tolerated,
+                                    .zeroed = device->settings.zeroed,
                                     .context = device,
                                     .warn = hear_warning,
                                     .print = hear_print,

@@ -120,10 +120,8 @@ static wm_status launch(wm_device *device, wm_kernel *kernel, const wm_shape *sh
                         const void *const *arguments, wm_error *error) {
     wm_recorder *self = own(device);
     const uint32_t count = kernel->function->param_count;
-    wm_recorded_launch made = {.kernel = kernel,
-                               .shape = *shape,
-                               .hash = wm_hash_bytes(0, shape, offsetof(wm_shape, cooperative)),
-                               .repeats = 1};
+    wm_recorded_launch made = {
+        .kernel = kernel, .shape = *shape, .hash = wm_shape_hash(0, shape), .repeats = 1};
     for (uint32_t i = 0; i < count; i++) {
         made.hash = wm_hash_bytes(made.hash, arguments[i], param_bytes(kernel, i));
     }

@@ -59,6 +59,7 @@ typedef struct {
     uint32_t tolerated;               /* a bit for each wm_emu_check: see observers.def */
     uint64_t block_instruction_limit; /* 0 for WM_LIMIT_BLOCK_INSTRUCTIONS */
     uint64_t heap_bytes;              /* for malloc in kernels; 0 for a card's default */
+    bool zeroed;                      /* new memory holds zeros in place of the pattern */
     bool portable;                    /* use no vector instructions beyond the baseline's */
     /* Only some blocks will run, so nothing is checked or cached, and new memory is lazy zeros. */
     bool sampling;

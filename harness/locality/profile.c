@@ -2,6 +2,7 @@
 #include "locality/profile.h"
 
 #include "locality/expression.h"
+#include "locality/programs.h"
 #include "locality/walk.h"
 #include "ptx/symbol.h"
 
@@ -116,7 +117,9 @@ static wm_status profile_variant(profiler *own, const wm_variant *variant, wm_lo
         WM_TRY_AT(variant->reset(&trial), own->error, "reset");
     }
     wm_recorder_forget_launches(recorder);
-    const wm_status status = variant->run(&trial);
+    const wm_status status = own->problem.workload->of_programs
+                                 ? wm_record_program(recorder, trial.state, own->error)
+                                 : variant->run(&trial);
     if (!recorder->read_back || recorder->launch_count <= 0) {
         WM_TRY(status);
     }

@@ -25,7 +25,8 @@ static bool starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-/* Every spelling of a block's barrier becomes "bar.". */
+/* Every spelling of a block's barrier becomes "bar.", and a vote's or a shuffle's .sync comes
+ * first. */
 static const char *usual_spelling(const char *mnemonic, char *buffer, size_t size) {
     static const char *const spellings[] = {"barrier.cta.", "barrier.", "bar.cta."};
     for (size_t i = 0; i < WM_COUNT(spellings); i++) {
@@ -33,6 +34,13 @@ static const char *usual_spelling(const char *mnemonic, char *buffer, size_t siz
             snprintf(buffer, size, "bar.%s", mnemonic + strlen(spellings[i]));
             return buffer;
         }
+    }
+    const char *sync = strstr(mnemonic, ".sync.");
+    if (sync != NULL && (starts_with(mnemonic, "vote.") || starts_with(mnemonic, "shfl."))) {
+        const char *mode = strchr(mnemonic, '.');
+        snprintf(buffer, size, "%.4s.sync%.*s%s", mnemonic, (int)(sync - mode), mode,
+                 sync + strlen(".sync"));
+        return buffer;
     }
     return mnemonic;
 }

@@ -1,6 +1,9 @@
 #include "ptx/symbol.h"
 
+#include "base/sizes.h"
+
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -92,4 +95,55 @@ bool wm_symbol_is_called(const wm_symbol *symbol, const char *written) {
     const size_t start = length - strlen(wanted);
     return strlen(wanted) <= length && strcmp(full + start, wanted) == 0 &&
            (start == 0 || full[start - 1] == ':');
+}
+
+wm_element wm_symbol_element(const char *spelling) {
+    static const struct {
+        const char *name;
+        wm_element element;
+    } types[] = {
+        {"unsigned long long", WM_U64},
+        {"unsigned long", WM_U64},
+        {"unsigned int", WM_U32},
+        {"unsigned short", WM_U16},
+        {"unsigned char", WM_U8},
+        {"long long", WM_I64},
+        {"long", WM_I64},
+        {"int", WM_I32},
+        {"short", WM_I16},
+        {"signed char", WM_I8},
+        {"char", WM_I8},
+        {"bool", WM_U8},
+        {"float", WM_F32},
+        {"double", WM_F64},
+        {"__half", WM_F16},
+        {"__nv_bfloat16", WM_BF16},
+        {"__nv_fp8_e4m3", WM_E4M3},
+        {"__nv_fp8_e5m2", WM_E5M2},
+    };
+    for (size_t i = 0; i < WM_COUNT(types); i++) {
+        const size_t length = strlen(types[i].name);
+        if (strncmp(spelling, types[i].name, length) == 0 &&
+            strchr(" *", spelling[length]) != NULL &&
+            strchr(spelling, '*') == strrchr(spelling, '*')) {
+            return types[i].element;
+        }
+    }
+    return WM_ELEMENT_COUNT;
+}
+
+wm_element wm_symbol_lane_element(const char *spelling) {
+    static const struct {
+        const char *pattern;
+        wm_element element;
+    } vectors[] = {{"float[1-4][ *]*", WM_F32}, {"double[1-4][ *_]*", WM_F64},
+                   {"int[1-4][ *]*", WM_I32},   {"uint[1-4][ *]*", WM_U32},
+                   {"__half2[ *]*", WM_F16},    {"__nv_bfloat162[ *]*", WM_BF16}};
+    for (size_t i = 0; i < WM_COUNT(vectors); i++) {
+        if (fnmatch(vectors[i].pattern, spelling, 0) == 0 &&
+            strchr(spelling, '*') == strrchr(spelling, '*')) {
+            return vectors[i].element;
+        }
+    }
+    return wm_symbol_element(spelling);
 }

@@ -3,6 +3,7 @@
 #define WM_PTX_SYMBOL_H
 
 #include "base/arena.h"
+#include "base/element.h"
 
 typedef struct {
     const char *name;    /* "ns::reduce<float, 256>": the symbol itself if it is not mangled */
@@ -20,5 +21,12 @@ wm_status wm_symbol_read_variable(wm_arena *arena, const char *mangled, const ch
 /* Whether a user would mean this name by `written`. Spaces, the suffixes of integers, and
  * namespaces that the user leaves out make no difference. */
 bool wm_symbol_is_called(const wm_symbol *symbol, const char *written);
+
+/* The arithmetic type that a parameter's spelling starts with, where only qualifiers and a star
+ * follow; otherwise WM_ELEMENT_COUNT. The second also sees through a pointer to float4 and its
+ * like.
+ */
+wm_element wm_symbol_element(const char *spelling);
+wm_element wm_symbol_lane_element(const char *spelling);
 
 #endif

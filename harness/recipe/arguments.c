@@ -20,42 +20,6 @@ typedef struct {
     const wm_ptx_variable *variable;
 } parameter;
 
-/* The arithmetic type that a C++ spelling starts with, where only qualifiers and a star follow. */
-static wm_element element_spelled(const char *spelling) {
-    static const struct {
-        const char *name;
-        wm_element element;
-    } types[] = {
-        {"unsigned long long", WM_U64},
-        {"unsigned long", WM_U64},
-        {"unsigned int", WM_U32},
-        {"unsigned short", WM_U16},
-        {"unsigned char", WM_U8},
-        {"long long", WM_I64},
-        {"long", WM_I64},
-        {"int", WM_I32},
-        {"short", WM_I16},
-        {"signed char", WM_I8},
-        {"char", WM_I8},
-        {"bool", WM_U8},
-        {"float", WM_F32},
-        {"double", WM_F64},
-        {"__half", WM_F16},
-        {"__nv_bfloat16", WM_BF16},
-        {"__nv_fp8_e4m3", WM_E4M3},
-        {"__nv_fp8_e5m2", WM_E5M2},
-    };
-    for (size_t i = 0; i < WM_COUNT(types); i++) {
-        const size_t length = strlen(types[i].name);
-        if (strncmp(spelling, types[i].name, length) == 0 &&
-            strchr(" *", spelling[length]) != NULL &&
-            strchr(spelling, '*') == strrchr(spelling, '*')) {
-            return types[i].element;
-        }
-    }
-    return WM_ELEMENT_COUNT;
-}
-
 static parameter describe_parameter(const wm_ptx_module *ptx, const wm_own_launch *launch,
                                     size_t index) {
     const wm_ptx_variable *variable = &ptx->variables[launch->function->params[index]];
@@ -64,7 +28,7 @@ static parameter describe_parameter(const wm_ptx_module *ptx, const wm_own_launc
     parameter result = {.spelling = typed ? launch->signature.params[index]
                                           : wm_ptx_types[variable->type].text,
                         .variable = variable};
-    result.element = typed ? element_spelled(result.spelling) : WM_ELEMENT_COUNT;
+    result.element = typed ? wm_symbol_element(result.spelling) : WM_ELEMENT_COUNT;
     if (variable->array || variable->bytes == 0 || variable->bytes > sizeof(uint64_t)) {
         result.kind = KIND_STRUCT;
         result.spelling = typed ? result.spelling : "struct";
@@ -82,51 +46,87 @@ static parameter describe_parameter(const wm_ptx_module *ptx, const wm_own_launc
     return result;
 }
 
-static const wm_buffer *buffer_named(const wm_case *problem, const wm_value *given) {
-    for (size_t i = 0; i < problem->buffer_count && given->text != NULL; i++) {
-        if (strcmp(problem->buffers[i].name, given->text) == 0) {
-            return &problem->buffers[i];
+const wm_buffer *wm_own_buffer_named(const wm_case *problem, const wm_value *given) {
+    const wm_buffer *found = NULL;
+    if (given->text == NULL) {
+        return NULL;
+    }
+    const size_t length = wm_name_length(given->text);
+    const char sign = given->text[length + strspn(given->text + length, " ")];
+    for (const wm_buffer *buffer = problem->buffers;
+         buffer < problem->buffers + problem->buffer_count; buffer++) {
+        if (strcmp(buffer->name, given->text) == 0) {
+            return buffer;
+        }
+        if ((sign == '+' || sign == '-') && length > 0 && strlen(buffer->name) == length &&
+            strncmp(buffer->name, given->text, length) == 0) {
+            found = buffer;
         }
     }
-    return NULL;
+    return found;
+}
+
+static wm_status expect_buffer(const wm_case *problem, const wm_value *given, const char *wanted) {
+    wm_suggestion suggestion = {.typed = given->text};
+    for (size_t i = 0; i < problem->buffer_count && suggestion.typed != NULL; i++) {
+        wm_suggest_offer(&suggestion, problem->buffers[i].name);
+    }
+    wm_value_expected(wanted, given, problem->error);
+    wm_suggest_append(&suggestion, problem->error);
+    return WM_BAD_INPUT;
+}
+
+/* The offset is the expression's value with the buffer's name as 0. */
+wm_status wm_own_plan_pointer(const wm_case *problem, const wm_value *given,
+                              wm_own_pointer *pointer) {
+    const wm_buffer *buffer = wm_own_buffer_named(problem, given);
+    uint64_t elements = 0;
+    if (buffer == NULL) {
+        return expect_buffer(problem, given, "a buffer's name");
+    }
+    if (strcmp(buffer->name, given->text) != 0) {
+        const wm_scope start = {&(wm_binding){{buffer->name}}, 1, wm_own_scope(problem)};
+        WM_TRY_AT(wm_value_whole(given, &start, 0, buffer->count, &elements, problem->error),
+                  problem->error, "the offset into \"%s\"", buffer->name);
+    }
+    pointer->buffer = (size_t)(buffer - problem->buffers);
+    pointer->offset = elements * wm_element_bytes(buffer->type);
+    return WM_OK;
 }
 
 static wm_status store_pointer(const wm_case *problem, wm_own_launch *launch, const wm_value *given,
                                uint8_t *place) {
-    const wm_buffer *buffer = buffer_named(problem, given);
-    if (buffer != NULL) {
-        wm_own_pointer pointer = {NULL, (size_t)(buffer - problem->buffers)};
-        pointer.place = place;
-        WM_PUSH(problem->arena, launch->pointers, launch->pointer_count, problem->error, pointer);
-    } else if (given->kind != WM_VALUE_NULL) {
-        wm_suggestion suggestion = {.typed = given->text};
-        for (size_t i = 0; i < problem->buffer_count && suggestion.typed != NULL; i++) {
-            wm_suggest_offer(&suggestion, problem->buffers[i].name);
-        }
-        wm_value_expected("a buffer's name, or null", given, problem->error);
-        wm_suggest_append(&suggestion, problem->error);
-        return WM_BAD_INPUT;
+    wm_own_pointer pointer = {0};
+    if (given->kind == WM_VALUE_NULL) {
+        return WM_OK;
     }
+    if (wm_own_buffer_named(problem, given) == NULL) {
+        return expect_buffer(problem, given, "a buffer's name, or null");
+    }
+    WM_TRY(wm_own_plan_pointer(problem, given, &pointer));
+    pointer.place = place;
+    WM_PUSH(problem->arena, launch->pointers, launch->pointer_count, problem->error, pointer);
     return WM_OK;
 }
 
 static wm_status store_scalar(const wm_case *problem, wm_own_launch *launch, const wm_value *given,
                               wm_element element, bool either_sign, uint8_t *place) {
     long double value = 0;
-    if (buffer_named(problem, given) != NULL) {
+    if (wm_own_buffer_named(problem, given) != NULL) {
         return WM_FAIL(problem->error, WM_BAD_INPUT, "expected a number, found the buffer \"%s\"",
                        given->text);
     }
-    WM_TRY(wm_value_number(given, problem->params, &value, problem->error));
+    WM_TRY(wm_value_number(given, wm_own_scope(problem), &value, problem->error));
     if (!wm_element_holds(element, value) &&
         !(either_sign && wm_element_holds(element + 1, value))) {
         return WM_FAIL(problem->error, WM_BAD_INPUT, "%s does not hold %.19Lg",
                        wm_element_names[element], value);
     }
     wm_element_set(element, place, 0, value);
-    return wm_element_is_real(element) ? wm_value_check_real(problem->arena, given, problem->params,
-                                                             &launch->warning, problem->error)
-                                       : WM_OK;
+    return wm_element_is_real(element)
+               ? wm_value_check_real(problem->arena, given, wm_own_scope(problem), &launch->warning,
+                                     problem->error)
+               : WM_OK;
 }
 
 /* Fields lie in order, each aligned to its size, as in C. */
@@ -143,8 +143,9 @@ static wm_status store_struct(const wm_case *problem, wm_own_launch *launch,
         const uint64_t offset = wm_round_up(used, wm_element_bytes(field->type));
         used = offset + wm_element_bytes(field->type);
         if (used <= variable->bytes) {
-            const bool pointer = field->pointer || (field->type == WM_U64 &&
-                                                    buffer_named(problem, &field->value) != NULL);
+            const bool pointer =
+                field->pointer ||
+                (field->type == WM_U64 && wm_own_buffer_named(problem, &field->value) != NULL);
             WM_TRY(pointer ? store_pointer(problem, launch, &field->value, place + offset)
                            : store_scalar(problem, launch, &field->value, field->type, false,
                                           place + offset));
@@ -181,7 +182,7 @@ static wm_status bind_argument(const wm_case *problem, wm_own_launch *launch, pa
         LARGEST_ARGUMENT = 32764
     };
     const wm_value *given = &argument->value;
-    const wm_buffer *buffer = buffer_named(problem, given);
+    const wm_buffer *buffer = wm_own_buffer_named(problem, given);
     uint8_t *place = NULL;
     if (wanted.variable->bytes > LARGEST_ARGUMENT) {
         return WM_FAIL(problem->error, WM_BAD_INPUT, "it is larger than %d bytes",
@@ -231,7 +232,7 @@ static void append_signatures(const wm_case *problem, const wm_ptx_module *ptx,
     wm_error_append(problem->error, ")\n  the launch is   %s(", launch->name);
     for (size_t i = 0; i < launch->written->argument_count; i++) {
         const wm_value *given = &launch->written->arguments[i].value;
-        const wm_buffer *buffer = buffer_named(problem, given);
+        const wm_buffer *buffer = wm_own_buffer_named(problem, given);
         wm_error_append(problem->error, "%s%s%s", i == 0 ? "" : ", ",
                         buffer == NULL ? "" : wm_element_names[buffer->type],
                         buffer == NULL ? "" : "* ");
@@ -246,7 +247,8 @@ static void append_signatures(const wm_case *problem, const wm_ptx_module *ptx,
 static wm_status plan_extent(const wm_case *problem, const wm_value given[3], wm_dim3 *extent) {
     uint64_t sides[3];
     for (size_t i = 0; i < 3; i++) {
-        WM_TRY(wm_value_whole(&given[i], problem->params, 1, INT32_MAX, &sides[i], problem->error));
+        WM_TRY(wm_value_whole(&given[i], wm_own_scope(problem), 1, INT32_MAX, &sides[i],
+                              problem->error));
     }
     *extent = (wm_dim3){(uint32_t)sides[0], (uint32_t)sides[1], (uint32_t)sides[2]};
     return WM_OK;
@@ -259,7 +261,7 @@ wm_status wm_own_bind(const wm_case *problem, const wm_ptx_module *ptx, wm_own_l
     WM_TRY_AT(plan_extent(problem, launch->written->grid, &launch->shape.grid), error, "grid");
     WM_TRY_AT(plan_extent(problem, launch->written->block, &launch->shape.block), error, "block");
     if (shared->kind != WM_VALUE_ABSENT) {
-        WM_TRY_AT(wm_value_whole(shared, problem->params, 0, INT32_MAX, &bytes, error), error,
+        WM_TRY_AT(wm_value_whole(shared, wm_own_scope(problem), 0, INT32_MAX, &bytes, error), error,
                   "shared");
     }
     launch->shape.shared_bytes = (uint32_t)bytes;

@@ -17,7 +17,7 @@ enum {
 
 wm_status wm_own_path(const wm_case *problem, const wm_value *given, const char **path) {
 
-    WM_TRY(wm_value_text(problem->arena, given, problem->params, path, problem->error));
+    WM_TRY(wm_value_text(problem->arena, given, wm_own_scope(problem), path, problem->error));
     WM_NEED(*path = wm_path_join(problem->arena, wm_recipe_of(problem)->folder, *path),
             problem->error);
     return WM_OK;
@@ -63,9 +63,9 @@ static wm_status plan_file(wm_case *problem, const wm_value *given, const wm_buf
 
 static wm_status plan_element(const wm_case *problem, const wm_value *given,
                               const wm_buffer *buffer, wm_own_buffer *own, long double *value) {
-    WM_TRY(wm_value_number(given, problem->params, value, problem->error));
+    WM_TRY(wm_value_number(given, wm_own_scope(problem), value, problem->error));
     if (wm_element_is_real(buffer->type)) {
-        WM_TRY(wm_value_check_real(problem->arena, given, problem->params, &own->warning,
+        WM_TRY(wm_value_check_real(problem->arena, given, wm_own_scope(problem), &own->warning,
                                    problem->error));
     }
     return wm_element_holds(buffer->type, *value)
@@ -109,13 +109,14 @@ static wm_status plan_buffer(wm_case *problem, const wm_recipe_buffer *written,
     wm_error *error = problem->error;
     wm_buffer *buffer = &problem->buffers[problem->buffer_count++];
     *buffer = written->declared;
-    WM_TRY_AT(wm_value_whole(&written->count, problem->params, 1, INT64_MAX, &buffer->count, error),
-              error, "count");
+    WM_TRY_AT(
+        wm_value_whole(&written->count, wm_own_scope(problem), 1, INT64_MAX, &buffer->count, error),
+        error, "count");
     WM_TRY_AT(plan_fill(problem, written, buffer, own), error, "fill");
     if (written->symbol.kind != WM_VALUE_ABSENT) {
-        WM_TRY_AT(
-            wm_value_text(problem->arena, &written->symbol, problem->params, &own->symbol, error),
-            error, "symbol");
+        WM_TRY_AT(wm_value_text(problem->arena, &written->symbol, wm_own_scope(problem),
+                                &own->symbol, error),
+                  error, "symbol");
     }
     if (written->expect.kind != WM_VALUE_ABSENT) {
         WM_TRY_AT(plan_file(problem, &written->expect, buffer, &own->expect_path), error, "expect");
@@ -129,21 +130,29 @@ wm_status wm_own_plan_buffers(wm_case *problem) {
     if (recipe->flaw != NULL) {
         return WM_FAIL(error, WM_BAD_INPUT, "%s", recipe->flaw);
     }
-    wm_own_plan *plan = NULL;
-    WM_NEW(problem->arena, plan, 1, error);
-    WM_NEW(problem->arena, plan->buffers, recipe->buffer_count, error);
-    WM_NEW(problem->arena, plan->variants, recipe->variant_count, error);
-    problem->state = plan;
+    WM_TRY(wm_own_begin(problem));
+    wm_own_plan *plan = problem->state;
     for (size_t i = 0; i < recipe->buffer_count; i++) {
         WM_TRY_AT(plan_buffer(problem, &recipe->buffers[i], &plan->buffers[i]), error, "buffers.%s",
                   recipe->buffers[i].declared.name);
     }
     uint64_t bytes = 0;
     if (recipe->bytes.kind != WM_VALUE_ABSENT) {
-        WM_TRY_AT(wm_value_whole(&recipe->bytes, problem->params, 0, INT64_MAX, &bytes, error),
-                  error, "bytes");
+        WM_TRY_AT(
+            wm_value_whole(&recipe->bytes, wm_own_scope(problem), 0, INT64_MAX, &bytes, error),
+            error, "bytes");
     }
     problem->bytes = (double)bytes;
+    if (recipe->flops.kind != WM_VALUE_ABSENT) {
+        long double flops = 0;
+        WM_TRY_AT(wm_value_number(&recipe->flops, plan->scope, &flops, error), error, "flops");
+        if (flops < 0) {
+            return WM_FAIL(error, WM_BAD_INPUT, "flops: expected a number from 0 up, found %Lg",
+                           flops);
+        }
+        problem->work = (double)flops;
+        problem->work_name = "flops";
+    }
     return WM_OK;
 }
 

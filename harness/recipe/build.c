@@ -7,19 +7,20 @@
 #include "scratchpad/pass.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <string.h>
 
 /* The parameter that a flag expands, if a shell would take its text for more than words. */
 static const wm_param *unsafe_param(const wm_case *problem, const char *flag) {
-    for (const wm_param *param = problem->params->items;
-         param < problem->params->items + problem->params->count; param++) {
-        char mark[160];
-        snprintf(mark, sizeof mark, "{%s}", param->name);
-        for (const char *next = param->text; next != NULL && *next != '\0'; next++) {
-            if (isascii(*next) && !isalnum(*next) && strchr(" _-+=.,/:@%", *next) == NULL &&
-                strstr(flag, mark) != NULL) {
-                return param;
+    for (const char *mark = strchr(flag, '{'); mark != NULL; mark = strchr(mark + 1, '{')) {
+        const wm_binding *binding = NULL;
+        wm_error unused;
+        if (wm_scope_get(wm_own_scope(problem), mark + 1, wm_name_length(mark + 1), &binding,
+                         &unused) != WM_OK) {
+            continue;
+        }
+        for (const char *next = binding->value.text; next != NULL && *next != '\0'; next++) {
+            if (isascii(*next) && !isalnum(*next) && strchr(" _-+=.,/:@%", *next) == NULL) {
+                return &binding->value;
             }
         }
     }
@@ -45,12 +46,12 @@ static wm_status plan_flags(const wm_case *problem, const wm_recipe_module *modu
     const char **texts = NULL;
     size_t count = 0;
 
-    WM_NEW(problem->arena, texts, module->flag_count + 1, problem->error);
-    for (size_t i = 0; i < module->flag_count; i++) {
+    WM_NEW(problem->arena, texts, module->flags.count + 1, problem->error);
+    for (size_t i = 0; i < module->flags.count; i++) {
         const char *flag = NULL;
-        WM_TRY(wm_value_text(problem->arena, &module->flags[i], problem->params, &flag,
+        WM_TRY(wm_value_text(problem->arena, &module->flags.items[i], wm_own_scope(problem), &flag,
                              problem->error));
-        const wm_param *unsafe = unsafe_param(problem, module->flags[i].text);
+        const wm_param *unsafe = unsafe_param(problem, module->flags.items[i].text);
         const bool apart = count > 0 && strcmp(texts[count - 1], "-D") == 0;
         const char *macro = apart ? flag : strncmp(flag, "-D", 2) == 0 ? flag + 2 : "";
         const char *equals = strchr(macro, '=');
@@ -75,32 +76,24 @@ static wm_status plan_flags(const wm_case *problem, const wm_recipe_module *modu
 
 /* A number, an expression, or a parameter of text, such as a type's name. */
 static wm_status macro_value(const wm_case *problem, const wm_value *given, const char **text) {
-    const wm_param *param =
-        given->text != NULL ? wm_params_find(problem->params, given->text) : NULL;
-    long double number = 0;
-    if (param != NULL && param->type == WM_PARAM_TEXT) {
-        *text = param->text;
+    const wm_binding *binding = wm_scope_find(wm_own_scope(problem), given->text);
+    wm_number number;
+    if (binding != NULL && binding->value.type == WM_PARAM_TEXT) {
+        *text = binding->value.text;
         return WM_OK;
     }
-    WM_TRY(wm_value_number(given, problem->params, &number, problem->error));
-    WM_NEED(*text = given->kind == WM_VALUE_REAL
-                        ? wm_arena_format(problem->arena, "%#.17Lg", number)
-                        : wm_arena_format(problem->arena, "%.19Lg", number),
+    WM_TRY(wm_value_evaluate(given, wm_own_scope(problem), &number, problem->error));
+    WM_NEED(*text = number.real ? wm_arena_format(problem->arena, "%#.17Lg", number.value)
+                                : wm_arena_format(problem->arena, "%.19Lg", number.value),
             problem->error);
     return WM_OK;
 }
 
-static wm_status describe_compilation(const wm_case *problem, const wm_recipe_module *module,
-                                      wm_compilation *job) {
+wm_status wm_own_describe_flags(const wm_case *problem, const wm_recipe_module *module,
+                                wm_compilation *job) {
     wm_error *error = problem->error;
     job->folder = wm_recipe_of(problem)->folder;
     job->before = "";
-    WM_TRY_AT(wm_own_path(problem, &module->path, &job->path), error, "source");
-    if (!wm_path_has_suffix(job->path, ".cu") && !wm_path_has_suffix(job->path, ".cuh") &&
-        !wm_path_has_suffix(job->path, ".ptx")) {
-        return WM_FAIL(error, WM_BAD_INPUT, "source: %s is neither a .cu nor a .ptx file",
-                       job->path);
-    }
     WM_TRY_AT(plan_flags(problem, module, job), error, "nvcc_flags");
     for (size_t i = 0; i < module->macro_count; i++) {
         const char *name = module->macros[i].name;
@@ -111,6 +104,18 @@ static wm_status describe_compilation(const wm_case *problem, const wm_recipe_mo
                   name);
     }
     return WM_OK;
+}
+
+static wm_status describe_compilation(const wm_case *problem, const wm_recipe_module *module,
+                                      wm_compilation *job) {
+    wm_error *error = problem->error;
+    WM_TRY_AT(wm_own_path(problem, &module->path, &job->path), error, "source");
+    if (!wm_path_has_suffix(job->path, ".cu") && !wm_path_has_suffix(job->path, ".cuh") &&
+        !wm_path_has_suffix(job->path, ".ptx")) {
+        return WM_FAIL(error, WM_BAD_INPUT, "source: %s is neither a .cu nor a .ptx file",
+                       job->path);
+    }
+    return wm_own_describe_flags(problem, module, job);
 }
 
 static wm_status compile_and_resolve(const wm_case *problem, const wm_compilation *job,
@@ -196,29 +201,35 @@ static wm_status make_image(const wm_case *problem, wm_compilation job,
 }
 
 /* Planning reports whatever fails here. */
-void wm_own_foresee(const wm_case *problem) {
-    const wm_own_definition *definition = problem->workload->config;
-    for (size_t i = 0; i < problem->workload->variant_count; i++) {
+void wm_own_foresee(const wm_case *foreseen) {
+    const wm_own_definition *definition = foreseen->workload->config;
+    wm_case problem = *foreseen;
+    const bool begun = wm_own_begin(&problem) == WM_OK;
+    for (size_t i = 0; i < problem.workload->variant_count && begun; i++) {
         const wm_recipe_variant *written = &definition->recipe->variants[i];
         const char **pieces = NULL;
         wm_compilation job = {0};
-        if (written->flaw == NULL &&
-            describe_compilation(problem, &written->module, &job) == WM_OK &&
-            wm_own_probes(problem, written, &pieces) == WM_OK) {
-            wm_builds_announce(definition->builds, &job, pieces, problem->error);
+        bool wanted = false;
+        if (written->flaw == NULL && wm_own_enter(&problem, written, &wanted) == WM_OK && wanted &&
+            describe_compilation(&problem, &written->module, &job) == WM_OK &&
+            wm_own_probes(&problem, written, &pieces) == WM_OK) {
+            wm_builds_announce(definition->builds, &job, pieces, problem.error);
         }
     }
 }
 
-wm_status wm_own_build(wm_case *problem, const wm_card *card, const wm_recipe_variant *written,
+wm_status wm_own_build(wm_case *problem, const wm_recipe_variant *written,
                        wm_own_variant *variant) {
-    wm_compilation job = {.arch = card->arch};
+    wm_compilation job = {.arch = problem->card->arch};
     WM_TRY(describe_compilation(problem, &written->module, &job));
     WM_TRY(make_image(problem, job, written, variant));
     const bool chosen =
         wm_variant_set_has(&problem->variants, (size_t)(written - wm_recipe_of(problem)->variants));
     for (size_t i = 0; i < variant->launch_count && chosen; i++) {
         wm_ptx_reach reach;
+        if (variant->launches[i].written == NULL || variant->launches[i].repeated) {
+            continue;
+        }
         WM_TRY(wm_ptx_reach_from(problem->arena, &variant->ptx, variant->launches[i].function,
                                  &reach, problem->error));
         problem->content_hash = wm_hash_number(problem->content_hash, reach.code_hash);

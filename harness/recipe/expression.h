@@ -1,9 +1,10 @@
-/* Integer expressions over a case's parameters: + - * / %, signs and brackets. */
+/* Expressions over a case's parameters, with C's operators and precedence. */
 #ifndef WM_RECIPE_EXPRESSION_H
 #define WM_RECIPE_EXPRESSION_H
 
 #include "base/arena.h"
-#include "base/params.h"
+#include "recipe/number.h"
+#include "recipe/scope.h"
 
 /* Parsed once, and worked out for each case. */
 typedef struct {
@@ -17,19 +18,11 @@ typedef struct {
 wm_status wm_expression_parse(wm_arena *arena, const char *text, wm_expression *expression,
                               wm_error *error);
 
-typedef struct {
-    int64_t value;
-    bool inexact; /* a division has dropped a remainder */
-} wm_quotient;
+/* WM_BAD_INPUT for a flaw too. */
+wm_status wm_expression_evaluate(const wm_expression *expression, const wm_scope *scope,
+                                 wm_number *result, wm_error *error);
 
-/* Division rounds towards zero, as in C. WM_BAD_INPUT for a flaw, and for overflow too. */
-wm_status wm_expression_evaluate(const wm_expression *expression, const wm_params *params,
-                                 wm_quotient *result, wm_error *error);
-
-/* The length of the name that a text starts with. */
-size_t wm_name_length(const char *text);
-/* The parameter named by `length` bytes; WM_BAD_INPUT suggests another. */
-wm_status wm_param_named(const wm_params *params, const char *start, size_t length,
-                         const wm_param **param, wm_error *error);
+/* WM_BAD_INPUT for text. */
+wm_status wm_binding_number(const wm_binding *binding, wm_number *number, wm_error *error);
 
 #endif

@@ -30,6 +30,8 @@ wm_status wm_recipe_workload(wm_arena *arena, const wm_recipe *recipe, wm_builds
     for (size_t i = 0; i < recipe->variant_count; i++) {
         variants[i] = (wm_variant){.name = recipe->variants[i].name,
                                    .idea = recipe->variants[i].idea,
+                                   .tuned = recipe->variants[i].tuned,
+                                   .normalise = wm_own_normalise,
                                    .setup = wm_own_setup,
                                    .reset = writes_symbols(recipe) ? wm_own_load_symbols : NULL,
                                    .run = wm_own_run,
@@ -43,8 +45,10 @@ wm_status wm_recipe_workload(wm_arena *arena, const wm_recipe *recipe, wm_builds
                           .most_buffers = recipe->buffer_count,
                           .config = definition,
                           .plan = wm_own_plan_buffers,
+                          .of_programs = recipe->of_programs,
                           .fill = wm_own_fill,
-                          .foresee = wm_own_foresee,
+                          .expect = wm_own_expect,
+                          .foresee = recipe->of_programs ? NULL : wm_own_foresee,
                           .check = wm_own_check};
     *workload = made;
     return WM_OK;

@@ -1,82 +1,5 @@
-/* A user's variant: prepared for a card, and run. */
+/* A user's variant on a device. */
 #include "recipe/plan.h"
-
-#include <inttypes.h>
-#include <string.h>
-
-enum {
-
-    MOST_REPEATS = 1000000
-};
-
-static wm_status prepare_variant(wm_case *problem, const wm_card *card,
-                                 const wm_recipe_variant *written, wm_own_variant *variant) {
-    wm_error *error = problem->error;
-    if (written->flaw != NULL) {
-        return WM_FAIL(error, WM_BAD_INPUT, "%s", written->flaw);
-    }
-    variant->repeat = 1;
-    variant->launch_count = written->launch_count;
-    if (written->repeat.kind != WM_VALUE_ABSENT) {
-        WM_TRY_AT(wm_value_whole(&written->repeat, problem->params, 1, MOST_REPEATS,
-                                 &variant->repeat, error),
-                  error, "repeat");
-    }
-    WM_NEW(problem->arena, variant->symbols, problem->buffer_count, error);
-    WM_NEW(problem->arena, variant->launches, variant->launch_count, error);
-    for (size_t i = 0; i < variant->launch_count; i++) {
-        wm_own_launch *launch = &variant->launches[i];
-        launch->written = &written->launches[i];
-        WM_TRY_AT(wm_value_text(problem->arena, &launch->written->kernel, problem->params,
-                                &launch->name, error),
-                  error, "kernel");
-    }
-    WM_TRY(wm_own_build(problem, card, written, variant));
-    for (size_t i = 0; i < variant->launch_count; i++) {
-        const wm_status status = wm_own_bind(problem, &variant->ptx, &variant->launches[i]);
-        if (status != WM_OK && written->listed) {
-            wm_error_prefix(error, "launches[%zu]", i);
-        }
-        WM_TRY(status);
-    }
-    return WM_OK;
-}
-
-/* A variant with a source of its own may take the buffer as an argument instead. */
-static wm_status check_symbol(const wm_case *problem, const wm_own_plan *plan, size_t index) {
-    const wm_buffer *buffer = &problem->buffers[index];
-    bool found = false;
-    for (size_t i = 0; i < problem->workload->variant_count; i++) {
-        const wm_ptx_variable *variable = plan->variants[i].symbols[index];
-        found |= variable != NULL;
-        if (variable != NULL && variable->bytes < wm_buffer_bytes(buffer)) {
-            return WM_FAIL(problem->error, WM_BAD_INPUT,
-                           "the buffer has %" PRIu64 " bytes, and %s only %" PRIu64,
-                           wm_buffer_bytes(buffer), plan->buffers[index].symbol, variable->bytes);
-        }
-    }
-    return found ? WM_OK
-                 : WM_FAIL(problem->error, WM_BAD_INPUT,
-                           "no source has a __constant__ or __device__ variable \"%s\"",
-                           plan->buffers[index].symbol);
-}
-
-wm_status wm_own_check(wm_case *problem, const wm_card *card) {
-
-    wm_own_plan *plan = problem->state;
-    for (size_t i = 0; i < problem->workload->variant_count; i++) {
-        WM_TRY_AT(
-            prepare_variant(problem, card, &wm_recipe_of(problem)->variants[i], &plan->variants[i]),
-            problem->error, "variants[%zu] (%s)", i, problem->workload->variants[i].name);
-    }
-    for (size_t i = 0; i < problem->buffer_count; i++) {
-        if (plan->buffers[i].symbol != NULL) {
-            WM_TRY_AT(check_symbol(problem, plan, i), problem->error, "buffers.%s.symbol",
-                      problem->buffers[i].name);
-        }
-    }
-    return WM_OK;
-}
 
 /* A trial's state. */
 typedef struct {
@@ -130,10 +53,22 @@ static wm_status warn(wm_trial *trial, const char *warning) {
                            : wm_row_add_warning(trial->row, trial->arena, warning, trial->error);
 }
 
+static wm_address address_of(const wm_trial *trial, const wm_own_pointer *pointer) {
+    const wm_address bound = ((const loaded_variant *)trial->state)->variables[pointer->buffer];
+    return (bound != 0 ? bound : trial->buffers[pointer->buffer]) + pointer->offset;
+}
+
 wm_status wm_own_setup(wm_trial *trial) {
     const wm_own_plan *plan = trial->problem->state;
-    const wm_own_variant *variant =
-        &plan->variants[trial->variant - trial->problem->workload->variants];
+    wm_own_variant *variant = &plan->variants[trial->variant - trial->problem->workload->variants];
+    if (!variant->usable) {
+        return WM_FAIL(trial->error, WM_SKIPPED, "%s",
+                       variant->refusal != NULL ? variant->refusal : "its \"where\" rules it out");
+    }
+    if (trial->problem->workload->of_programs) {
+        trial->state = &variant->program;
+        return WM_OK;
+    }
     loaded_variant *loaded = NULL;
     WM_NEW(trial->arena, loaded, 1, trial->error);
     WM_NEW(trial->arena, loaded->kernels, variant->launch_count, trial->error);
@@ -150,14 +85,16 @@ wm_status wm_own_setup(wm_trial *trial) {
     }
     for (size_t i = 0; i < variant->launch_count; i++) {
         const wm_own_launch *launch = &variant->launches[i];
+        if (launch->written == NULL) {
+            continue;
+        }
         WM_TRY(warn(trial, launch->warning));
         WM_TRY(wm_device_find_kernel(trial->device, &variant->image, launch->function->name,
                                      &loaded->kernels[i], trial->error));
         for (const wm_own_pointer *pointer = launch->pointers;
              pointer < launch->pointers + launch->pointer_count; pointer++) {
-            const wm_address bound = loaded->variables[pointer->buffer];
-            memcpy(pointer->place, bound != 0 ? &bound : &trial->buffers[pointer->buffer],
-                   sizeof bound);
+            const wm_address address = address_of(trial, pointer);
+            memcpy(pointer->place, &address, sizeof address);
         }
     }
     WM_TRY(keep_variables(trial, variant));
@@ -170,6 +107,12 @@ wm_status wm_own_run(wm_trial *trial) {
     for (uint64_t round = 0; round < variant->repeat; round++) {
         for (size_t i = 0; i < variant->launch_count; i++) {
             const wm_own_launch *launch = &variant->launches[i];
+            if (launch->written == NULL) {
+                const wm_buffer *buffer = &trial->problem->buffers[launch->cleared.buffer];
+                WM_TRY(wm_trial_fill(trial, address_of(trial, &launch->cleared), 0,
+                                     wm_buffer_bytes(buffer) - launch->cleared.offset));
+                continue;
+            }
             WM_TRY(wm_device_launch(trial->device, loaded->kernels[i], &launch->shape,
                                     launch->arguments, launch->argument_count, trial->error));
         }

@@ -17,7 +17,7 @@ static const wm_own_buffer *own_buffer(const wm_case *problem, size_t index) {
 static wm_status add_probe(const wm_case *problem, const wm_value *given, bool kernel,
                            const char ***pieces, size_t *count) {
     const char *name = NULL;
-    WM_TRY(wm_value_text(problem->arena, given, problem->params, &name, problem->error));
+    WM_TRY(wm_value_text(problem->arena, given, wm_own_scope(problem), &name, problem->error));
     const wm_hash_hex tag = wm_hash_format(wm_hash_text(0, name));
     const char *piece =
         kernel ? wm_arena_format(problem->arena,
@@ -39,6 +39,23 @@ static wm_status add_probe(const wm_case *problem, const wm_value *given, bool k
     return WM_OK;
 }
 
+typedef struct {
+    const char **pieces;
+    size_t count;
+    const wm_recipe_launch *last;
+} probe_list;
+
+/* A loop repeats a launch, whose kernel stays the same unless its name expands something. */
+static wm_status probe_kernel(const wm_case *problem, const wm_recipe_step *step, void *context) {
+    probe_list *list = context;
+    const wm_recipe_launch *launch = step->launch;
+    if (launch == NULL || (launch == list->last && strchr(launch->kernel.text, '{') == NULL)) {
+        return WM_OK;
+    }
+    list->last = launch;
+    return add_probe(problem, &launch->kernel, true, &list->pieces, &list->count);
+}
+
 wm_status wm_own_probes(const wm_case *problem, const wm_recipe_variant *written,
                         const char ***pieces) {
     const wm_recipe *recipe = wm_recipe_of(problem);
@@ -47,9 +64,10 @@ wm_status wm_own_probes(const wm_case *problem, const wm_recipe_variant *written
             "template <class> struct " PROBE "type;\n"
             "template <class... A> struct " PROBE
             "type<void (*)(A...)> { static __device__ void of(A...) {} };\n");
-    for (size_t i = 0; i < written->launch_count; i++) {
-        WM_TRY(add_probe(problem, &written->launches[i].kernel, true, pieces, &count));
-    }
+    probe_list kernels = {*pieces, count};
+    WM_TRY(wm_own_walk(problem, written, probe_kernel, &kernels));
+    *pieces = kernels.pieces;
+    count = kernels.count;
     for (size_t i = 0; i < recipe->buffer_count; i++) {
         if (recipe->buffers[i].symbol.kind != WM_VALUE_ABSENT) {
             WM_TRY(add_probe(problem, &recipe->buffers[i].symbol, false, pieces, &count));
@@ -141,8 +159,23 @@ static wm_status find_variable(const wm_case *problem, const wm_ptx_module *ptx,
 }
 
 wm_status wm_own_resolve(const wm_case *problem, wm_own_variant *variant) {
+    wm_map firsts = {0}; /* a name with a number of arguments, to 1 + its first launch's index */
     for (size_t i = 0; i < variant->launch_count; i++) {
-        WM_TRY(find_kernel(problem, &variant->ptx, &variant->launches[i]));
+        wm_own_launch *launch = &variant->launches[i];
+        if (launch->written == NULL) {
+            continue;
+        }
+        uint64_t *first = wm_map_insert_number(
+            &firsts, problem->arena, wm_hash_text(launch->written->argument_count, launch->name));
+        WM_NEED(first, problem->error);
+        launch->repeated = *first != 0;
+        if (launch->repeated) {
+            launch->function = variant->launches[*first - 1].function;
+            launch->signature = variant->launches[*first - 1].signature;
+        } else {
+            *first = i + 1;
+            WM_TRY(find_kernel(problem, &variant->ptx, launch));
+        }
     }
     for (size_t i = 0; i < problem->buffer_count; i++) {
         if (own_buffer(problem, i)->symbol != NULL) {

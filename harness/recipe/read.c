@@ -5,14 +5,21 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#define BUILD_KEYS "source", "nvcc_flags", "defines"
-#define LAUNCH_KEYS "kernel", "grid", "block", "args", "shared", "cooperative"
+#define BUILD_KEYS "nvcc_flags", "defines", "let"
+#define ENTRY_KEYS                                                                                 \
+    "workload", "params", "emu", "variants", "tolerate", "description", "bytes", "flops", BUILD_KEYS
+#define VARIANT_KEYS "name", "description", "tune", "where", BUILD_KEYS
 
-const char *const wm_recipe_keys[] = {"workload",    "params",  "emu",   "variants", "tolerate",
-                                      "description", "buffers", "bytes", BUILD_KEYS, NULL};
+const char *const *wm_recipe_keys(const json_t *entry) {
+    static const char *const of_kernels[] = {ENTRY_KEYS,  "source",  "buffers",
+                                             "reference", "program", NULL};
+    static const char *const of_programs[] = {ENTRY_KEYS, "program", NULL};
+    return json_object_get(entry, "program") == NULL ? of_kernels : of_programs;
+}
 
 bool wm_recipe_is_entry(const json_t *entry) {
     return json_object_get(entry, "source") != NULL || json_object_get(entry, "buffers") != NULL ||
+           json_object_get(entry, "program") != NULL ||
            json_is_object(json_array_get(json_object_get(entry, "variants"), 0));
 }
 
@@ -37,68 +44,44 @@ wm_status wm_value_read(wm_arena *arena, const json_t *given, wm_value *value, w
                                : wm_expression_parse(arena, value->text, &value->expression, error);
 }
 
-static wm_status read_field(wm_arena *arena, json_t *object, wm_recipe_field *field,
-                            wm_error *error) {
-    if (json_object_size(object) != 1) {
-        return wm_json_expected("one typed field, such as {\"f32\": 0.5}", object, error);
+wm_status wm_values_read(wm_arena *arena, const json_t *given, wm_values *values, wm_error *error) {
+    if (given != NULL && !json_is_array(given)) {
+        return wm_json_expected("a list", given, error);
     }
-    const char *type = json_object_iter_key(json_object_iter(object));
-    size_t element = WM_U64;
-    field->pointer = strcmp(type, "ptr") == 0;
-    if (!field->pointer) {
-        WM_TRY(wm_suggest_choose(type, wm_element_names, "type", &element, error));
-    }
-    field->type = (wm_element)element;
-    return wm_value_read(arena, json_object_get(object, type), &field->value, error);
-}
-
-static wm_status read_argument(wm_arena *arena, const json_t *given, wm_recipe_argument *argument,
-                               wm_error *error) {
-    argument->is_struct = json_is_array(given);
-    argument->field_count = json_array_size(given);
-    WM_NEW(arena, argument->fields, argument->field_count, error);
-    for (size_t i = 0; i < argument->field_count; i++) {
-        WM_TRY(read_field(arena, json_array_get(given, i), &argument->fields[i], error));
-    }
-    return wm_value_read(arena, given, &argument->value, error);
-}
-
-static wm_status read_extent(wm_arena *arena, const json_t *given, wm_value sides[3],
-                             wm_error *error) {
-    const size_t count = json_is_array(given) ? json_array_size(given) : 1;
-    if (count < 1 || count > 3) {
-        return wm_json_expected("one to three values", given, error);
-    }
-    sides[1] = sides[2] = (wm_value){.kind = WM_VALUE_INTEGER, .number = 1};
-    for (size_t i = 0; i < count; i++) {
-        WM_TRY(wm_value_read(arena, json_is_array(given) ? json_array_get(given, i) : given,
-                             &sides[i], error));
+    values->count = json_array_size(given);
+    WM_NEW(arena, values->items, values->count, error);
+    for (size_t i = 0; i < values->count; i++) {
+        WM_TRY(wm_value_read(arena, json_array_get(given, i), &values->items[i], error));
     }
     return WM_OK;
 }
 
-static wm_status read_launch(wm_arena *arena, const json_t *object, wm_recipe_launch *launch,
-                             wm_error *error) {
-    const json_t *list = json_object_get(object, "args");
-    const json_t *cooperative = json_object_get(object, "cooperative");
-    if (cooperative != NULL && !json_is_boolean(cooperative)) {
-        WM_TRY_AT(wm_json_expected("true or false", cooperative, error), error, "cooperative");
+static bool is_name(const char *name) {
+    return name[0] != '\0' && !isdigit((unsigned char)name[0]) &&
+           name[wm_name_length(name)] == '\0';
+}
+
+wm_status wm_name_check(const char *name, wm_error *error) {
+    return is_name(name) ? WM_OK
+                         : WM_FAIL(error, WM_BAD_INPUT,
+                                   "\"%s\" is not a name that an expression can use", name);
+}
+
+wm_status wm_lets_read(wm_arena *arena, const json_t *owner, wm_recipe_lets *lets,
+                       wm_error *error) {
+    json_t *object = json_object_get(owner, "let");
+    if (object != NULL && (!json_is_object(object) || json_object_size(object) > WM_LIMIT_LETS)) {
+        WM_TRY_AT(wm_json_expected("an object of at most 64 values", object, error), error, "let");
     }
-    launch->cooperative = json_is_true(cooperative);
-    WM_TRY(wm_value_read(arena, json_object_get(object, "kernel"), &launch->kernel, error));
-    WM_TRY(wm_value_read(arena, json_object_get(object, "shared"), &launch->shared, error));
-    WM_TRY_AT(read_extent(arena, json_object_get(object, "grid"), launch->grid, error), error,
-              "grid");
-    WM_TRY_AT(read_extent(arena, json_object_get(object, "block"), launch->block, error), error,
-              "block");
-    if (list != NULL && !json_is_array(list)) {
-        WM_TRY_AT(wm_json_expected("a list", list, error), error, "args");
-    }
-    launch->argument_count = json_array_size(list);
-    WM_NEW(arena, launch->arguments, launch->argument_count, error);
-    for (size_t i = 0; i < launch->argument_count; i++) {
-        WM_TRY_AT(read_argument(arena, json_array_get(list, i), &launch->arguments[i], error),
-                  error, "args[%zu]", i);
+    wm_recipe_binding let;
+    json_t *given = NULL;
+    json_object_foreach (object, let.name, given) {
+        WM_TRY_AT(wm_name_check(let.name, error), error, "let");
+        WM_TRY(wm_value_read(arena, given, &let.value, error));
+        if (let.value.expression.flaw != NULL) {
+            return WM_FAIL(error, WM_BAD_INPUT, "let.%s: %s", let.name, let.value.expression.flaw);
+        }
+        WM_PUSH(arena, lets->items, lets->count, error, let);
     }
     return WM_OK;
 }
@@ -108,11 +91,10 @@ static wm_status read_macros(wm_arena *arena, json_t *defines, const json_t *ove
     if (defines != NULL && !json_is_object(defines)) {
         return wm_json_expected("an object", defines, error);
     }
-    wm_recipe_macro macro;
+    wm_recipe_binding macro;
     json_t *given = NULL;
     json_object_foreach (defines, macro.name, given) {
-        if (macro.name[0] == '\0' || isdigit((unsigned char)macro.name[0]) ||
-            macro.name[wm_name_length(macro.name)] != '\0') {
+        if (!is_name(macro.name)) {
             return WM_FAIL(error, WM_BAD_INPUT, "\"%s\" is not a macro's name", macro.name);
         }
         if (json_object_get(overridden, macro.name) == NULL) {
@@ -137,11 +119,7 @@ static wm_status read_module(wm_arena *arena, const json_t *entry, const json_t 
     if (flags != NULL && !json_is_array(flags)) {
         WM_TRY_AT(wm_json_expected("a list of strings", flags, error), error, "nvcc_flags");
     }
-    module->flag_count = json_array_size(flags);
-    WM_NEW(arena, module->flags, module->flag_count, error);
-    for (size_t i = 0; i < module->flag_count; i++) {
-        WM_TRY(wm_value_read(arena, json_array_get(flags, i), &module->flags[i], error));
-    }
+    WM_TRY(wm_values_read(arena, flags, &module->flags, error));
     WM_TRY_AT(read_macros(arena, json_object_get(entry, "defines"), defines, module, error), error,
               "defines");
     WM_TRY_AT(read_macros(arena, defines, NULL, module, error), error, "defines");
@@ -161,21 +139,14 @@ static wm_status read_module(wm_arena *arena, const json_t *entry, const json_t 
 
 static wm_status read_details(wm_arena *arena, const json_t *entry, const json_t *object,
                               wm_recipe_variant *variant, wm_error *error) {
-    const json_t *list = json_object_get(object, "launches");
-    variant->listed = list != NULL;
-    variant->launch_count = list == NULL ? 1 : json_array_size(list);
-    if (variant->launch_count > WM_LIMIT_LAUNCHES) {
-        return WM_FAIL(error, WM_BAD_INPUT, "more than the limit of %d launches",
-                       WM_LIMIT_LAUNCHES);
-    }
     WM_TRY(wm_value_read(arena, json_object_get(object, "repeat"), &variant->repeat, error));
     WM_TRY(read_module(arena, entry, object, &variant->module, error));
-    WM_NEW(arena, variant->launches, variant->launch_count, error);
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        WM_TRY_AT(read_launch(arena, json_array_get(list, i), &variant->launches[i], error), error,
-                  "launches[%zu]", i);
+    if (json_object_get(entry, "program") == NULL) {
+        return wm_recipe_read_steps(arena, object, variant, error);
     }
-    return list == NULL ? read_launch(arena, object, variant->launches, error) : WM_OK;
+    WM_TRY_AT(wm_recipe_read_program(arena, entry, object, &variant->program, error), error,
+              "program");
+    return WM_OK;
 }
 
 /* A benchmark that a run leaves out does not stop it. */
@@ -187,42 +158,11 @@ static wm_status defer(wm_arena *arena, wm_status status, const char **flaw, wm_
     return WM_OK;
 }
 
-static wm_status check_launches(json_t *variant, wm_error *error) {
-    static const char *const keys[] = {LAUNCH_KEYS, NULL};
-    const json_t *launches = json_object_get(variant, "launches");
-    if (launches == NULL) {
-        return json_object_get(variant, "kernel") != NULL
-                   ? WM_OK
-                   : WM_FAIL(error, WM_BAD_INPUT, "it needs \"kernel\", or \"launches\"");
-    }
-    for (const char *const *key = keys; *key != NULL; key++) {
-        if (json_object_get(variant, *key) != NULL) {
-            return WM_FAIL(error, WM_BAD_INPUT,
-                           "it has \"launches\", so \"%s\" belongs inside those", *key);
-        }
-    }
-    if (json_array_size(launches) <= 0) {
-        WM_TRY_AT(wm_json_expected("a list of at least one launch", launches, error), error,
-                  "launches");
-    }
-    for (size_t i = 0; i < json_array_size(launches); i++) {
-        WM_TRY_AT(wm_json_check_keys(json_array_get(launches, i), keys, error), error,
-                  "launches[%zu]", i);
-    }
-    return WM_OK;
-}
-
-static wm_status read_variant(wm_arena *arena, const json_t *entry, json_t *object,
-                              wm_recipe *recipe, wm_error *error) {
-    static const char *const keys[] = {"name",       "description", "launches",  "repeat",
-                                       "scratchpad", BUILD_KEYS,    LAUNCH_KEYS, NULL};
-    WM_TRY(wm_json_check_keys(object, keys, error));
-    wm_recipe_variant variant = {.name = wm_json_text_at(object, "name"),
-                                 .idea = wm_json_text_at(object, "description")};
-    if (variant.name == NULL || variant.name[0] == '\0') {
-        wm_json_expected("a name", json_object_get(object, "name"), error);
-        wm_error_prefix(error, "name");
-        return WM_BAD_INPUT;
+wm_status wm_recipe_add_variant(wm_arena *arena, wm_recipe_variant variant, wm_recipe *recipe,
+                                wm_error *error) {
+    if (recipe->variant_count == WM_LIMIT_VARIANTS) {
+        return WM_FAIL(error, WM_BAD_INPUT, "more than the limit of %d variants and points",
+                       WM_LIMIT_VARIANTS);
     }
     for (size_t i = 0; i < recipe->variant_count; i++) {
         if (strcmp(recipe->variants[i].name, variant.name) == 0) {
@@ -230,27 +170,86 @@ static wm_status read_variant(wm_arena *arena, const json_t *entry, json_t *obje
                            variant.name);
         }
     }
-    if (setting(entry, object, "source") == NULL) {
+    WM_PUSH(arena, recipe->variants, recipe->variant_count, error, variant);
+    return WM_OK;
+}
+
+static wm_status check_variant(const json_t *entry, json_t *object, wm_error *error) {
+    static const char *const of_kernels[] = {VARIANT_KEYS, "source",       "launches", "repeat",
+                                             "scratchpad", WM_LAUNCH_KEYS, NULL};
+    static const char *const of_programs[] = {VARIANT_KEYS, "program", "sources", "args", NULL};
+    const bool program = json_object_get(entry, "program") != NULL;
+    const char *name = wm_json_text_at(object, "name");
+    WM_TRY(wm_json_check_keys(object, program ? of_programs : of_kernels, error));
+    if (name == NULL || name[0] == '\0') {
+        WM_TRY_AT(wm_json_expected("a name", json_object_get(object, "name"), error), error,
+                  "name");
+    }
+    if (!program && setting(entry, object, "source") == NULL) {
         return WM_FAIL(error, WM_BAD_INPUT, "neither it nor its benchmark has a \"source\"");
     }
-    WM_TRY(check_launches(object, error));
+    return program ? WM_OK : wm_recipe_check_steps(object, error);
+}
+
+static wm_status read_variant(wm_arena *arena, const json_t *entry, size_t position,
+                              wm_recipe *recipe, wm_error *error) {
+    json_t *object = json_array_get(json_object_get(entry, "variants"), position);
+    json_t *space = json_object_get(object, "tune");
+    wm_recipe_variant variant = {.name = recipe->implied_variant ? "program"
+                                                                 : wm_json_text_at(object, "name"),
+                                 .idea = wm_json_text_at(object, "description"),
+                                 .position = position};
+    if (!recipe->implied_variant) {
+        WM_TRY(check_variant(entry, object, error));
+    }
+    WM_TRY(wm_lets_read(arena, object, &variant.lets, error));
+    WM_TRY(wm_value_read(arena, json_object_get(object, "where"), &variant.where, error));
     WM_TRY(defer(arena, read_details(arena, entry, object, &variant, error), &variant.flaw, error));
-    WM_PUSH(arena, recipe->variants, recipe->variant_count, error, variant);
+    if (space == NULL) {
+        return wm_recipe_add_variant(arena, variant, recipe, error);
+    }
+    WM_TRY_AT(wm_recipe_add_points(arena, space, &variant, recipe, error), error, "tune");
+    return WM_OK;
+}
+
+static wm_status read_reference(wm_arena *arena, const json_t *entry, wm_recipe *recipe,
+                                wm_error *error) {
+    json_t *object = json_object_get(entry, "reference");
+    if (object == NULL) {
+        return WM_OK;
+    }
+    WM_TRY(
+        wm_json_check_keys(object, (const char *const[]){"call", "args", "source", NULL}, error));
+    WM_NEW(arena, recipe->reference, 1, error);
+    wm_recipe_reference *reference = recipe->reference;
+    WM_TRY(wm_value_read(arena, json_object_get(object, "call"), &reference->function, error));
+    WM_TRY_AT(wm_values_read(arena, json_object_get(object, "args"), &reference->arguments, error),
+              error, "args");
+    WM_TRY(read_module(arena, entry, object, &reference->module, error));
+    if (reference->module.path.kind == WM_VALUE_ABSENT) {
+        reference->module.path = recipe->variants[0].module.path;
+    }
     return WM_OK;
 }
 
 wm_status wm_recipe_read(wm_arena *arena, json_t *entry, const char *folder, wm_recipe *recipe,
                          wm_error *error) {
     const json_t *list = json_object_get(entry, "variants");
-    *recipe = (wm_recipe){.name = wm_json_text_at(entry, "workload"), .folder = folder};
-    if (json_array_size(list) < 1 || json_array_size(list) > WM_LIMIT_VARIANTS) {
+    *recipe = (wm_recipe){.name = wm_json_text_at(entry, "workload"),
+                          .folder = folder,
+                          .of_programs = json_object_get(entry, "program") != NULL};
+    recipe->implied_variant = recipe->of_programs && list == NULL;
+    if (recipe->implied_variant) {
+        WM_TRY(read_variant(arena, entry, 0, recipe, error));
+    } else if (json_array_size(list) < 1 || json_array_size(list) > WM_LIMIT_VARIANTS) {
         WM_TRY_AT(wm_json_expected("a list of 1 to 1,024 variants", list, error), error,
                   "variants");
     }
     for (size_t i = 0; i < json_array_size(list); i++) {
-        WM_TRY_AT(read_variant(arena, entry, json_array_get(list, i), recipe, error), error,
-                  "variants[%zu]", i);
+        WM_TRY_AT(read_variant(arena, entry, i, recipe, error), error, "variants[%zu]", i);
     }
+    WM_TRY(wm_lets_read(arena, entry, &recipe->lets, error));
+    WM_TRY_AT(read_reference(arena, entry, recipe, error), error, "reference");
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (json_object_get(entry, "params"), name, value) {
@@ -258,9 +257,13 @@ wm_status wm_recipe_read(wm_arena *arena, json_t *entry, const char *folder, wm_
             return WM_FAIL(error, WM_BAD_INPUT, "params: more than the limit of %d",
                            WM_LIMIT_PARAMS);
         }
+        if (json_object_get(json_object_get(entry, "let"), name) != NULL) {
+            return WM_FAIL(error, WM_BAD_INPUT, "let.%s: a parameter has the same name", name);
+        }
         WM_PUSH(arena, recipe->params, recipe->param_count, error, name);
     }
     WM_TRY(wm_value_read(arena, json_object_get(entry, "bytes"), &recipe->bytes, error));
+    WM_TRY(wm_value_read(arena, json_object_get(entry, "flops"), &recipe->flops, error));
     return defer(arena,
                  wm_recipe_read_buffers(arena, json_object_get(entry, "buffers"), recipe, error),
                  &recipe->flaw, error);

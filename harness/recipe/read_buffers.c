@@ -14,9 +14,8 @@ static wm_status read_word(const json_t *object, const char *key, const char *co
     return WM_OK;
 }
 
-static wm_status read_tolerance(const json_t *object, const char *key, double *tolerance,
-                                wm_error *error) {
-    const json_t *given = json_object_get(object, key);
+wm_status wm_tolerance_read(const json_t *given, const char *key, double *tolerance,
+                            wm_error *error) {
     if (given != NULL && (!json_is_number(given) || json_number_value(given) < 0)) {
         WM_TRY_AT(wm_json_expected("a number from 0 up", given, error), error, "%s", key);
     }
@@ -73,20 +72,26 @@ static wm_status declare(json_t *object, wm_buffer *buffer, wm_error *error) {
     buffer->scaling = json_object_get(object, "atol") != NULL   ? WM_SCALING_NONE
                       : json_object_get(object, "rtol") != NULL ? WM_SCALING_CAP
                                                                 : WM_SCALING_FLOOR;
-    WM_TRY(read_tolerance(object, "rtol", &buffer->rtol, error));
-    return read_tolerance(object, "atol", &buffer->atol, error);
+    WM_TRY(wm_tolerance_read(json_object_get(object, "rtol"), "rtol", &buffer->rtol, error));
+    return wm_tolerance_read(json_object_get(object, "atol"), "atol", &buffer->atol, error);
 }
 
 static wm_status read_buffer(wm_arena *arena, const wm_recipe *recipe, json_t *object,
                              wm_recipe_buffer *buffer, wm_error *error) {
-    static const char *const keys[] = {"type",   "count", "role", "fill", "symbol",
-                                       "expect", "rtol",  "atol", NULL};
+    static const char *const keys[] = {"type",   "count", "role", "fill",  "symbol",
+                                       "expect", "rtol",  "atol", "order", NULL};
     json_t *fill = json_object_get(object, "fill");
     WM_TRY(wm_json_check_keys(object, keys, error));
     WM_TRY(declare(object, &buffer->declared, error));
     WM_TRY(wm_value_read(arena, json_object_get(object, "count"), &buffer->count, error));
     WM_TRY(wm_value_read(arena, json_object_get(object, "symbol"), &buffer->symbol, error));
     WM_TRY(wm_value_read(arena, json_object_get(object, "expect"), &buffer->expect, error));
+    if (json_object_get(object, "order") != NULL) {
+        size_t order = 0;
+        WM_TRY(
+            read_word(object, "order", (const char *const[]){"fixed", "any", NULL}, &order, error));
+        buffer->unordered = order == 1;
+    }
     WM_TRY_AT(read_fill(arena, fill, buffer, error), error, "fill");
     for (size_t i = 0; i < recipe->param_count; i++) {
         if (strcmp(recipe->params[i], buffer->declared.name) == 0) {

@@ -2,6 +2,7 @@
 #ifndef WM_RECIPE_RECIPE_H
 #define WM_RECIPE_RECIPE_H
 
+#include "program/program.h"
 #include "recipe/value.h"
 #include "scratchpad/plan.h"
 #include "workload/workload.h"
@@ -27,6 +28,7 @@ typedef struct {
     wm_value fill_values[2];
     wm_value symbol;
     wm_value expect;
+    bool unordered; /* any order of its elements is right */
 } wm_recipe_buffer;
 
 typedef struct {
@@ -55,24 +57,64 @@ typedef struct {
 typedef struct {
     const char *name;
     wm_value value;
-} wm_recipe_macro;
+} wm_recipe_binding;
 
 typedef struct {
-    wm_value path;
-    wm_value *flags;
-    size_t flag_count;
-    wm_recipe_macro *macros;
+    wm_recipe_binding *items;
+    size_t count;
+} wm_recipe_lets;
+
+/* A launch, a loop, or if it is neither, the clearing of a buffer. */
+typedef struct {
+    wm_recipe_launch *launch;
+    struct wm_recipe_loop *loop;
+    wm_value cleared;
+} wm_recipe_step;
+
+typedef struct wm_recipe_loop {
+    const char *index;
+    wm_value from;
+    wm_value to;
+    wm_value step;
+    wm_recipe_lets lets;
+    wm_recipe_step *steps;
+    size_t step_count;
+} wm_recipe_loop;
+
+typedef struct {
+    wm_value path; /* a program has none */
+    wm_values flags;
+    wm_recipe_binding *macros;
     size_t macro_count;
     bool plans_scratchpad;
     wm_planner planner;
 } wm_recipe_module;
 
 typedef struct {
+    wm_values sources;
+    wm_values arguments;
+    wm_program_checks checks;
+} wm_recipe_program;
+
+typedef struct {
+    wm_value function;
+    wm_values arguments;
+    wm_recipe_module module;
+} wm_recipe_reference;
+
+/* A variant of the config, or one point of one that has "tune". */
+typedef struct {
     const char *name;
     const char *idea;
+    size_t position;        /* in the config's list */
+    const char *tuned;      /* of a point: its variant's name */
+    const wm_params *point; /* and its values; otherwise NULL */
+    wm_value where;
+    wm_recipe_lets lets;
     wm_recipe_module module;
-    wm_recipe_launch *launches;
-    size_t launch_count;
+    wm_recipe_program program;
+    wm_recipe_step *steps;
+    size_t step_count;
     bool listed; /* its launches were given as a list, so a message names one by its index */
     wm_value repeat;
     const char *flaw; /* in its details; reported where it has to be built */
@@ -85,7 +127,12 @@ typedef struct {
     size_t param_count;
     wm_recipe_buffer *buffers;
     size_t buffer_count;
+    wm_recipe_lets lets;
     wm_value bytes;
+    wm_value flops;
+    wm_recipe_reference *reference; /* or NULL */
+    bool of_programs;
+    bool implied_variant; /* the config lists none */
     wm_recipe_variant *variants;
     size_t variant_count;
     const char *flaw; /* in its buffers; reported where one of its cases is planned */

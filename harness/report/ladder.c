@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "report/estimates.h"
+#include "report/kernels.h"
 #include "report/text.h"
 
 #include <math.h>
@@ -56,6 +57,7 @@ static const char *verdict(const wm_ladder *ladder, const wm_row *row) {
         return "against itself";
     }
     return wm_row_has_flag(row, WM_FLAG_WEAK_CHECK) ? "weakly"
+           : row->checked != NULL                   ? "exit status"
            : wm_row_lacks_reference(row)            ? "as baseline"
                                                     : "yes";
 }
@@ -146,7 +148,8 @@ static wm_status print_parts(FILE *stream, wm_style style, const wm_ladder *ladd
                  "instructions", "sectors");
     for (size_t i = 0; i < ladder->row_count; i++) {
         const wm_row *row = ladder->rows[i];
-        for (const wm_part *part = row->parts; part < row->parts + row->part_count; part++) {
+        for (const wm_part *part = row->parts;
+             part < row->parts + row->part_count && part->launches == NULL; part++) {
             wm_table_cell(&table, "%s: %s", row->variant, part->name);
             wm_table_cell(&table, "%s", wm_text_seconds(part->seconds.value).text);
             wm_table_cell(&table, "%s", wm_text_seconds_interval(part->seconds).text);
@@ -174,9 +177,32 @@ static void print_reasons(FILE *stream, wm_style style, const wm_row *row, const
     }
 }
 
+/* A case with tuning points is listed best first. */
+static void rank_rows(wm_ladder *ladder, const wm_row **rows) {
+    bool tuned = false;
+    for (size_t i = 0; i < ladder->row_count; i++) {
+        tuned |= ladder->rows[i]->tuned != NULL;
+    }
+    if (!tuned || ladder->row_count > WM_LIMIT_VARIANTS) {
+        return;
+    }
+    for (size_t i = 0; i < ladder->row_count; i++) {
+        size_t place = i;
+        for (; place > 0 && wm_row_rank(rows[place - 1]) > wm_row_rank(ladder->rows[i]); place--) {
+            rows[place] = rows[place - 1];
+        }
+        rows[place] = ladder->rows[i];
+    }
+    ladder->rows = rows;
+}
+
 wm_status wm_print_ladder(FILE *stream, wm_style style, const wm_ladder *ladder, wm_error *error) {
-    WM_TRY(print_rows(stream, style, ladder, error));
+    const wm_row *order[WM_LIMIT_VARIANTS];
+    wm_ladder ranked = *ladder;
+    rank_rows(&ranked, order);
+    WM_TRY(print_rows(stream, style, &ranked, error));
     WM_TRY(print_parts(stream, style, ladder, error));
+    WM_TRY(wm_print_kernels(stream, style, ladder, error));
     wm_print_estimate_notes(stream, style, ladder);
     for (size_t i = 0; i < ladder->row_count; i++) {
         print_reasons(stream, style, ladder->rows[i], ladder->rows[i]->variant);

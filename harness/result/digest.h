@@ -15,6 +15,7 @@ typedef struct {
     double tolerance;  /* of the norm of an error that is allowed */
     double worst_error; /* against what was expected, as a share of what is allowed; or NaN */
     const char *sketch; /* of reals that have no reference; or NULL */
+    const char *kernel; /* of a program: the last that was given this memory; or NULL */
 } wm_digest;
 
 /* `sketched` is for an output that will be compared with another run's. */

@@ -184,6 +184,42 @@ static wm_status read_forecast(wm_arena *arena, const json_t *owner, const wm_fo
     return WM_OK;
 }
 
+static void read_resources(const json_t *object, wm_resources *resources) {
+    const json_t *used = json_object_get(object, "resources");
+    WM_EACH_FIGURE (figure) {
+        if (figure->source == WM_FROM_RESOURCES) {
+            const double value = wm_json_number_at(used, figure->name);
+            memcpy((char *)resources + figure->offset, &value, sizeof value);
+        }
+    }
+}
+
+static wm_dim3 read_extent(const json_t *list) {
+    uint32_t sides[3];
+    for (size_t i = 0; i < 3; i++) {
+        sides[i] = (uint32_t)json_integer_value(json_array_get(list, i));
+    }
+    return (wm_dim3){sides[0], sides[1], sides[2]};
+}
+
+static wm_status read_launches(wm_arena *arena, const json_t *object, wm_part *part,
+                               wm_error *error) {
+    const json_t *shape = json_object_get(object, "shape");
+    if (json_object_get(object, "launches") == NULL) {
+        return WM_OK;
+    }
+    WM_NEW(arena, part->launches, 1, error);
+    *part->launches = (wm_launches){.shape = {read_extent(json_object_get(shape, "grid")),
+                                              read_extent(json_object_get(shape, "block"))},
+                                    .varied = json_is_true(json_object_get(shape, "varied")),
+                                    .share = wm_json_number_at(object, "share"),
+                                    .code_hash = text_or_empty(object, "code_hash"),
+                                    .shapes_hash = text_or_empty(shape, "hash")};
+    read_resources(object, &part->launches->resources);
+    WM_TRY(read_index(shape, "shared", &part->launches->shape.shared_bytes, error));
+    return read_whole(object, "launches", &part->launches->count, error);
+}
+
 static wm_status read_named(wm_arena *arena, json_t *object, wm_row *row, wm_error *error) {
     const char *name = NULL;
     json_t *value = NULL;
@@ -194,7 +230,8 @@ static wm_status read_named(wm_arena *arena, json_t *object, wm_row *row, wm_err
                             wm_json_number_at(value, "norm"),
                             wm_json_number_at(value, "projection"),
                             wm_json_number_at(value, "tolerance"),
-                            wm_json_number_at(value, "worst_error")};
+                            wm_json_number_at(value, "worst_error"),
+                            .kernel = wm_json_text_at(value, "kernel")};
         WM_TRY_AT(read_elements(json_object_get(json_object_get(object, "elements"), name), &digest,
                                 error),
                   error, "elements.%s", name);
@@ -217,6 +254,7 @@ static wm_status read_named(wm_arena *arena, json_t *object, wm_row *row, wm_err
         wm_part part = {.name = name, .seconds = read_estimate(json_object_get(value, "seconds"))};
         WM_TRY_AT(read_counts(arena, value, &part.counts, error), error, "parts.%s", name);
         WM_TRY_AT(read_forecast(arena, value, &part.forecast, error), error, "parts.%s", name);
+        WM_TRY_AT(read_launches(arena, value, &part, error), error, "parts.%s", name);
         WM_PUSH(arena, row->parts, row->part_count, error, part);
     }
     return WM_OK;
@@ -305,13 +343,10 @@ wm_status wm_row_from_json(wm_arena *arena, json_t *object, wm_row *row, wm_erro
     row->code_hash = wm_json_text_at(object, "code_hash");
     row->weakness = wm_json_text_at(object, "weakness");
     row->input_hash = wm_json_text_at(object, "input_hash");
-    const json_t *used = json_object_get(object, "resources");
-    WM_EACH_FIGURE (figure) {
-        if (figure->source == WM_FROM_RESOURCES) {
-            const double value = wm_json_number_at(used, figure->name);
-            memcpy((char *)&row->resources + figure->offset, &value, sizeof value);
-        }
-    }
+    row->tuned = wm_json_text_at(object, "tuned");
+    row->checked = wm_json_text_at(object, "checked");
+    row->printed = wm_json_text_at(object, "printed");
+    read_resources(object, &row->resources);
     row->speedup = read_estimate(json_object_get(object, "speedup"));
     WM_TRY(read_index(object, "case", &row->case_index, error));
     WM_TRY_AT(wm_params_from_json(object, &row->params, error), error, "params");

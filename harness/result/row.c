@@ -103,7 +103,13 @@ wm_status wm_row_fail(wm_row *row, wm_arena *arena, wm_status failure, const cha
     row->machine_counts = NULL;
     row->forecast = NULL;
     row->unestimated = NULL;
-    row->metric_count = row->series_count = row->part_count = row->line_count = 0;
+    row->metric_count = row->series_count = row->line_count = 0;
+    /* Which kernels a program launched is no measurement, and may say why it failed. */
+    row->part_count = row->part_count > 0 && row->parts[0].launches != NULL ? row->part_count : 0;
+    for (wm_part *part = row->parts; part < row->parts + row->part_count; part++) {
+        *part = (wm_part){.name = part->name, .seconds = row->speedup, .launches = part->launches};
+        part->launches->share = NAN;
+    }
     return failure == WM_ENVIRONMENT ? wm_row_add_flag(row, arena, WM_FLAG_ENVIRONMENT, error)
                                      : WM_OK;
 }
@@ -113,10 +119,18 @@ double wm_row_seconds(const wm_row *row) {
 }
 
 bool wm_row_lacks_reference(const wm_row *row) {
-    return row->checked_against == NULL || strcmp(row->checked_against, "baseline") == 0;
+    return row->checked_against == NULL || strcmp(row->checked_against, "baseline") == 0 ||
+           strcmp(row->checked_against, WM_CHECKED_BY_PROGRAM) == 0;
 }
 
 double wm_row_copy_share(const wm_row *row) {
     const double own = wm_row_metric(row, "copy_share");
     return isnan(own) ? wm_row_metric(row, "bandwidth_share") : own;
+}
+
+double wm_row_rank(const wm_row *row) {
+    const double cost = row->time.round_count > 0 ? wm_row_seconds(row)
+                        : row->forecast != NULL   ? wm_row_estimated_seconds(row)
+                                                : wm_count(row->counts, WM_COUNT_WARP_INSTRUCTIONS);
+    return isnan(cost) ? HUGE_VAL : cost;
 }

@@ -40,6 +40,9 @@ extern const char *const wm_standing_names[WM_STANDING_COUNT + 1];
 /* The flag of a row that has a weakness. */
 #define WM_FLAG_WEAK_CHECK "weak_check"
 
+/* What a whole program's row is checked against: its own exit status. */
+#define WM_CHECKED_BY_PROGRAM "program"
+
 typedef struct {
     const char *mode;
     const char *stopped; /* "precision", "time" or "rounds" */
@@ -60,12 +63,25 @@ typedef struct {
     size_t count;
 } wm_series;
 
-/* The cost of something other than the row's own run: a set-up step, or a phase of one. */
+/* A program's launches of one kernel. */
+typedef struct {
+    uint64_t count;
+    wm_shape shape; /* of the one with most threads, as are the resources */
+    wm_resources resources;
+    bool varied;  /* in shape */
+    double share; /* of the row's time or estimate; NaN if it has none */
+    const char *code_hash;
+    const char *shapes_hash;
+} wm_launches;
+
+/* The cost of something other than the row's own run: a set-up step, or a phase of one. Or, with
+ * `launches`, of one kernel of a program. */
 typedef struct {
     const char *name;
     wm_estimate seconds;
     const wm_counts *counts;
     const wm_forecast *forecast;
+    wm_launches *launches;
 } wm_part;
 
 /* Where a shared array lies, and from which region between barriers to which it is live. */
@@ -97,11 +113,14 @@ typedef struct {
     const char *baseline;
     const char *control; /* the variant that its workload's technique is judged against */
     const char *idea;
+    const char *tuned;   /* the variant that this is a point of */
     uint32_t case_index; /* in its run, on its device */
     wm_standing standing;
     wm_row_status status;
     const char *reason;
     const char *checked_against;
+    const char *checked; /* of a program: in words */
+    const char *printed; /* by a program: its last lines */
     const char *code_hash;
     const char *input_hash;
     wm_input *inputs; /* where there is no reference: the buffers that the outputs follow from */
@@ -144,6 +163,10 @@ double wm_row_seconds(const wm_row *row);
 static inline double wm_row_estimated_seconds(const wm_row *row) {
     return row == NULL || row->forecast == NULL ? (double)NAN : row->forecast->predicted.seconds;
 }
+/* What orders the points of a tuned variant: its time, or else its estimate, or else its
+ * instructions. Infinite if it has none. */
+double wm_row_rank(const wm_row *row);
+
 /* NaN if it is absent. */
 static inline double wm_row_figure(const wm_row *row, const wm_figure *figure) {
     if (figure->source == WM_FROM_MACHINE && row->machine_counts != NULL) {

@@ -130,8 +130,9 @@ static json_t *outputs(const wm_row *row) {
                                     {"norm", digest->norm},
                                     {"projection", digest->projection},
                                     {"tolerance", digest->tolerance}};
-        json_t *member = named_numbers(json_pack("{ss}", "hash", digest->hash), fields,
-                                       isnan(digest->sum) ? 0 : WM_COUNT(fields));
+        json_t *member =
+            named_numbers(json_pack("{ssss*}", "hash", digest->hash, "kernel", digest->kernel),
+                          fields, isnan(digest->sum) ? 0 : WM_COUNT(fields));
         if (!isnan(digest->worst_error)) {
             wm_json_put(&member, "worst_error", wm_json_number(digest->worst_error));
         }
@@ -165,6 +166,25 @@ static json_t *input_buffers(const wm_row *row) {
     return object;
 }
 
+static json_t *add_launches(json_t *part, const wm_launches *launches) {
+    if (launches == NULL) {
+        return part;
+    }
+    const wm_dim3 grid = launches->shape.grid;
+    const wm_dim3 block = launches->shape.block;
+    wm_json_put(&part, "launches", json_integer((json_int_t)launches->count));
+    wm_json_put(&part, "shape",
+                json_pack("{sososIsbss}", "grid",
+                          numbers((const double[]){grid.x, grid.y, grid.z}, 3), "block",
+                          numbers((const double[]){block.x, block.y, block.z}, 3), "shared",
+                          (json_int_t)launches->shape.shared_bytes, "varied", launches->varied,
+                          "hash", launches->shapes_hash));
+    wm_json_put(&part, "share", wm_json_number(launches->share));
+    wm_json_put(&part, "resources", resources(&launches->resources));
+    wm_json_put(&part, "code_hash", json_string(launches->code_hash));
+    return part;
+}
+
 /* A row has these members only where it has something to put in them. */
 static void put_details(json_t **object, const wm_row *row) {
     json_t *series = json_object();
@@ -177,10 +197,13 @@ static void put_details(json_t **object, const wm_row *row) {
     }
     for (size_t i = 0; i < row->part_count; i++) {
         const wm_part *part = &row->parts[i];
-        wm_json_put(&parts, part->name,
-                    json_pack("{sososo*}", "seconds", estimate_to_json(part->seconds), "counts",
-                              counts_to_json(part->counts), "estimate",
-                              part->forecast == NULL ? NULL : wm_forecast_to_json(part->forecast)));
+        wm_json_put(
+            &parts, part->name,
+            add_launches(
+                json_pack("{sososo*}", "seconds", estimate_to_json(part->seconds), "counts",
+                          counts_to_json(part->counts), "estimate",
+                          part->forecast == NULL ? NULL : wm_forecast_to_json(part->forecast)),
+                part->launches));
     }
     for (size_t i = 0; i < row->layout_count; i++) {
         const wm_placement *array = &row->layout[i];
@@ -260,8 +283,14 @@ json_t *wm_row_to_json(const wm_row *row) {
     wm_json_put(&object, "counts", counts_to_json(row->counts));
     wm_json_put(&object, "outputs", outputs(row));
     wm_json_put(&object, "metrics", named_numbers(json_object(), row->metrics, row->metric_count));
-    if (row->weakness != NULL) {
-        wm_json_put(&object, "weakness", wm_json_text(row->weakness));
+    const char *const remarks[][2] = {{"weakness", row->weakness},
+                                      {"tuned", row->tuned},
+                                      {"checked", row->checked},
+                                      {"printed", row->printed}};
+    for (size_t i = 0; i < WM_COUNT(remarks); i++) {
+        if (remarks[i][1] != NULL) {
+            wm_json_put(&object, remarks[i][0], wm_json_text(remarks[i][1]));
+        }
     }
     put_estimated(&object, row);
     put_details(&object, row);

@@ -32,10 +32,12 @@ static wm_status run_devices(wm_ledger *ledger, const wm_run_options *options, i
         wm_device_info *device = &ledger->devices->items[i];
         stage now = {ledger, options, i};
         device->untimed = options->cases.timing.mode == WM_MEASURE_ONCE;
+        wm_case_options cases = options->cases;
+        cases.timeout = options->timeout;
         const wm_pool pool = {.device = device,
                               .jobs = &ledger->pages[i].jobs,
                               .finished = ledger->pages[i].finished,
-                              .options = options->cases,
+                              .options = cases,
                               .workers = wm_device_can(device, WM_CAN_COUNT) ? options->workers : 1,
                               .timeout = options->timeout,
                               .signals = signals,

@@ -60,7 +60,8 @@ typedef struct {
     const wm_workload *workload;
     const wm_params *params;
     uint64_t seed;
-    wm_variant_set variants; /* those that will run */
+    const wm_card *card;     /* NULL on the host */
+    wm_variant_set variants; /* those that will run; `check` may take some out */
     wm_arena *arena;         /* ends with the case */
     wm_error *error;
 
@@ -116,6 +117,7 @@ typedef wm_status (*wm_trial_step)(wm_trial *trial);
 struct wm_variant {
     const char *name;
     const char *idea;    /* one line */
+    const char *tuned;   /* the variant that this is a point of, or NULL */
     uint32_t least_arch; /* 80 for sm_80; 0 for any card */
     bool vendor;         /* it calls a vendor's library, as a mark to measure ours against */
     bool teaches;        /* it only shows a step or a mistake: nobody would ship it */
@@ -147,6 +149,8 @@ struct wm_workload {
     const char *control; /* the variant with everything but the technique; NULL for the baseline */
     size_t most_buffers; /* that `plan` declares, if that is above WM_USUAL_BUFFERS */
     const void *config;  /* for hooks that several workloads share */
+    /* Each variant is a whole program, and has only a `setup`, whose state is its wm_program. */
+    bool of_programs;
 
     /* Required. Declares the buffers and checks the parameters and their files, with WM_BAD_INPUT
      * for a bad one. It also runs before anything is measured, so it must be quick. */
@@ -155,6 +159,8 @@ struct wm_workload {
     /* Plain C that shares no logic with the kernels. The host device times it, so it runs many
      * times: it must not change its inputs, nor take from the arena. */
     wm_status (*reference)(wm_case *problem);
+    /* Optional, in place of that: gives some outputs their `expected` and `checked_against`. */
+    wm_status (*expect)(wm_case *problem);
     /* Optional: adds metrics of the verified outputs, which are indexed like the buffers. */
     wm_status (*describe)(wm_trial *trial, const void *const *outputs);
     /* Optional: for --dump, writes an output as `stem` plus a suffix. Otherwise it is raw. */

@@ -80,15 +80,16 @@ static void fuzz_csv(wm_arena *arena, wm_bytes text, wm_error *error) {
 }
 
 static void fuzz_expression(wm_arena *arena, wm_bytes text, wm_error *error) {
-    const wm_params params = {{{.name = "n", .integer = INT64_MIN}, {.name = "m", .integer = -1}},
-                              2};
+    const wm_binding bindings[] = {{{.name = "n", .integer = INT64_MIN}},
+                                   {{.name = "m", .integer = -1}}};
+    const wm_scope scope = {bindings, WM_COUNT(bindings)};
     json_t *string = json_string(text.data);
     wm_value value;
     long double number = 0;
     const char *expanded = NULL;
     if (wm_value_read(arena, string, &value, error) == WM_OK) {
-        wm_value_number(&value, &params, &number, error);
-        wm_value_text(arena, &value, &params, &expanded, error);
+        wm_value_number(&value, &scope, &number, error);
+        wm_value_text(arena, &value, &scope, &expanded, error);
     }
     json_decref(string);
 }

@@ -97,12 +97,14 @@ START_TEST(a_size_replaces_the_width_and_height_that_it_overrides) {
 }
 END_TEST
 
-static const wm_params params = {
-    {{.name = "n", .integer = 100}, {.name = "half", .type = WM_PARAM_REAL, .real = 0.5}}, 2};
+static const wm_binding bindings[] = {{{.name = "n", .integer = 100}},
+                                      {{.name = "half", .type = WM_PARAM_REAL, .real = 0.5}},
+                                      {{.name = "kind", .type = WM_PARAM_TEXT, .text = "float"}}};
+static const wm_scope scope = {bindings, WM_COUNT(bindings)};
 
 static const struct {
     const char *text;
-    int64_t value;
+    double value;
     const char *message;
 } expressions[] = {
     {"2 + 3*n", 302},
@@ -115,29 +117,47 @@ static const struct {
     {"n*n*n*n*n*n*n*n*n*n", 0, "overflows"},
     {"(n", 0, "a closing bracket at the end"},
     {"m + 1", 0, "unknown parameter \"m\"; did you mean \"n\"?"},
-    {"n << 1", 0, "at \"<< 1\""},
-    {"half*2", 0, "not a whole number"},
+    {"1 << 2 + 1", 8},
+    {"-7 >> 1", -4},
+    {"half*3", 1.5},
+    {"1.0/8 + .25f + 1e1", 10.375},
+    {"1/8*2.0", 0},
+    {"ceil_div(n, 32) + ceil_div(-7, 2) + ceil_div(64, 32)", 3},
+    {"min(n, 7, 9) + max(half, 0) + sqrt(n)", 17.5},
+    {"n > 99 == n <= 100", 1},
+    {"(n & n - 1) + (n | 3)", 199},
+    {"0 && 1/0 || !n || n != 5 && 7", 1},
+    {"n || 1/0", 1},
+    {"n >= 101 || n < 100", 0},
+    {"1 << 63", 0, "overflows"},
+    {"1 << -1", 0, "a shift must be by 0 to 63"},
+    {"n % half", 0, "take whole numbers"},
+    {"1e308*10", 0, "overflows"},
+    {"kind + 1", 0, "not a number"},
+    {"ceil(n)", 0, "unknown function \"ceil\""},
+    {"min(n)", 0, "a comma"},
+    {"n ^ 1", 0, "at \"^ 1\""},
     {"", 0, "at the end"},
 };
 
-static wm_status evaluate(const char *text, int64_t *value, wm_error *error) {
+static wm_status evaluate(const char *text, double *value, wm_error *error) {
     wm_expression expression;
-    wm_quotient result;
+    wm_number result;
     WM_TRY(wm_expression_parse(test_arena(), text, &expression, error));
-    WM_TRY(wm_expression_evaluate(&expression, &params, &result, error));
-    *value = result.value;
+    WM_TRY(wm_expression_evaluate(&expression, &scope, &result, error));
+    *value = (double)result.value;
     return WM_OK;
 }
 
 START_TEST(an_expression_gives_its_value_or_the_cause) {
     wm_error error;
-    int64_t value = 0;
+    double value = 0;
     const wm_status status = evaluate(expressions[_i].text, &value, &error);
     if (expressions[_i].message != NULL) {
         ASSERT_FAILS(status, WM_BAD_INPUT, expressions[_i].message);
     } else {
         ASSERT_OK(status);
-        ck_assert_int_eq(value, expressions[_i].value);
+        ck_assert_double_eq(value, expressions[_i].value);
     }
 }
 END_TEST
@@ -148,7 +168,7 @@ START_TEST(deep_nesting_is_refused) {
     };
     char *text = wm_arena_take(test_arena(), DEPTH + 1, 1);
     wm_error error;
-    int64_t value = 0;
+    double value = 0;
     const char *cases = NULL;
     ASSERT_FAILS(evaluate(memset(text, '(', DEPTH), &value, &error), WM_BAD_INPUT,
                  "deeper than the limit");

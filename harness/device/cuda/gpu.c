@@ -59,7 +59,7 @@ static wm_status allocate(wm_device *device, const char *name, uint64_t bytes, w
               "allocating \"%s\" (%" PRIu64 " bytes)", name, bytes);
     WM_PUSH(&device->arena, gpu->allocations, gpu->allocation_count, error, pointer);
     *address = pointer;
-    return WM_OK;
+    return device->settings.zeroed ? wm_device_fill(device, pointer, 0, bytes, error) : WM_OK;
 }
 
 static wm_status release(wm_device *device, wm_address address, wm_error *error) {

@@ -106,7 +106,7 @@ wm_status wm_emu_allocate(wm_emu *emu, const char *name, uint64_t bytes, uint64_
     }
     if (!emu->options.sampling) {
         wm_prefer_huge_pages(memory, bytes);
-        memset(memory, WM_FRESH_BYTE, bytes);
+        memset(memory, emu->options.zeroed ? 0 : WM_FRESH_BYTE, bytes);
     }
     emu->regions[wm_window_of(*address)].owned = true;
     emu->used_bytes += bytes;

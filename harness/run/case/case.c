@@ -44,6 +44,7 @@ wm_status wm_case_name_rows(const wm_job *job, const wm_device_info *device, wm_
                         : variants[i]->aside ? WM_ASIDE
                                              : WM_CONTENDER;
         row->control = job->workload->control;
+        row->tuned = variants[i]->tuned;
         row->baseline = variants[0]->name;
         row->device = device->id;
         row->case_index = job->index;
@@ -56,6 +57,7 @@ wm_status wm_case_plan(const wm_job *job, uint64_t seed, const wm_card *card, wm
     *problem = (wm_case){.workload = job->workload,
                          .params = &job->params,
                          .seed = seed,
+                         .card = card,
                          .variants = job->variants,
                          .arena = arena,
                          .error = error};
@@ -127,7 +129,9 @@ static wm_status attempt_all(wm_session *session, wm_status shared) {
             reason = exclusions[i].reason;
         } else if (shared == WM_OK) {
             wm_session_begin_step(session, (int32_t)i);
-            status = wm_session_attempt(session, &session->entrants[i]);
+            status = session->job->workload->of_programs
+                         ? wm_session_attempt_program(session, &session->entrants[i])
+                         : wm_session_attempt(session, &session->entrants[i]);
             reason = session->error->text;
             if (session->device->lost) {
                 return status;
@@ -147,7 +151,7 @@ static wm_status run_session(wm_session *session) {
     session->error->text[0] = '\0';
     const wm_status prepared = prepare(session);
     WM_TRY(session->device->lost ? prepared : attempt_all(session, prepared));
-    if (wm_session_is_timed(session)) {
+    if (wm_session_is_timed(session) && !session->job->workload->of_programs) {
         WM_TRY(wm_session_time(session));
     }
     WM_TRY(wm_session_estimate(session));

@@ -30,6 +30,7 @@ enum {
 typedef struct {
     uint64_t seed;
     wm_timing timing;
+    double timeout;     /* of a row, in seconds; 0 for none */
     bool without_lines; /* counts by line would make a large run's file too large */
     bool estimates;
     bool unsampled;          /* sampling has ended a worker, and is not to be tried again */

@@ -156,6 +156,9 @@ static wm_status sample_trial(rerun *state, wm_trial *trial) {
 
 static wm_status sample_rows(rerun *state) {
     const wm_session *session = state->session;
+    if (session->job->workload->of_programs) {
+        return WM_FAIL(&state->cause, WM_SKIPPED, "a program cannot be run by a sample of blocks");
+    }
     if (session->options->unsampled) {
         return WM_FAIL(&state->cause, WM_SKIPPED,
                        "sampling ended the worker process, or took too long");

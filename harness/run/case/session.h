@@ -32,6 +32,7 @@ typedef struct {
     wm_input *input_hashes;
     size_t input_count;
     double copy_bandwidth; /* of a plain copy of the case's size; 0 if it was not timed */
+    const struct wm_program_baseline *baseline;
 } wm_session;
 
 static inline bool wm_buffer_is_input(const wm_buffer *buffer) {
@@ -76,6 +77,9 @@ wm_status wm_session_sample(wm_session *session, wm_entrant *entrant, uint32_t r
                             double *seconds);
 /* Takes one more sample, on poisoned outputs, and verifies that. */
 wm_status wm_session_verify_again(wm_session *session, wm_entrant *entrant);
+
+/* programs.c: runs, checks and measures a whole program. */
+wm_status wm_session_attempt_program(wm_session *session, wm_entrant *entrant);
 
 /* sampling.c: times the rows that are ok. One that is wrong afterwards fails, and the rest are
  * timed anew. */

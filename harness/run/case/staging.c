@@ -70,6 +70,9 @@ static wm_status make_data(wm_session *session) {
     if (workload->reference != NULL) {
         WM_TRY(workload->reference(problem));
     }
+    if (workload->expect != NULL) {
+        WM_TRY(workload->expect(problem));
+    }
     for (size_t i = 0; i < problem->buffer_count; i++) {
         wm_buffer *buffer = &problem->buffers[i];
         buffer->checked_against =

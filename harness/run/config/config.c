@@ -9,6 +9,7 @@
 #include "run/config/sweep.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Every workload with its own defaults. */
@@ -78,7 +79,7 @@ static wm_status read_names(const json_t *list, const char *const *known, const 
 static wm_status read_variants(wm_benchmark *benchmark, wm_error *error) {
     const wm_workload *workload = benchmark->workload;
     const json_t *list = json_object_get(benchmark->source, "variants");
-    if (list == NULL || wm_recipe_is_entry(benchmark->source)) {
+    if (list == NULL || benchmark->recipe != NULL) {
         for (size_t i = 0; i < workload->variant_count; i++) {
             wm_variant_set_add(&benchmark->variants, i);
         }
@@ -93,12 +94,15 @@ static wm_status read_variants(wm_benchmark *benchmark, wm_error *error) {
                                      : wm_json_expected("at least one variant", list, error);
 }
 
-static wm_status add_benchmark(reader *state, const wm_workload *workload, json_t *entry,
-                               size_t position) {
+static wm_status add_benchmark(reader *state, const wm_workload *workload, const wm_recipe *recipe,
+                               json_t *entry, size_t position) {
     wm_config *config = state->config;
     wm_error *error = state->error;
-    wm_benchmark benchmark = {
-        .workload = workload, .position = position, .source = entry, .tolerated = state->tolerated};
+    wm_benchmark benchmark = {.workload = workload,
+                              .recipe = recipe,
+                              .position = position,
+                              .source = entry,
+                              .tolerated = state->tolerated};
     const json_t *tolerated = json_object_get(entry, "tolerate");
     WM_TRY_AT(read_variants(&benchmark, error), error, "benchmarks[%zu].variants", position);
     if (tolerated != NULL) {
@@ -127,11 +131,12 @@ static wm_status add_benchmark(reader *state, const wm_workload *workload, json_
 }
 
 static wm_status read_entry(reader *state, json_t *entry, size_t position) {
-    static const char *const keys[] = {"workload", "params",      "emu",    "variants",
-                                       "tolerate", "description", "source", NULL};
+    static const char *const keys[] = {"workload",    "params", "emu",     "variants", "tolerate",
+                                       "description", "source", "program", NULL};
     wm_error *error = state->error;
-    WM_TRY_AT(wm_json_check_keys(entry, wm_recipe_is_entry(entry) ? wm_recipe_keys : keys, error),
-              error, "benchmarks[%zu]", position);
+    WM_TRY_AT(
+        wm_json_check_keys(entry, wm_recipe_is_entry(entry) ? wm_recipe_keys(entry) : keys, error),
+        error, "benchmarks[%zu]", position);
     wm_suggestion suggestion = {.typed = wm_json_text_at(entry, "workload")};
     if (suggestion.typed == NULL || suggestion.typed[0] == '\0') {
         WM_TRY_AT(wm_json_expected("a name", json_object_get(entry, "workload"), error), error,
@@ -146,14 +151,14 @@ static wm_status read_entry(reader *state, json_t *entry, size_t position) {
             error, "benchmarks[%zu]", position);
         WM_TRY(
             wm_recipe_workload(&state->config->arena, recipe, state->config->builds, &own, error));
-        return add_benchmark(state, own, entry, position);
+        return add_benchmark(state, own, recipe, entry, position);
     }
     bool found = false;
     for (wm_registry next = state->registry; *next != NULL; next++) {
         wm_suggest_offer(&suggestion, (*next)->name);
         if (fnmatch(suggestion.typed, (*next)->name, 0) == 0) {
             found = true;
-            WM_TRY(add_benchmark(state, *next, entry, position));
+            WM_TRY(add_benchmark(state, *next, NULL, entry, position));
         }
     }
     if (!found) {
@@ -242,6 +247,44 @@ wm_status wm_config_parse(const char *name, const char *text, wm_registry regist
     WM_NEED(copy.data, error);
     WM_TRY(wm_json_parse(name, copy, &config->document, error));
     return interpret(config, registry, overrides, error);
+}
+
+/* A command line's words stay as they are: no {name} in them expands. */
+static json_t *literal_words(const char *const *words, size_t count, bool doubled) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++) {
+        char *text = malloc(2 * strlen(words[i]) + 1);
+        size_t used = 0;
+        for (const char *next = words[i]; *next != '\0' && text != NULL; next++) {
+            text[used++] = *next;
+            if (*next == '{' && doubled) {
+                text[used++] = '{';
+            }
+        }
+        wm_json_add(&list, text == NULL ? NULL : json_stringn(text, used));
+        free(text);
+    }
+    return list;
+}
+
+wm_status wm_config_of_program(const wm_command_line *line, const wm_overrides *overrides,
+                               wm_config *config, wm_error *error) {
+    static const wm_workload *const no_workloads[] = {NULL};
+    wm_error all = {""};
+    *config = (wm_config){.name = line->sources[0], .folder = ".", .of_command_line = true};
+    for (size_t i = 0; i < line->argument_count; i++) {
+        wm_error_append(&all, "%s%s", i == 0 ? "" : " ", line->arguments[i]);
+    }
+    config->document = json_pack(
+        "{s[{sos{soso}soso}]}", "benchmarks", "workload", wm_json_text(wm_path_name(config->name)),
+        "program", "sources", literal_words(line->sources, line->source_count, false), "args",
+        literal_words(line->arguments, line->argument_count, true), "nvcc_flags",
+        literal_words(line->flags, line->flag_count, false), "params",
+        all.text[0] == '\0' ? json_object() : json_pack("{so}", "args", wm_json_text(all.text)));
+    if (config->document == NULL) {
+        return WM_FAIL(error, WM_BAD_INPUT, "a program's paths, flags and arguments must be UTF-8");
+    }
+    return interpret(config, no_workloads, overrides, error);
 }
 
 /* Swaps a result file for the config that it holds. */

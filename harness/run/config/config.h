@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "compile/builds.h"
+#include "recipe/recipe.h"
 #include "run/case/case.h"
 
 /* The values of one parameter; none for an optional one that is not given. */
@@ -26,6 +27,7 @@ typedef enum {
 
 typedef struct {
     const wm_workload *workload;
+    const wm_recipe *recipe;                          /* NULL for a built-in one */
     size_t position;                                  /* in the config's list */
     json_t *source;                                   /* that entry */
     wm_sweep sweeps[WM_SIZES_COUNT][WM_LIMIT_PARAMS]; /* by the workload's parameters */
@@ -54,9 +56,10 @@ typedef struct {
     json_t *earlier;    /* the result file that it was taken from, or NULL */
     uint64_t seed;
     wm_timing timing;
-    bool small;        /* set by the caller: a GPU takes the emulator's sizes too */
-    bool once;         /* set by the caller: the run will verify, and time nothing */
-    wm_builds *builds; /* of users' sources */
+    bool of_command_line; /* it has no file, and stands for one program */
+    bool small;           /* set by the caller: a GPU takes the emulator's sizes too */
+    bool once;            /* set by the caller: the run will verify, and time nothing */
+    wm_builds *builds;    /* of users' sources */
     wm_benchmark *benchmarks;
     size_t benchmark_count;
 } wm_config;
@@ -69,6 +72,20 @@ wm_status wm_config_load(const char *path, wm_registry registry, const wm_overri
 /* The same from text, whose paths are relative to the working folder. */
 wm_status wm_config_parse(const char *name, const char *text, wm_registry registry,
                           const wm_overrides *overrides, wm_config *config, wm_error *error);
+
+/* A program, as a command line gives it. */
+typedef struct {
+    const char **sources;
+    size_t source_count;
+    const char **arguments;
+    size_t argument_count;
+    const char **flags;
+    size_t flag_count;
+} wm_command_line;
+
+/* The config that runs it once, in the working folder. */
+wm_status wm_config_of_program(const wm_command_line *line, const wm_overrides *overrides,
+                               wm_config *config, wm_error *error);
 
 void wm_config_free(wm_config *config);
 

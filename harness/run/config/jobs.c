@@ -72,19 +72,23 @@ static wm_status plan_once(const wm_config *config, wm_job *job, const wm_device
         job, config->seed, !wm_device_can(device, WM_CAN_LAUNCH) ? NULL : &device->card, &arena,
         &problem, error);
     job->content_hash = problem.content_hash;
+    job->variants = problem.variants;
     wm_arena_free(&arena);
     return status == WM_SKIPPED ? WM_OK : status;
 }
 
-static void foresee(const wm_benchmark *benchmark, wm_sizes sizes) {
+static void foresee(const wm_benchmark *benchmark, wm_sizes sizes, const wm_card *card) {
     const wm_workload *workload = benchmark->workload;
     for (uint64_t number = 0; number < count_cases(benchmark, sizes) && workload->foresee != NULL;
          number++) {
         const wm_job job = job_at(benchmark, sizes, number);
         wm_arena arena = {0};
         wm_error unused;
-        workload->foresee(&(wm_case){
-            .workload = workload, .params = &job.params, .arena = &arena, .error = &unused});
+        workload->foresee(&(wm_case){.workload = workload,
+                                     .params = &job.params,
+                                     .card = card,
+                                     .arena = &arena,
+                                     .error = &unused});
         wm_arena_free(&arena);
     }
 }
@@ -131,7 +135,7 @@ wm_status wm_config_jobs(wm_config *config, const wm_device_info *device, wm_job
         }
     }
     for (size_t i = 0; i < config->benchmark_count; i++) {
-        foresee(&config->benchmarks[i], sizes);
+        foresee(&config->benchmarks[i], sizes, &device->card);
     }
     *jobs = (wm_jobs){0};
     wm_map seen = {0};
@@ -141,11 +145,19 @@ wm_status wm_config_jobs(wm_config *config, const wm_device_info *device, wm_job
             wm_job job = job_at(benchmark, sizes, number);
             job.full = config->small ? job.params : job.full;
             wm_status status = plan_once(config, &job, device, error);
-            status = status == WM_OK ? add_job(config, &seen, job, jobs, error) : status;
+            if (status == WM_OK &&
+                (benchmark->recipe == NULL || wm_variant_set_count(&job.variants) > 0)) {
+                status = add_job(config, &seen, job, jobs, error);
+            }
+            if (status != WM_OK && config->of_command_line) {
+                return status;
+            }
             WM_TRY_AT(status, error, "%s: benchmarks[%zu] (%s%s%s)", config->name,
                       benchmark->position, job.workload->name, job.params.count > 0 ? " " : "",
                       wm_params_format(&job.params).text);
         }
     }
-    return WM_OK;
+    return jobs->count > 0 ? WM_OK
+                           : WM_FAIL(error, WM_BAD_INPUT, "%s: \"where\" rules out every variant",
+                                     config->name);
 }

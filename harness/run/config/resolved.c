@@ -1,7 +1,50 @@
 /* A config written out again, with every default and override in place. */
 #include "emu/emu.h"
-#include "recipe/read.h"
+#include "result/write.h"
 #include "run/config/sweep.h"
+
+static json_t *one_point(json_t *variant, const wm_params *point) {
+    json_t *copy = json_copy(variant);
+    json_t *space = json_object();
+    for (size_t i = 0; i < point->count; i++) {
+        wm_json_put(&space, point->items[i].name,
+                    json_pack("[o]", wm_param_to_json(&point->items[i])));
+    }
+    wm_json_put(&copy, "tune", space);
+    return copy;
+}
+
+static bool has_every_point(const wm_benchmark *benchmark, size_t position) {
+    bool all = true;
+    for (size_t i = 0; i < benchmark->recipe->variant_count; i++) {
+        all &= benchmark->recipe->variants[i].position != position ||
+               wm_variant_set_has(&benchmark->variants, i);
+    }
+    return all;
+}
+
+/* Where only some of a variant's points are selected, each is written as a space of its own. */
+static json_t *resolve_variants(const wm_benchmark *benchmark) {
+    json_t *variants = json_array();
+    for (size_t i = 0; i < benchmark->workload->variant_count; i++) {
+        if (!wm_variant_set_has(&benchmark->variants, i)) {
+            continue;
+        }
+        if (benchmark->recipe == NULL) {
+            wm_json_add(&variants, json_string(benchmark->workload->variants[i].name));
+            continue;
+        }
+        const wm_recipe_variant *own = &benchmark->recipe->variants[i];
+        json_t *written =
+            json_array_get(json_object_get(benchmark->source, "variants"), own->position);
+        if (!has_every_point(benchmark, own->position)) {
+            wm_json_add(&variants, one_point(written, own->point));
+        } else if (i == 0 || own[-1].position != own->position) {
+            wm_json_add(&variants, json_incref(written));
+        }
+    }
+    return variants;
+}
 
 static json_t *resolve_benchmark(const wm_benchmark *benchmark, bool small) {
     json_t *entry = json_copy(benchmark->source);
@@ -11,16 +54,9 @@ static json_t *resolve_benchmark(const wm_benchmark *benchmark, bool small) {
             wm_json_add(&tolerated, json_string(wm_emu_check_names[check]));
         }
     }
-    json_t *variants = json_array();
-    for (size_t i = 0; i < benchmark->workload->variant_count; i++) {
-        if (wm_variant_set_has(&benchmark->variants, i)) {
-            wm_json_add(&variants, wm_recipe_is_entry(benchmark->source)
-                                       ? json_incref(json_array_get(
-                                             json_object_get(benchmark->source, "variants"), i))
-                                       : json_string(benchmark->workload->variants[i].name));
-        }
+    if (benchmark->recipe == NULL || !benchmark->recipe->implied_variant) {
+        wm_json_put(&entry, "variants", resolve_variants(benchmark));
     }
-    wm_json_put(&entry, "variants", variants);
     wm_json_put(&entry, "workload", json_string(benchmark->workload->name));
     wm_json_put(&entry, "params",
                 wm_sweeps_to_json(benchmark, small ? WM_SIZES_CPU : WM_SIZES_GPU));
@@ -44,7 +80,7 @@ json_t *wm_config_resolved(const wm_config *config) {
 bool wm_config_uses_files(const wm_config *config) {
     bool uses = false;
     for (size_t i = 0; i < config->benchmark_count; i++) {
-        uses |= wm_recipe_is_entry(config->benchmarks[i].source);
+        uses |= config->benchmarks[i].recipe != NULL;
     }
     return uses;
 }

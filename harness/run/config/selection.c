@@ -8,7 +8,9 @@ static bool keep_named(const wm_benchmark *benchmark, wm_suggestion *suggestion,
     bool found = false;
     for (size_t i = 0; i < benchmark->workload->variant_count; i++) {
         const char *name = benchmark->workload->variants[i].name;
-        const bool named = strcmp(name, suggestion->typed) == 0;
+        const char *tuned = benchmark->workload->variants[i].tuned;
+        const bool named = strcmp(name, suggestion->typed) == 0 ||
+                           (tuned != NULL && strcmp(tuned, suggestion->typed) == 0);
         found |= named;
         if (wm_variant_set_has(&benchmark->variants, i)) {
             wm_suggest_offer(suggestion, name);
@@ -20,13 +22,23 @@ static bool keep_named(const wm_benchmark *benchmark, wm_suggestion *suggestion,
     return found;
 }
 
+/* As strsep, but the commas in a point's name, "v[a=1,b=2]", belong to it. */
+static char *next_name(char **rest) {
+    char *name = *rest;
+    char *open = name + strcspn(name, ",[");
+    char *close = *open == '[' ? strchr(open, ']') : NULL;
+    *rest = close != NULL ? close : name;
+    strsep(rest, ",");
+    return name;
+}
+
 wm_status wm_select_variants(wm_config *config, const char *names, wm_error *error) {
     char *rest = wm_arena_format(&config->arena, "%s", names);
     wm_variant_set *kept = NULL;
     WM_NEED(rest, error);
     WM_NEW(&config->arena, kept, config->benchmark_count, error);
     while (rest != NULL) {
-        wm_suggestion suggestion = {.typed = strsep(&rest, ",")};
+        wm_suggestion suggestion = {.typed = next_name(&rest)};
         bool any = false;
         for (size_t i = 0; i < config->benchmark_count; i++) {
             any |= keep_named(&config->benchmarks[i], &suggestion, &kept[i]);

@@ -1,0 +1,57 @@
+/* warpmark init */
+#include "cli/common.h"
+#include "compile/nvcc.h"
+#include "recipe/draft.h"
+
+enum {
+    DRAFT_ARCH = 90
+};
+
+static wm_status add_flags(json_t *config, const char **flags, size_t count, wm_error *error) {
+    size_t index = 0;
+    json_t *benchmark = NULL;
+    json_array_foreach (json_object_get(config, "benchmarks"), index, benchmark) {
+        json_t *list = json_array();
+        for (size_t i = 0; i < count; i++) {
+            wm_json_add(&list, wm_json_text(flags[i]));
+        }
+        if (json_object_set_new(benchmark, "nvcc_flags", list) != 0) {
+            return WM_NO_MEMORY(error);
+        }
+    }
+    return WM_OK;
+}
+
+static wm_status run(wm_invocation *call, wm_error *error) {
+    const char *path = call->operands[0];
+    const char **flags = NULL;
+    size_t count = 0;
+    const char *text = NULL;
+    wm_bytes source;
+    wm_ptx_module ptx;
+    json_t *config = NULL;
+    if (!wm_path_has_suffix(path, ".cu") && !wm_path_has_suffix(path, ".cuh")) {
+        return WM_FAIL(error, WM_BAD_INPUT, "init: %s is not a .cu file", path);
+    }
+    WM_TRY(wm_option_all(call, "nvcc", &flags, &count, error));
+    WM_PUSH(&call->arena, flags, count, error, NULL);
+    WM_TRY(wm_file_read_text(&call->arena, path, WM_LIMIT_TEXT_BYTES, &source, error));
+    WM_TRY(wm_compile_file(&call->arena, path, DRAFT_ARCH, flags, &text, error));
+    WM_TRY(wm_ptx_parse(&call->arena, path, text, &ptx, error));
+    WM_TRY(wm_draft_config(&call->arena, path, source.data, &ptx, &config, error));
+    if (count > 1 && add_flags(config, flags, count - 1, error) != WM_OK) {
+        json_decref(config);
+        return WM_ENVIRONMENT;
+    }
+    return wm_cli_print_json(config, error);
+}
+
+const wm_command wm_init_command = {
+    .name = "init",
+    .operands = "FILE.cu",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "print a first config for a file's kernels, which says what to fill in",
+    .options = (const wm_option[]){{"nvcc", "FLAG", "for the compiler; may be repeated"}, {0}},
+    .run = run,
+};

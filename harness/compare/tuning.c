@@ -1,0 +1,53 @@
+/* A tuned variant is also judged as its user will run it: its best point against the base's best.
+ */
+#include "base/map.h"
+#include "compare/judge.h"
+#include "result/keys.h"
+
+static double cost_of(const wm_observations *side) {
+    double sum = 0;
+    for (size_t i = 0; i < side->count; i++) {
+        sum += wm_row_rank(side->items[i].row);
+    }
+    return side->count == 0 ? HUGE_VAL : sum / (double)side->count;
+}
+
+static void keep_better(wm_observations *best, const wm_observations *other) {
+    *best = cost_of(other) < cost_of(best) ? *other : *best;
+}
+
+wm_status wm_add_best_points(wm_arena *arena, wm_comparison *comparison, wm_error *error) {
+    wm_map places = {0};
+    wm_finding *bests = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < comparison->count; i++) {
+        const wm_finding *point = &comparison->findings[i];
+        if (point->subject.row->tuned == NULL) {
+            continue;
+        }
+        wm_row *named = NULL;
+        WM_NEW(arena, named, 1, error);
+        *named = *point->subject.row;
+        WM_NEED(named->variant = wm_arena_format(arena, "%s[best]", named->tuned), error);
+        uint64_t *place =
+            wm_map_insert_number(&places, arena, wm_row_key(point->subject.results, named));
+        WM_NEED(place, error);
+        if (*place == 0) {
+            wm_finding best = *point;
+            best.subject.row = named;
+            best.base = best.now = (wm_observations){0};
+            best.failed_base = NULL;
+            best.of_best = true;
+            WM_PUSH(arena, bests, count, error, best);
+            *place = count;
+        }
+        keep_better(&bests[*place - 1].base, &point->base);
+        keep_better(&bests[*place - 1].now, &point->now);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (bests[i].base.count > 0 && bests[i].now.count > 0) {
+            WM_PUSH(arena, comparison->findings, comparison->count, error, bests[i]);
+        }
+    }
+    return WM_OK;
+}

@@ -1,0 +1,99 @@
+#include "locality/programs.h"
+
+#include "base/map.h"
+#include "program/server.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define MOST_SECONDS 600.0
+
+typedef struct {
+    wm_device *recorder;
+    wm_server server;
+    wm_map addresses; /* an allocation's serial, to its address on the recorder */
+    wm_map images;    /* the address of an image of the run, to 1 + the index of its copy */
+    wm_image **copies;
+    size_t copy_count;
+} relay;
+
+/* The profile outlasts the run's device, and needs only the PTX. */
+static wm_status copy_image(relay *own, const wm_module *module, const wm_image **image,
+                            wm_error *error) {
+    wm_arena *arena = &own->recorder->arena;
+    uint64_t *place = wm_map_insert_number(&own->images, arena, (uintptr_t)module->image);
+    WM_NEED(place, error);
+    if (*place == 0) {
+        wm_image *copy = NULL;
+        wm_image_text *texts = NULL;
+        WM_NEW(arena, copy, 1, error);
+        WM_NEW(arena, texts, 2, error);
+        texts[0] = (wm_image_text){1, wm_arena_format(arena, "%s", module->ptx.text)};
+        WM_NEED(texts[0].text, error);
+        *copy = (wm_image){module->image->name, &texts[0], &texts[1]};
+        WM_PUSH(arena, own->copies, own->copy_count, error, copy);
+        *place = own->copy_count;
+    }
+    *image = own->copies[*place - 1];
+    return WM_OK;
+}
+
+/* Each pointer among an argument's words becomes the recorder's. */
+static wm_status translate(relay *own, uint8_t *argument, size_t bytes, wm_error *error) {
+    for (size_t word = 0; word < bytes / sizeof(wm_address); word++) {
+        wm_address address = 0;
+        char name[32];
+        memcpy(&address, argument + word * sizeof address, sizeof address);
+        const wm_allocation *memory = wm_server_memory_at(&own->server, address);
+        if (memory == NULL) {
+            continue;
+        }
+        uint64_t *start = wm_map_insert_number(&own->addresses, &own->server.arena, memory->serial);
+        WM_NEED(start, error);
+        if (*start == 0) {
+            snprintf(name, sizeof name, "allocation%" PRIu64, memory->serial);
+            WM_TRY(wm_device_allocate(own->recorder, name, memory->bytes, start, error));
+        }
+        address += *start - memory->address;
+        memcpy(argument + word * sizeof address, &address, sizeof address);
+    }
+    return WM_OK;
+}
+
+static wm_status relay_launch(void *context, const wm_program_launch *launch, wm_error *error) {
+    relay *own = context;
+    const wm_image *image = NULL;
+    wm_kernel *kernel = NULL;
+    wm_arg arguments[WM_WIRE_MOST_PARAMS];
+    uint8_t bytes[WM_WIRE_ARGUMENT_BYTES];
+    size_t used = 0;
+    WM_TRY(wm_program_launch_on(own->server.device, launch, error));
+    WM_TRY(copy_image(own, launch->kernel->kernel->module, &image, error));
+    WM_TRY(wm_device_find_kernel(own->recorder, image, launch->kernel->kernel->function->name,
+                                 &kernel, error));
+    for (size_t i = 0; i < launch->argument_count; used += arguments[i++].bytes) {
+        arguments[i] = (wm_arg){bytes + used, launch->arguments[i].bytes};
+        memcpy(bytes + used, launch->arguments[i].data, arguments[i].bytes);
+        WM_TRY(translate(own, bytes + used, arguments[i].bytes, error));
+    }
+    return wm_device_launch(own->recorder, kernel, &launch->shape, arguments,
+                            launch->argument_count, error);
+}
+
+wm_status wm_record_program(wm_recorder *recorder, const wm_program *program, wm_error *error) {
+    const wm_device_info emulated = wm_emu_device_info(&recorder->device.info.card);
+    /* Races are for `run` to find. */
+    const wm_case_settings settings = {.seed = recorder->device.settings.seed,
+                                       .tolerated = UINT32_MAX};
+    relay own = {.recorder = &recorder->device};
+    own.server = (wm_server){
+        .program = program, .seconds = MOST_SECONDS, .launch = relay_launch, .context = &own};
+    WM_TRY(wm_device_open(&emulated, &own.server.device, error));
+    wm_status status = wm_server_begin_case(own.server.device, settings, error);
+    if (status == WM_OK) {
+        status = wm_server_run(&own.server, error);
+        wm_server_free(&own.server);
+    }
+    wm_device_close(own.server.device);
+    return status;
+}

@@ -1,0 +1,73 @@
+#include "program/call.h"
+
+#include "base/sizes.h"
+#include "program/guest.h"
+
+#include <math.h>
+
+enum {
+    PIECE_BYTES = 1 << 16,
+    SHOWN_BYTES = 400
+};
+
+static wm_status await_call(wm_guest *guest, uint64_t payload, wm_error *error) {
+    wm_wire_request request;
+    char name[SHOWN_BYTES] = "";
+    bool more = false;
+    WM_TRY(wm_guest_next(guest, &request, &more, error));
+    if (!more) {
+        return WM_FAIL(error, WM_FAULT, "it exits instead of returning");
+    }
+    if (request.operation == WM_WIRE_LACK) {
+        WM_TRY(wm_guest_receive(guest, name, wm_min(request.payload, sizeof name - 1), error));
+        return WM_FAIL(error, WM_FAULT, "it calls %s, which is not linked", name);
+    }
+    return request.operation == WM_WIRE_CALL && request.payload == payload
+               ? WM_OK
+               : WM_FAIL(error, WM_FAULT, "it calls CUDA, and must be plain host code");
+}
+
+static wm_status exchange(wm_guest *guest, const wm_call *call, wm_error *error) {
+    static const char zeros[PIECE_BYTES];
+    const wm_call_buffer *end = call->buffers + call->buffer_count;
+    char unwanted[PIECE_BYTES];
+    WM_TRY(await_call(guest, 0, error));
+    wm_guest_send(guest, &(wm_wire_call){call->buffer_count, call->argument_count},
+                  sizeof(wm_wire_call));
+    for (const wm_call_buffer *buffer = call->buffers; buffer < end; buffer++) {
+        wm_guest_send(guest, &buffer->bytes, sizeof buffer->bytes);
+        for (uint64_t done = 0; done < buffer->bytes; done += PIECE_BYTES) {
+            wm_guest_send(guest,
+                          buffer->before == NULL ? zeros : (const char *)buffer->before + done,
+                          wm_min(buffer->bytes - done, PIECE_BYTES));
+        }
+    }
+    wm_guest_send(guest, call->arguments, call->argument_count * sizeof *call->arguments);
+    for (const wm_call_buffer *buffer = call->buffers; buffer < end; buffer++) {
+        WM_TRY(await_call(guest, buffer->bytes, error));
+        for (uint64_t done = 0; done < buffer->bytes; done += PIECE_BYTES) {
+            WM_TRY(wm_guest_receive(guest,
+                                    buffer->after == NULL ? unwanted : (char *)buffer->after + done,
+                                    wm_min(buffer->bytes - done, PIECE_BYTES), error));
+        }
+    }
+    return WM_OK;
+}
+
+wm_status wm_call_make(const wm_call *call, wm_error *error) {
+    wm_guest guest;
+    wm_arena arena = {0};
+    wm_bytes printed;
+    wm_error unused;
+    /* The worker's supervisor ends one that hangs. */
+    wm_status status = wm_guest_start(&guest, call->program, HUGE_VAL, error);
+    status = status == WM_OK ? exchange(&guest, call, error) : status;
+    if (status != WM_OK &&
+        wm_guest_printed(&guest, &arena, SHOWN_BYTES, &printed, &unused) == WM_OK &&
+        printed.size > 0) {
+        wm_error_append(error, "; it printed: %s", printed.data);
+    }
+    wm_guest_close(&guest);
+    wm_arena_free(&arena);
+    return status == WM_WRONG ? WM_FAULT : status;
+}

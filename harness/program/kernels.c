@@ -1,0 +1,278 @@
+/* A program's modules, kernels and launches. */
+#include "compile/assemble.h"
+#include "program/requests.h"
+#include "ptx/symbol.h"
+
+#include <inttypes.h>
+
+enum {
+    LONGEST_NAME = 80,
+    REGISTER_UNIT = 8
+};
+
+/* Timing restores those that kernels can write, whether or not the host knows of them. */
+static wm_status add_variables(wm_server *server, const wm_image *image, const wm_ptx_module *ptx,
+                               wm_error *error) {
+    for (const wm_ptx_variable *variable = ptx->variables;
+         variable < ptx->variables + ptx->variable_count; variable++) {
+        wm_allocation memory = {.bytes = variable->bytes,
+                                .constant = variable->space == WM_PTX_CONST};
+        if ((variable->space != WM_PTX_GLOBAL && !memory.constant) || variable->external ||
+            variable->bytes == 0) {
+            continue;
+        }
+        const wm_status status =
+            wm_device_find_variable(server->device, image, variable->name, &memory.address, error);
+        /* ptxas drops a variable that nothing uses. */
+        if (status != WM_BAD_INPUT) {
+            WM_TRY(status);
+            WM_TRY(wm_server_add_memory(server, memory, error));
+        }
+    }
+    return WM_OK;
+}
+
+wm_status wm_serve_module(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    /* The device holds on to these until its case ends. */
+    wm_arena *arena = &server->device->arena;
+    const uint32_t arch = server->device->info.card.arch;
+    const wm_module *module = NULL;
+    char *text = NULL;
+    wm_image_text *texts = NULL;
+    wm_image *image = NULL;
+    wm_assembly assembly;
+    if (request->payload > WM_LIMIT_TEXT_BYTES) {
+        return WM_FAIL(error, WM_SKIPPED, "a source gives more PTX than the limit of %d MiB",
+                       (int)(WM_LIMIT_TEXT_BYTES / WM_MIB));
+    }
+    WM_NEW(arena, text, request->payload + 1, error);
+    WM_NEW(arena, texts, 4, error);
+    WM_NEW(arena, image, 1, error);
+    WM_TRY(wm_guest_receive(&server->guest, text, request->payload, error));
+    WM_TRY(wm_assemble(arena, text, arch, server->program->flags, &assembly, error));
+    if (assembly.refusal != NULL) {
+        return WM_FAIL(error, WM_SKIPPED, "ptxas refuses its kernels for sm_%u: %s", arch,
+                       assembly.refusal);
+    }
+    texts[0] = (wm_image_text){1, text};
+    texts[2] = (wm_image_text){arch, assembly.log};
+    *image = (wm_image){server->program->arguments[0], &texts[0], &texts[2], assembly.binary};
+    WM_PUSH(&server->arena, server->images, server->image_count, error, image);
+    WM_TRY(wm_device_find_module(server->device, image, &module, error));
+    return add_variables(server, image, &module->ptx, error);
+}
+
+static wm_status receive_name(wm_server *server, const wm_wire_request *request,
+                              const wm_image **image, wm_error *error) {
+    if (request->subject >= server->image_count) {
+        return wm_server_garbled(error);
+    }
+    *image = server->images[request->subject];
+    return wm_server_receive(server, request, error);
+}
+
+wm_status wm_serve_variable(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    const wm_image *image = NULL;
+    wm_address address = 0;
+    WM_TRY(receive_name(server, request, &image, error));
+    const wm_status status = wm_device_find_variable(server->device, image,
+                                                     (const char *)server->piece, &address, error);
+    return status == WM_OK || status == WM_BAD_INPUT ? wm_server_answer(server, address) : status;
+}
+
+/* A library's templates have names of many lines. Equal names are one pointer. */
+static wm_status name_kernel(wm_server *server, const char *full, const char **name,
+                             wm_error *error) {
+    *name = full;
+    if (strlen(full) > LONGEST_NAME) {
+        const size_t end = strcspn(full, "<");
+        const char *colon = memrchr(full, ':', end);
+        const char *start = colon == NULL ? full : colon + 1;
+        WM_NEED(*name = wm_arena_format(&server->arena, "%.*s%s", (int)(full + end - start), start,
+                                        full[end] == '\0' ? "" : "<...>"),
+                error);
+    }
+    for (size_t i = 0; i < server->kernel_count; i++) {
+        *name = strcmp(server->kernels[i].name, *name) == 0 ? server->kernels[i].name : *name;
+    }
+    return WM_OK;
+}
+
+static wm_status describe_kernel(wm_server *server, wm_program_kernel *made, wm_error *error) {
+    const wm_ptx_function *function = made->kernel->function;
+    wm_symbol symbol;
+    WM_TRY(wm_symbol_read(&server->arena, function->name, &symbol, error));
+    WM_NEW(&server->arena, made->targets, function->param_count, error);
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        const bool pointer =
+            symbol.param_count == function->param_count && strchr(symbol.params[i], '*') != NULL;
+        const wm_element target =
+            pointer ? wm_symbol_lane_element(symbol.params[i]) : WM_ELEMENT_COUNT;
+        /* Bytes may stand for anything. */
+        made->targets[i] = target == WM_U8 || target == WM_I8 ? WM_ELEMENT_COUNT : target;
+    }
+    return name_kernel(server, symbol.name, &made->name, error);
+}
+
+static uint32_t registers_of(const wm_kernel *kernel) {
+    return isnan(kernel->resources.registers) ? 1 : (uint32_t)kernel->resources.registers;
+}
+
+static uint64_t threads_by_registers(const wm_kernel *kernel) {
+    const uint64_t each = wm_round_up(wm_max(registers_of(kernel), 1), REGISTER_UNIT);
+    return wm_min(WM_SM_REGISTERS / each / WM_WARP_SIZE * WM_WARP_SIZE, WM_BLOCK_THREADS);
+}
+
+static uint64_t threads_by_bounds(const wm_kernel *kernel) {
+    return kernel->function->most_threads == 0 ? WM_BLOCK_THREADS : kernel->function->most_threads;
+}
+
+static uint32_t param_bytes(const wm_kernel *kernel, size_t param) {
+    return (uint32_t)kernel->module->ptx.variables[kernel->function->params[param]].bytes;
+}
+
+wm_status wm_serve_kernel(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    const wm_image *image = NULL;
+    wm_program_kernel made;
+    WM_TRY(receive_name(server, request, &image, error));
+    WM_TRY(wm_device_find_kernel(server->device, image, (const char *)server->piece, &made.kernel,
+                                 error));
+    WM_TRY(describe_kernel(server, &made, error));
+    const wm_kernel *kernel = made.kernel;
+    const wm_ptx_module *ptx = &kernel->module->ptx;
+    wm_wire_kernel told = {
+        .number = (uint32_t)server->kernel_count,
+        .arch = ptx->arch,
+        .registers = registers_of(kernel),
+        .most_threads = (uint32_t)wm_min(threads_by_registers(kernel), threads_by_bounds(kernel)),
+        .shared_bytes = (uint32_t)kernel->reach.static_shared_bytes,
+        .param_count = kernel->function->param_count};
+    if (told.param_count > WM_WIRE_MOST_PARAMS) {
+        return WM_FAIL(error, WM_SKIPPED, "%s has more than the limit of %d parameters", made.name,
+                       WM_WIRE_MOST_PARAMS);
+    }
+    for (uint32_t i = 0; i < told.param_count; i++) {
+        told.param_bytes[i] = param_bytes(kernel, i);
+    }
+    for (uint32_t i = 0; i < ptx->variable_count; i++) {
+        const wm_ptx_variable *variable = &ptx->variables[i];
+        const bool local = variable->space == WM_PTX_LOCAL && kernel->reach.variables[i];
+        told.constant_bytes += variable->space == WM_PTX_CONST ? (uint32_t)variable->bytes : 0;
+        told.local_bytes += local ? (uint32_t)variable->bytes : 0;
+    }
+    WM_PUSH(&server->arena, server->kernels, server->kernel_count, error, made);
+    wm_guest_send(&server->guest, &told, sizeof told);
+    return WM_OK;
+}
+
+/* *allowed is the dynamic shared memory that the kernel's attribute allows. */
+static wm_status receive_shape(wm_server *server, const wm_wire_request *request,
+                               wm_program_launch *launch, uint64_t *allowed, wm_error *error) {
+    wm_wire_shape told;
+    if (request->subject >= server->kernel_count || request->payload < sizeof told) {
+        return wm_server_garbled(error);
+    }
+    WM_TRY(wm_server_receive(server, request, error));
+    memcpy(&told, server->piece, sizeof told);
+    *allowed = told.allowed_shared_bytes;
+    *launch = (wm_program_launch){&server->kernels[request->subject],
+                                  {{told.grid[0], told.grid[1], told.grid[2]},
+                                   {told.block[0], told.block[1], told.block[2]},
+                                   (uint32_t)wm_min(told.shared_bytes, UINT32_MAX),
+                                   told.cooperative != 0}};
+    return WM_OK;
+}
+
+wm_status wm_serve_occupancy(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    wm_program_launch launch;
+    uint64_t allowed = 0;
+    WM_TRY(receive_shape(server, request, &launch, &allowed, error));
+    const wm_kernel *kernel = launch.kernel->kernel;
+    if (launch.shape.shared_bytes > allowed || launch.shape.block.x > threads_by_bounds(kernel)) {
+        return wm_server_answer(server, 0);
+    }
+    return wm_server_answer(
+        server, wm_occupancy_blocks(
+                    &server->device->info.card, launch.shape.block.x, registers_of(kernel),
+                    (uint32_t)kernel->reach.static_shared_bytes + launch.shape.shared_bytes));
+}
+
+static wm_wire_refusal judge_launch(const wm_card *card, const wm_program_launch *launch,
+                                    uint64_t allowed, wm_error *why) {
+    const wm_kernel *kernel = launch->kernel->kernel;
+    const uint64_t threads = wm_dim3_volume(launch->shape.block);
+    if (wm_shape_check(&launch->shape, why) != WM_OK) {
+        return WM_WIRE_BAD_SHAPE;
+    }
+    if (threads > threads_by_bounds(kernel)) {
+        wm_error_set(why, "its launch bounds allow %" PRIu64 " threads, not %" PRIu64,
+                     threads_by_bounds(kernel), threads);
+        return WM_WIRE_BAD_VALUE;
+    }
+    if (launch->shape.shared_bytes > allowed) {
+        wm_error_set(why, "it is allowed %" PRIu64 " bytes of dynamic shared memory, not %u",
+                     allowed, launch->shape.shared_bytes);
+        return WM_WIRE_BAD_VALUE;
+    }
+    if (threads > threads_by_registers(kernel)) {
+        wm_error_set(why, "%" PRIu64 " threads of %u registers do not fit in an SM", threads,
+                     registers_of(kernel));
+        return WM_WIRE_NO_REGISTERS;
+    }
+    return wm_occupancy_check_cooperative(card, &launch->shape, registers_of(kernel),
+                                          kernel->reach.static_shared_bytes, why) == WM_OK
+               ? WM_WIRE_ADMITTED
+               : WM_WIRE_NOT_RESIDENT;
+}
+
+wm_status wm_serve_admit(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    wm_program_launch launch;
+    uint64_t allowed = 0;
+    wm_error why;
+    WM_TRY(receive_shape(server, request, &launch, &allowed, error));
+    const wm_wire_refusal refusal =
+        judge_launch(&server->device->info.card, &launch, allowed, &why);
+    /* A loop over a shrinking matrix often ends with an empty grid, and loses nothing by it. */
+    const bool empty = wm_dim3_volume(launch.shape.grid) == 0;
+    if (refusal != WM_WIRE_ADMITTED && !(empty ? server->lost_work : server->unnoticed)) {
+        wm_error_set(&server->refusal, "a launch of %s was refused: %s", launch.kernel->name,
+                     why.text);
+        server->lost_work = server->unnoticed = !empty;
+    }
+    return wm_server_answer(server, refusal);
+}
+
+/* A pointer may also lie in a struct. */
+static void note_pointers(const wm_server *server, const wm_program_kernel *kernel, size_t param,
+                          wm_arg argument) {
+    for (size_t word = 0; word < argument.bytes / sizeof(wm_address); word++) {
+        wm_address address = 0;
+        memcpy(&address, (const uint8_t *)argument.data + word * sizeof address, sizeof address);
+        wm_allocation *memory = wm_server_memory_at(server, address);
+        if (memory != NULL) {
+            const wm_element target = kernel->targets[param];
+            memory->kernel = kernel->name;
+            memory->type = target == WM_ELEMENT_COUNT ? memory->type : target;
+        }
+    }
+}
+
+wm_status wm_serve_launch(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    wm_arg arguments[WM_WIRE_MOST_PARAMS];
+    wm_program_launch launch;
+    uint64_t allowed = 0;
+    uint64_t used = sizeof(wm_wire_shape);
+    WM_TRY(receive_shape(server, request, &launch, &allowed, error));
+    launch.arguments = arguments;
+    launch.argument_count = launch.kernel->kernel->function->param_count;
+    for (size_t i = 0; i < launch.argument_count; i++) {
+        arguments[i] = (wm_arg){server->piece + used, param_bytes(launch.kernel->kernel, i)};
+        used += arguments[i].bytes;
+        if (used > wm_min(request->payload, sizeof(wm_wire_shape) + WM_WIRE_ARGUMENT_BYTES)) {
+            return wm_server_garbled(error);
+        }
+        note_pointers(server, launch.kernel, i, arguments[i]);
+    }
+    server->last_kernel = launch.kernel->name;
+    return server->launch(server->context, &launch, error);
+}

@@ -1,0 +1,154 @@
+/* A program's device memory. */
+#include "base/memory.h"
+#include "program/requests.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define ROLLING_FACTOR UINT64_C(0x9e3779b97f4a7c15)
+
+wm_allocation *wm_server_memory_at(const wm_server *server, wm_address address) {
+    wm_allocation *found = NULL;
+    for (size_t i = server->memory_count; i-- > 0;) {
+        wm_allocation *memory = &server->memory[i];
+        if (address - memory->address < memory->bytes) {
+            return memory;
+        }
+        found = address - memory->address == memory->bytes ? memory : found;
+    }
+    return found;
+}
+
+wm_status wm_server_add_memory(wm_server *server, wm_allocation memory, wm_error *error) {
+    if (server->memory_count == server->memory_room) {
+        WM_PUSH(&server->arena, server->memory, server->memory_room, error, memory);
+    }
+    memory.serial = ++server->serials;
+    memory.type = WM_ELEMENT_COUNT;
+    server->bytes += memory.bytes;
+    server->most_bytes = wm_max(server->most_bytes, server->bytes);
+    server->memory[server->memory_count++] = memory;
+    return WM_OK;
+}
+
+static wm_status check_host_room(const wm_server *server, uint64_t bytes, wm_error *error) {
+    bytes += server->bytes;
+    /* Finding the limit takes longer than a small allocation. */
+    if (bytes < WM_GIB || wm_device_can(&server->device->info, WM_CAN_HOLD) ||
+        bytes <= wm_memory_limit() / 2) {
+        return WM_OK;
+    }
+    return WM_FAIL(error, WM_SKIPPED,
+                   "too large: the program allocates %.3g GiB, and the emulator may use %.3g GiB",
+                   (double)bytes / (double)WM_GIB, (double)wm_memory_limit() / 2 / (double)WM_GIB);
+}
+
+wm_status wm_serve_allocate(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    wm_allocation memory = {.bytes = request->bytes};
+    uint64_t available = 0;
+    char name[32];
+    WM_TRY(wm_device_free_bytes(server->device, &available, error));
+    if (memory.bytes > available) {
+        return wm_server_answer(server, 0);
+    }
+    WM_TRY(check_host_room(server, memory.bytes, error));
+    snprintf(name, sizeof name, "allocation %" PRIu64, server->serials + 1);
+    WM_TRY(wm_device_allocate(server->device, name, memory.bytes, &memory.address, error));
+    WM_TRY(wm_server_add_memory(server, memory, error));
+    return wm_server_answer(server, memory.address);
+}
+
+wm_status wm_serve_release(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    wm_allocation *memory = wm_server_memory_at(server, request->subject);
+    if (memory == NULL || memory->address != request->subject) {
+        return wm_server_garbled(error);
+    }
+    wm_copies_release(&server->copies, memory);
+    if (memory->spare != 0) {
+        WM_TRY(wm_device_release(server->device, memory->spare, error));
+    }
+    server->bytes -= memory->bytes;
+    server->memory_count--;
+    memmove(memory, memory + 1,
+            (size_t)(server->memory + server->memory_count - memory) * sizeof *memory);
+    return wm_device_release(server->device, request->subject, error);
+}
+
+/* The same however the words are split among copies. */
+static uint64_t roll(uint64_t hash, const uint8_t *data, uint64_t bytes) {
+    uint64_t done = 0;
+    for (uint32_t word = 0; done + sizeof word <= bytes; done += sizeof word) {
+        memcpy(&word, data + done, sizeof word);
+        hash = (hash ^ (hash >> 32)) * ROLLING_FACTOR + word + 1;
+    }
+    for (; done < bytes; done++) {
+        hash = hash * ROLLING_FACTOR + data[done] + 1;
+    }
+    return hash;
+}
+
+wm_status wm_serve_write(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    for (uint64_t done = 0; done < request->payload; done += WM_PIECE_BYTES) {
+        const uint64_t bytes = wm_min(request->payload - done, WM_PIECE_BYTES);
+        WM_TRY(wm_guest_receive(&server->guest, server->piece, bytes, error));
+        /* Later writes may follow from what kernels gave, right or wrong. */
+        if (server->copies.reads == 0) {
+            server->input_hash = roll(server->input_hash, server->piece, bytes);
+        }
+        WM_TRY(
+            wm_device_write(server->device, request->subject + done, server->piece, bytes, error));
+    }
+    return WM_OK;
+}
+
+wm_status wm_serve_read(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    const wm_allocation *memory = wm_server_memory_at(server, request->subject);
+    const uint64_t offset = memory == NULL ? 0 : request->subject - memory->address;
+    if (memory == NULL || request->bytes > memory->bytes - offset) {
+        return wm_server_garbled(error);
+    }
+    for (uint64_t done = 0; done < request->bytes; done += WM_PIECE_BYTES) {
+        const uint64_t bytes = wm_min(request->bytes - done, WM_PIECE_BYTES);
+        WM_TRY(
+            wm_device_read(server->device, server->piece, request->subject + done, bytes, error));
+        wm_guest_send(&server->guest, server->piece, bytes);
+        if (server->last_kernel != NULL) {
+            WM_TRY(wm_copies_note(&server->copies, &server->arena, memory,
+                                  memory->kernel != NULL ? memory->kernel : server->last_kernel,
+                                  offset + done, server->piece, bytes, error));
+        }
+    }
+    return WM_OK;
+}
+
+wm_status wm_serve_copy(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    wm_allocation *to = wm_server_memory_at(server, request->subject);
+    const wm_allocation *from = wm_server_memory_at(server, request->object);
+    if (to == NULL || from == NULL) {
+        return wm_server_garbled(error);
+    }
+    to->kernel = from->kernel != NULL ? from->kernel : to->kernel;
+    to->type = to->type == WM_ELEMENT_COUNT ? from->type : to->type;
+    return wm_device_copy(server->device, request->subject, request->object, request->bytes, error);
+}
+
+wm_status wm_serve_fill(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    return wm_device_fill(server->device, request->subject, (uint8_t)request->object,
+                          request->bytes, error);
+}
+
+wm_status wm_server_snapshot(wm_server *server, bool back, wm_error *error) {
+    for (wm_allocation *memory = server->memory; memory < server->memory + server->memory_count;
+         memory++) {
+        if (memory->constant) {
+            continue;
+        }
+        if (memory->spare == 0) {
+            WM_TRY(wm_device_allocate(server->device, "a snapshot for timing", memory->bytes,
+                                      &memory->spare, error));
+        }
+        WM_TRY(wm_device_copy(server->device, back ? memory->address : memory->spare,
+                              back ? memory->spare : memory->address, memory->bytes, error));
+    }
+    return WM_OK;
+}

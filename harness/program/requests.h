@@ -1,0 +1,33 @@
+/* The server's answer to each request of runtime/wire.h. */
+#ifndef WM_PROGRAM_REQUESTS_H
+#define WM_PROGRAM_REQUESTS_H
+
+#include "program/server.h"
+
+#define WM_PIECE_BYTES WM_MIB
+
+typedef wm_status wm_request_handler(wm_server *server, const wm_wire_request *request,
+                                     wm_error *error);
+
+/* memory.c */
+wm_request_handler wm_serve_allocate, wm_serve_release, wm_serve_write, wm_serve_read,
+    wm_serve_copy, wm_serve_fill;
+wm_status wm_server_add_memory(wm_server *server, wm_allocation memory, wm_error *error);
+
+/* kernels.c */
+wm_request_handler wm_serve_module, wm_serve_kernel, wm_serve_variable, wm_serve_occupancy,
+    wm_serve_admit, wm_serve_launch;
+
+/* Receives a payload that fits in a piece, and ends it with a NUL. */
+wm_status wm_server_receive(wm_server *server, const wm_wire_request *request, wm_error *error);
+
+static inline wm_status wm_server_answer(const wm_server *server, uint64_t number) {
+    wm_guest_send(&server->guest, &number, sizeof number);
+    return WM_OK;
+}
+
+static inline wm_status wm_server_garbled(wm_error *error) {
+    return WM_FAIL(error, WM_FAULT, "the program has overwritten its CUDA runtime's own memory");
+}
+
+#endif

@@ -1,0 +1,127 @@
+#include "program/requests.h"
+
+#include <stdio.h>
+
+wm_status wm_server_receive(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    if (request->payload >= WM_PIECE_BYTES) {
+        return wm_server_garbled(error);
+    }
+    server->piece[request->payload] = '\0';
+    return wm_guest_receive(&server->guest, server->piece, request->payload, error);
+}
+
+static wm_status serve_card(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    (void)request, (void)error;
+    const wm_device_info *device = &server->device->info;
+    const wm_card *card = &device->card;
+    wm_wire_card told = {.memory_bytes = card->memory_bytes,
+                         .l2_bytes = card->l2_bytes,
+                         .arch = card->arch,
+                         .sms = card->sms,
+                         .shared_bytes = card->shared_bytes,
+                         .reserved_bytes = card->reserved_bytes,
+                         .threads_per_sm = card->threads_per_sm,
+                         .blocks_per_sm = card->blocks_per_sm,
+                         .sm_kilohertz = (uint32_t)(device->sm_clock / 1e3),
+                         .memory_kilohertz = (uint32_t)(device->memory_clock / 1e3),
+                         .ecc = device->ecc == WM_YES};
+    /* Programs work the peak bandwidth out from these two, at two transfers a cycle. An emulated
+     * card has only the peak, so it is given a bus. */
+    told.bus_bits = told.memory_kilohertz == 0
+                        ? 1024
+                        : (uint32_t)lround(4 * card->peak_bandwidth / device->memory_clock);
+    if (told.memory_kilohertz == 0) {
+        told.memory_kilohertz = (uint32_t)(4 * card->peak_bandwidth / told.bus_bits / 1e3);
+    }
+    snprintf(told.name, sizeof told.name, "%s", card->name);
+    wm_guest_send(&server->guest, &told, sizeof told);
+    return WM_OK;
+}
+
+static wm_status serve_lack(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    WM_TRY(wm_server_receive(server, request, error));
+    return WM_FAIL(error, WM_SKIPPED, "the program uses %.300s, which warpmark's runtime lacks",
+                   (const char *)server->piece);
+}
+
+/* Each launch has ended already. */
+static wm_status serve_wait(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    (void)request;
+    uint64_t bytes = 0;
+    WM_TRY(wm_device_free_bytes(server->device, &bytes, error));
+    return wm_server_answer(server, bytes);
+}
+
+static wm_status serve_noticed(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    (void)request, (void)error;
+    server->unnoticed = false;
+    return WM_OK;
+}
+
+static wm_status serve(wm_server *server, wm_error *error) {
+    static wm_request_handler *const handlers[WM_WIRE_OPERATIONS] = {
+        [WM_WIRE_CARD] = serve_card,
+        [WM_WIRE_LACK] = serve_lack,
+        [WM_WIRE_WAIT] = serve_wait,
+        [WM_WIRE_ALLOCATE] = wm_serve_allocate,
+        [WM_WIRE_RELEASE] = wm_serve_release,
+        [WM_WIRE_WRITE] = wm_serve_write,
+        [WM_WIRE_READ] = wm_serve_read,
+        [WM_WIRE_COPY] = wm_serve_copy,
+        [WM_WIRE_FILL] = wm_serve_fill,
+        [WM_WIRE_MODULE] = wm_serve_module,
+        [WM_WIRE_KERNEL] = wm_serve_kernel,
+        [WM_WIRE_VARIABLE] = wm_serve_variable,
+        [WM_WIRE_OCCUPANCY] = wm_serve_occupancy,
+        [WM_WIRE_ADMIT] = wm_serve_admit,
+        [WM_WIRE_LAUNCH] = wm_serve_launch,
+        [WM_WIRE_NOTICED] = serve_noticed};
+    for (;;) {
+        wm_wire_request request;
+        bool more = false;
+        WM_TRY(wm_guest_next(&server->guest, &request, &more, error));
+        if (!more) {
+            return WM_OK;
+        }
+        if (request.operation >= WM_WIRE_OPERATIONS || handlers[request.operation] == NULL) {
+            return wm_server_garbled(error);
+        }
+        WM_TRY(handlers[request.operation](server, &request, error));
+    }
+}
+
+/* While a program runs, that is its log. */
+static void print_to_standard_output(const char *text) {
+    fputs(text, stdout);
+}
+
+/* On a card, a new process's memory comes as zeros, and many programs lean on that unawares. */
+wm_status wm_server_begin_case(wm_device *device, wm_case_settings settings, wm_error *error) {
+    settings.zeroed = true;
+    settings.print = print_to_standard_output;
+    wm_device_end_case(device);
+    return wm_device_begin_case(device, &settings, error);
+}
+
+wm_status wm_server_run(wm_server *server, wm_error *error) {
+    const wm_program *program = server->program;
+    server->guest = (wm_guest){0, -1, -1, -1, -1};
+    WM_NEW(&server->arena, server->piece, WM_PIECE_BYTES, error);
+    WM_TRY(wm_guest_start(&server->guest, program, server->seconds, error));
+    server->guest.deadline -= server->early;
+    const wm_status status = serve(server, error);
+    if (status == WM_OK && server->unnoticed) {
+        return WM_FAIL(error, WM_FAULT, "%s; the program never asked for that error",
+                       server->refusal.text);
+    }
+    if (status == WM_WRONG && server->refusal.text[0] != '\0') {
+        wm_error_append(error, "; %s", server->refusal.text);
+    }
+    /* nvcc took its code, so PTX that cannot be read is no fault of the program's. */
+    return status == WM_BAD_INPUT ? WM_SKIPPED : status;
+}
+
+void wm_server_free(wm_server *server) {
+    wm_guest_close(&server->guest);
+    wm_arena_free(&server->arena);
+}

@@ -1,0 +1,216 @@
+/* Launches, and what a program may ask about a kernel. */
+#include "runtime/hooks.h"
+#include "runtime/state.h"
+
+#define FIND_KERNEL(kernel, function)                                                              \
+    WM_RT_ENTER;                                                                                   \
+    wm_rt_kernel *kernel = wm_rt_kernel_of(function);                                              \
+    WM_RT_NEED((kernel) != NULL, cudaErrorInvalidDeviceFunction)
+
+enum {
+    MOST_PENDING = 32 /* an argument of one launch may itself launch */
+};
+
+static _Thread_local cudaLaunchConfig_t pending[MOST_PENDING];
+static _Thread_local size_t pending_count;
+
+/* A pointer to host memory, alone or in a struct, becomes that of its mirror. */
+static size_t pack_arguments(const wm_wire_kernel *facts, void **arguments, uint8_t *packed) {
+    size_t used = 0;
+    for (uint32_t i = 0; i < facts->param_count; used += facts->param_bytes[i++]) {
+        memcpy(packed + used, arguments[i], facts->param_bytes[i]);
+        for (size_t word = 0; word < facts->param_bytes[i] / sizeof(uint64_t); word++) {
+            uint64_t value = 0;
+            memcpy(&value, packed + used + word * sizeof value, sizeof value);
+            value = wm_rt_for_kernels(value);
+            memcpy(packed + used + word * sizeof value, &value, sizeof value);
+        }
+    }
+    return used;
+}
+
+/* The program waits for the worker only when the shape is not that of the kernel's last launch. */
+static cudaError_t issue(const void *function, const cudaLaunchConfig_t *launch, void **arguments,
+                         bool cooperative) {
+    static const cudaError_t refusals[] = {[WM_WIRE_BAD_SHAPE] = cudaErrorInvalidConfiguration,
+                                           [WM_WIRE_BAD_VALUE] = cudaErrorInvalidValue,
+                                           [WM_WIRE_NO_REGISTERS] = cudaErrorLaunchOutOfResources,
+                                           [WM_WIRE_NOT_RESIDENT] =
+                                               cudaErrorCooperativeLaunchTooLarge};
+    static struct {
+        wm_wire_shape shape;
+        uint8_t arguments[WM_WIRE_ARGUMENT_BYTES];
+    } message;
+    FIND_KERNEL(kernel, function);
+    WM_RT_STREAM(launch->stream);
+    WM_RT_VALID(arguments != NULL || kernel->facts->param_count == 0);
+    const dim3 grid = launch->gridDim;
+    const dim3 block = launch->blockDim;
+    message.shape = (wm_wire_shape){launch->dynamicSmemBytes,
+                                    kernel->allowed_shared_bytes,
+                                    {grid.x, grid.y, grid.z},
+                                    {block.x, block.y, block.z},
+                                    cooperative};
+    wm_wire_request request = {WM_WIRE_ADMIT, kernel->facts->number,
+                               .payload = sizeof message.shape};
+    if (grid.x == 0 || memcmp(&message.shape, &kernel->admitted, sizeof message.shape) != 0) {
+        WM_RT_TRY(refusals[wm_rt_ask(request, &message)]);
+        kernel->admitted = message.shape;
+    }
+    request.operation = WM_WIRE_LAUNCH;
+    request.payload += pack_arguments(kernel->facts, arguments, message.arguments);
+    wm_rt_mirrors_push();
+    wm_rt_tell(request, &message);
+    return cudaSuccess;
+}
+
+/* A call that returns the error has told the program. */
+static cudaError_t told(cudaError_t code) {
+    if (code != cudaSuccess) {
+        wm_rt_note_refusal(code);
+        cudaPeekAtLastError();
+    }
+    return code;
+}
+
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
+                                     cudaStream_t stream) {
+    WM_RT_NEED(pending_count < MOST_PENDING, cudaErrorInvalidConfiguration);
+    pending[pending_count++] = (cudaLaunchConfig_t){grid, block, shared_bytes, stream};
+    return 0;
+}
+
+cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_bytes,
+                                       void *stream) {
+    WM_RT_NEED(pending_count > 0, cudaErrorMissingConfiguration);
+    const cudaLaunchConfig_t *launch = &pending[--pending_count];
+    *grid = launch->gridDim;
+    *block = launch->blockDim;
+    *shared_bytes = launch->dynamicSmemBytes;
+    *(cudaStream_t *)stream = launch->stream;
+    return cudaSuccess;
+}
+
+cudaError_t __cudaLaunchKernel(void *handle, dim3 grid, dim3 block, void **arguments,
+                               size_t shared_bytes, cudaStream_t stream) {
+    const cudaError_t code =
+        issue(handle, &(cudaLaunchConfig_t){grid, block, shared_bytes, stream}, arguments, false);
+    wm_rt_note_refusal(code);
+    return code;
+}
+
+cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments,
+                             size_t shared_bytes, cudaStream_t stream) {
+    return told(issue(function, &(cudaLaunchConfig_t){grid, block, shared_bytes, stream}, arguments,
+                      false));
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void *function, dim3 grid, dim3 block,
+                                        void **arguments, size_t shared_bytes,
+                                        cudaStream_t stream) {
+    return told(
+        issue(function, &(cudaLaunchConfig_t){grid, block, shared_bytes, stream}, arguments, true));
+}
+
+/* Other attributes only allow launches to overlap, or are hints. */
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *launch, const void *function,
+                                void **arguments) {
+    bool cooperative = false;
+    WM_RT_VALID(launch != NULL);
+    for (unsigned i = 0; i < launch->numAttrs; i++) {
+        const cudaLaunchAttribute *given = &launch->attrs[i];
+        cooperative |= given->id == cudaLaunchAttributeCooperative && given->val.cooperative != 0;
+        if (given->id == cudaLaunchAttributeClusterDimension &&
+            given->val.clusterDim.x * given->val.clusterDim.y * given->val.clusterDim.z > 1) {
+            wm_rt_lack("launches in clusters");
+        }
+    }
+    return told(issue(function, launch, arguments, cooperative));
+}
+
+cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *found, const void *function) {
+    WM_RT_VALID(found != NULL);
+    FIND_KERNEL(kernel, function);
+    const wm_wire_kernel *facts = kernel->facts;
+    *found =
+        (struct cudaFuncAttributes){.sharedSizeBytes = facts->shared_bytes,
+                                    .constSizeBytes = facts->constant_bytes,
+                                    .localSizeBytes = facts->local_bytes,
+                                    .maxThreadsPerBlock = (int)facts->most_threads,
+                                    .numRegs = (int)facts->registers,
+                                    .ptxVersion = (int)facts->arch,
+                                    .binaryVersion = (int)wm_rt_card()->arch,
+                                    .maxDynamicSharedSizeBytes = (int)kernel->allowed_shared_bytes,
+                                    .preferredShmemCarveout = kernel->carveout};
+    return cudaSuccess;
+}
+
+static size_t most_dynamic_bytes(const wm_rt_kernel *kernel) {
+    return wm_rt_card()->shared_bytes - wm_rt_card()->reserved_bytes - kernel->facts->shared_bytes;
+}
+
+cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttribute attribute,
+                                 int value) {
+    FIND_KERNEL(kernel, function);
+    if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
+        WM_RT_VALID(value >= 0 && (size_t)value <= most_dynamic_bytes(kernel));
+        kernel->allowed_shared_bytes = (size_t)value;
+    } else if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
+        WM_RT_VALID(value >= cudaSharedmemCarveoutDefault &&
+                    value <= cudaSharedmemCarveoutMaxShared);
+        kernel->carveout = value;
+    } else {
+        WM_RT_VALID(attribute > cudaFuncAttributePreferredSharedMemoryCarveout &&
+                    attribute < cudaFuncAttributeMax);
+        wm_rt_lack("the attributes of clusters");
+    }
+    return cudaSuccess;
+}
+
+cudaError_t cudaFuncSetCacheConfig(const void *function, enum cudaFuncCache preference) {
+    FIND_KERNEL(kernel, function);
+    WM_RT_VALID(preference <= cudaFuncCachePreferEqual);
+    return cudaSuccess;
+}
+
+cudaError_t cudaFuncSetSharedMemConfig(const void *function, enum cudaSharedMemConfig banks) {
+    FIND_KERNEL(kernel, function);
+    WM_RT_VALID(banks <= cudaSharedMemBankSizeEightByte);
+    return cudaSuccess;
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *function,
+                                                          int threads, size_t shared_bytes) {
+    WM_RT_VALID(blocks != NULL && threads > 0);
+    FIND_KERNEL(kernel, function);
+    const wm_wire_shape shape = {
+        shared_bytes, kernel->allowed_shared_bytes, {1, 1, 1}, {(uint32_t)threads, 1, 1}};
+    *blocks = (int)wm_rt_ask(
+        (wm_wire_request){WM_WIRE_OCCUPANCY, kernel->facts->number, .payload = sizeof shape},
+        &shape);
+    return cudaSuccess;
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks,
+                                                                   const void *function,
+                                                                   int threads, size_t shared_bytes,
+                                                                   unsigned flags) {
+    WM_RT_VALID(flags <= cudaOccupancyDisableCachingOverride);
+    return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads, shared_bytes);
+}
+
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, const void *function,
+                                                      int blocks, int threads) {
+    int fitting = 0;
+    WM_RT_VALID(bytes != NULL && blocks > 0);
+    FIND_KERNEL(kernel, function);
+    WM_RT_TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&fitting, function, threads, 0));
+    WM_RT_VALID(fitting >= blocks);
+    *bytes = 0;
+    for (size_t step = (size_t)1 << 20; step > 0; step /= 2) {
+        WM_RT_TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&fitting, function, threads,
+                                                                *bytes + step));
+        *bytes += fitting >= blocks ? step : 0;
+    }
+    return cudaSuccess;
+}

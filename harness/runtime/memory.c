@@ -1,0 +1,277 @@
+/* Allocations of every kind, and what a pointer points at. */
+#include "runtime/state.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    MAPPING_ATTEMPTS = 8
+};
+
+wm_rt_region *wm_rt_regions;
+
+wm_rt_region *wm_rt_region_add(wm_rt_region region) {
+    wm_rt_region *made = wm_rt_new(sizeof *made);
+    *made = region;
+    made->next = wm_rt_regions;
+    wm_rt_regions = made;
+    return made;
+}
+
+wm_rt_region *wm_rt_region_at(uintptr_t address, size_t *offset) {
+    for (wm_rt_region *region = wm_rt_regions; region != NULL; region = region->next) {
+        const uintptr_t starts[] = {(uintptr_t)region->host, region->device};
+        for (size_t side = 0; side < 2; side++) {
+            if (starts[side] != 0 && address - starts[side] < region->bytes) {
+                *offset = address - starts[side];
+                return region;
+            }
+        }
+    }
+    return NULL;
+}
+
+void wm_rt_region_release(wm_rt_region *region) {
+    wm_rt_region **link = &wm_rt_regions;
+    while (*link != region) {
+        link = &(*link)->next;
+    }
+    *link = region->next;
+    if (region->device != 0 && region->kind != WM_RT_VARIABLE) {
+        wm_rt_tell((wm_wire_request){WM_WIRE_RELEASE, region->device}, NULL);
+    }
+    if (region->kind == WM_RT_MANAGED || region->kind == WM_RT_PINNED) {
+        const size_t into_page = (uintptr_t)region->host % (size_t)getpagesize();
+        munmap(region->host - into_page, region->bytes + into_page);
+    }
+    free(region->agreed);
+    free(region);
+}
+
+void wm_rt_reset_memory(void) {
+    for (wm_rt_region *region = wm_rt_regions, *next = NULL; region != NULL; region = next) {
+        next = region->next;
+        if (region->kind != WM_RT_MANAGED_VARIABLE && region->kind != WM_RT_VARIABLE) {
+            wm_rt_region_release(region);
+        }
+    }
+}
+
+/* Frees the region that starts at `pointer`, if it is of one of two kinds. */
+static bool release_at(const void *pointer, wm_rt_kind kind, wm_rt_kind other_kind) {
+    WM_RT_ENTER;
+    size_t offset = 0;
+    wm_rt_region *region = wm_rt_region_at((uintptr_t)pointer, &offset);
+    if (region == NULL || offset != 0 || (region->kind != kind && region->kind != other_kind)) {
+        return false;
+    }
+    wm_rt_mirrors_pull();
+    wm_rt_region_release(region);
+    return true;
+}
+
+cudaError_t cudaMalloc(void **pointer, size_t bytes) {
+    WM_RT_ENTER;
+    WM_RT_VALID(pointer != NULL);
+    const uint64_t address =
+        bytes == 0 ? 0 : wm_rt_ask((wm_wire_request){WM_WIRE_ALLOCATE, .bytes = bytes}, NULL);
+    *pointer = (void *)address;
+    WM_RT_NEED(address != 0 || bytes == 0, cudaErrorMemoryAllocation);
+    if (address != 0) {
+        wm_rt_region_add((wm_rt_region){.kind = WM_RT_DEVICE, .bytes = bytes, .device = address});
+    }
+    return cudaSuccess;
+}
+
+cudaError_t cudaFree(void *pointer) {
+    WM_RT_VALID(pointer == NULL || release_at(pointer, WM_RT_DEVICE, WM_RT_MANAGED));
+    return cudaSuccess;
+}
+
+cudaError_t cudaMallocAsync(void **pointer, size_t bytes, cudaStream_t stream) {
+    WM_RT_STREAM(stream);
+    return cudaMalloc(pointer, bytes);
+}
+
+cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) {
+    WM_RT_STREAM(stream);
+    return cudaFree(pointer);
+}
+
+cudaError_t cudaMallocPitch(void **pointer, size_t *pitch, size_t width, size_t height) {
+    size_t bytes = 0;
+    WM_RT_VALID(pitch != NULL);
+    *pitch = width + -width % WM_RT_TEXTURE_ALIGNMENT;
+    WM_RT_NEED(*pitch >= width && !__builtin_mul_overflow(*pitch, height, &bytes),
+               cudaErrorMemoryAllocation);
+    return cudaMalloc(pointer, bytes);
+}
+
+cudaError_t cudaMalloc3D(struct cudaPitchedPtr *made, struct cudaExtent extent) {
+    size_t rows = 0;
+    WM_RT_VALID(made != NULL);
+    WM_RT_NEED(!__builtin_mul_overflow(extent.height, extent.depth, &rows),
+               cudaErrorMemoryAllocation);
+    *made = (struct cudaPitchedPtr){.xsize = extent.width, .ysize = extent.height};
+    return cudaMallocPitch(&made->ptr, &made->pitch, extent.width, rows);
+}
+
+/* Managed memory may hold pointers to itself, so both sides must know it by one address. Where the
+ * host has something else there, that allocation is kept, so that the next lies elsewhere. */
+cudaError_t cudaMallocManaged(void **pointer, size_t bytes, unsigned flags) {
+    WM_RT_ENTER;
+    WM_RT_VALID(pointer != NULL && (flags == cudaMemAttachGlobal || flags == cudaMemAttachHost));
+    *pointer = NULL;
+    if (bytes == 0) {
+        return cudaSuccess;
+    }
+    for (size_t attempt = 0; attempt < MAPPING_ATTEMPTS; attempt++) {
+        /* Small allocations share pages on a card, unless they are padded. */
+        const size_t padding = attempt == 0 ? 0 : 2 * (size_t)getpagesize();
+        wm_rt_region region = {.kind = WM_RT_MANAGED, .bytes = bytes};
+        region.device =
+            wm_rt_ask((wm_wire_request){WM_WIRE_ALLOCATE, .bytes = bytes + padding}, NULL);
+        WM_RT_NEED(region.device != 0, cudaErrorMemoryAllocation);
+        if (wm_rt_mirror_map(&region, true)) {
+            wm_rt_mirror_begin(wm_rt_region_add(region), true);
+            *pointer = region.host;
+            return cudaSuccess;
+        }
+    }
+    wm_rt_lack("more managed allocations than the host has addresses for");
+}
+
+static bool is_managed(const void *pointer, size_t bytes) {
+    WM_RT_ENTER;
+    size_t offset = 0;
+    const wm_rt_region *region = wm_rt_region_at((uintptr_t)pointer, &offset);
+    return region != NULL && bytes <= region->bytes - offset &&
+           (region->kind == WM_RT_MANAGED || region->kind == WM_RT_MANAGED_VARIABLE);
+}
+
+/* These are hints, and managed memory is on the device whenever a kernel runs. */
+#if CUDART_VERSION >= 13000
+cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t bytes, struct cudaMemLocation place,
+                                 unsigned flags, cudaStream_t stream) {
+    WM_RT_VALID(flags == 0);
+    WM_RT_NEED(place.type != cudaMemLocationTypeDevice || place.id == 0, cudaErrorInvalidDevice);
+#else
+cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t bytes, int place,
+                                 cudaStream_t stream) {
+    WM_RT_NEED(place == 0 || place == cudaCpuDeviceId, cudaErrorInvalidDevice);
+#endif
+    WM_RT_STREAM(stream);
+    WM_RT_VALID(is_managed(pointer, bytes));
+    return cudaSuccess;
+}
+
+#if CUDART_VERSION >= 13000
+typedef struct cudaMemLocation advised_place;
+#else
+typedef int advised_place;
+#endif
+
+cudaError_t cudaMemAdvise(const void *pointer, size_t bytes, enum cudaMemoryAdvise advice,
+                          advised_place place) {
+    (void)advice, (void)place;
+    WM_RT_VALID(is_managed(pointer, bytes));
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *pointer, size_t bytes,
+                                     unsigned flags) {
+    (void)flags;
+    WM_RT_STREAM(stream);
+    WM_RT_VALID(is_managed(pointer, bytes));
+    return cudaSuccess;
+}
+
+cudaError_t cudaHostAlloc(void **pointer, size_t bytes, unsigned flags) {
+    WM_RT_ENTER;
+    WM_RT_VALID(pointer != NULL && flags <= (cudaHostAllocPortable | cudaHostAllocMapped |
+                                             cudaHostAllocWriteCombined));
+    wm_rt_region region = {.kind = WM_RT_PINNED, .bytes = bytes, .flags = flags};
+    *pointer = NULL;
+    if (bytes > 0) {
+        WM_RT_NEED(wm_rt_mirror_map(&region, false), cudaErrorMemoryAllocation);
+        *pointer = wm_rt_region_add(region)->host;
+    }
+    return cudaSuccess;
+}
+
+cudaError_t cudaMallocHost(void **pointer, size_t bytes) {
+    return cudaHostAlloc(pointer, bytes, cudaHostAllocDefault);
+}
+
+cudaError_t cudaFreeHost(void *pointer) {
+    WM_RT_VALID(pointer == NULL || release_at(pointer, WM_RT_PINNED, WM_RT_PINNED));
+    return cudaSuccess;
+}
+
+cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned flags) {
+    WM_RT_ENTER;
+    size_t offset = 0;
+    WM_RT_VALID(pointer != NULL && bytes > 0);
+    WM_RT_NEED(wm_rt_region_at((uintptr_t)pointer, &offset) == NULL &&
+                   wm_rt_region_at((uintptr_t)pointer + bytes - 1, &offset) == NULL,
+               cudaErrorHostMemoryAlreadyRegistered);
+    wm_rt_region_add(
+        (wm_rt_region){.kind = WM_RT_REGISTERED, .bytes = bytes, .host = pointer, .flags = flags});
+    return cudaSuccess;
+}
+
+cudaError_t cudaHostUnregister(void *pointer) {
+    WM_RT_NEED(release_at(pointer, WM_RT_REGISTERED, WM_RT_REGISTERED),
+               cudaErrorHostMemoryNotRegistered);
+    return cudaSuccess;
+}
+
+static const wm_rt_region *pinned_at(const void *pointer) {
+    size_t offset = 0;
+    const wm_rt_region *region = wm_rt_region_at((uintptr_t)pointer, &offset);
+    return region != NULL && region->kind >= WM_RT_PINNED ? region : NULL;
+}
+
+cudaError_t cudaHostGetDevicePointer(void **device, void *host, unsigned flags) {
+    WM_RT_ENTER;
+    WM_RT_VALID(device != NULL && flags == 0 && pinned_at(host) != NULL);
+    *device = (void *)wm_rt_for_kernels((uintptr_t)host);
+    return cudaSuccess;
+}
+
+cudaError_t cudaHostGetFlags(unsigned *flags, void *host) {
+    WM_RT_ENTER;
+    const wm_rt_region *region = pinned_at(host);
+    WM_RT_VALID(flags != NULL && region != NULL);
+    *flags = region->flags;
+    return cudaSuccess;
+}
+
+cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *found, const void *pointer) {
+    WM_RT_ENTER;
+    size_t offset = 0;
+    const wm_rt_region *region = wm_rt_region_at((uintptr_t)pointer, &offset);
+    WM_RT_VALID(found != NULL);
+    if (region == NULL) {
+        *found = (struct cudaPointerAttributes){cudaMemoryTypeUnregistered, cudaInvalidDeviceId,
+                                                NULL, (void *)(uintptr_t)pointer};
+        return cudaSuccess;
+    }
+    *found = (struct cudaPointerAttributes){
+        .type = region->host == NULL           ? cudaMemoryTypeDevice
+                : region->kind >= WM_RT_PINNED ? cudaMemoryTypeHost
+                                               : cudaMemoryTypeManaged,
+        .devicePointer = (void *)(uintptr_t)pointer,
+        .hostPointer = region->host == NULL ? NULL : region->host + offset};
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemGetInfo(size_t *available, size_t *total) {
+    if (available != NULL) {
+        *available = wm_rt_wait();
+    }
+    if (total != NULL) {
+        *total = wm_rt_card()->memory_bytes;
+    }
+    return cudaSuccess;
+}

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Prints a C file that holds these files' text. Usage: embed-files.sh FOLDER FILE...
+set -euo pipefail
+folder=$1
+shift
+
+echo '#include "compile/runtime.h"'
+echo 'const wm_embedded_file wm_runtime_files[] = {'
+for file in "$@"; do
+    echo "{\"${file#"$folder"/}\", (const char[]){"
+    od -An -v -td1 "$file" | sed 's/[0-9]\b/&,/g'
+    echo '0}},'
+done
+echo '{0}};'

@@ -1,0 +1,187 @@
+/* Whole programs, each of which checks itself. */
+#include "tests/support/runs.h"
+
+#include <stdlib.h>
+
+#define FOLDER "tests/program/"
+#define RUN(device, ...)                                                                           \
+    TEST_WARPMARK("run", "--device", device, "--out", test_path("out.json"), __VA_ARGS__)
+#define MISBEHAVE(...) RUN("emu:h100", FOLDER "manners.cu", __VA_ARGS__)
+
+static const wm_row *only_row(void) {
+    return test_result_row(TEST_RESULTS(), "program", NULL);
+}
+
+static const struct {
+    const char *words[3];
+    const char *kernel;
+    uint64_t launches;
+} programs[] = {
+    {{FOLDER "search.cu", "--", "1000"}, "expand", 15},
+    {{FOLDER "lu.cu"}, "interior", 3},
+    {{FOLDER "several/main.c", FOLDER "several/data.cpp", FOLDER "several/count.cu"}, "count", 1},
+    {{FOLDER "streams.cu", "--nvcc=--default-stream=per-thread"}, "raise<3>", 1},
+    {{FOLDER "managed.cu"}, "double_and_add", 2},
+    {{FOLDER "stencil.cu"}, "flow", 5},
+    {{FOLDER "cooperative.cu"}, "sum_of_blocks", 1},
+    {{FOLDER "manners.cu"}, "greet", 1},
+    {{FOLDER "sort.cu"}, "DeviceRadixSortOnesweepKernel<...>", 4},
+};
+
+static const wm_part *run_program(size_t index, const char *device) {
+    const char *const *words = programs[index].words;
+    ASSERT_EXITS(RUN(device, words[0], words[1], words[2]), 0);
+    const wm_row *row = only_row();
+    ck_assert_msg(row->status == WM_ROW_OK, "%s", row->reason);
+    ck_assert_str_eq(row->checked_against, "program");
+    ck_assert_ptr_null(row->weakness);
+    const wm_part *part = wm_row_part(row, programs[index].kernel);
+    ck_assert_ptr_nonnull(part);
+    ck_assert_uint_eq(part->launches->count, programs[index].launches);
+    double shares = 0;
+    for (size_t i = 0; i < row->part_count; i++) {
+        shares += row->parts[i].launches->share;
+    }
+    ck_assert_double_eq_tol(shares, 1, 1e-9);
+    return part;
+}
+
+START_TEST(a_program_passes_its_own_check_on_the_emulator_and_through_the_driver) {
+    const wm_part *part = run_program((size_t)_i, "emu:h100");
+    ck_assert_uint_eq(part->counts->of[WM_COUNT_LAUNCHES], programs[_i].launches);
+    ck_assert_double_gt(part->forecast->predicted.seconds, 0);
+    test_use_standin("");
+    ck_assert_double_gt(run_program((size_t)_i, "cuda:1")->seconds.value, 0);
+}
+END_TEST
+
+/* The stand-in's exact clock gives each launch 2 us. */
+START_TEST(a_gpu_s_time_is_each_shape_s_time_by_its_launches) {
+    test_use_standin("exact");
+    ASSERT_EXITS(RUN("cuda:1", FOLDER "lu.cu"), 0);
+    ck_assert_double_eq_tol(wm_row_seconds(only_row()), 10 * 2e-6, 1e-8);
+    ck_assert(wm_row_part(only_row(), "perimeter")->launches->varied);
+    test_use_standin("sticky=_Z8interiorPf");
+    ASSERT_EXITS(RUN("cuda:1", FOLDER "lu.cu"), 3);
+    ASSERT_CONTAINS(only_row()->reason, "interior: ");
+}
+END_TEST
+
+START_TEST(a_program_sees_its_card_and_its_arguments_and_prints_apart) {
+    const wm_process_result result = RUN("emu:h100", FOLDER "search.cu");
+    ASSERT_CONTAINS(only_row()->printed, "h100 has 132 SMs, and overlap 1\nlevels: ");
+    ck_assert_ptr_null(strstr(result.output.data, "levels"));
+    ck_assert_ptr_null(strstr(result.errors.data, "levels"));
+    ASSERT_EXITS(MISBEHAVE("--", "echo", "{n} {{$(x)", ""), 0);
+    ck_assert_str_eq(only_row()->printed, "starting\n[{n} {{$(x)][]\n");
+    ASSERT_EXITS(MISBEHAVE("--"), 0);
+    ck_assert_str_eq(only_row()->printed, "starting\nhello from thread 1\n");
+}
+END_TEST
+
+static const struct {
+    const char *word;
+    int code;
+    wm_row_status status;
+    const char *reason;
+} failures[] = {
+    {"fail", 3, WM_ROW_WRONG, "exited with status 7"},
+    {"crash", 3, WM_ROW_FAULT, "crashed: signal 6"},
+    {"hang", 3, WM_ROW_FAULT, "timeout: the program hung"},
+    {"flood", 3, WM_ROW_FAULT, "printed more than the limit of 64 MiB"},
+    {"overrun", 3, WM_ROW_FAULT, "spread (manners.cu:11): block (0,0,0) thread (31,0,0) writes"},
+    {"refused", 3, WM_ROW_FAULT, "a launch of spread was refused: the block (2048,1,1)"},
+    {"library", 0, WM_ROW_SKIPPED, "uses cublasCreate_v2, which"},
+};
+
+START_TEST(a_failure_costs_one_row_and_shows_what_was_printed) {
+    const bool hangs = strcmp(failures[_i].word, "hang") == 0;
+    const wm_process_result result =
+        MISBEHAVE("--timeout", hangs ? "2" : "60", "--", failures[_i].word);
+    ASSERT_EXITS(result, failures[_i].code);
+    ck_assert_int_eq(only_row()->status, failures[_i].status);
+    ASSERT_CONTAINS(only_row()->reason, failures[_i].reason);
+    ASSERT_CONTAINS(result.output.data,
+                    strcmp(failures[_i].word, "flood") == 0 ? "| xxx" : "| starting");
+    ck_assert_ptr_null(only_row()->counts);
+}
+END_TEST
+
+START_TEST(many_launches_leave_one_part_and_one_output) {
+    ASSERT_EXITS(MISBEHAVE("--", "repeat", "5000"), 0);
+    ck_assert_uint_eq(only_row()->part_count, 1);
+    ck_assert_uint_eq(only_row()->parts->launches->count, 5000);
+    ck_assert_uint_eq(only_row()->output_count, 1);
+    ck_assert_ptr_null(only_row()->weakness);
+}
+END_TEST
+
+START_TEST(what_cannot_be_built_is_refused_by_name) {
+    ASSERT_CONTAINS(RUN("emu:h100", test_write("old.cu", "texture<float, 2> image;\n")).errors.data,
+                    "old.cu uses texture references");
+    const wm_process_result result = RUN("emu:h100", FOLDER "several/count.cu");
+    ASSERT_EXITS(result, 2);
+    ASSERT_CONTAINS(result.errors.data, "count.cu has no main");
+    ASSERT_CONTAINS(RUN("emu:h100", FOLDER "lu.cu", "12").errors.data, "arguments follow --");
+}
+END_TEST
+
+START_TEST(locality_takes_its_launches_from_a_run) {
+    const wm_process_result result = TEST_WARPMARK("locality", FOLDER "search.cu", "--", "1000");
+    ASSERT_EXITS(result, 0);
+    ASSERT_CONTAINS(result.output.data, "expand: 15 launches, grid 8x1x1, block 128x1x1");
+    ASSERT_CONTAINS(result.output.data, "allocation3");
+    ck_assert_ptr_null(strstr(result.output.data, "levels"));
+}
+END_TEST
+
+/* It always exits 0. Its arguments are a grid, and an error to add. */
+static const char quiet[] =
+    "#include <stdlib.h>\n"
+    "__global__ void fill(float *x) { x[threadIdx.x] = threadIdx.x + 1; }\n"
+    "__global__ void scale(float *x, float off) { x[blockIdx.x * 64 + threadIdx.x] *= 2 + off; }\n"
+    "int main(int, char **words) { float *x, host[256]; cudaMalloc(&x, sizeof host);\n"
+    "fill<<<1, 256>>>(x); scale<<<atoi(words[1]), 64>>>(x, atof(words[2]));\n"
+    "cudaMemcpy(host, x, sizeof host, cudaMemcpyDeviceToHost); }\n";
+
+START_TEST(variants_and_the_gate_compare_what_is_copied_back) {
+    test_write("app.cu", quiet);
+    const char *config = test_config(
+        "{'benchmarks': [{'workload': 'app', 'params': {'grid': 4},"
+        "'program': {'sources': ['app.cu'], 'args': ['{grid}', 0]}, 'variants': [{'name': 'first'},"
+        "{'name': 'rounded', 'args': [4, 1e-6]}, {'name': 'short', 'args': [3, 0]},"
+        "{'name': 'loose', 'program': {'args': [4, 0.01], 'rtol': 0.01}},"
+        "{'name': 'off', 'args': [4, 0.01]}]}]}");
+    ASSERT_EXITS(TEST_RUN_CONFIG(config, "--device", "emu:h100"), 3);
+    const wm_results *results = TEST_RESULTS();
+    ASSERT_CONTAINS(test_result_row(results, "rounded", NULL)->checked,
+                    "1 of 1 outputs against first");
+    ck_assert_int_eq(test_result_row(results, "loose", NULL)->status, WM_ROW_OK);
+    ck_assert_int_eq(test_result_row(results, "off", NULL)->status, WM_ROW_WRONG);
+    ASSERT_CONTAINS(test_result_row(results, "short", NULL)->reason,
+                    "after scale differs from the baseline's: 64 of 256 elements of \"f32[256]\"");
+    const wm_process_result gated = test_script(
+        "export GIT_CONFIG_GLOBAL=/dev/null; git init -q; git add app.cu config.json\n"
+        "git -c user.name=test -c user.email=test@example.invalid commit -qm first\n"
+        "gate() { \"$W\" gate --base HEAD --device emu:h100 \"$@\" || echo \"exit $?\"; }\n"
+        "sed -i 's/atoi(words.1.)/3/' app.cu; gate app.cu -- 4 0\n"
+        "git checkout -q app.cu; sed -i 's/2 + off/3 + off/' app.cu\n"
+        "gate config.json --variants first\n");
+    const char *second = strstr(gated.output.data, "exit 3");
+    ck_assert_msg(second != NULL, "%s%s", gated.output.data, gated.errors.data);
+    ASSERT_CONTAINS(gated.output.data, "scale was launched as <<<4, 64>>>, and is as <<<3, 64>>>");
+    ASSERT_CONTAINS(second + 1, "the code of scale changed");
+    ASSERT_CONTAINS(second + 1, "exit 3");
+    ck_assert_ptr_null(strstr(gated.output.data, "fill"));
+}
+END_TEST
+
+TEST_SUITE(TEST_LOOP(a_program_passes_its_own_check_on_the_emulator_and_through_the_driver,
+                     WM_COUNT(programs)),
+           TEST(a_gpu_s_time_is_each_shape_s_time_by_its_launches),
+           TEST(a_program_sees_its_card_and_its_arguments_and_prints_apart),
+           TEST_LOOP(a_failure_costs_one_row_and_shows_what_was_printed, WM_COUNT(failures)),
+           TEST(many_launches_leave_one_part_and_one_output),
+           TEST(what_cannot_be_built_is_refused_by_name),
+           TEST(locality_takes_its_launches_from_a_run),
+           TEST(variants_and_the_gate_compare_what_is_copied_back));
