@@ -18,9 +18,10 @@ typedef struct {
     int64_t least;
     int64_t most;
     int64_t gpu_default;
-    int64_t cpu_default;        /* on emu and host */
-    bool optional;              /* it has no default, and a case lacks it unless it is given */
-    const char *replaced_by[2]; /* a case lacks it when all of these are given */
+    int64_t cpu_default;          /* on emu and host */
+    bool optional;                /* it has no default, and a case lacks it unless it is given */
+    const char *replaced_by[2];   /* a case lacks it when all of these are given */
+    const char *also_replaced_by; /* or when this is */
     const char *help;
 } wm_param_spec;
 

@@ -4,9 +4,9 @@ enum {
     POISON = 0x5a
 };
 
-wm_automaton wm_automaton_plan(wm_case *problem) {
-    wm_automaton grid = {.width = (uint32_t)wm_case_side(problem, "width"),
-                         .height = (uint32_t)wm_case_side(problem, "height"),
+wm_automaton wm_automaton_plan(wm_case *problem, uint64_t width, uint64_t height) {
+    wm_automaton grid = {.width = (uint32_t)width,
+                         .height = (uint32_t)height,
                          .steps = (uint32_t)wm_case_integer(problem, "steps")};
     grid.cells = (uint64_t)grid.width * grid.height;
     problem->work = (double)grid.cells * grid.steps;

@@ -10,22 +10,24 @@ enum {
     WM_AUTOMATON_MOST_STEPS = 1000000
 };
 
-#define WM_AUTOMATON_SIDE(side, text)                                                              \
+#define WM_AUTOMATON_SIDE(side, file, text)                                                        \
     {                                                                                              \
         .name = (side), .least = 1, .most = WM_AUTOMATON_LARGEST_SIDE, .optional = true,           \
-        .help = (text)                                                                             \
+        .also_replaced_by = (file), .help = (text)                                                 \
     }
 
-#define WM_AUTOMATON_PARAMS(gpu_size, cpu_size, gpu_steps, cpu_steps)                              \
+/* `file` is a parameter whose file gives the sides, or NULL. */
+#define WM_AUTOMATON_PARAMS(gpu_size, cpu_size, gpu_steps, cpu_steps, file)                        \
     {.name = "size",                                                                               \
      .least = 1,                                                                                   \
      .most = WM_AUTOMATON_LARGEST_SIDE,                                                            \
      .gpu_default = (gpu_size),                                                                    \
      .cpu_default = (cpu_size),                                                                    \
      .replaced_by = {"width", "height"},                                                           \
+     .also_replaced_by = (file),                                                                   \
      .help = "rows and columns"},                                                                  \
-        WM_AUTOMATON_SIDE("width", "columns, in place of size"),                                   \
-        WM_AUTOMATON_SIDE("height", "rows, in place of size"), {                                   \
+        WM_AUTOMATON_SIDE("width", file, "columns, in place of size"),                             \
+        WM_AUTOMATON_SIDE("height", file, "rows, in place of size"), {                             \
         .name = "steps", .most = WM_AUTOMATON_MOST_STEPS, .gpu_default = (gpu_steps),              \
         .cpu_default = (cpu_steps), .help = "generations"                                          \
     }
@@ -37,8 +39,8 @@ typedef struct {
     uint64_t cells;
 } wm_automaton;
 
-/* For `plan`: reads the parameters, and counts the case's work in cell updates. */
-wm_automaton wm_automaton_plan(wm_case *problem);
+/* For `plan`: reads the steps, and counts the case's work in cell updates. */
+wm_automaton wm_automaton_plan(wm_case *problem, uint64_t width, uint64_t height);
 
 /* For `plan`: declares two scratch buffers that all variants take turns to use. */
 void wm_automaton_add_scratch(wm_case *problem, uint64_t bytes);

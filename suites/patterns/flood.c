@@ -1,7 +1,7 @@
 /* patterns/flood: rain water that runs over terrain and gathers in its hollows. */
 #include "kernels/patterns/flood.h"
 
-#include "suites/patterns/flood_model.h"
+#include "suites/patterns/terrain.h"
 #include "suites/registry.h"
 
 enum {
@@ -18,14 +18,21 @@ enum {
 
 typedef struct {
     wm_landscape land;
-    int32_t *spare; /* the reference's */
+    wm_terrain terrain; /* without `metres` where the hills are generated */
+    int32_t *spare;     /* the reference's */
 } flood_case;
 
 static wm_status plan(wm_case *problem) {
     flood_case *flood = NULL;
     WM_NEW(problem->arena, flood, 1, problem->error);
     problem->state = flood;
-    const wm_automaton grid = wm_automaton_plan(problem);
+    const char *path = wm_case_file(problem, "terrain");
+    flood->terrain = (wm_terrain){wm_case_side(problem, "width"), wm_case_side(problem, "height")};
+    if (path != NULL) {
+        WM_TRY(wm_terrain_read(problem->arena, path, &flood->terrain, problem->error));
+    }
+    const wm_automaton grid =
+        wm_automaton_plan(problem, flood->terrain.width, flood->terrain.height);
     flood->land.grid = grid;
     const uint64_t padded = wm_round_up(grid.width, FLOOD_LANES) * grid.height;
     if (padded > MOST_CELLS) {
@@ -51,6 +58,9 @@ static wm_status fill(wm_case *problem) {
     flood->land.conductance = problem->buffers[CONDUCTANCE].initial;
     flood->land.rain = problem->buffers[RAIN].initial;
     wm_landscape_generate(&flood->land, problem->seed);
+    if (flood->terrain.metres != NULL) {
+        wm_terrain_lay(&flood->terrain, &flood->land);
+    }
     return WM_OK;
 }
 
@@ -71,7 +81,9 @@ static wm_status describe(wm_trial *trial, const void *const *outputs) {
         greatest = deepest[i] > greatest ? deepest[i] : greatest;
     }
     WM_TRY(wm_trial_metric(trial, "water_volume", (double)volume));
-    return wm_trial_metric(trial, "greatest_depth", greatest);
+    WM_TRY(wm_trial_metric(trial, "greatest_depth", greatest));
+    const wm_terrain *terrain = &((const flood_case *)trial->problem->state)->terrain;
+    return terrain->metres == NULL ? WM_OK : wm_trial_metric(trial, "unit_metres", terrain->unit);
 }
 
 typedef enum {
@@ -144,7 +156,13 @@ static wm_status finish(wm_trial *trial) {
     return convert(trial, "flood_unpack", states->last, FLOOD_DEEPEST, DEEPEST);
 }
 
-static const wm_param_spec params[] = {WM_AUTOMATON_PARAMS(4096, 224, 16, 8)};
+static const wm_param_spec params[] = {
+    WM_AUTOMATON_PARAMS(4096, 224, 16, 8, "terrain"),
+    {.name = "terrain",
+     .type = WM_PARAM_FILE,
+     .optional = true,
+     .help = "a .npy raster of heights in metres, in place of generated hills"},
+};
 
 #define RUNG(...) .config = &(const rung){__VA_ARGS__}, .finish = finish, .run = run, .setup = setup
 

@@ -84,7 +84,9 @@ static wm_status read_pattern(wm_case *problem, life_case *life, const char *pat
 static wm_status plan(wm_case *problem) {
     life_case *life = NULL;
     WM_NEW(problem->arena, life, 1, problem->error);
-    *life = (life_case){.grid = wm_automaton_plan(problem), .rule = WM_RULE_CONWAY};
+    *life = (life_case){.grid = wm_automaton_plan(problem, wm_case_side(problem, "width"),
+                                                  wm_case_side(problem, "height")),
+                        .rule = WM_RULE_CONWAY};
     problem->state = life;
     const char *path = wm_case_file(problem, "pattern");
     if (path != NULL) {
@@ -230,7 +232,7 @@ static wm_status finish(wm_trial *trial) {
 }
 
 static const wm_param_spec params[] = {
-    WM_AUTOMATON_PARAMS(16384, 480, 32, 16),
+    WM_AUTOMATON_PARAMS(16384, 480, 32, 16, NULL),
     {.name = "pattern",
      .type = WM_PARAM_FILE,
      .optional = true,

@@ -19,7 +19,10 @@ static size_t choices(const wm_benchmark *benchmark, wm_sizes sizes, size_t inde
     const char *const *others = benchmark->workload->params[index].replaced_by;
     const bool replaced = others[0] != NULL && is_given(benchmark, sizes, others[0]) &&
                           (others[1] == NULL || is_given(benchmark, sizes, others[1]));
-    return replaced ? 0 : benchmark->sweeps[sizes][index].count;
+    const char *file = benchmark->workload->params[index].also_replaced_by;
+    return replaced || (file != NULL && is_given(benchmark, sizes, file))
+               ? 0
+               : benchmark->sweeps[sizes][index].count;
 }
 
 static uint64_t count_cases(const wm_benchmark *benchmark, wm_sizes sizes) {

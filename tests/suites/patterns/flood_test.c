@@ -1,5 +1,7 @@
-#include "suites/patterns/flood_model.h"
+#include "kernels/patterns/flood.h"
+#include "suites/patterns/terrain.h"
 #include "tests/suites/patterns/ladder.h"
+#include "tests/support/files.h"
 
 static const char *const shapes[] = {"size=1",
                                      "size=2 steps=1",
@@ -76,6 +78,65 @@ START_TEST(skips_a_map_that_is_too_large) {
 }
 END_TEST
 
-TEST_SUITE(TEST_LOOP(verifies_at_awkward_sizes, WM_COUNT(shapes)),
+/* Of 16-bit integers. */
+static const char *write_raster(const char *shape, const int16_t *heights, size_t count) {
+    const char *header =
+        test_format("{'descr': '<i2', 'fortran_order': False, 'shape': %s}", shape);
+    char file[256] = {(char)0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, (char)strlen(header)};
+    char *data = stpcpy(file + 10, header);
+    memcpy(data, heights, count * sizeof *heights);
+    return test_write_bytes("dem.npy", file, (size_t)(data - file) + count * sizeof *heights);
+}
+
+/* A mountain beside a sea below sea level, and two gaps in the survey. */
+static const int16_t heights[] = {3666, 1000, -430, -9999, 2000, INT16_MIN};
+static const char *const raster_shapes[] = {"(2, 3)", "(1, 2, 3)", "(2, 3, 1)"};
+
+START_TEST(real_terrain_keeps_its_shape_and_its_gaps_stay_dry) {
+    const char *path = write_raster(raster_shapes[_i], heights, WM_COUNT(heights));
+    int32_t ground[6];
+    int32_t rain[] = {5, 5, 5, 5, 5, 5};
+    wm_terrain terrain;
+    wm_error error;
+    ASSERT_OK(wm_terrain_read(test_arena(), path, &terrain, &error));
+    ck_assert(terrain.width == 3 && terrain.height == 2);
+    wm_terrain_lay(&terrain, &(wm_landscape){{.cells = 6}, ground, NULL, rain});
+    const int32_t wanted[] = {4096 << 10, 1430 << 10, 0, FLOOD_WALL, 2430 << 10, FLOOD_WALL};
+    ck_assert_mem_eq(ground, wanted, sizeof wanted);
+    ck_assert(rain[2] == 5 && rain[3] == 0);
+
+    const wm_case_rows *rows =
+        TEST_RUN("patterns/flood", test_format("terrain=%s steps=90", path), "vector multistep");
+    test_assert_verified(rows);
+    ck_assert_double_eq(wm_row_metric(rows->items, "unit_metres"), 0x1p-10);
+    /* All but the last few units have reached the sea. */
+    ck_assert_double_eq_tol(wm_row_metric(rows->items, "greatest_depth"),
+                            wm_row_metric(rows->items, "water_volume"), 10);
+}
+END_TEST
+
+static const struct {
+    const char *shape;
+    size_t first;
+    size_t count;
+    const char *message;
+} bad_rasters[] = {{"(6,)", 0, 6, "rows and columns"},
+                   {"(3, 1, 2)", 0, 6, "one band"},
+                   {"(0, 4)", 0, 0, "a side may be"},
+                   {"(1, 1)", 3, 1, "no cell has a height"}};
+
+START_TEST(refuses_a_raster_that_is_no_terrain) {
+    wm_error error;
+    const char *path =
+        write_raster(bad_rasters[_i].shape, heights + bad_rasters[_i].first, bad_rasters[_i].count);
+    ASSERT_FAILS(
+        test_plan_case((test_case){"patterns/flood", test_format("terrain=%s", path)}, &error),
+        WM_BAD_INPUT, bad_rasters[_i].message);
+}
+END_TEST
+
+TEST_SUITE(TEST_LOOP(real_terrain_keeps_its_shape_and_its_gaps_stay_dry, WM_COUNT(raster_shapes)),
+           TEST_LOOP(refuses_a_raster_that_is_no_terrain, WM_COUNT(bad_rasters)),
+           TEST_LOOP(verifies_at_awkward_sizes, WM_COUNT(shapes)),
            TEST(water_moves_and_is_conserved), TEST(a_pond_finds_its_level_and_stops_at_a_ridge),
            TEST(each_rung_removes_its_own_cost), TEST(skips_a_map_that_is_too_large));
