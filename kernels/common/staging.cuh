@@ -89,6 +89,28 @@ struct LoadStore : Defaults {
     }
 };
 
+// No mechanism, but what the others are measured against: the computing alone, on a buffer of
+// zeros.
+struct Unstaged : Defaults {
+    template <class Compute, class... Walks>
+    static __device__ __forceinline__ bool run(unsigned, unsigned steps, Compute compute,
+                                               const Walks &...walks) {
+        const Ring ring(1, walks...);
+#pragma unroll 1
+        for (unsigned chunk = threadIdx.x; chunk < ring.bytes / sizeof(float4);
+             chunk += blockDim.x) {
+            reinterpret_cast<float4 *>(ring.buffer())[chunk] = {};
+        }
+        __syncthreads();
+#pragma unroll 1
+        for (unsigned step = 0; step < steps; step++) {
+            compute(step, ring.floats());
+            __syncwarp(); // or the compiler would read the buffer just once
+        }
+        return true;
+    }
+};
+
 // The block's last warps play the copy engine. Each side only arrives at the barrier at which the
 // other waits, so the copy warps run up to `stages` tiles ahead.
 struct CopyWarps : Defaults {
@@ -269,7 +291,7 @@ struct Tensor : Engine<Tensor> {
 
 } // namespace staging
 
-// Expands to KERNEL(name, Mechanism) for each mechanism that the target has.
+// Expands to KERNEL(name, Mechanism) for each mechanism that the target has, and for Unstaged.
 #if __CUDA_ARCH__ >= 900
 #define STAGING_NEWER_(KERNEL)                                                                     \
     KERNEL(cp_async, staging::CpAsync) KERNEL(bulk, staging::Bulk) KERNEL(tensor, staging::Tensor)
@@ -279,7 +301,8 @@ struct Tensor : Engine<Tensor> {
 #define STAGING_NEWER_(KERNEL)
 #endif
 #define STAGING_EACH_MECHANISM(KERNEL)                                                             \
-    KERNEL(load_store, staging::LoadStore)                                                         \
-    KERNEL(copy_warps, staging::CopyWarps) STAGING_NEWER_(KERNEL)
+    KERNEL(unstaged, staging::Unstaged)                                                            \
+    KERNEL(load_store, staging::LoadStore) KERNEL(copy_warps, staging::CopyWarps)                  \
+        STAGING_NEWER_(KERNEL)
 
 #endif

@@ -13,15 +13,25 @@ struct Team {
     int size;
 };
 
+// How a box lies in shared memory. The last two are for rows of 128 bytes, and put the chunks of a
+// column in different banks.
+enum class Order {
+    PLAIN,
+    SWIZZLED, // as a tensor map's swizzle of 128 bytes does; not for Bulk
+    PADDED    // a spare chunk follows each row; not for Tensor
+};
+
 // A tile with its halo, WIDTH floats a row. PACKED promises that the array is exactly that wide and
 // has no halo, so that the box is one run of bytes. A thread that loads it has LOADS in flight.
-template <unsigned WIDTH, bool PACKED, unsigned LOADS>
+template <unsigned WIDTH, bool PACKED, unsigned LOADS, Order ORDER>
 struct Box {
     static_assert(WIDTH % STAGING_CHUNK == 0 && WIDTH <= STAGING_WIDEST_BOX);
     static constexpr bool IS_PACKED = PACKED;
     static constexpr int BATCH = LOADS;
     static constexpr unsigned ROW_CHUNKS = WIDTH / STAGING_CHUNK;
     static constexpr unsigned ROW_BYTES = WIDTH * sizeof(float);
+    static constexpr unsigned PITCH = ROW_BYTES + (ORDER == Order::PADDED ? sizeof(float4) : 0);
+    static_assert(ORDER == Order::PLAIN || (ROW_BYTES == STAGING_UNIT_BYTES && !PACKED));
 
     staging_descriptor array;
     const async::TensorMap *map;
@@ -39,7 +49,17 @@ struct Box {
 
     // The bytes that it takes in a buffer.
     __device__ unsigned room() const {
-        return (bytes() + STAGING_UNIT_BYTES - 1) / STAGING_UNIT_BYTES * STAGING_UNIT_BYTES;
+        return (rows() * PITCH + STAGING_UNIT_BYTES - 1) / STAGING_UNIT_BYTES * STAGING_UNIT_BYTES;
+    }
+
+    // Where a chunk lies in a box that starts at `start`. The swizzle follows the address itself,
+    // so a box needs no more alignment than any other.
+    __device__ static async::Shared place(async::Shared start, unsigned chunk) {
+        const async::Shared plain = start + chunk * sizeof(float4);
+        if constexpr (ORDER == Order::SWIZZLED) {
+            return plain ^ (plain / ROW_BYTES % ROW_CHUNKS * sizeof(float4));
+        }
+        return plain + chunk / ROW_CHUNKS * (PITCH - ROW_BYTES);
     }
 
     // A negative coordinate wraps round, so one comparison covers both ends.
@@ -73,14 +93,15 @@ struct Box {
 
 // The tiles that a block takes in turn: the first at `start`, and each `stride` after the last.
 // WIDTH counts the halo's columns; x is a multiple of a chunk. Only tensor copies use the map.
-template <unsigned WIDTH, bool PACKED = false, unsigned LOADS = 4>
+template <unsigned WIDTH, bool PACKED = false, unsigned LOADS = 4, Order ORDER = Order::PLAIN>
 struct Walk {
+    using Tile = Box<WIDTH, PACKED, LOADS, ORDER>;
     staging_descriptor array;
     const async::TensorMap *map;
     int3 start;
     int3 stride;
 
-    __device__ Box<WIDTH, PACKED, LOADS> operator[](int step) const {
+    __device__ Tile operator[](int step) const {
         const int halo = PACKED ? 0 : array.halo;
         const int margin = (halo + STAGING_CHUNK - 1) & -STAGING_CHUNK;
         return {array,
@@ -111,6 +132,7 @@ __device__ __forceinline__ void for_each_batch(const Box &box, Team team, Visit 
 
 template <class Box>
 __device__ __forceinline__ void load_through_registers(char *to, const Box &box, Team team) {
+    const async::Shared start = async::shared(to);
     for_each_batch(box, team, [&](int first, bool whole) {
         float4 values[Box::BATCH];
 #pragma unroll
@@ -123,7 +145,7 @@ __device__ __forceinline__ void load_through_registers(char *to, const Box &box,
         for (int i = 0; i < Box::BATCH; i++) {
             const int chunk = first + i * team.size;
             if (whole || chunk < box.chunks()) {
-                reinterpret_cast<float4 *>(to)[chunk] = values[i];
+                *reinterpret_cast<float4 *>(to + int(Box::place(start, chunk) - start)) = values[i];
             }
         }
     });
@@ -137,7 +159,7 @@ __device__ __forceinline__ void load_async(char *to, const Box &box, Team team) 
     if (box.is_inside()) {
 #pragma unroll 1
         for (int chunk = team.rank; chunk < box.chunks(); chunk += team.size) {
-            async::copy(target + chunk * sizeof(float4), box.address(chunk));
+            async::copy(Box::place(target, chunk), box.address(chunk));
         }
         return;
     }
@@ -145,7 +167,7 @@ __device__ __forceinline__ void load_async(char *to, const Box &box, Team team) 
     for (int chunk = team.rank; chunk < box.chunks(); chunk += team.size) {
         // A copy of no bytes still gets an address in the array.
         const bool present = box.has_chunk(chunk);
-        async::copy(target + chunk * sizeof(float4),
+        async::copy(Box::place(target, chunk),
                     present ? box.address(chunk) : reinterpret_cast<float4 *>(box.array.base),
                     present ? sizeof(float4) : 0);
     }
@@ -177,7 +199,7 @@ __device__ __forceinline__ void load_bulk(async::Shared to, const Box &box, asyn
     for (unsigned row = lane; row < box.rows(); row += 32) {
         const auto copy = [&](int first, int last, const float4 *from) {
             if (first < last) {
-                async::bulk_load(to + (row * CHUNKS + first) * sizeof(float4), from,
+                async::bulk_load(to + row * Box::PITCH + first * sizeof(float4), from,
                                  (last - first) * sizeof(float4), barrier);
             }
         };

@@ -25,7 +25,11 @@ enum {
 
     SGEMM_SIDE = 128, /* of a block's part of the product */
     SGEMM_THREADS = 256,
-    SGEMM_UNROLL = 8 /* terms of each sum */
+    SGEMM_UNROLL = 8, /* terms of each sum */
+
+    HGEMM_SIDE = 128,
+    HGEMM_THREADS = 128,
+    HGEMM_BOX_WIDTH = 32 /* floats' worth: 64 terms of each sum */
 };
 
 /* Every staging kernel takes this. */

@@ -50,7 +50,7 @@ static wm_status plan(wm_case *problem) {
      * rounding. */
     wm_case_add_buffer(problem, "out", WM_F32, count, WM_ROLE_OUT)->atol =
         (2 * TAPS + 1) * (0x1p-24 * (double)own->volume.peak + 0x1p-149);
-    wm_ladder_reserve(problem, own->volume.width, count / own->volume.width);
+    wm_ladder_reserve(problem, sizeof(float) * own->volume.width, count / own->volume.width);
     problem->bytes = 2.0 * sizeof(float) * (double)count;
     problem->work = (double)count;
     problem->work_name = "pixels";
@@ -139,7 +139,7 @@ static const wm_param_spec params[] = {
     WM_IMAGE_PARAMS(8192, 512),
     WM_LADDER_PARAM("tile", HALO_WARP_ROWS, HALO_MOST_ROWS, 32,
                     "rows in a tile of 128 columns; a multiple of 4"),
-    WM_LADDER_STAGES(2),
+    WM_LADDER_SHARED_PARAMS(2),
 };
 
 static const wm_variant variants[] = {WM_LADDER_VARIANTS};

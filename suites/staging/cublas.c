@@ -9,6 +9,14 @@ enum {
     TRANSPOSED
 };
 
+/* CUDA_R_32F, CUDA_R_16F, CUBLAS_COMPUTE_32F and CUBLAS_GEMM_DEFAULT. */
+enum {
+    FLOATS = 0,
+    HALVES = 2,
+    SUMS_IN_FLOAT = 68,
+    ANY_ALGORITHM = -1
+};
+
 static wm_status find(void *library, const char *name, void *function, wm_error *error) {
     const void *symbol = dlsym(library, name);
     memcpy(function, &symbol, sizeof symbol);
@@ -29,6 +37,7 @@ wm_status wm_cublas_open(wm_cublas *cublas, const char *const *names, void *stre
     WM_TRY(find(cublas->library, "cublasDestroy_v2", &cublas->destroy, error));
     WM_TRY(find(cublas->library, "cublasSetStream_v2", &cublas->set_stream, error));
     WM_TRY(find(cublas->library, "cublasSgemm_v2", &cublas->sgemm, error));
+    WM_TRY(find(cublas->library, "cublasGemmEx", &cublas->gemm, error));
     void *handle = NULL;
     int status = cublas->create(&handle);
     if (status == 0) {
@@ -59,4 +68,15 @@ wm_status wm_cublas_multiply(const wm_cublas *cublas, wm_address c, wm_address a
                       &(float){1}, b, width, a, height, &(float){0}, c, width);
     return status == 0 ? WM_OK
                        : WM_FAIL(error, WM_ENVIRONMENT, "cublasSgemm failed: status %d", status);
+}
+
+wm_status wm_cublas_multiply_halves(const wm_cublas *cublas, wm_address c, wm_address a,
+                                    wm_address b, wm_extent extent, wm_error *error) {
+    const int width = (int)extent.width;
+    const int depth = (int)extent.depth;
+    const int status = cublas->gemm(cublas->handle, TRANSPOSED, AS_IT_IS, width, (int)extent.height,
+                                    depth, &(float){1}, b, HALVES, depth, a, HALVES, depth,
+                                    &(float){0}, c, FLOATS, width, SUMS_IN_FLOAT, ANY_ALGORITHM);
+    return status == 0 ? WM_OK
+                       : WM_FAIL(error, WM_ENVIRONMENT, "cublasGemmEx failed: status %d", status);
 }

@@ -14,6 +14,10 @@ typedef struct {
     int (*sgemm)(void *handle, int transpose_a, int transpose_b, int m, int n, int k,
                  const float *alpha, wm_address a, int a_stride, wm_address b, int b_stride,
                  const float *beta, wm_address c, int c_stride);
+    int (*gemm)(void *handle, int transpose_a, int transpose_b, int m, int n, int k,
+                const void *alpha, wm_address a, int a_type, int a_stride, wm_address b, int b_type,
+                int b_stride, const void *beta, wm_address c, int c_type, int c_stride,
+                int arithmetic, int algorithm);
 } wm_cublas;
 
 /* Loads the first of `names` that there is; the list ends with NULL. WM_SKIPPED if there is none,
@@ -27,5 +31,9 @@ void wm_cublas_close(wm_cublas *cublas);
  * its width and k below its depth. A new handle's math mode is plain FP32. */
 wm_status wm_cublas_multiply(const wm_cublas *cublas, wm_address c, wm_address a, wm_address b,
                              wm_extent extent, wm_error *error);
+
+/* The same for c[y][x] = the sum over k of a[y][k] * b[x][k], where a and b hold halves. */
+wm_status wm_cublas_multiply_halves(const wm_cublas *cublas, wm_address c, wm_address a,
+                                    wm_address b, wm_extent extent, wm_error *error);
 
 #endif

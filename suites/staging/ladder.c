@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    CHUNK_BYTES = STAGING_CHUNK * sizeof(float)
+};
+
 wm_status wm_ladder_check_tile(const wm_case *problem, uint32_t unit) {
     const int64_t tile = wm_case_integer(problem, "tile");
     if (tile % unit != 0) {
@@ -21,26 +25,26 @@ wm_extent wm_ladder_extent(const wm_case *problem) {
                        (uint32_t)wm_case_side(problem, "depth")};
 }
 
-void wm_ladder_reserve(wm_case *problem, uint64_t width, uint64_t rows) {
-    if (width % STAGING_CHUNK != 0) {
-        const uint64_t bytes = rows * wm_round_up(width, STAGING_CHUNK) * sizeof(float);
+void wm_ladder_reserve(wm_case *problem, uint64_t row_bytes, uint64_t rows) {
+    if (row_bytes % CHUNK_BYTES != 0) {
+        const uint64_t bytes = rows * wm_round_up(row_bytes, CHUNK_BYTES);
         wm_case_reserve(problem, NULL, bytes);
         problem->host_bytes = wm_max(problem->host_bytes, bytes);
     }
 }
 
 /* Points the descriptor at a copy of `dense` that has its strides. */
-static wm_status pad_rows(wm_trial *trial, const float *dense, staging_descriptor *array) {
+static wm_status pad_rows(wm_trial *trial, const char *dense, uint64_t row_bytes,
+                          staging_descriptor *array) {
     const uint64_t rows = (uint64_t)array->height * array->depth;
-    const uint64_t bytes = rows * array->row_stride * sizeof(float);
-    WM_TRY(wm_trial_allocate(trial, "padded", bytes, &array->base));
-    float *padded = calloc(rows * array->row_stride, sizeof *padded);
+    const uint64_t stride = array->row_stride * sizeof(float);
+    WM_TRY(wm_trial_allocate(trial, "padded", rows * stride, &array->base));
+    char *padded = calloc(rows, stride);
     WM_NEED(padded, trial->error);
     for (uint64_t row = 0; row < rows; row++) {
-        memcpy(padded + row * array->row_stride, dense + row * array->width,
-               array->width * sizeof *padded);
+        memcpy(padded + row * stride, dense + row * row_bytes, row_bytes);
     }
-    const wm_status status = wm_trial_write(trial, array->base, padded, bytes);
+    const wm_status status = wm_trial_write(trial, array->base, padded, rows * stride);
     free(padded);
     return status;
 }
@@ -48,25 +52,31 @@ static wm_status pad_rows(wm_trial *trial, const float *dense, staging_descripto
 wm_status wm_ladder_add_array(wm_trial *trial, wm_staged *staged, wm_tiling tiling) {
     const wm_mechanism *mechanism = trial->variant->config;
     const wm_buffer *buffer = &trial->problem->buffers[tiling.buffer];
-    const wm_extent extent = tiling.extent;
+    const uint64_t row_bytes = (uint64_t)tiling.extent.width * wm_element_bytes(buffer->type);
+    const wm_extent extent = {(uint32_t)wm_divide_up(row_bytes, sizeof(float)),
+                              tiling.extent.height, tiling.extent.depth};
     const uint32_t row_stride = (uint32_t)wm_round_up(extent.width, STAGING_CHUNK);
     const size_t index = staged->array_count++;
     staging_descriptor *array = &staged->arrays[index];
-    *array = (staging_descriptor){.base = trial->buffers[tiling.buffer],
-                                  .plane_stride = (uint64_t)row_stride * extent.height,
-                                  .row_stride = row_stride,
-                                  .width = extent.width,
-                                  .height = extent.height,
-                                  .depth = extent.depth,
-                                  .tile_rows = (uint32_t)wm_case_integer(trial->problem, "tile"),
-                                  .halo = tiling.halo};
+    *array = (staging_descriptor){
+        .base = trial->buffers[tiling.buffer],
+        .plane_stride = (uint64_t)row_stride * extent.height,
+        .row_stride = row_stride,
+        .width = extent.width,
+        .height = extent.height,
+        .depth = extent.depth,
+        .tile_rows =
+            tiling.rows != 0 ? tiling.rows : (uint32_t)wm_case_integer(trial->problem, "tile"),
+        .halo = tiling.halo};
     const uint32_t box_rows = array->tile_rows + 2 * array->halo;
     if (buffer->role == WM_ROLE_IN) {
-        const uint64_t box_bytes = sizeof(float) * box_rows * tiling.box_width;
+        const bool gaps = tiling.swizzled && mechanism->has_engine && !mechanism->needs_map;
+        const uint64_t box_bytes =
+            sizeof(float) * box_rows * (tiling.box_width + (gaps ? STAGING_CHUNK : 0));
         staged->shape.shared_bytes +=
             staged->options.stages * (uint32_t)wm_round_up(box_bytes, STAGING_UNIT_BYTES);
-        if (row_stride != extent.width) {
-            WM_TRY(pad_rows(trial, buffer->initial, array));
+        if (row_bytes % CHUNK_BYTES != 0) {
+            WM_TRY(pad_rows(trial, buffer->initial, row_bytes, array));
         }
     }
     const wm_tensor tensor = {
@@ -75,8 +85,24 @@ wm_status wm_ladder_add_array(wm_trial *trial, wm_staged *staged, wm_tiling tili
         .strides = {row_stride * sizeof(float), array->plane_stride * sizeof(float)},
         .box = {tiling.box_width, box_rows, 1},
         .rank = 3,
-        .element_bytes = sizeof(float)};
+        .element_bytes = sizeof(float),
+        .swizzle_bytes = tiling.swizzled ? STAGING_UNIT_BYTES : 0};
     return mechanism->needs_map ? wm_trial_tensor_map(trial, &tensor, &staged->maps[index]) : WM_OK;
+}
+
+/* The least shared memory that leaves no room for one block more than the case asks for. */
+static uint32_t ballast(const wm_trial *trial) {
+    const uint32_t blocks = (uint32_t)wm_case_integer(trial->problem, "blocks");
+    const wm_card *card = trial->card;
+    return blocks == 0 ? 0 : card->shared_bytes / (blocks + 1) + 1 - card->reserved_bytes;
+}
+
+static wm_status only_compute(wm_trial *trial) {
+    const wm_staged_workload *ladder = trial->problem->workload->config;
+    wm_staged staged = *(const wm_staged *)trial->state;
+    WM_NEED(staged.kernel = wm_arena_format(trial->arena, "%s_unstaged", ladder->prefix),
+            trial->error);
+    return ladder->launch(trial, &staged);
 }
 
 wm_status wm_ladder_setup(wm_trial *trial) {
@@ -92,7 +118,10 @@ wm_status wm_ladder_setup(wm_trial *trial) {
     staged->shape = (wm_shape){.block = {0, 1, 1}, .shared_bytes = STAGING_UNIT_BYTES};
     WM_TRY(ladder->prepare(trial, staged));
     staged->shape.block.x += mechanism->extra_threads;
-    return WM_OK;
+    staged->shape.shared_bytes = (uint32_t)wm_max(staged->shape.shared_bytes, ballast(trial));
+    /* It is the same for every mechanism, so only the control has it. It spoils the outputs. */
+    return mechanism->single_buffer ? wm_trial_measure(trial, "computing", NULL, only_compute, NULL)
+                                    : WM_OK;
 }
 
 wm_status wm_ladder_run(wm_trial *trial) {

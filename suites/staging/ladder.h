@@ -19,12 +19,14 @@ typedef struct {
     uint32_t depth;
 } wm_extent;
 
-/* A buffer of the case, as an array of floats that is cut into tiles of `tile` rows. */
+/* A buffer of the case, as an array that is cut into tiles. */
 typedef struct {
     size_t buffer;
-    wm_extent extent;
-    uint32_t box_width;
+    wm_extent extent;   /* in elements */
+    uint32_t box_width; /* in floats */
     uint32_t halo;
+    uint32_t rows; /* of a tile; 0 for the parameter `tile` */
+    bool swizzled; /* or padded, for a mechanism that cannot swizzle */
 } wm_tiling;
 
 /* A variant's launch. The arrays are in the order in which they were added. */
@@ -84,9 +86,13 @@ wm_status wm_ladder_finish(wm_trial *trial);
         .cpu_default = (usual), .help = (text)                                                     \
     }
 
-#define WM_LADDER_STAGES(usual)                                                                    \
-    WM_LADDER_PARAM("stages", 1, STAGING_MOST_STAGES, usual,                                       \
-                    "buffers in shared memory; load_store always has one")
+#define WM_LADDER_SHARED_PARAMS(usual_stages)                                                      \
+    WM_LADDER_PARAM("stages", 1, STAGING_MOST_STAGES, usual_stages,                                \
+                    "buffers in shared memory; load_store always has one"),                        \
+    {                                                                                              \
+        .name = "blocks", .least = 1, .most = 8, .optional = true,                                 \
+        .help = "hold an SM to this many blocks, by unused shared memory"                          \
+    }
 
 #define WM_LADDER_SIZE(largest, on_gpu, on_cpu, text)                                              \
     {                                                                                              \
@@ -98,6 +104,6 @@ wm_status wm_ladder_finish(wm_trial *trial);
     { .name = (param), .least = 1, .most = (largest), .optional = true, .help = (text) }
 
 /* From `plan`, for each input array: rows that are not whole chunks get a padded copy. */
-void wm_ladder_reserve(wm_case *problem, uint64_t width, uint64_t rows);
+void wm_ladder_reserve(wm_case *problem, uint64_t row_bytes, uint64_t rows);
 
 #endif

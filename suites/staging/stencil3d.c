@@ -25,7 +25,7 @@ static wm_status plan(wm_case *problem) {
     /* No partial sum passes 1, so each point's rounding errs by at most 2^-24, in the kernel and in
      * the reference. */
     wm_case_add_buffer(problem, "out", WM_F32, count, WM_ROLE_OUT)->atol = 2 * POINTS * 0x1p-24;
-    wm_ladder_reserve(problem, extent.width, count / extent.width);
+    wm_ladder_reserve(problem, sizeof(float) * extent.width, count / extent.width);
     problem->bytes = 2.0 * sizeof(float) * (double)count;
     problem->work = (double)count;
     problem->work_name = "points";
@@ -93,7 +93,7 @@ static const wm_param_spec params[] = {
     WM_LADDER_SIDE("depth", LARGEST_SIDE, "planes, in place of size"),
     WM_LADDER_PARAM("tile", HALO_WARP_ROWS, HALO_MOST_ROWS, 32,
                     "rows in a tile of 128 columns; a multiple of 4"),
-    WM_LADDER_STAGES(3),
+    WM_LADDER_SHARED_PARAMS(3),
 };
 
 static const wm_variant variants[] = {WM_LADDER_VARIANTS};

@@ -1,6 +1,8 @@
 #include "suites/staging/cublas.h"
 #include "tests/support/suite.h"
 
+#include <library_types.h>
+
 enum {
     INVALID_VALUE = 7
 };
@@ -44,6 +46,28 @@ START_TEST(the_call_asks_for_the_workloads_product) {
 }
 END_TEST
 
+/* The same for any types; the mock's memory holds floats whatever they are. */
+static int mock_gemm(void *handle, int transpose_a, int transpose_b, int m, int n, int k,
+                     const void *alpha, wm_address a, int a_type, int a_stride, wm_address b,
+                     int b_type, int b_stride, const void *beta, wm_address c, int c_type,
+                     int c_stride, int arithmetic, int algorithm) {
+    (void)arithmetic;
+    (void)algorithm;
+    ck_assert(a_type == CUDA_R_16F && b_type == CUDA_R_16F && c_type == CUDA_R_32F);
+    return mock_sgemm(handle, transpose_a, transpose_b, m, n, k, alpha, a, a_stride, b, b_stride,
+                      beta, c, c_stride);
+}
+
+START_TEST(the_call_for_halves_takes_both_factors_by_rows) {
+    wm_error error;
+    float memory[] = {1, 3, 2, 4, 1, 10, 0, 20, -1, 30, 9, 9, 9, 9, 9, 9};
+    const float product[] = {31, 60, 89, 42, 80, 118};
+    const wm_cublas cublas = {.handle = memory, .gemm = mock_gemm};
+    ASSERT_OK(wm_cublas_multiply_halves(&cublas, 10, 0, 4, (wm_extent){3, 2, 2}, &error));
+    ck_assert_mem_eq(memory + 10, product, sizeof product);
+}
+END_TEST
+
 START_TEST(a_missing_or_foreign_library_skips_the_row) {
     wm_error error;
     wm_cublas cublas = {0};
@@ -57,5 +81,6 @@ START_TEST(a_missing_or_foreign_library_skips_the_row) {
 }
 END_TEST
 
-TEST_SUITE(TEST(the_call_asks_for_the_workloads_product),
+TEST_SUITE(TEST(the_call_for_halves_takes_both_factors_by_rows),
+           TEST(the_call_asks_for_the_workloads_product),
            TEST(a_missing_or_foreign_library_skips_the_row));

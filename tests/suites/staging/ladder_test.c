@@ -6,6 +6,7 @@
 #define STREAM "staging/stream"
 #define CONVOLUTION "staging/convolution"
 #define SGEMM "staging/sgemm"
+#define HGEMM "staging/hgemm"
 #define STENCIL "staging/stencil3d"
 
 static const char *const mechanisms[] = {"load_store", "copy_warps", "cp_async", "bulk", "tensor"};
@@ -34,6 +35,9 @@ static const test_case awkward[] = {
     {SGEMM, "width=129 height=127 depth=17"},
     {SGEMM, "width=128 height=128 depth=16"},
     {SGEMM, "width=7 height=13 depth=67 tile=64 stages=1"},
+    {HGEMM, "size=1 stages=1"},
+    {HGEMM, "width=129 height=7 depth=63 stages=1"},
+    {HGEMM, "width=6 height=131 depth=66 stages=1"},
     {STENCIL, "size=1"},
     {STENCIL, "width=127 height=33 depth=2"},
     {STENCIL, "width=129 height=31 depth=3"},
@@ -111,10 +115,12 @@ END_TEST
 static const test_case typical[] = {{STREAM, "size=128 compute=1"},
                                     {CONVOLUTION, "width=384 height=96"},
                                     {SGEMM, "size=128 depth=64"},
+                                    {HGEMM, "size=128 depth=320"},
                                     {STENCIL, "width=128 height=32 depth=8"}};
 
 START_TEST(no_variant_spills_or_conflicts) {
     const wm_case_rows *rows = test_run_case(typical[_i]);
+    test_assert_verified(rows);
     for (size_t i = 0; i < WM_COUNT(mechanisms); i++) {
         const wm_row *row = test_row(rows, mechanisms[i]);
         ck_assert_uint_eq(TEST_COUNT(row, SHARED_BANK_CONFLICTS), 0);
@@ -142,6 +148,26 @@ START_TEST(buffering_loads_everything_and_stores_nothing) {
 }
 END_TEST
 
+START_TEST(computing_reads_and_stores_everything_and_loads_nothing) {
+    const wm_row *row = TEST_RUN(typical[_i].workload, typical[_i].settings, "load_store")->items;
+    const uint64_t *counts = wm_row_part(row, "computing")->counts->of;
+    ck_assert_uint_eq(counts[WM_COUNT_GLOBAL_LOAD_SECTORS], 0);
+    ck_assert_uint_eq(counts[WM_COUNT_GLOBAL_STORE_SECTORS], TEST_COUNT(row, GLOBAL_STORE_SECTORS));
+    ck_assert_uint_eq(counts[WM_COUNT_SHARED_LOAD_WAVEFRONTS],
+                      TEST_COUNT(row, SHARED_LOAD_WAVEFRONTS));
+}
+END_TEST
+
+START_TEST(a_case_may_hold_an_sm_to_few_blocks) {
+    const int blocks = 1 + _i % 2;
+    const wm_case_rows *rows = TEST_RUN(STREAM, test_format("size=4 tile=2 blocks=%d", blocks),
+                                        "load_store copy_warps", _i < 2 ? "emu:h100" : "emu:t4");
+    test_assert_verified(rows);
+    ck_assert_double_eq(rows->items[0].resources.blocks_per_sm, blocks);
+    ck_assert_double_eq(rows->items[1].resources.blocks_per_sm, blocks);
+}
+END_TEST
+
 START_TEST(a_real_scan_verifies) {
     test_assert_verified(TEST_RUN(
         CONVOLUTION, test_format("image=%s", test_corpus("medical/ch2bet.nii.gz")), "tensor"));
@@ -154,4 +180,5 @@ TEST_SUITE(TEST_LOOP(verifies_at_awkward_sizes, WM_COUNT(awkward)),
            TEST(tensor_staging_saves_81_percent_of_a_streams_instructions),
            TEST_LOOP(no_variant_spills_or_conflicts, WM_COUNT(typical)),
            TEST_LOOP(buffering_loads_everything_and_stores_nothing, WM_COUNT(typical)),
-           TEST_CORPUS(a_real_scan_verifies, 1));
+           TEST_LOOP(computing_reads_and_stores_everything_and_loads_nothing, WM_COUNT(typical)),
+           TEST_LOOP(a_case_may_hold_an_sm_to_few_blocks, 4), TEST_CORPUS(a_real_scan_verifies, 1));
