@@ -121,7 +121,8 @@ static wm_status read_instruction(reader *state, char *text) {
     operands += strspn(operands, " ");
     const char *mnemonic = strsep(&operands, " ");
     operands = operands == NULL ? strchr(text, '\0') : operands;
-    const wm_sass_kind kind = kind_of(mnemonic);
+    /* ptxas pads asynchronous copies with loads that never run. */
+    const wm_sass_kind kind = strncmp(text, "@!PT ", 5) == 0 ? WM_SASS_PLAIN : kind_of(mnemonic);
     const wm_sass made = {.line = state->line,
                           .target = WM_SASS_NOWHERE,
                           .amount = amount_of(kind, mnemonic, operands),
