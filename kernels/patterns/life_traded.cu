@@ -142,9 +142,7 @@ __device__ void advance_strip(band_row (&rows)[LIFE_BAND_ROWS], posted_edges *ed
 template <class Advance>
 __device__ void advance_block(uint4 *__restrict__ out, const uint4 *__restrict__ in,
                               const life_board &board, Advance advance) {
-    constexpr unsigned NOWHERE = ~0U;
     __shared__ posted_edges edges[2];
-    __shared__ volatile unsigned places[LIFE_BAND_THREADS]; // the generations need every register
     const unsigned strips = (board.height + LIFE_BAND_ROWS - 1) / LIFE_BAND_ROWS;
     const unsigned haloed = strips + 2 * LIFE_BAND_HALO;
     const unsigned last_band = count_bands(board) - 1;
@@ -152,17 +150,14 @@ __device__ void advance_block(uint4 *__restrict__ out, const uint4 *__restrict__
     const unsigned band = min(entry / haloed, last_band);
     const unsigned strip = entry - band * haloed - LIFE_BAND_HALO;
     const int top = strip * LIFE_BAND_ROWS;
-    const bool stores = strip < strips && threadIdx.x - LIFE_BAND_HALO < LIFE_BAND_STORED;
-    places[threadIdx.x] = stores ? place_of(band, top, board) : NOWHERE;
     band_row rows[LIFE_BAND_ROWS] = {};
     load_strip(rows, in, band, top, board);
     advance(rows, edges);
-    const unsigned place = places[threadIdx.x];
-    if (place == NOWHERE) {
+    if (strip >= strips || threadIdx.x - LIFE_BAND_HALO >= LIFE_BAND_STORED) {
         return;
     }
     // The last strip has room for all its rows, even where the board ends sooner.
-    uint4 *target = out + place;
+    uint4 *target = out + place_of(band, top, board);
     const auto middle = [](unsigned word) { return word << HALO_BITS >> 2 * HALO_BITS; };
 #pragma unroll
     for (unsigned i = 0; i < LIFE_BAND_ROWS * WORDS / VECTOR; i++) {
