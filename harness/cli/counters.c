@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "cli/common.h"
 #include "input/ncu.h"
+#include "result/claim.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -147,6 +148,32 @@ static wm_static_figures static_figures(const json_t *profile_rows, const wm_row
     return (wm_static_figures){NAN, NAN};
 }
 
+static wm_status add_hit_rate(const wm_results *emulated, const wm_row *row,
+                              const wm_counts *counts, wm_error *error) {
+    const json_t *rows = json_object_get(emulated->document, "results");
+    json_t *metrics =
+        json_object_get(json_array_get(rows, (size_t)(row - emulated->rows)), "metrics");
+    const double rate =
+        wm_count(counts, WM_COUNT_L1_HIT_SECTORS) / wm_count(counts, WM_COUNT_GLOBAL_LOAD_SECTORS);
+    return metrics == NULL || !isfinite(rate) ||
+                   json_object_set_new(metrics, WM_MEASURED_L1_METRIC, json_real(rate)) == 0
+               ? WM_OK
+               : WM_NO_MEMORY(error);
+}
+
+/* The emulated rows again, with the hit rates that were read. */
+static wm_status save_hit_rates(const survey *state, const wm_results *emulated) {
+    const char *path = wm_path_join(state->arena, state->folder, "measured.json");
+    WM_NEED(path, state->error);
+    char *text = json_dumps(emulated->document, 0);
+    WM_NEED(text, state->error);
+    const wm_status status = wm_file_replace(path, text, strlen(text), state->error);
+    free(text);
+    WM_TRY(status);
+    wm_say(stdout, "`warpmark show %s --claims` sets the static profile against them.", path);
+    return WM_OK;
+}
+
 static wm_status read_rows(survey *state, const wm_results *emulated, const json_t *profile_rows,
                            double seconds) {
     const double deadline = wm_clock_now() + seconds;
@@ -160,6 +187,7 @@ static wm_status read_rows(survey *state, const wm_results *emulated, const json
         wanted++;
         if (read_row(state, row, deadline, &counts) == WM_OK) {
             read++;
+            WM_TRY(add_hit_rate(emulated, row, &counts, state->error));
             WM_TRY(wm_print_counters(stdout, row, &counts, static_figures(profile_rows, row),
                                      state->error));
         } else if (state->hopeless) {
@@ -171,6 +199,7 @@ static wm_status read_rows(survey *state, const wm_results *emulated, const json
         fflush(stdout);
     }
     wm_say(stdout, "\nCounters were read for %zu of %zu variants.", read, wanted);
+    WM_TRY(save_hit_rates(state, emulated));
     return read == wanted && read > 0 ? WM_OK
                                       : WM_FAIL(state->error, WM_ENVIRONMENT,
                                                 "%zu variants have no counters", wanted - read);

@@ -3,7 +3,6 @@
 
 #define WARP_START_CYCLES 4.0
 #define BLOCK_START_CYCLES 1.0 /* the card starts one block at a time */
-#define COPY_SHARE 0.9         /* of DRAM's peak */
 #define HOST_SECONDS 8e-6      /* to wait for the stream and move a few bytes */
 #define HOST_BANDWIDTH 12e9
 
@@ -97,8 +96,8 @@ wm_prediction wm_predict_move(wm_move move, uint64_t bytes, const wm_card *card)
         made.limits[WM_BOUND_LAUNCH] = HOST_SECONDS + (double)bytes / HOST_BANDWIDTH;
     } else {
         made.limits[WM_BOUND_LAUNCH] = card->speeds.launch_seconds;
-        made.limits[WM_BOUND_DRAM] =
-            (move == WM_MOVE_COPY ? 2 : 1) * (double)bytes / (COPY_SHARE * card->peak_bandwidth);
+        made.limits[WM_BOUND_DRAM] = (move == WM_MOVE_COPY ? 2 : 1) * (double)bytes /
+                                     (WM_COPY_OF_PEAK * card->peak_bandwidth);
     }
     made.seconds = made.limits[WM_BOUND_LAUNCH] + made.limits[WM_BOUND_DRAM];
     return made;

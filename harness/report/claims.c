@@ -1,6 +1,7 @@
 #include "report/claims.h"
 
 #include "report/text.h"
+#include "stats/correlation.h"
 
 /* Our figure reproduces a claim when it reaches this share of it. */
 #define NEAR_ENOUGH 0.8
@@ -10,6 +11,7 @@ static wm_text format_figure(const wm_claim *claim, double figure) {
     case WM_SPEED_UP:
         return wm_text_ratio(1 + figure);
     case WM_METRIC:
+    case WM_RATE:
         return wm_text_count(figure);
     case WM_PART_SECONDS:
         return wm_text_seconds(figure);
@@ -24,52 +26,148 @@ static const char *verdict_on(const wm_claim *claim, double figure) {
     return reproduced ? "reproduced" : figure > 0 ? "same direction" : "not reproduced";
 }
 
-static void add_claim(wm_table *table, const wm_claim *claim, const wm_ladders *ladders) {
-    const wm_ladder *strongest = NULL;
-    double best = NAN;
-    bool present = false;
+static void add_figure(wm_table *table, const wm_claim *claim, double figure, bool settled) {
+    wm_table_cell(table, settled ? "%s" : "~%s (estimate)", format_figure(claim, figure).text);
+}
+
+static const char *name_of(const wm_result_device *device) {
+    return wm_device_is_emulated(device) ? device->id : device->name;
+}
+
+/* Whether its estimates could not be made at a GPU's size. */
+static bool is_small(const wm_ladder *ladder) {
+    const wm_row *best = wm_ladder_best(ladder);
+    return best != NULL && best->forecast != NULL && best->forecast->caveat != NULL;
+}
+
+/* A claim's figure over the cases of one kind: those that settle it, or those that estimate it. */
+typedef struct {
+    double figure;
+    size_t count;
+    const wm_ladder *strongest;
+    double best;
+} finding;
+
+static finding find(const wm_claim *claim, const wm_ladders *ladders, bool settled) {
+    finding found = {0};
     for (const wm_ladder *ladder = ladders->items; ladder < ladders->items + ladders->count;
          ladder++) {
-        if (!wm_claim_concerns(claim, ladder)) {
+        if (!wm_claim_concerns(claim, ladder) || wm_claim_is_settled_by(claim, ladder) != settled ||
+            !wm_claim_fits(claim, wm_claim_params(claim, ladder))) {
             continue;
         }
-        present = true;
         const double figure = wm_claim_measure(claim, ladder);
-        if (wm_claim_fits(claim, &ladder->rows[0]->params) && !isnan(figure) && !(figure <= best)) {
-            strongest = ladder;
-            best = figure;
+        if (isnan(figure)) {
+            continue;
         }
+        if (found.count++ == 0 || figure > found.best) {
+            found.strongest = ladder;
+            found.best = figure;
+        }
+        found.figure += (figure - found.figure) / (double)found.count;
     }
-    if (strongest == NULL) {
-        WM_TABLE_ROW(table, claim->text,
-                     !present         ? "not run"
-                     : claim->counted ? "no such case here"
-                                      : "needs a GPU");
+    found.figure = claim->up_to ? found.best : found.figure;
+    return found;
+}
+
+static void add_absence(wm_table *table, const wm_claim *claim, const wm_ladders *ladders) {
+    bool present = false;
+    for (size_t i = 0; i < ladders->count; i++) {
+        present |= wm_claim_concerns(claim, &ladders->items[i]);
+    }
+    WM_TABLE_ROW(table, claim->text,
+                 !present         ? "not run"
+                 : claim->counted ? "no such case here"
+                                  : "needs a GPU");
+}
+
+static void add_claim(wm_table *table, const wm_claim *claim, const wm_ladders *ladders) {
+    const finding measured = find(claim, ladders, true);
+    const bool settled = measured.count > 0;
+    const finding found = settled ? measured : find(claim, ladders, false);
+    if (found.count == 0) {
+        add_absence(table, claim, ladders);
         return;
     }
-    const wm_row *row = strongest->rows[0];
     wm_table_cell(table, "%s", claim->text);
-    wm_table_cell(table, "%s", verdict_on(claim, best));
-    wm_table_cell(table, "%s", format_figure(claim, best).text);
-    wm_table_cell(table, "%s %s on %s", row->workload, wm_params_format(&row->params).text,
-                  wm_device_is_emulated(strongest->device) ? strongest->device->id
-                                                           : strongest->device->name);
+    wm_table_cell(table, "%s", settled ? verdict_on(claim, found.figure) : "needs a GPU");
+    add_figure(table, claim, found.figure, settled);
+    if (found.count > 1 && !claim->up_to) {
+        wm_table_cell(table, "the mean of %zu cases", found.count);
+        return;
+    }
+    wm_table_cell(table, "%s%s %s on %s%s", found.count > 1 ? "the best case: " : "",
+                  found.strongest->rows[0]->workload,
+                  wm_params_format(wm_claim_params(claim, found.strongest)).text,
+                  name_of(found.strongest->device),
+                  !settled && is_small(found.strongest) ? ", too small to fill a GPU" : "");
+}
+
+typedef struct {
+    double *predicted;
+    double *found;
+    size_t count;
+} pairs;
+
+static wm_status gather_pairs(wm_arena *arena, const wm_claim *claim, const wm_ladders *ladders,
+                              const char *against, pairs *all, wm_error *error) {
+    for (const wm_ladder *ladder = ladders->items; ladder < ladders->items + ladders->count;
+         ladder++) {
+        for (size_t i = 0; i < ladder->row_count && wm_claim_concerns(claim, ladder); i++) {
+            const double predicted = wm_row_metric(ladder->rows[i], claim->metric);
+            const double found = wm_row_metric(ladder->rows[i], against);
+            size_t count = all->count;
+            if (!isnan(predicted + found)) {
+                WM_PUSH(arena, all->predicted, count, error, predicted);
+                WM_PUSH(arena, all->found, all->count, error, found);
+            }
+        }
+    }
+    return WM_OK;
+}
+
+static wm_status add_correlation(wm_table *table, const wm_claim *claim, const wm_ladders *ladders,
+                                 wm_error *error) {
+    pairs all = {0};
+    WM_TRY(gather_pairs(&table->arena, claim, ladders, WM_MEASURED_L1_METRIC, &all, error));
+    const bool settled = all.count > 0;
+    if (!settled) {
+        WM_TRY(gather_pairs(&table->arena, claim, ladders, "l1_hit_rate", &all, error));
+    }
+    const wm_estimate rank = wm_rank_correlation(all.predicted, all.found, all.count);
+    if (isnan(rank.low)) {
+        add_absence(table, claim, ladders);
+        return WM_OK;
+    }
+    const char *unsure = rank.value > 0 ? "same direction" : "not reproduced";
+    wm_table_cell(table, "%s", claim->text);
+    wm_table_cell(table, "%s", !settled ? "needs a GPU" : rank.low > 0 ? "reproduced" : unsure);
+    wm_table_cell(table, "%.3f [%.3f, %.3f]", rank.value, rank.low, rank.high);
+    wm_table_cell(table, "rank correlation and its 95%% interval, n = %zu, against %s", all.count,
+                  settled ? "Nsight Compute" : "our own cache model");
+    return WM_OK;
 }
 
 wm_status wm_print_claims(FILE *stream, wm_style style, const wm_suite_claims *const *suites,
                           const wm_ladders *ladders, wm_error *error) {
     wm_table table = {0};
-    WM_TABLE_ROW(&table, "claim", "verdict", "our figure", "from our strongest case");
+    WM_TABLE_ROW(&table, "claim", "verdict", "our figure", "from");
     for (; *suites != NULL; suites++) {
         for (const wm_claim *claim = (*suites)->papers; claim->workloads != NULL; claim++) {
-            add_claim(&table, claim, ladders);
+            if (claim->figure != WM_CORRELATION) {
+                add_claim(&table, claim, ladders);
+            } else if (add_correlation(&table, claim, ladders, error) != WM_OK) {
+                wm_arena_free(&table.arena);
+                return WM_NO_MEMORY(error);
+            }
         }
     }
     WM_TRY(wm_table_print(&table, stream, style, error));
     wm_print_note(
         stream, style,
-        "Only CompactGpu is known from its full paper; the other claims come from abstracts, and "
-        "the workloads are ours. An \"up to\" claim counts as reproduced at 80%% of its figure.");
+        "Gains are over each workload's control. Only CompactGpu is known from its full "
+        "paper; the other claims come from abstracts, and the workloads are ours. A claim "
+        "is reproduced at 80%% of its figure, and never by an estimate.");
     return WM_OK;
 }
 
@@ -92,33 +190,60 @@ static const char *verdict_on_target(const wm_claim *target, const wm_ladder *la
                : "missed";
 }
 
+static void add_case(wm_table *table, const wm_claim *target, const wm_ladder *ladder,
+                     const char *verdict, double figure) {
+    wm_table_cell(table, "%s", target->workloads);
+    wm_table_cell(table, "%s", target->text);
+    wm_table_cell(table, "%s", verdict);
+    add_figure(table, target, figure, wm_claim_is_settled_by(target, ladder));
+    wm_table_cell(table, "%s on %s", wm_params_format(wm_claim_params(target, ladder)).text,
+                  name_of(ladder->device));
+}
+
+/* Of the target's own case, or of one that cannot be estimated at a GPU's size. */
+static void add_estimate(wm_table *table, const wm_claim *target, const wm_ladders *ladders) {
+    for (const wm_ladder *ladder = ladders->items; ladder < ladders->items + ladders->count;
+         ladder++) {
+        if (!wm_claim_concerns(target, ladder) || strcmp(ladder->device->id, "emu:h100") != 0) {
+            continue;
+        }
+        const double figure = wm_claim_measure(target, ladder);
+        const bool fits = wm_claim_fits(target, wm_claim_params(target, ladder));
+        if (!isnan(figure) && (fits || is_small(ladder))) {
+            add_case(table, target, ladder,
+                     fits ? "not run on a GPU" : "not run on a GPU; a smaller case", figure);
+            return;
+        }
+    }
+    WM_TABLE_ROW(table, target->workloads, target->text, "not run on a GPU");
+}
+
 static void add_target(wm_table *table, const wm_claim *target, const wm_ladders *ladders) {
-    const char *absence = "not run on a GPU";
+    bool timed = false;
+    bool judged = false;
     for (const wm_ladder *ladder = ladders->items; ladder < ladders->items + ladders->count;
          ladder++) {
         if (!wm_claim_concerns(target, ladder) || !wm_device_is_real_gpu(ladder->device)) {
             continue;
         }
         const double figure = wm_claim_measure(target, ladder);
-        absence = absence == NULL || !isnan(figure) ? NULL : "not judged: a row is missing";
+        timed = true;
+        judged |= !isnan(figure);
         if (!isnan(figure)) {
-            wm_table_cell(table, "%s", target->workloads);
-            wm_table_cell(table, "%s", target->text);
-            wm_table_cell(table, "%s", verdict_on_target(target, ladder, figure));
-            wm_table_cell(table, "%s", format_figure(target, figure).text);
-            wm_table_cell(table, "%s on %s", wm_params_format(&ladder->rows[0]->params).text,
-                          ladder->device->name);
+            add_case(table, target, ladder, verdict_on_target(target, ladder, figure), figure);
         }
     }
-    if (absence != NULL) {
-        WM_TABLE_ROW(table, target->workloads, target->text, absence);
+    if (!timed) {
+        add_estimate(table, target, ladders);
+    } else if (!judged) {
+        WM_TABLE_ROW(table, target->workloads, target->text, "not judged: a row is missing");
     }
 }
 
 wm_status wm_print_targets(FILE *stream, wm_style style, const wm_suite_claims *const *suites,
                            const wm_ladders *ladders, wm_error *error) {
     wm_table table = {0};
-    WM_TABLE_ROW(&table, "workload", "target", "verdict", "measured", "case");
+    WM_TABLE_ROW(&table, "workload", "target", "verdict", "our figure", "case");
     for (; *suites != NULL; suites++) {
         for (const wm_claim *target = (*suites)->targets; target->workloads != NULL; target++) {
             add_target(&table, target, ladders);

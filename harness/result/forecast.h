@@ -28,6 +28,9 @@ extern const char *const wm_bound_names[WM_BOUND_COUNT + 1];
 /* Two estimates whose ratio is below this cannot be told apart. */
 #define WM_TOO_CLOSE 1.1
 
+/* The share of DRAM's peak at which a plain copy is taken to run. */
+#define WM_COPY_OF_PEAK 0.9
+
 #define WM_CHECKED_ARCHITECTURES "sm_75 and sm_86, and for streams alone on sm_80, sm_89 and sm_90"
 
 /* Of some launches, one after another. Starts as {0}. */

@@ -1,9 +1,9 @@
 /* What the paper claims, and what we aim at. */
-#include "suites/registry.h"
+#include "suites/coalescing/common.h"
 
 static const wm_claim papers[] = {
-    {"coalescing/*", "Kim et al.: coalescing bears on cache use (ours: sectors saved)",
-     WM_SECTORS_SAVED, NAN, .counted = true},
+    {"coalescing/*", "Kim et al.: the static profile correlates with L1 use", WM_CORRELATION, NAN,
+     .metric = WM_STATIC_L1_METRIC},
     {0},
 };
 

@@ -1,6 +1,28 @@
 #include "suites/coalescing/common.h"
 
 #include "base/random.h"
+#include "locality/figures.h"
+
+wm_status wm_coalescing_describe(wm_trial *trial, const void *const *outputs) {
+    const wm_case *problem = trial->problem;
+    wm_job job = {.workload = problem->workload, .params = *problem->params};
+    wm_locality_case profile;
+    (void)outputs;
+    if (!wm_device_can(&trial->device->info, WM_CAN_COUNT)) {
+        return WM_OK;
+    }
+    wm_variant_set_add(&job.variants, (size_t)(trial->variant - problem->workload->variants));
+    wm_status status = wm_locality_profile(&job, &trial->device->info, problem->seed,
+                                           WM_LOCALITY_BUDGET, &profile, trial->error);
+    if (status == WM_OK && profile.rows[0].status == WM_OK) {
+        const double rate =
+            wm_locality_summarise(profile.rows[0].kernels, profile.rows[0].kernel_count)
+                .all.l1_hit_rate;
+        status = isnan(rate) ? WM_OK : wm_trial_metric(trial, WM_STATIC_L1_METRIC, rate);
+    }
+    wm_locality_free(&profile);
+    return status;
+}
 
 static bool is_read(const wm_buffer *buffer) {
     return buffer->role == WM_ROLE_IN || buffer->role == WM_ROLE_INOUT;

@@ -17,10 +17,15 @@
         .cpu_default = (cpu), .help = (text)                                                       \
     }
 
-/* The members of a workload that name its two tables. */
+#define WM_STATIC_L1_METRIC "static_l1_hit_rate"
+
+/* Where L1 hits are counted, adds what the static profile expects of them. */
+wm_status wm_coalescing_describe(wm_trial *trial, const void *const *outputs);
+
+/* The members of a workload that name its two tables, and that hook. */
 #define WM_TABLES(param_table, variant_table)                                                      \
     .params = (param_table), .param_count = WM_COUNT(param_table), .variants = (variant_table),    \
-    .variant_count = WM_COUNT(variant_table)
+    .variant_count = WM_COUNT(variant_table), .describe = wm_coalescing_describe
 
 static inline uint64_t wm_coalescing_size(const wm_case *problem) {
     return (uint64_t)wm_case_integer(problem, "size");

@@ -2,7 +2,7 @@
 #include "kernels/coalescing/transpose.h"
 
 #include "base/parallel.h"
-#include "suites/registry.h"
+#include "suites/coalescing/common.h"
 
 enum {
     IN,
@@ -122,6 +122,7 @@ static const wm_variant variants[] = {
 
 const wm_workload wm_coalescing_transpose = {
     .name = "coalescing/transpose",
+    .describe = wm_coalescing_describe,
     .control = "naive",
     .summary = "transposes a matrix of floats",
     .params = params,

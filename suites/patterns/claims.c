@@ -9,10 +9,12 @@ static const wm_claim papers[] = {
 };
 
 static const wm_claim targets[] = {
-    {"patterns/life", "21e12 cell updates a second", WM_METRIC, 21e12,
+    {"patterns/life", "38e12 cell updates a second", WM_RATE, 38e12,
      .params = "size=16384 steps=32", .metric = "cell_updates_per_s"},
-    {"patterns/blur", "85% of copy bandwidth at radius 4", WM_COPY_SHARE, 0.85,
+    {"patterns/blur", "90% of copy bandwidth at radius 4", WM_COPY_SHARE, 0.9,
      .params = "size=8192 radius=4"},
+    {"patterns/blur", "70% of copy bandwidth at radius 16", WM_COPY_SHARE, 0.7,
+     .params = "size=8192 radius=16"},
     {0},
 };
 

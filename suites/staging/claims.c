@@ -2,9 +2,9 @@
 #include "suites/registry.h"
 
 static const wm_claim papers[] = {
-    {"staging/*", "D2MA: a speed-up of up to 2.29x", WM_SPEED_UP, 1.29},
-    {"staging/*", "D2MA: 81% less time spent buffering", WM_METRIC_SAVED, 0.81,
-     .metric = "buffering_seconds"},
+    {"staging/*", "D2MA: a speed-up of up to 2.29x", WM_SPEED_UP, 1.29, .up_to = true},
+    {"staging/*", "D2MA: 81% less time spent buffering, on average", WM_EXPOSED_SAVED, 0.81,
+     .metric = "computing"},
     {0},
 };
 
@@ -12,7 +12,9 @@ static const wm_claim targets[] = {
     {"staging/stream", "85% of copy bandwidth with no compute", WM_COPY_SHARE, 0.85,
      .params = "size=524288 compute=0"},
     {"staging/convolution", "85% of copy bandwidth", WM_COPY_SHARE, 0.85, .params = "size=8192"},
-    {"staging/sgemm", "85% of cuBLAS", WM_VENDOR_SHARE, 0.85, .params = "size=4096"},
+    {"staging/sgemm", "95% of cuBLAS", WM_VENDOR_SHARE, 0.95, .params = "size=4096"},
+    {"staging/hgemm", "staging gives 1.5x", WM_SPEED_UP, 0.5, .params = "size=4096"},
+    {"staging/hgemm", "60% of cuBLAS", WM_VENDOR_SHARE, 0.6, .params = "size=4096"},
     {0},
 };
 

@@ -33,6 +33,7 @@ START_TEST(a_failure_is_retried_and_never_kept) {
     ASSERT_CONTAINS(mended.output.data, "global_load_requests 2048 2048 0%");
     ASSERT_CONTAINS(mended.output.data, "global_load_sectors 2048 8192 300%");
     ASSERT_CONTAINS(mended.output.data, "sectors_per_request 1 4 300% 4 300%");
+    ASSERT_CONTAINS(test_read(test_path("kept/measured.json")).data, "\"ncu_l1_hit_rate\": 1.0");
     ASSERT_CONTAINS(test_read(test_path("calls")).data,
                     "--replay-mode application --cache-control none");
 }

@@ -12,13 +12,17 @@ static bool has_variant(const wm_workload *workload, const char *name) {
     return found;
 }
 
-static wm_params gpu_defaults(const wm_workload *workload) {
+/* A claim's sizes are a GPU's defaults, so that a plain run judges it; only a radius may differ. */
+static wm_params gpu_defaults(const wm_workload *workload, const wm_claim *claim) {
+    const char *radius = claim->params == NULL ? NULL : strstr(claim->params, "radius=");
     wm_params params = {0};
     for (const wm_param_spec *spec = workload->params;
          spec < workload->params + workload->param_count; spec++) {
+        const bool chosen = radius != NULL && strcmp(spec->name, "radius") == 0;
         if (!spec->optional) {
-            params.items[params.count++] =
-                (wm_param){.name = spec->name, .integer = spec->gpu_default};
+            params.items[params.count++] = (wm_param){
+                .name = spec->name,
+                .integer = chosen ? strtol(strchr(radius, '=') + 1, NULL, 10) : spec->gpu_default};
         }
     }
     return params;
@@ -28,7 +32,7 @@ static void check_claim(const wm_claim *claim) {
     size_t matches = 0;
     for (wm_registry next = wm_builtin_workloads; *next != NULL; next++) {
         if (fnmatch(claim->workloads, (*next)->name, 0) == 0) {
-            const wm_params defaults = gpu_defaults(*next);
+            const wm_params defaults = gpu_defaults(*next, claim);
             matches++;
             ck_assert_msg(has_variant(*next, claim->before) && has_variant(*next, claim->after) &&
                               wm_claim_fits(claim, &defaults),

@@ -1,0 +1,85 @@
+/* `show --claims`: what is set beside each claim, and what may settle it. */
+#include "stats/correlation.h"
+#include "tests/support/runs.h"
+
+static const char *claims_of(const char *kind, const char *rows) {
+    const char *path = test_config(test_format(
+        "{'format': 'warpmark-results', 'version': 1, 'run': {}, 'devices': [{'id': 'emu:h100', "
+        "'kind': '%s', 'name': 'H100'}], 'results': [%s]}",
+        kind, rows));
+    const wm_process_result run = TEST_WARPMARK("show", path, "--claims", "--format", "markdown");
+    ASSERT_EXITS(run, 0);
+    return run.output.data;
+}
+
+static const char *row(const char *workload, const char *variant, const char *rest) {
+    return test_format("{'workload': '%s', 'params': {}, 'variant': '%s', 'baseline': 'naive', "
+                       "'control': 'load_store', 'device': 'emu:h100', 'status': 'ok', %s}",
+                       workload, variant, rest);
+}
+
+static const char *estimate(int seconds) {
+    return test_format("'estimate': {'seconds': %d, 'range': [1, 99], 'bound': 'dram', 'waves': 1, "
+                       "'params': {}, 'sampled': true, 'model': 1}",
+                       seconds);
+}
+
+static const char *timed(int seconds) {
+    return test_format("'time': {'mode': 'cold', 'rounds': [[%d], [%d], [%d], [%d], [%d], [%d]]}",
+                       seconds, seconds, seconds, seconds, seconds, seconds);
+}
+
+/* The control takes 12, of which computing takes 2. */
+static const char *staged(const char *workload, bool measured, int seconds) {
+    const char *(*time)(int) = measured ? timed : estimate;
+    const char *control =
+        test_format("%s, 'parts': {'computing': {%s}}", time(12),
+                    measured ? "'seconds': {'value': 2, 'ci95': null}" : estimate(2));
+    return test_format("%s, %s, %s", row(workload, "naive", time(60)),
+                       row(workload, "load_store", control),
+                       row(workload, "tensor", time(seconds)));
+}
+
+START_TEST(a_mean_meets_a_mean_and_only_a_measurement_settles) {
+    const char *text =
+        claims_of(_i == 1 ? "cuda" : "emu", test_format("%s, %s", staged("staging/a", _i == 1, 4),
+                                                        staged("staging/b", _i == 1, 10)));
+    ASSERT_CONTAINS(text, _i == 1 ? "2.29x | reproduced | 3.00x | the best case: staging/a"
+                                  : "2.29x | needs a GPU | ~3.00x (estimate) | the best case");
+    ASSERT_CONTAINS(text, _i == 1
+                              ? "average | same direction | 50% | the mean of 2 cases"
+                              : "average | needs a GPU | ~50% (estimate) | the mean of 2 cases");
+}
+END_TEST
+
+START_TEST(a_correlation_names_what_it_is_against) {
+    static const char *const sources[][2] = {{"l1_hit_rate", "needs a GPU | 1.000"},
+                                             {"ncu_l1_hit_rate", "reproduced | 1.000"}};
+    const char *rows = NULL;
+    for (int i = 0; i < 5; i++) {
+        const char *next = row("coalescing/a", test_format("v%d", i),
+                               test_format("'metrics': {'static_l1_hit_rate': 0.%d, '%s': 0.0%d}",
+                                           i, sources[_i][0], i));
+        rows = i == 0 ? next : test_format("%s, %s", rows, next);
+    }
+    const char *text = claims_of("emu", rows);
+    ASSERT_CONTAINS(text, sources[_i][1]);
+    ASSERT_CONTAINS(text, _i == 0 ? "n = 5, against our own cache model" : "n = 5, against Nsight");
+}
+END_TEST
+
+/* The ranks are 1 to 7, and 2, 1, 3.5, 3.5, 7, 5, 6: their products sum to 23.5 about the mean. */
+START_TEST(ranks_are_correlated_with_ties_and_an_interval) {
+    const double x[] = {1, 2, 3, 4, 5, 6, 700};
+    const double y[] = {2, 1, 3, 3, 9, 4, 5};
+    const wm_estimate rank = wm_rank_correlation(x, y, WM_COUNT(x));
+    ck_assert_double_eq_tol(rank.value, 23.5 / sqrt(28 * 27.5), 1e-12);
+    ck_assert_double_eq_tol(rank.low, 0.102, 0.002);
+    ck_assert_double_eq_tol(rank.high, 0.983, 0.002);
+    ck_assert_double_nan(wm_rank_correlation(x, y, 3).low);
+}
+END_TEST
+
+TEST_SUITE(TEST_LOOP(a_mean_meets_a_mean_and_only_a_measurement_settles, 2),
+           TEST_LOOP(a_correlation_names_what_it_is_against, 2),
+           TEST(ranks_are_correlated_with_ties_and_an_interval));
