@@ -45,10 +45,10 @@ START_TEST(a_mean_meets_a_mean_and_only_a_measurement_settles) {
         claims_of(_i == 1 ? "cuda" : "emu", test_format("%s, %s", staged("staging/a", _i == 1, 4),
                                                         staged("staging/b", _i == 1, 10)));
     ASSERT_CONTAINS(text, _i == 1 ? "2.29x | reproduced | 3.00x | the best case: staging/a"
-                                  : "2.29x | needs a GPU | ~3.00x (estimate) | the best case");
+                                  : "2.29x | needs a GPU | \\~3.00x (estimate) | the best case");
     ASSERT_CONTAINS(text, _i == 1
                               ? "average | same direction | 50% | the mean of 2 cases"
-                              : "average | needs a GPU | ~50% (estimate) | the mean of 2 cases");
+                              : "average | needs a GPU | \\~50% (estimate) | the mean of 2 cases");
 }
 END_TEST
 
