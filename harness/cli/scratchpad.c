@@ -1,6 +1,7 @@
 /* warpmark scratchpad */
 #include "base/limits.h"
 #include "cli/common.h"
+#include "cli/payoff.h"
 #include "ptx/symbol.h"
 #include "report/plan_chart.h"
 #include "report/plans.h"
@@ -8,6 +9,7 @@
 #include "scratchpad/csv.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     OLDEST_ARCH = 50,
@@ -130,9 +132,22 @@ static wm_status run(wm_invocation *call, wm_error *error) {
                 .planning = {.arena = &call->arena,
                              .error = error,
                              .path = path,
+                             .adds_barriers = wm_option_text(call, "add-barriers") != NULL,
                              .steps = lifetimes ? WM_PLAN_STEPS : WM_PLAN_KERNEL_STEPS}};
+    const bool config = wm_path_has_suffix(path, ".json");
+    for (size_t i = 0; i < call->option_count; i++) {
+        const char *name = call->options[i].name;
+        const bool barriers = strcmp(name, "add-barriers") == 0;
+        if (barriers ? lifetimes : config != (strcmp(name, "device") == 0)) {
+            return WM_FAIL(error, WM_BAD_INPUT, "--%s does not go with %s", name, path);
+        }
+    }
+    if (config) {
+        return wm_cli_judge_pass(call, error);
+    }
     if (!lifetimes && !wm_path_has_suffix(path, ".cu") && !wm_path_has_suffix(path, ".ptx")) {
-        return WM_FAIL(error, WM_BAD_INPUT, "%s: the name must end in .cu, .ptx or .csv", path);
+        return WM_FAIL(error, WM_BAD_INPUT, "%s: the name must end in .cu, .ptx, .csv or .json",
+                       path);
     }
     WM_TRY(read_options(call, &work));
     return lifetimes ? plan_lifetimes(&work) : plan_kernels(&work);
@@ -143,10 +158,12 @@ const wm_command wm_scratchpad_command = {
     .operands = "FILE",
     .least_operands = 1,
     .most_operands = 1,
-    .summary = "plan shared memory for a .cu or .ptx file, or for a .csv of lifetimes",
+    .summary = "plan shared memory for a .cu, .ptx or .csv file; for a config, say if that pays",
     .options =
         (const wm_option[]){
             {"planner", "NAME", "coloured (a slot for each colour) or packed (the default)"},
+            {"add-barriers", NULL, "add the barriers that would let more arrays share"},
+            {"device", "D[,D...]", "for a config: the emulated cards; emu:h100 by default"},
             {"out", "FILE", "write the rewritten PTX, or the CSV with an offset column"},
             {"json", NULL, "print JSON"},
             {"dot", NULL, "print the interference graph, for Graphviz"},

@@ -156,7 +156,7 @@ static wm_status assemble(const wm_case *problem, const wm_compilation *job,
     WM_TRY(wm_own_strip_probes(problem, &variant->ptx, &text));
     if (written->module.plans_scratchpad) {
         WM_TRY_AT(wm_scratchpad_rewrite(problem->arena, job->path, text, written->module.planner,
-                                        &text, error),
+                                        written->module.adds_barriers, &text, error),
                   error, "scratchpad");
     }
     if (variant->ptx.arch <= job->arch) {

@@ -126,14 +126,16 @@ static wm_status read_module(wm_arena *arena, const json_t *entry, const json_t 
     size_t index = 0;
     module->plans_scratchpad = planner != NULL;
     if (planner != NULL) {
-        WM_TRY_AT(json_is_string(planner)
-                      ? wm_suggest_choose(json_string_value(planner),
-                                          (const char *const[]){"coloured", "packed", NULL},
-                                          "planner", &index, error)
-                      : wm_json_expected("\"coloured\" or \"packed\"", planner, error),
-                  error, "scratchpad");
+        WM_TRY_AT(
+            json_is_string(planner)
+                ? wm_suggest_choose(json_string_value(planner),
+                                    (const char *const[]){"coloured", "packed", "barriers", NULL},
+                                    "planner", &index, error)
+                : wm_json_expected("\"coloured\", \"packed\" or \"barriers\"", planner, error),
+            error, "scratchpad");
     }
     module->planner = index == 0 ? WM_PLANNER_COLOURED : WM_PLANNER_PACKED;
+    module->adds_barriers = index == 2;
     return WM_OK;
 }
 

@@ -87,6 +87,7 @@ typedef struct {
     wm_recipe_binding *macros;
     size_t macro_count;
     bool plans_scratchpad;
+    bool adds_barriers;
     wm_planner planner;
 } wm_recipe_module;
 

@@ -10,6 +10,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum {
     USUAL_THREADS = 256
@@ -109,11 +110,16 @@ static wm_status print_occupancy(const wm_planning *work, const wm_kernel_plan *
     return wm_table_print(&table, stdout, WM_STYLE_PLAIN, work->error);
 }
 
-/* The notes of the analysis, and then the hints. */
+/* The barriers that were added, the notes of the analysis, and then the hints. */
 static wm_status gather_notes(const wm_planning *work, const wm_kernel_plan *plan,
                               const char ***notes, size_t *count) {
     wm_hints hints;
     WM_TRY(wm_hints_find(plan, work->planner, &hints, work->error));
+    for (size_t i = 0; i < work->barriers.count; i++) {
+        if (strcmp(work->barriers.items[i].kernel, plan->flow.kernel->name) == 0) {
+            WM_PUSH(work->arena, *notes, *count, work->error, work->barriers.items[i].text);
+        }
+    }
     for (size_t i = 0; i < plan->note_count; i++) {
         WM_PUSH(work->arena, *notes, *count, work->error, plan->notes[i]);
     }

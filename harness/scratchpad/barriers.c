@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static bool is_whole(const wm_ptx_instruction *instruction) {
+bool wm_barrier_is_whole(const wm_ptx_instruction *instruction) {
     return (instruction->opcode == WM_PTX_BAR_SYNC && instruction->operand_count == 1) ||
            (instruction->opcode == WM_PTX_BAR_RED && instruction->operand_count == 3);
 }
@@ -49,13 +49,13 @@ wm_status wm_barriers_classify(const wm_flow *flow, wm_sync **syncs) {
     WM_NEW(flow->arena, *syncs, kernel->instruction_count, flow->error);
     for (uint32_t i = 0; i < kernel->instruction_count; i++) {
         const wm_ptx_instruction *instruction = &kernel->instructions[i];
-        whole_numbers |= is_whole(instruction) ? numbers_of(instruction) : 0;
+        whole_numbers |= wm_barrier_is_whole(instruction) ? numbers_of(instruction) : 0;
     }
     for (uint32_t i = 0; i < kernel->instruction_count; i++) {
         const wm_ptx_instruction *instruction = &kernel->instructions[i];
         const bool direct = instruction->opcode == WM_PTX_CALL &&
                             instruction->operands[1].kind == WM_PTX_OPERAND_FUNCTION;
-        if (is_whole(instruction)) {
+        if (wm_barrier_is_whole(instruction)) {
             (*syncs)[i] = WM_SYNC_WHOLE;
         } else if ((numbers_of(instruction) & whole_numbers) != 0 ||
                    (instruction->form == WM_PTX_CALL && (calls_wait || !direct))) {

@@ -13,4 +13,7 @@ typedef enum {
 /* By instruction, in the flow's arena. */
 wm_status wm_barriers_classify(const wm_flow *flow, wm_sync **syncs);
 
+/* Whether it is a barrier with no count of threads. */
+bool wm_barrier_is_whole(const wm_ptx_instruction *instruction);
+
 #endif

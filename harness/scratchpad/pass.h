@@ -12,6 +12,7 @@ typedef enum {
 /* Rewrites every kernel that gains, and keeps the line numbers. The result lives in the arena.
  * WM_BAD_INPUT names `name` and the line of PTX that does not parse. */
 wm_status wm_scratchpad_rewrite(wm_arena *arena, const char *name, const char *ptx,
-                                wm_planner planner, const char **rewritten, wm_error *error);
+                                wm_planner planner, bool adds_barriers, const char **rewritten,
+                                wm_error *error);
 
 #endif

@@ -9,6 +9,10 @@ static wm_status plan_for(wm_planning *work, uint32_t arch) {
     const char *ptx = NULL;
     WM_TRY(wm_compile_file(work->arena, work->path, arch, work->flags, &ptx, work->error));
     WM_TRY(wm_ptx_parse(work->arena, work->path, ptx, &work->module, work->error));
+    if (work->adds_barriers) {
+        WM_TRY(wm_barriers_insert(work->arena, &work->module, work->planner, work->steps,
+                                  &work->barriers, work->error));
+    }
     WM_TRY(wm_kernel_plans_make(work->arena, &work->module, work->planner, work->steps,
                                 &work->kernels, work->error));
     return wm_rewrite_module(work->arena, &work->module, &work->kernels, &work->rewritten,

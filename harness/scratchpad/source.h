@@ -2,6 +2,7 @@
 #ifndef WM_SCRATCHPAD_SOURCE_H
 #define WM_SCRATCHPAD_SOURCE_H
 
+#include "scratchpad/insert.h"
 #include "scratchpad/rewrite.h"
 
 typedef struct {
@@ -12,9 +13,11 @@ typedef struct {
     uint64_t steps;
     uint64_t arch; /* 0: the oldest that takes the file */
     const char **flags;
+    bool adds_barriers;
 
     /* Set by wm_plan_source. */
     wm_ptx_module module;
+    wm_barrier_notes barriers;
     wm_kernel_plans kernels;
     const char *rewritten;
 } wm_planning;

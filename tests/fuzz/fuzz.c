@@ -57,7 +57,8 @@ static void fuzz_ptx(wm_arena *arena, wm_bytes text, wm_error *error) {
             &(wm_emu_options){.tolerated = text.size % 2 * 15, .block_instruction_limit = 5000},
             &emu, error) == WM_OK) {
         run_kernels(arena, emu, &ptx, error);
-        wm_scratchpad_rewrite(arena, "fuzz", text.data, WM_PLANNER_COLOURED, &rewritten, error);
+        wm_scratchpad_rewrite(arena, "fuzz", text.data, WM_PLANNER_COLOURED, true, &rewritten,
+                              error);
     }
     wm_emu_destroy(emu);
 }

@@ -1,4 +1,5 @@
 #include "scratchpad/hints.h"
+#include "scratchpad/insert.h"
 #include "scratchpad/rewrite.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
@@ -122,8 +123,8 @@ END_TEST
 static const char *rewritten(const char *text) {
     const char *result = NULL;
     wm_error error;
-    ASSERT_OK(
-        wm_scratchpad_rewrite(test_arena(), "k.ptx", text, WM_PLANNER_COLOURED, &result, &error));
+    ASSERT_OK(wm_scratchpad_rewrite(test_arena(), "k.ptx", text, WM_PLANNER_COLOURED, false,
+                                    &result, &error));
     return result;
 }
 
@@ -177,7 +178,38 @@ START_TEST(points_out_a_barrier_that_would_help) {
 }
 END_TEST
 
-TEST_SUITE(TEST_LOOP(shares_only_what_is_proved_apart, WM_COUNT(cases)),
+static const struct {
+    const char *body;
+    const char *note; /* NULL for none */
+    const char *text; /* NULL where the kernel must stay as it is */
+} insertions[] = {
+    {PUT(a) BAR GET(a) USE(b), "from 2048 to 1024 bytes", GET(a) "bar.sync 0; " PUT(b)},
+    {PUT(a) BAR GET(a) "HERE: @%some " USE(b), "use of b", "HERE: bar.sync 0; @%some st"},
+    {IF(some, USE(a) USE(b), "")},
+    {PUT(a) BAR GET(a) USE(b) GET(a)},
+    {USE(a) IF(some, "bar.sync 1, 64;\n", "") USE(b), "no barrier is added"},
+    {LOOP(p, "ld.volatile.global.u32 %x, [%g]; setp.eq.u32 %p, %x, 0;\n") BAR USE(a) USE(b),
+     "no barrier is added"},
+};
+
+START_TEST(adds_a_barrier_only_where_it_is_safe_and_saves) {
+    const char *text = source_of(insertions[_i].body);
+    wm_ptx_module module;
+    wm_barrier_notes notes;
+    wm_error error;
+    ASSERT_OK(wm_ptx_parse(test_arena(), "k.ptx", text, &module, &error));
+    ASSERT_OK(wm_barriers_insert(test_arena(), &module, WM_PLANNER_PACKED, WM_PLAN_KERNEL_STEPS,
+                                 &notes, &error));
+    ck_assert_uint_eq(notes.count, insertions[_i].note != NULL);
+    if (notes.count > 0) {
+        ASSERT_CONTAINS(notes.items[0].text, insertions[_i].note);
+    }
+    ASSERT_CONTAINS(module.text, insertions[_i].text == NULL ? text : insertions[_i].text);
+}
+END_TEST
+
+TEST_SUITE(TEST_LOOP(adds_a_barrier_only_where_it_is_safe_and_saves, WM_COUNT(insertions)),
+           TEST_LOOP(shares_only_what_is_proved_apart, WM_COUNT(cases)),
            TEST(rewrites_only_a_kernel_that_gains),
            TEST(an_array_that_a_function_names_keeps_its_storage),
            TEST(arrays_past_the_limit_keep_their_storage),

@@ -1,6 +1,5 @@
 #include "compile/assemble.h"
-#include "tests/support/files.h"
-#include "tests/support/suite.h"
+#include "tests/support/runs.h"
 
 /* Each array is filled from the one before, so two are in use at a time. */
 static const char chain[] = "extern \"C\" __global__ void chain(float *data) {\n"
@@ -29,19 +28,42 @@ START_TEST(brings_a_kernel_within_what_ptxas_accepts) {
 }
 END_TEST
 
-START_TEST(names_the_line_that_needs_a_barrier) {
-    const char *path =
-        test_write("two.cu", "__global__ void two(float *data) {\n"
-                             "    __shared__ float a[256], b[256];\n"
-                             "    a[threadIdx.x] = data[threadIdx.x]; __syncthreads();\n"
-                             "    const float value = a[threadIdx.x ^ 1];\n"
-                             "    b[threadIdx.x] = value; __syncthreads();\n"
-                             "    data[threadIdx.x] = b[threadIdx.x ^ 2];\n}\n");
-    const wm_process_result result = TEST_WARPMARK("scratchpad", path, "--json");
+static const char two[] = "__global__ void two(float *data) {\n"
+                          "    __shared__ float a[4096], b[4096]; data += 32 * blockIdx.x;\n"
+                          "    a[threadIdx.x] = data[threadIdx.x]; __syncthreads();\n"
+                          "    const float value = a[threadIdx.x ^ 1];\n"
+                          "    b[threadIdx.x] = value; __syncthreads();\n"
+                          "    data[threadIdx.x] = b[threadIdx.x ^ 2];\n}\n";
+
+START_TEST(names_the_line_that_needs_a_barrier_and_adds_it_on_request) {
+    const char *path = test_write("two.cu", two);
+    wm_process_result result = TEST_WARPMARK("scratchpad", path, "--json");
     ASSERT_EXITS(result, 0);
     ASSERT_CONTAINS(
         result.output.data,
-        "two.cu:5: one more barrier before this use of b would bring the kernel to 1024 bytes");
+        "two.cu:5: one more barrier before this use of b would bring the kernel to 16384 bytes");
+    result = TEST_WARPMARK("scratchpad", path, "--json", "--add-barriers", "--out",
+                           test_path("two.ptx"));
+    ASSERT_EXITS(result, 0);
+    ASSERT_CONTAINS(result.output.data, "two.cu:5: added a barrier before this use of b");
+    ASSERT_CONTAINS(test_read(test_path("two.ptx")).data, "shared_arena[16384]");
+}
+END_TEST
+
+/* Blocks of one warp wait for memory, so twice as many on an SM pay, unless there are too few. */
+START_TEST(says_from_the_estimate_whether_the_barrier_pays) {
+    test_write("two.cu", two);
+    const char *config = test_config(
+        "{'benchmarks': [{'workload': 'mine/two', 'source': 'two.cu', 'params': {'n': [8, 2048]}, "
+        "'buffers': {'data': {'type': 'f32', 'count': '32*n', 'role': 'inout', 'fill': 'normal'}}, "
+        "'variants': [{'name': 'v', 'kernel': 'two', 'grid': ['n'], 'block': [32], 'args': "
+        "['data']}]}]}");
+    const wm_process_result result = TEST_WARPMARK("scratchpad", config, "--device", "emu:t4");
+    ASSERT_EXITS(result, 0);
+    ASSERT_CONTAINS(result.output.data, " saves no memory\n");
+    const char *few = strstr(result.output.data, " too close to tell\n");
+    ck_assert_ptr_nonnull(few);
+    ASSERT_CONTAINS(few, " pays\n");
 }
 END_TEST
 
@@ -81,11 +103,15 @@ START_TEST(refuses_bad_usage) {
     ASSERT_EXITS(TEST_WARPMARK("scratchpad", test_write("broken.ptx", ".version 8.0\n}")), 2);
     ASSERT_EXITS(TEST_WARPMARK("scratchpad", test_write("notes.txt", "")), 2);
     ASSERT_EXITS(TEST_WARPMARK("scratchpad", lifetimes(), "--planner", "best"), 2);
+    ASSERT_EXITS(TEST_WARPMARK("scratchpad", lifetimes(), "--add-barriers"), 2);
+    ASSERT_EXITS(TEST_WARPMARK("scratchpad", "configs/full.json"), 2);
     ASSERT_EXITS(TEST_WARPMARK("scratchpad", lifetimes(), "--out", test_path("in.csv")), 2);
     ASSERT_EXITS(TEST_WARPMARK("scratchpad", lifetimes(), "--out", test_path("in.csv/out.csv")), 2);
 }
 END_TEST
 
 TEST_SUITE(TEST(brings_a_kernel_within_what_ptxas_accepts),
-           TEST_LOOP(prints_json_for_each_planner, 2), TEST(names_the_line_that_needs_a_barrier),
-           TEST(prints_the_graph), TEST(refuses_bad_usage));
+           TEST_LOOP(prints_json_for_each_planner, 2),
+           TEST(names_the_line_that_needs_a_barrier_and_adds_it_on_request),
+           TEST(says_from_the_estimate_whether_the_barrier_pays), TEST(prints_the_graph),
+           TEST(refuses_bad_usage));

@@ -221,6 +221,9 @@ static wm_status interpret(wm_config *config, wm_registry registry, const wm_ove
     WM_NEW(&config->arena, config->builds, 1, error);
     config->builds->listener = overrides->listener;
     WM_TRY(read_tolerated(&state));
+    if (overrides->edit != NULL) {
+        WM_TRY_AT(overrides->edit(config->document, error), error, "%s", config->name);
+    }
     WM_TRY_AT(read_document(&state), error, "%s", config->name);
     if (config->benchmark_count == 0) {
         wm_error_set(error, "--filter \"%s\" matches no workload of %s", overrides->filter,

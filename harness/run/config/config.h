@@ -46,6 +46,7 @@ typedef struct {
     bool has_seed;
     uint64_t seed;
     wm_build_listener listener;
+    wm_status (*edit)(json_t *document, wm_error *error); /* before it is read; may be NULL */
 } wm_overrides;
 
 typedef struct {

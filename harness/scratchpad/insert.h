@@ -1,0 +1,23 @@
+/* Adds the barriers that hints.h points out. */
+#ifndef WM_SCRATCHPAD_INSERT_H
+#define WM_SCRATCHPAD_INSERT_H
+
+#include "scratchpad/kernel.h"
+
+/* What was done to a kernel, or why nothing was. */
+typedef struct {
+    const char *kernel;
+    const char *text;
+} wm_barrier_note;
+
+typedef struct {
+    wm_barrier_note *items;
+    size_t count;
+} wm_barrier_notes;
+
+/* Replaces the module by one in which each kernel has up to WM_MOST_HINTS more barriers, each of
+ * which makes its plan smaller. Line numbers stay. Everything lives in the arena. */
+wm_status wm_barriers_insert(wm_arena *arena, wm_ptx_module *module, wm_planner planner,
+                             uint64_t steps, wm_barrier_notes *notes, wm_error *error);
+
+#endif
