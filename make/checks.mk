@@ -15,7 +15,7 @@ planted-faults: test-programs ## break the code in each listed way, and expect a
 test-slurm: test-programs ## try ci/slurm.sh on a one-node Slurm; needs root and slurm-wlm
 	BUILD=$(BUILD) tests/slurm/run.sh
 
-speed: $(BUILD)/warpmark ## benchmark the emulator beside cachegrind, compare and locality
+speed: $(BUILD)/warpmark ## benchmark the emulator beside cachegrind, compare, locality, programs and tuning
 	tests/benchmarks/speed.sh $(BUILD)/warpmark
 
 $(BUILD)/fuzzer: $(BUILD)/obj/tests/fuzz/fuzz.o $(KERNEL_BUILD)/common/timing.image.o $(BUILD)/libwarpmark.a

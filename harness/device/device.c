@@ -242,6 +242,21 @@ wm_status wm_device_tensor_map(wm_device *device, const wm_tensor *tensor, wm_te
     return device->ops->make_tensor_map(device, tensor, map, error);
 }
 
+wm_status wm_device_add_texture(wm_device *device, const wm_texture *texture, uint64_t *handle,
+                                wm_error *error) {
+    return device->ops->add_texture(device, texture, handle, error);
+}
+
+wm_status wm_device_refresh_texture(wm_device *device, uint64_t handle, wm_error *error) {
+    return device->ops->refresh_texture == NULL
+               ? WM_OK
+               : device->ops->refresh_texture(device, handle, error);
+}
+
+wm_status wm_device_remove_texture(wm_device *device, uint64_t handle, wm_error *error) {
+    return device->ops->remove_texture(device, handle, error);
+}
+
 wm_status wm_device_measure(wm_device *device, const wm_work *work, wm_sample *sample,
                             wm_error *error) {
     return device->ops->measure(device, work, sample, error);

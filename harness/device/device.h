@@ -6,6 +6,7 @@
 #include "card/occupancy.h"
 #include "card/shape.h"
 #include "card/tensor.h"
+#include "card/texture.h"
 #include "device/image.h"
 #include "device/info.h"
 #include "model/demand.h"
@@ -196,6 +197,13 @@ wm_status wm_device_borrow(wm_device *device, const char *name, void *memory, ui
 wm_status wm_device_release(wm_device *device, wm_address address, wm_error *error);
 wm_status wm_device_tensor_map(wm_device *device, const wm_tensor *tensor, wm_tensor_map *map,
                                wm_error *error);
+
+/* A texture object, until it is removed or the case ends. One of an array must be refreshed after
+ * its memory is written. */
+wm_status wm_device_add_texture(wm_device *device, const wm_texture *texture, uint64_t *handle,
+                                wm_error *error);
+wm_status wm_device_refresh_texture(wm_device *device, uint64_t handle, wm_error *error);
+wm_status wm_device_remove_texture(wm_device *device, uint64_t handle, wm_error *error);
 
 wm_status wm_device_measure(wm_device *device, const wm_work *work, wm_sample *sample,
                             wm_error *error);

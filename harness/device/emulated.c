@@ -245,6 +245,17 @@ static wm_status make_tensor_map(wm_device *device, const wm_tensor *tensor, wm_
     return wm_emu_encode_tensor(tensor, map, error);
 }
 
+static wm_status add_texture(wm_device *device, const wm_texture *texture, uint64_t *handle,
+                             wm_error *error) {
+    return wm_emu_add_texture(own(device)->emu, texture, handle, error);
+}
+
+static wm_status remove_texture(wm_device *device, uint64_t handle, wm_error *error) {
+    return wm_emu_remove_texture(own(device)->emu, handle)
+               ? WM_OK
+               : WM_FAIL(error, WM_BAD_INPUT, "no texture has that handle");
+}
+
 static wm_status measure(wm_device *device, const wm_work *work, wm_sample *sample,
                          wm_error *error) {
     emu_device *self = own(device);
@@ -290,6 +301,8 @@ wm_status wm_emu_device_open(const wm_device_info *info, wm_device **device, wm_
         .find_variable = find_variable,
         .launch = launch,
         .make_tensor_map = make_tensor_map,
+        .add_texture = add_texture,
+        .remove_texture = remove_texture,
         .measure = measure,
         .enter_phase = enter_phase,
     };

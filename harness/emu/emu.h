@@ -4,6 +4,7 @@
 
 #include "card/shape.h"
 #include "card/tensor.h"
+#include "card/texture.h"
 #include "card/traffic.h"
 #include "ptx/module.h"
 #include "result/figures.h"
@@ -149,5 +150,11 @@ wm_status wm_emu_launch_block(wm_emu_kernel *kernel, const wm_shape *shape,
 void wm_emu_flush_caches(wm_emu *emu);
 
 wm_status wm_emu_encode_tensor(const wm_tensor *tensor, wm_tensor_map *map, wm_error *error);
+
+/* An array is read as the pitched memory that it is. The second is false if there is no such one.
+ */
+wm_status wm_emu_add_texture(wm_emu *emu, const wm_texture *texture, uint64_t *handle,
+                             wm_error *error);
+bool wm_emu_remove_texture(wm_emu *emu, uint64_t handle);
 
 #endif

@@ -32,6 +32,9 @@ wm_control wm_run_load(wm_warp *warp, const wm_op *op, uint32_t mask);
 wm_control wm_run_store(wm_warp *warp, const wm_op *op, uint32_t mask);
 wm_control wm_run_atomic(wm_warp *warp, const wm_op *op, uint32_t mask);
 
+/* texture.c: in[0] is the object, and `detail` coordinates follow. */
+wm_control wm_run_texture(wm_warp *warp, const wm_op *op, uint32_t mask);
+
 /* dense.c: loads and stores, with a quick way through for the usual cases. */
 wm_handler wm_dense_handler(const wm_op *op, bool wide);
 

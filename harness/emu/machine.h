@@ -54,6 +54,8 @@ struct wm_emu {
     bool wide;      /* the CPU has AVX2 and FMA */
     uint64_t launches;
     wm_heap heap;
+    wm_texture *textures; /* by handle - 1; a free place has no width */
+    size_t texture_count;
     wm_region regions[WM_WINDOW_COUNT];
 };
 

@@ -4,7 +4,8 @@
 
 const wm_ptx_operand *wm_global_operand(const wm_ptx_instruction *instruction) {
     const wm_ptx_access *access = wm_ptx_global_access(instruction);
-    return access == NULL || instruction->opcode == WM_PTX_UNKNOWN
+    return access == NULL || instruction->opcode == WM_PTX_UNKNOWN ||
+                   wm_ptx_class_of(instruction) == WM_PTX_CLASS_OPAQUE
                ? NULL
                : &instruction->operands[access->operand];
 }

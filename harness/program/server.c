@@ -58,6 +58,28 @@ static wm_status serve_noticed(wm_server *server, const wm_wire_request *request
     return WM_OK;
 }
 
+static wm_status serve_texture(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    wm_texture texture;
+    uint64_t handle = 0;
+    WM_TRY(wm_server_receive(server, request, error));
+    memcpy(&texture, server->piece, sizeof texture);
+    if (request->payload != sizeof texture || texture.kind > WM_TEXEL_REAL ||
+        texture.channels - 1 >= 4 || texture.channel_bytes - 1 >= 4 || texture.width > UINT32_MAX ||
+        texture.height > UINT32_MAX) {
+        return wm_server_garbled(error);
+    }
+    WM_TRY(wm_device_add_texture(server->device, &texture, &handle, error));
+    return wm_server_answer(server, handle);
+}
+
+static wm_status serve_refresh(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    return wm_device_refresh_texture(server->device, request->subject, error);
+}
+
+static wm_status serve_forget(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    return wm_device_remove_texture(server->device, request->subject, error);
+}
+
 static wm_status serve(wm_server *server, wm_error *error) {
     static wm_request_handler *const handlers[WM_WIRE_OPERATIONS] = {
         [WM_WIRE_CARD] = serve_card,
@@ -75,7 +97,10 @@ static wm_status serve(wm_server *server, wm_error *error) {
         [WM_WIRE_OCCUPANCY] = wm_serve_occupancy,
         [WM_WIRE_ADMIT] = wm_serve_admit,
         [WM_WIRE_LAUNCH] = wm_serve_launch,
-        [WM_WIRE_NOTICED] = serve_noticed};
+        [WM_WIRE_NOTICED] = serve_noticed,
+        [WM_WIRE_TEXTURE] = serve_texture,
+        [WM_WIRE_REFRESH] = serve_refresh,
+        [WM_WIRE_FORGET] = serve_forget};
     for (;;) {
         wm_wire_request request;
         bool more = false;

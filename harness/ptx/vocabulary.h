@@ -45,6 +45,7 @@ typedef enum {
     WM_PTX_UNIT_HINT,
     WM_PTX_UNIT_MATRIX,        /* on fragments in registers */
     WM_PTX_UNIT_MATRIX_ACCESS, /* between fragments and memory */
+    WM_PTX_UNIT_TEXTURE,
     WM_PTX_UNIT_COUNT
 } wm_ptx_unit;
 

@@ -10,6 +10,11 @@ for program in bin/warpmark lib/warpmark/instructions; do
     [[ ! -s $work/outside ]] || fail "$program needs $(cat "$work/outside")"
 done
 
+# The runtime library for users' programs travels inside it.
+lu=$PWD/tests/program/lu.cu
+(cd "$work" && WARPMARK_CACHE=$work/cache "$root/bin/warpmark" run "$lu" --device emu:h100 &>log)
+contains "$work/log" '1 rows: 1 ok'
+
 # These two run the program and print what the real tools would, with made-up counters.
 mkdir "$work/tools"
 cat >"$work/tools/compute-sanitizer" <<'END'

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The harness's own speed: the emulator beside cachegrind, `compare` and `locality`. Each figure is
-# the least CPU time of three whole runs. Usage: speed.sh WARPMARK
+# The harness's own speed: the emulator beside cachegrind, `compare`, `locality`, programs and tuning.
+# Each figure is the least CPU time of three whole runs. Usage: speed.sh WARPMARK
 set -euo pipefail
 export LC_ALL=C TIMEFORMAT='%U %S'
 warpmark=$1
@@ -46,3 +46,26 @@ large=$(seconds "$warpmark" compare "$work/10000.json" "$work/10000.json")
 judge "compare of 10,000 rows a side, seconds" "$large" 1 5
 judge "the same over 1,000 rows, $small s" "$large" "$small" 15
 judge "locality of 2^30 threads, seconds" "$(seconds "$warpmark" locality --filter coalescing/transpose --set size=32768)" 1 1
+
+# launches COUNT ELEMENTS VARIANT
+launches() {
+    cat >"$work/launches.json" <<END
+{"benchmarks": [{"workload": "benchmark/launches", "source": "$here/programs.cu", "params": {"n": $2},
+  "buffers": {"x": {"type": "f32", "count": "n", "role": "inout"}},
+  "variants": [{"name": "v", "kernel": "step", "args": ["x", "n"], "repeat": $1, $3}]}]}
+END
+    "$warpmark" run "$work/launches.json" --device emu:h100 --out "$work/out.json"
+}
+program() {
+    "$warpmark" run "$here/programs.cu" --device emu:h100 --out "$work/out.json" -- "$2" "$1"
+}
+for size in '100 1048576' '10000 256'; do
+    read -r count elements <<<"$size"
+    whole=$(seconds program "$count" "$elements")
+    listed=$(seconds launches "$count" "$elements" '"grid": "ceil_div(n, 256)", "block": 256')
+    judge "a program's $count launches of $elements threads, $whole s, over a config's, $listed s" "$whole" "$listed" 1.2
+done
+judge "a program's 10,000 small launches, seconds" "$whole" 1 10
+space="\"tune\": {\"threads\": [$(seq -s , 32 32 800)], \"spare\": [$(seq -s , 0 7)]}"
+judge "200 tuning points of 2^18 elements, seconds" \
+    "$(seconds launches 1 262144 "$space, \"grid\": \"ceil_div(n, threads) + spare\", \"block\": \"threads\"")" 1 60

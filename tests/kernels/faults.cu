@@ -92,3 +92,7 @@ KERNEL(overflows_stack) {
 KERNEL(uses_texture) {
     out[0] = tex1Dfetch<unsigned>(cudaTextureObject_t(n), 0);
 }
+
+KERNEL(uses_volume) {
+    out[0] = tex3D<unsigned>(cudaTextureObject_t(n), 0, 0, 0);
+}

@@ -25,6 +25,7 @@ static const struct {
     {{FOLDER "stencil.cu"}, "flow", 5},
     {{FOLDER "cooperative.cu"}, "sum_of_blocks", 1},
     {{FOLDER "manners.cu"}, "greet", 1},
+    {{FOLDER "textures.cu"}, "sample", 14},
     {{FOLDER "sort.cu"}, "DeviceRadixSortOnesweepKernel<...>", 4},
 };
 

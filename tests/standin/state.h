@@ -34,6 +34,11 @@ struct CUfunc_st {
     bool launched;
 };
 
+struct CUarray_st {
+    CUcontext context;
+    wm_texture memory;
+};
+
 struct CUevent_st {
     CUcontext context;
     double time;

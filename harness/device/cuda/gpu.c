@@ -18,6 +18,7 @@ static void end_case(wm_device *device) {
     if (!device->lost && gpu->stream != NULL) {
         wm_gpu_wait(gpu, &ignored);
     }
+    wm_gpu_end_textures(gpu);
     for (size_t i = 0; i < gpu->allocation_count && !device->lost; i++) {
         gpu->driver.MemFree(gpu->allocations[i]);
     }
@@ -244,6 +245,9 @@ wm_status wm_cuda_device_open(const wm_device_info *info, wm_device **device, wm
         .find_variable = find_variable,
         .launch = launch,
         .make_tensor_map = make_tensor_map,
+        .add_texture = wm_gpu_add_texture,
+        .refresh_texture = wm_gpu_refresh_texture,
+        .remove_texture = wm_gpu_remove_texture,
         .measure = wm_gpu_measure,
         .enter_phase = wm_gpu_enter_phase,
         .time_copy = wm_gpu_time_copy,

@@ -33,6 +33,12 @@ typedef struct {
 } wm_gpu_timer;
 
 typedef struct {
+    wm_texture texture;
+    CUtexObject object;
+    CUarray array; /* or NULL */
+} wm_gpu_texture;
+
+typedef struct {
     wm_device device;
     wm_driver driver;
     CUdevice handle;
@@ -45,6 +51,8 @@ typedef struct {
     size_t allocation_count;
     CUmodule *modules;
     size_t module_count;
+    wm_gpu_texture *textures;
+    size_t texture_count;
 } wm_gpu;
 
 static inline wm_status wm_gpu_check(wm_gpu *gpu, CUresult result, const char *call,
@@ -55,6 +63,13 @@ static inline wm_status wm_gpu_check(wm_gpu *gpu, CUresult result, const char *c
 
 #define WM_GPU_CALL(gpu, error, name, ...)                                                         \
     wm_gpu_check(gpu, (gpu)->driver.name(__VA_ARGS__), "cu" #name, error)
+
+/* textures.c */
+wm_status wm_gpu_add_texture(wm_device *device, const wm_texture *texture, uint64_t *handle,
+                             wm_error *error);
+wm_status wm_gpu_refresh_texture(wm_device *device, uint64_t handle, wm_error *error);
+wm_status wm_gpu_remove_texture(wm_device *device, uint64_t handle, wm_error *error);
+void wm_gpu_end_textures(wm_gpu *gpu);
 
 /* timer.c. Unless the device is untimed, opening also measures a copy and the empty kernel. */
 wm_status wm_gpu_timer_open(wm_gpu *gpu, wm_error *error);

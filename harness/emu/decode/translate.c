@@ -20,9 +20,9 @@ static const char *feature_of(const char *text, size_t length) {
                                               {"sust.", "surfaces"},
                                               {"sured.", "surfaces"},
                                               {"suq.", "surfaces"},
-                                              {"tex.", "textures"},
-                                              {"tld4.", "textures"},
-                                              {"txq.", "textures"},
+                                              {"tex.", "textures of other kinds"},
+                                              {"tld4.", "gathers from textures"},
+                                              {"txq.", "queries of textures"},
                                               {"mma.sp", "sparse products"},
                                               {"cudaCDP", "dynamic parallelism"},
                                               {"cudaLaunchDevice", "dynamic parallelism"},
@@ -323,6 +323,23 @@ static wm_status translate_matrix_access(wm_decoder *decoder, wm_op *op) {
     return WM_OK;
 }
 
+static wm_status translate_texture(wm_decoder *decoder, wm_op *op) {
+    const wm_ptx_instruction *fetch = op->source;
+    const wm_ptx_operand *place = &fetch->operands[1];
+    op->detail = WM_PTX_HAS(fetch, D1) ? 1 : WM_PTX_HAS(fetch, D2) ? 2 : 0;
+    if (op->detail == 0 || place->count < op->detail || place->kind != WM_PTX_OPERAND_REGISTER ||
+        op->out_count != WM_VECTOR_ELEMENTS || wm_ptx_bits(fetch->types[0]) != 32 ||
+        wm_ptx_bits(fetch->types[1]) != 32) {
+        return refuse(decoder, fetch);
+    }
+    op->run = wm_run_texture;
+    WM_TRY(take_results(decoder, op));
+    for (uint32_t side = 0; side < op->detail; side++) {
+        WM_TRY(slot_of(decoder, op, &place->items[side], fetch->types[1], &op->in[1 + side]));
+    }
+    return take_address(decoder, op, place);
+}
+
 /* Arguments and results are variables in the frame, or registers; arguments also literals. */
 static wm_status take_actuals(wm_decoder *decoder, wm_op *op, const wm_ptx_operand *list,
                               wm_slot *slots) {
@@ -434,6 +451,8 @@ wm_status wm_decoder_translate(wm_decoder *decoder, const wm_ptx_instruction *in
         return translate_product(decoder, op);
     case WM_PTX_UNIT_MATRIX_ACCESS:
         return translate_matrix_access(decoder, op);
+    case WM_PTX_UNIT_TEXTURE:
+        return translate_texture(decoder, op);
     case WM_PTX_UNIT_HINT:
         op->run = wm_run_hint;
         return WM_OK;
