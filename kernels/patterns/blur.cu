@@ -331,13 +331,22 @@ struct row_batch {
     float4 halo;
 
     __device__ void load(const float *in, int left, int top, const blur_image &image) {
+        const int halo_x = left + (halo_column - HALO) * BLUR_VECTOR;
+        if (image.width % BLUR_VECTOR == 0 && left + BLUR_FUSED_WIDTH <= image.width && top >= 0 &&
+            top + ROWS <= image.height) {
+            const float *row = row_at(in, top, image) + left;
 #pragma unroll
-        for (int i = 0; i < ROWS; i++) {
-            own[i] = load_vector(in, left + threadIdx.x * BLUR_VECTOR, top + i, image);
+            for (int i = 0; i < ROWS; i++, row += image.width) {
+                own[i] = reinterpret_cast<const float4 *>(row)[threadIdx.x];
+            }
+        } else {
+#pragma unroll
+            for (int i = 0; i < ROWS; i++) {
+                own[i] = load_vector(in, left + threadIdx.x * BLUR_VECTOR, top + i, image);
+            }
         }
         if (halo_row < ROWS) {
-            halo =
-                load_vector(in, left + (halo_column - HALO) * BLUR_VECTOR, top + halo_row, image);
+            halo = load_vector(in, halo_x, top + halo_row, image);
         }
     }
 
@@ -370,6 +379,10 @@ __device__ void blur_streaming(float *__restrict__ out, const float *__restrict_
     }
     float pending[2 * REACH + 1][BLUR_VECTOR] = {};
     batch next;
+    // Most lanes store whole vectors, and need no other test than the row's.
+    const int x = left + threadIdx.x * BLUR_VECTOR;
+    const bool whole = image.width % BLUR_VECTOR == 0 && x < image.width;
+    float *target = row_at(out, top, image) + x;
     // The first turn only loads.
 #pragma unroll 1
     for (int first = top - REACH - batch::ROWS; first < bottom + REACH; first += batch::ROWS) {
@@ -387,15 +400,22 @@ __device__ void blur_streaming(float *__restrict__ out, const float *__restrict_
 #pragma unroll
             for (int tap = 0; tap <= 2 * REACH; tap++) {
 #pragma unroll
-                for (int x = 0; x < BLUR_VECTOR; x++) {
+                for (int j = 0; j < BLUR_VECTOR; j++) {
                     const float term = weight(abs(tap - REACH));
-                    pending[tap][x] = tap == 2 * REACH ? term * across[x]
-                                                       : fmaf(term, across[x], pending[tap + 1][x]);
+                    pending[tap][j] = tap == 2 * REACH ? term * across[j]
+                                                       : fmaf(term, across[j], pending[tap + 1][j]);
                 }
             }
             const int y = first + i - REACH;
-            if (y >= top && y < bottom) {
-                store_vector(out, left + threadIdx.x * BLUR_VECTOR, y, pending[0], image);
+            if (unsigned(y - top) >= unsigned(bottom - top)) {
+                continue;
+            }
+            if (whole) {
+                __stcs(reinterpret_cast<float4 *>(target),
+                       make_float4(pending[0][0], pending[0][1], pending[0][2], pending[0][3]));
+                target += image.width;
+            } else {
+                store_vector(out, x, y, pending[0], image);
             }
         }
     }

@@ -71,22 +71,29 @@ __device__ inline band_row join(band_row row, const band_row &sequel) {
 __device__ inline void load_strip(band_row (&rows)[LIFE_BAND_ROWS], const uint4 *in, unsigned band,
                                   int top, const life_board &board) {
     unsigned y = wrap<LIFE_PANEL_STEPS>(top, board.height);
+    const unsigned first_y = y;
+#pragma unroll
+    for (band_row &row : rows) {
+        row = load_row(in, band, y, board);
+        y = after(y, board.height);
+    }
+    y = first_y;
     if (band + 1 < count_bands(board)) {
 #pragma unroll
         for (band_row &row : rows) {
-            row = join(load_row(in, band, y, board), load_row(in, band + 1, y, board));
+            row = join(row, load_row(in, band + 1, y, board));
             y = after(y, board.height);
         }
         return;
     }
-    // Unrolled, the seam's loads would spill. So each row enters last, and the others move up.
+    // Unrolled, the seam's loads would spill. So the rows take turns to be the first.
 #pragma unroll 1
     for (unsigned turn = 0; turn < LIFE_BAND_ROWS; turn++, y = after(y, board.height)) {
+        const band_row joined = join(rows[0], load_seam(in, y, board));
 #pragma unroll
-        for (unsigned i = 0; i + 1 < LIFE_BAND_ROWS; i++) {
-            rows[i] = rows[i + 1];
+        for (unsigned i = 0; i < LIFE_BAND_ROWS; i++) {
+            rows[i] = i + 1 < LIFE_BAND_ROWS ? rows[i + 1] : joined;
         }
-        rows[LIFE_BAND_ROWS - 1] = join(load_row(in, band, y, board), load_seam(in, y, board));
     }
 }
 
@@ -150,7 +157,7 @@ __device__ void advance_block(uint4 *__restrict__ out, const uint4 *__restrict__
     const unsigned band = min(entry / haloed, last_band);
     const unsigned strip = entry - band * haloed - LIFE_BAND_HALO;
     const int top = strip * LIFE_BAND_ROWS;
-    band_row rows[LIFE_BAND_ROWS] = {};
+    band_row rows[LIFE_BAND_ROWS];
     load_strip(rows, in, band, top, board);
     advance(rows, edges);
     if (strip >= strips || threadIdx.x - LIFE_BAND_HALO >= LIFE_BAND_STORED) {

@@ -123,11 +123,14 @@ START_TEST(the_best_rung_is_within_its_budget) {
 }
 END_TEST
 
-/* PTX has more instructions than the machine code, for which the bound is meant. */
 START_TEST(trading_halos_meets_the_budget) {
     const wm_row *row =
-        TEST_RUN("patterns/life", "width=2240 height=1984 steps=16", "traded")->items;
-    ck_assert_double_le((double)TEST_COUNT(row, THREAD_INSTRUCTIONS) / (2240.0 * 1984 * 16), 0.44);
+        TEST_RUN("patterns/life", "width=2240 height=1984 steps=16", "traded", .estimates = true)
+            ->items;
+    ck_assert_double_le(row->machine_counts->of[WM_MACHINE_INSTRUCTIONS] * WM_WARP_SIZE /
+                            (2240.0 * 1984 * 16),
+                        0.405);
+    ck_assert_ptr_null(row->forecast->caveat);
     assert_tuned(row);
 }
 END_TEST
