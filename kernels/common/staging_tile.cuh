@@ -156,22 +156,30 @@ __device__ __forceinline__ void load_through_registers(char *to, const Box &box,
 template <class Box>
 __device__ __forceinline__ void load_async(char *to, const Box &box, Team team) {
     const async::Shared target = async::shared(to);
-    for_each_batch(box, team, [&](int first, bool whole) {
+    int chunk = team.rank;
+    if (box.is_inside()) {
+        // ptxas puts idle instructions before each run of copies, so longer runs cost less.
+#pragma unroll 1
+        while (chunk + (Box::BATCH - 1) * team.size < box.chunks()) {
 #pragma unroll
-        for (int i = 0; i < Box::BATCH; i++) {
-            const int chunk = first + i * team.size;
-            if (whole) {
+            for (int i = 0; i < Box::BATCH; i++, chunk += team.size) {
                 async::copy(Box::place(target, chunk), box.address(chunk));
-            } else if (chunk < box.chunks()) {
-                // A copy of no bytes still gets an address in the array.
-                const bool present = box.has_chunk(chunk);
-                async::copy(Box::place(target, chunk),
-                            present ? box.address(chunk)
-                                    : reinterpret_cast<float4 *>(box.array.base),
-                            present ? sizeof(float4) : 0);
             }
         }
-    });
+#pragma unroll 1
+        for (; chunk < box.chunks(); chunk += team.size) {
+            async::copy(Box::place(target, chunk), box.address(chunk));
+        }
+        return;
+    }
+#pragma unroll 1
+    for (; chunk < box.chunks(); chunk += team.size) {
+        // A copy of no bytes still gets an address in the array.
+        const bool present = box.has_chunk(chunk);
+        async::copy(Box::place(target, chunk),
+                    present ? box.address(chunk) : reinterpret_cast<float4 *>(box.array.base),
+                    present ? sizeof(float4) : 0);
+    }
 }
 
 #endif
