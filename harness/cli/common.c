@@ -74,28 +74,22 @@ wm_status wm_cli_select_devices(wm_invocation *call, const char *fallback, wm_de
     return wm_select_devices(&call->arena, names, devices, error);
 }
 
-static wm_status add_file(wm_invocation *call, const char *path, wm_result_files *files,
-                          wm_error *error) {
-    WM_NEED(path, error);
-    WM_PUSH(&call->arena, files->items, files->count, error, (wm_results){0});
-    wm_results *results = &files->items[files->count - 1];
-    WM_TRY(wm_results_load(path, results, error));
-    if (!results->complete) {
-        wm_say(stderr, "warning: %s is incomplete: its run was interrupted", path);
-    }
-    return WM_OK;
-}
-
 static int is_json_file(const struct dirent *entry) {
     return entry->d_name[0] != '.' && wm_path_has_suffix(entry->d_name, ".json");
 }
 
-wm_status wm_cli_add_results(wm_invocation *call, const char *path, wm_result_files *files,
-                             wm_error *error) {
+static wm_status add_path(wm_invocation *call, const char *path, wm_paths *paths, wm_error *error) {
+    WM_NEED(path, error);
+    WM_PUSH(&call->arena, paths->items, paths->count, error, path);
+    return WM_OK;
+}
+
+wm_status wm_cli_add_paths(wm_invocation *call, const char *path, wm_paths *paths,
+                           wm_error *error) {
     struct dirent **entries = NULL;
     const int count = scandir(path, &entries, is_json_file, versionsort);
     if (count < 0) {
-        return add_file(call, path, files, error);
+        return add_path(call, path, paths, error);
     }
     wm_status status =
         count > 0 ? WM_OK
@@ -103,12 +97,54 @@ wm_status wm_cli_add_results(wm_invocation *call, const char *path, wm_result_fi
     for (int i = 0; i < count; i++) {
         status =
             status == WM_OK
-                ? add_file(call, wm_path_join(&call->arena, path, entries[i]->d_name), files, error)
+                ? add_path(call, wm_path_join(&call->arena, path, entries[i]->d_name), paths, error)
                 : status;
         free(entries[i]);
     }
     free(entries);
     return status;
+}
+
+static wm_status operand_paths(wm_invocation *call, wm_paths *paths, wm_error *error) {
+    *paths = (wm_paths){0};
+    for (size_t i = 0; i < call->operand_count; i++) {
+        WM_TRY(wm_cli_add_paths(call, call->operands[i], paths, error));
+    }
+    return WM_OK;
+}
+
+static void warn_if_incomplete(const wm_results *results) {
+    if (!results->complete) {
+        wm_say(stderr, "warning: %s is incomplete: its run was interrupted", results->path);
+    }
+}
+
+wm_status wm_cli_load_results(wm_invocation *call, const wm_paths *paths, wm_lean_pool *pool,
+                              wm_result_files *files, wm_error *error) {
+    WM_NEW(&call->arena, files->items, paths->count, error);
+    for (size_t i = 0; i < paths->count; i++) {
+        wm_results *results = &files->items[files->count++];
+        WM_TRY(pool == NULL ? wm_results_load(paths->items[i], results, error)
+                            : wm_results_load_lean(paths->items[i], pool, results, error));
+        warn_if_incomplete(results);
+    }
+    return WM_OK;
+}
+
+wm_status wm_cli_read_history(wm_invocation *call, double threshold, wm_history *history,
+                              wm_error *error) {
+    wm_paths paths;
+    WM_TRY(operand_paths(call, &paths, error));
+    for (size_t i = 0; i < paths.count; i++) {
+        wm_results results;
+        const wm_status status = wm_history_add(history, paths.items[i], &results, error);
+        if (status == WM_OK) {
+            warn_if_incomplete(&results);
+        }
+        wm_results_free(&results);
+        WM_TRY(status);
+    }
+    return wm_history_close(history, threshold, error);
 }
 
 void wm_cli_free_results(wm_result_files *files) {
@@ -132,10 +168,9 @@ wm_status wm_cli_with_results(wm_invocation *call,
                                                wm_error *error),
                               wm_error *error) {
     wm_result_files files = {0};
-    wm_status status = WM_OK;
-    for (size_t i = 0; i < call->operand_count && status == WM_OK; i++) {
-        status = wm_cli_add_results(call, call->operands[i], &files, error);
-    }
+    wm_paths paths;
+    WM_TRY(operand_paths(call, &paths, error));
+    wm_status status = wm_cli_load_results(call, &paths, NULL, &files, error);
     status = status == WM_OK ? use(call, &files, error) : status;
     wm_cli_free_results(&files);
     return status;

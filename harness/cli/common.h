@@ -4,7 +4,8 @@
 
 #include "cli/command.h"
 #include "device/discovery.h"
-#include "result/results.h"
+#include "history/history.h"
+#include "result/lean.h"
 #include "run/config/config.h"
 
 /* The options that choose what to run, for a command's list. */
@@ -39,11 +40,22 @@ typedef struct {
     size_t count;
 } wm_result_files;
 
-/* Adds a result file, or each .json file of a folder in order of name, and warns of an incomplete
- * one. Start with {0}, and free `files` whatever the status. */
-wm_status wm_cli_add_results(wm_invocation *call, const char *path, wm_result_files *files,
-                             wm_error *error);
+typedef struct {
+    const char **items;
+    size_t count;
+} wm_paths;
+
+/* Adds a result file's path, or that of each .json file of a folder, in order of name. */
+wm_status wm_cli_add_paths(wm_invocation *call, const char *path, wm_paths *paths, wm_error *error);
+
+/* Whole, or with a pool lean. Start with {0}, and free `files` whatever the status. */
+wm_status wm_cli_load_results(wm_invocation *call, const wm_paths *paths, wm_lean_pool *pool,
+                              wm_result_files *files, wm_error *error);
 void wm_cli_free_results(wm_result_files *files);
+
+/* Adds the results that the operands name, and closes the history. */
+wm_status wm_cli_read_history(wm_invocation *call, double threshold, wm_history *history,
+                              wm_error *error);
 
 /* Calls `use` with the results that the operands name. */
 wm_status wm_cli_with_results(wm_invocation *call,

@@ -8,7 +8,8 @@ enum {
     TABLE,
     MARKDOWN,
     JUNIT,
-    JSON
+    JSON,
+    GITHUB
 };
 
 wm_status wm_cli_read_compare_options(wm_invocation *call, wm_compare_request *request,
@@ -26,14 +27,16 @@ wm_status wm_cli_read_compare_options(wm_invocation *call, wm_compare_request *r
     if (file != NULL) {
         WM_TRY(wm_thresholds_load(&call->arena, file, &request->options.thresholds, error));
     }
-    return wm_option_choice(call, "format",
-                            (const char *const[]){"table", "markdown", "junit", "json", NULL},
-                            &request->format, error);
+    return wm_option_choice(
+        call, "format", (const char *const[]){"table", "markdown", "junit", "json", "github", NULL},
+        &request->format, error);
 }
 
 static wm_status load_side(wm_invocation *call, const char *path, wm_result_files *files,
                            wm_error *error) {
-    WM_TRY(wm_cli_add_results(call, path, files, error));
+    wm_paths paths = {0};
+    WM_TRY(wm_cli_add_paths(call, path, &paths, error));
+    WM_TRY(wm_cli_load_results(call, &paths, &(wm_lean_pool){.arena = &call->arena}, files, error));
     for (size_t i = 0; i < files->count; i++) {
         if (files->items[i].imported) {
             return WM_FAIL(
@@ -56,6 +59,7 @@ static wm_status compare_sides(wm_invocation *call, const wm_compare_request *re
     WM_TRY(wm_compare(&call->arena, (wm_side){sides[0].items, sides[0].count},
                       (wm_side){sides[1].items, sides[1].count}, &request->options, &comparison,
                       error));
+    WM_TRY(wm_comparison_blame(&call->arena, &comparison, error));
     call->exit_code = codes[comparison.conclusion];
     for (size_t i = 0; i < request->options.thresholds.rule_count; i++) {
         const wm_threshold_rule *rule = &request->options.thresholds.rules[i];
@@ -74,6 +78,9 @@ static wm_status compare_sides(wm_invocation *call, const wm_compare_request *re
     switch (request->format) {
     case JUNIT:
         wm_print_verdicts_junit(stdout, &comparison);
+        return WM_OK;
+    case GITHUB:
+        wm_print_verdicts_github(stdout, &comparison);
         return WM_OK;
     case JSON:
         return wm_cli_print_json(wm_verdicts_to_json(&comparison), error);

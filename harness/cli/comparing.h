@@ -11,7 +11,7 @@
         {"thresholds", "FILE", "thresholds by workload and metric"},                               \
         {"strict", NULL, "a row that is inconclusive or was not checked fails too"},               \
         {"allow-missing", NULL, "a row that is only in the base does not fail"}, {                 \
-        "format", "F", "table, markdown, junit or json"                                            \
+        "format", "F", "table, markdown, junit, json or github"                                    \
     }
 
 typedef struct {

@@ -4,6 +4,8 @@
 #include "cli/comparing.h"
 #include "compare/revision.h"
 #include "report/text.h"
+#include "result/write.h"
+#include "run/subject.h"
 
 #include <inttypes.h>
 
@@ -20,8 +22,8 @@ typedef struct {
     const char **operands; /* its config, or its program's sources */
     const char *folder;    /* of its results */
     const char *outputs;   /* the folder that both sides keep them in */
-
-    bool machine_failed; /* for some rows of a run */
+    const char *subject;   /* of files that have left their repository, as JSON */
+    bool machine_failed;   /* for some rows of a run */
 } side;
 
 static wm_status list_arguments(wm_invocation *call, const side *which, const char *out,
@@ -43,6 +45,10 @@ static wm_status list_arguments(wm_invocation *call, const side *which, const ch
                 WM_PUSH(&call->arena, *arguments, count, error, word);
             }
         }
+    }
+    if (which->subject != NULL) {
+        WM_PUSH(&call->arena, *arguments, count, error, "--subject");
+        WM_PUSH(&call->arena, *arguments, count, error, which->subject);
     }
     for (size_t i = 0; i < call->operand_count; i++) {
         const char *path = wm_path_join(&call->arena, ".", which->operands[i]);
@@ -207,6 +213,9 @@ static wm_status prepare_sides(wm_invocation *call, const char *work, const wm_d
     WM_TRY(check_base(call, &revision, exported, devices, error));
     sides[0] = (side){.name = base, .operands = exported, .outputs = outputs};
     sides[1] = (side){.name = "the work tree", .operands = call->operands, .outputs = outputs};
+    const char *folder = wm_path_folder(&call->arena, call->operands[0]);
+    WM_NEED(folder, error);
+    WM_NEED(sides[0].subject = wm_json_line(&call->arena, wm_subject_of(folder, base)), error);
     for (size_t i = 0; i < 2; i++) {
         WM_NEED(sides[i].folder =
                     wm_path_join(&call->arena, keep == NULL ? work : keep, i == 0 ? "base" : "new"),

@@ -80,7 +80,8 @@ static wm_status print_kernel(const wm_locality_kernel *kernel, wm_error *error)
 }
 
 static wm_status print_row(const wm_locality_row *row, wm_error *error) {
-    wm_print_heading(stdout, WM_STYLE_PLAIN, "%s %s, %s, on %s", row->job->workload->name,
+    wm_print_heading(stdout, WM_STYLE_PLAIN, "%s%s%s, %s, on %s", row->job->workload->name,
+                     row->job->params.count > 0 ? " " : "",
                      wm_params_format(&row->job->params).text, row->variant, row->device);
     if (row->status != WM_OK) {
         NOTE("No profile: %s", row->reason);

@@ -85,7 +85,7 @@ static wm_status print_case(wm_invocation *call, const wm_case_rows *rows, wm_er
     wm_table table = {0};
     wm_print_heading(
         stdout, WM_STYLE_PLAIN, "%s %s on %s", first->workload,
-        wm_params_format(first->forecast != NULL ? &first->forecast->params : &first->params).text,
+        wm_params_format(first->forecast != NULL ? first->forecast->params : &first->params).text,
         first->device);
     WM_TABLE_ROW(&table, "variant", "pass", "shared", "blocks/SM", "estimate",
                  "against the row above");

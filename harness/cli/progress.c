@@ -39,9 +39,9 @@ void wm_progress_case(void *context, const wm_ledger *ledger, const wm_device_in
                       const wm_job *job) {
     wm_progress *progress = context;
     wm_error line;
-    wm_error_set(&line, "[%zu/%zu, %.0f s] %s %s %s", ++progress->started, ledger->case_count,
+    wm_error_set(&line, "[%zu/%zu, %.0f s] %s %s%s%s", ++progress->started, ledger->case_count,
                  wm_clock_now() - progress->start_time, device->id, job->workload->name,
-                 wm_params_format(&job->params).text);
+                 job->params.count > 0 ? " " : "", wm_params_format(&job->params).text);
     struct winsize window = {0};
     if (progress->terminal && ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 1 &&
         window.ws_col < sizeof line.text) {

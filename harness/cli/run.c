@@ -4,6 +4,7 @@
 #include "cli/progress.h"
 #include "device/describe.h"
 #include "report/ladder.h"
+#include "report/summary.h"
 #include "run/provenance.h"
 
 #include <signal.h>
@@ -18,6 +19,13 @@ enum {
     DEFAULT_MOST_JOBS = 8,
     MOST_CASES_WITH_LINES = 1000
 };
+
+enum {
+    TABLE,
+    SUMMARY
+};
+
+static const char *const formats[] = {[TABLE] = "table", [SUMMARY] = "summary", NULL};
 
 static void print_kernel_text(const char *text) {
     fputs(text, stderr);
@@ -38,6 +46,7 @@ static wm_status read_options(const wm_invocation *call, const wm_config *config
     if (options->cases.dumps_npy && options->cases.dump_folder == NULL) {
         return WM_FAIL(error, WM_BAD_INPUT, "--npy needs --dump DIR");
     }
+    WM_TRY(wm_option_choice(call, "format", formats, &(size_t){TABLE}, error));
     WM_TRY(wm_option_whole(call, "jobs", 1, 1024, &workers, error));
     options->workers = (uint32_t)workers;
     return wm_option_real(call, "timeout", 0.001, 1e7, &options->timeout, error);
@@ -148,27 +157,18 @@ static wm_exit judge_row(const wm_row *row, bool strict, const char **why) {
 static void sum_up(FILE *stream, wm_invocation *call, const wm_results *results, const char *path) {
     static const uint8_t gravity[] = {
         [WM_EXIT_NOT_COMPARABLE] = 1, [WM_EXIT_ENVIRONMENT] = 2, [WM_EXIT_BROKEN] = 3};
-    size_t counts[WM_ROW_STATUS_COUNT] = {0};
-    size_t weak = 0;
     const wm_row *failure = NULL;
     const char *cause = NULL;
     for (const wm_row *row = results->rows; row < results->rows + results->row_count; row++) {
         const char *why = NULL;
         const wm_exit code = judge_row(row, wm_option_text(call, "strict") != NULL, &why);
-        counts[row->status]++;
-        weak += row->status == WM_ROW_OK && row->weakness != NULL;
         if (gravity[code] > gravity[call->exit_code]) {
             call->exit_code = code;
             failure = row;
             cause = why;
         }
     }
-    fprintf(stream, "\n%zu rows: %zu ok, %zu wrong, %zu faulted, %zu skipped.", results->row_count,
-            counts[WM_ROW_OK], counts[WM_ROW_WRONG], counts[WM_ROW_FAULT], counts[WM_ROW_SKIPPED]);
-    if (weak > 0) {
-        fprintf(stream, " Weakly checked: %zu.", weak);
-    }
-    wm_say(stream, "\nResults: %s", path);
+    wm_say(stream, "Results: %s", path);
     fflush(stdout);
     if (failure != NULL) {
         wm_say(stderr, "warpmark: %s, %s, on %s: %s", failure->workload, failure->variant,
@@ -181,7 +181,12 @@ static wm_status print_results(wm_invocation *call, const wm_results *results, c
     wm_ladders ladders;
     WM_TRY(wm_ladders_gather(&call->arena, results, 1, &ladders, error));
     FILE *stream = wm_path_is_same_file(path, "/dev/stdout") ? stderr : stdout;
-    WM_TRY(wm_print_ladders(stream, WM_STYLE_PLAIN, &ladders, error));
+    size_t format = TABLE;
+    WM_TRY(wm_option_choice(call, "format", formats, &format, error));
+    if (format == TABLE) {
+        WM_TRY(wm_print_ladders(stream, WM_STYLE_PLAIN, &ladders, error));
+    }
+    WM_TRY(wm_print_summary(stream, &ladders, error));
     sum_up(stream, call, results, path);
     return WM_OK;
 }
@@ -196,6 +201,21 @@ static wm_status close_run(wm_invocation *call, wm_ledger *ledger, wm_error *err
     status = status == WM_OK ? print_results(call, &results, ledger->path, error) : status;
     wm_results_free(&results);
     return status;
+}
+
+static wm_status read_subject(wm_invocation *call, wm_config *config, wm_error *error) {
+    const char *given = wm_option_text(call, "subject");
+    if (given == NULL) {
+        return WM_OK;
+    }
+    const wm_bytes text = {wm_arena_format(&call->arena, "%s", given), strlen(given)};
+    WM_NEED(text.data, error);
+    WM_TRY(wm_json_parse("--subject", text, &config->subject, error));
+    if (wm_json_text_at(config->subject, "commit") == NULL) {
+        WM_TRY_AT(wm_json_expected("an object with a \"commit\"", config->subject, error), error,
+                  "--subject");
+    }
+    return WM_OK;
 }
 
 static wm_status make_folder(const char *path, wm_error *error) {
@@ -216,7 +236,7 @@ static wm_status measure(wm_invocation *call, wm_config *config, wm_ledger *ledg
     WM_NEW(&call->arena, devices, 1, error);
     WM_TRY(wm_cli_select_devices(call, fallback, devices, error));
     config->small = wm_option_text(call, "small") != NULL;
-
+    WM_TRY(read_subject(call, config, error));
     WM_TRY(wm_ledger_open(ledger, config, devices, call->arguments, error));
     WM_TRY(make_folder(options.cases.dump_folder, error));
     WM_TRY(make_folder(options.cases.outputs_folder, error));
@@ -256,8 +276,10 @@ static wm_status run(wm_invocation *call, wm_error *error) {
 
 static const wm_option options[] = {
     WM_SELECTION_OPTIONS,
+    {"format", "F", "table or summary"},
     {"seed", "N", "of the inputs, the order of samples and the emulator's schedule"},
     {"out", "FILE", "the result file; by default a new one in " RUNS_FOLDER},
+    {"subject", "JSON", "the commit to record, for files that are outside their repository"},
     {"jobs", "N", "cases that the emulator runs at once"},
     {"resume", NULL, "finish the interrupted run in the result file"},
     {"timeout", "S", "give up on a row after this many seconds; 600 by default"},

@@ -5,6 +5,7 @@
 #include "report/generations.h"
 #include "report/ladder.h"
 #include "report/lines.h"
+#include "report/summary.h"
 #include "suites/registry.h"
 
 enum {
@@ -12,7 +13,8 @@ enum {
     MARKDOWN,
     CSV,
     JUNIT,
-    GITHUB
+    GITHUB,
+    SUMMARY
 };
 
 static wm_status print_tables(wm_invocation *call, wm_style style, const wm_ladders *ladders,
@@ -40,7 +42,8 @@ static wm_status show(wm_invocation *call, const wm_result_files *files, wm_erro
     size_t format = TABLE;
     wm_ladders ladders;
     WM_TRY(wm_option_choice(
-        call, "format", (const char *const[]){"table", "markdown", "csv", "junit", "github", NULL},
+        call, "format",
+        (const char *const[]){"table", "markdown", "csv", "junit", "github", "summary", NULL},
         &format, error));
     if (format > MARKDOWN &&
         (wm_option_text(call, "lines") != NULL || wm_option_text(call, "claims") != NULL ||
@@ -51,6 +54,8 @@ static wm_status show(wm_invocation *call, const wm_result_files *files, wm_erro
     }
     WM_TRY(wm_ladders_gather(&call->arena, files->items, files->count, &ladders, error));
     switch (format) {
+    case SUMMARY:
+        return wm_print_summary(stdout, &ladders, error);
     case CSV:
         return wm_export_csv(stdout, &ladders, &call->arena, error);
     case JUNIT:
@@ -69,8 +74,8 @@ static wm_status run(wm_invocation *call, wm_error *error) {
 }
 
 static const wm_option options[] = {
-    {"format", "F", "table, markdown, csv, junit or github"},
-    {"lines", NULL, "the emulator's counts by source line, worst first"},
+    {"format", "F", "table, summary, markdown, csv, junit or github"},
+    {"lines", NULL, "the emulator's counts by source line, costliest first"},
     {"claims", NULL, "the papers' claims and the speed targets, beside these results"},
     {"unproved", NULL, "a line for each row that is not ok, or is weakly checked"},
     {0},

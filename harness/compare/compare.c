@@ -37,6 +37,7 @@ static wm_status match(wm_arena *arena, wm_map *places, wm_side side, bool is_ba
             if (*place == 0) {
                 WM_PUSH(arena, comparison->findings, comparison->count, error,
                         (wm_finding){.subject = seen,
+                                     .asides = "",
                                      .base_value = NAN,
                                      .new_value = NAN,
                                      .ratio = {NAN, NAN, NAN},
@@ -169,19 +170,20 @@ static bool share_compiler(const wm_results *base, const wm_results *now) {
 
 /* Runs of one build have the same counts. Where a side's differ, each new run is held to the
  * latest base, and the worst stands. */
-static void judge_every_count(wm_comparison *comparison, wm_finding *finding, wm_error *why,
-                              wm_error *unchecked) {
+static wm_status judge_every_count(wm_arena *arena, wm_comparison *comparison, wm_finding *finding,
+                                   wm_error *why, wm_error *unchecked, wm_error *error) {
     const wm_finding whole = *finding;
     wm_observation *base = &whole.base.items[whole.base.count - 1];
     for (wm_observation *now = whole.now.items; now < whole.now.items + whole.now.count; now++) {
         wm_finding pair = whole;
         wm_error reasons;
-        reasons.text[0] = '\0';
+        wm_error asides;
+        reasons.text[0] = asides.text[0] = '\0';
         pair.base = (wm_observations){base, 1};
         pair.now = (wm_observations){now, 1};
         if (base->row->counts != NULL && now->row->counts != NULL &&
             share_compiler(base->results, now->results)) {
-            wm_judge_emulated(&comparison->options, &pair, &reasons, unchecked);
+            wm_judge_emulated(&comparison->options, &pair, &reasons, &asides, unchecked);
         } else {
             comparison->other_compiler = true;
             WM_EXPLAIN(&reasons, "counts from another compiler version");
@@ -189,8 +191,10 @@ static void judge_every_count(wm_comparison *comparison, wm_finding *finding, wm
         if (now == whole.now.items || pair.verdict < finding->verdict) {
             *finding = pair;
             wm_error_set(why, "%s", reasons.text);
+            WM_NEED(finding->asides = wm_arena_format(arena, "%s", asides.text), error);
         }
     }
+    return WM_OK;
 }
 
 /* A warning of a check that both sides made, and that the base passed; or NULL. */
@@ -227,7 +231,7 @@ static wm_status judge(wm_arena *arena, wm_comparison *comparison, double tail, 
         return WM_OK;
     }
     if (finding->base.items[0].row->counts != NULL && finding->now.items[0].row->counts != NULL) {
-        judge_every_count(comparison, finding, why, unchecked);
+        WM_TRY(judge_every_count(arena, comparison, finding, why, unchecked, error));
     } else if (all_timed(&finding->base) && all_timed(&finding->now)) {
         WM_TRY(wm_judge_times(arena, comparison, tail, finding, why, error));
     } else {
@@ -351,6 +355,7 @@ wm_status wm_compare(wm_arena *arena, wm_side base, wm_side now, const wm_compar
         WM_TRY(add_finding(arena, comparison, WM_FALSE_ALARM_CHANCE / (double)wm_max(timed, 1),
                            finding, error));
     }
+    wm_comparison_average(comparison);
     const char *obstacle = find_obstacle(arena, base, now, comparison);
     WM_NEED(obstacle, error);
     comparison->obstacle = obstacle[0] == '\0' ? NULL : obstacle;

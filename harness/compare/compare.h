@@ -2,6 +2,7 @@
 #ifndef WM_COMPARE_COMPARE_H
 #define WM_COMPARE_COMPARE_H
 
+#include "compare/blame.h"
 #include "compare/thresholds.h"
 #include "result/results.h"
 
@@ -69,6 +70,8 @@ typedef struct {
     wm_estimate ratio; /* new over base */
     double threshold;
     const char *why;
+    const char *asides;        /* changes that decide nothing */
+    const wm_blame *blame;     /* of a regression, from wm_comparison_blame; or NULL */
     const char *basis;         /* one of wm_basis_names, if it is emulated */
     bool remarkable;           /* its `why` is worth reading, whatever its verdict */
     const wm_row *failed_base; /* a row of the base that is not ok, or NULL */
@@ -94,6 +97,19 @@ typedef enum {
     WM_NOT_COMPARABLE
 } wm_conclusion;
 
+/* What stands for a row in the overall figure. Each has a mean of its own. */
+typedef enum {
+    WM_MEAN_TIME,
+    WM_MEAN_ESTIMATE,
+    WM_MEAN_INSTRUCTIONS,
+    WM_MEAN_COUNT
+} wm_mean_kind;
+
+typedef struct {
+    double ratio; /* the geometric mean of new over base; NaN of no rows */
+    size_t rows;
+} wm_mean;
+
 typedef struct {
     wm_finding *findings;
     size_t count;
@@ -106,6 +122,7 @@ typedef struct {
     bool weak;               /* some time had one run a side */
     bool other_compiler;     /* some counts came from two compilers */
     const char *obstacle;    /* why the sides are not comparable, or NULL */
+    wm_mean means[WM_MEAN_COUNT];
     wm_compare_options options;
     wm_conclusion conclusion;
 } wm_comparison;
@@ -113,6 +130,12 @@ typedef struct {
 /* The comparison lives in the arena, and points into the sides' results. */
 wm_status wm_compare(wm_arena *arena, wm_side base, wm_side now, const wm_compare_options *options,
                      wm_comparison *comparison, wm_error *error);
+
+/* Finds the lines behind each regression in counts or estimates. It reads their files again. */
+wm_status wm_comparison_blame(wm_arena *arena, wm_comparison *comparison, wm_error *error);
+
+/* Works out the means, of the findings that have figures on both sides. */
+void wm_comparison_average(wm_comparison *comparison);
 
 /* Whether a finding makes this comparison fail. */
 bool wm_finding_fails(const wm_comparison *comparison, const wm_finding *finding);

@@ -19,7 +19,7 @@ typedef struct {
     wm_finding *finding;
     wm_error *decisive; /* changes past their thresholds */
     wm_error *unchecked;
-    wm_error others;
+    wm_error *others;
     wm_basis basis;
     double trend; /* of the estimate that goes with the counts at hand, new over base */
     bool only_explains;
@@ -103,7 +103,9 @@ static void weigh(ruling *state, reading measured) {
     wm_verdict verdict = verdict_on(worsening(&measured) - 1, threshold);
     verdict = has_say(state, &measured, verdict) ? verdict : WM_UNCHANGED;
     if (verdict != WM_UNCHANGED || measured.part == NULL) {
-        describe(&measured, verdict == WM_UNCHANGED ? &state->others : state->decisive);
+        const bool telling = figure->source == WM_FROM_MACHINE && figure->gating == WM_EXPLAINS &&
+                             worsening(&measured) > 1;
+        describe(&measured, verdict == WM_UNCHANGED && !telling ? state->others : state->decisive);
     }
     const bool larger = fabs(log(measured.now / measured.base)) > fabs(log(finding->ratio.value));
     if (verdict < finding->verdict || (verdict == finding->verdict && verdict != WM_UNCHANGED &&
@@ -141,9 +143,15 @@ static void weigh_estimate(ruling *state, const char *part, const wm_forecast *b
     state->trend = after / before;
     const wm_verdict verdict = verdict_on(state->trend - 1, threshold);
     if (verdict != WM_UNCHANGED || (part == NULL && after != before)) {
-        wm_error *text = verdict == WM_UNCHANGED ? &state->others : state->decisive;
-        WM_EXPLAIN(text, "%s%sestimate %.4g -> %.4g us, bound by %s", part == NULL ? "" : part,
-                   part == NULL ? "" : " ", before * 1e6, after * 1e6, wm_bound_names[now->bound]);
+        const double longer = fmax(before, after);
+        const double scale = longer < 1e-3 ? 1e6 : longer < 1 ? 1e3 : 1;
+        wm_error *text = verdict == WM_UNCHANGED ? state->others : state->decisive;
+        WM_EXPLAIN(text, "%s%sestimate %.4g -> %.4g %s, bound by %s", part == NULL ? "" : part,
+                   part == NULL ? "" : " ", before * scale, after * scale,
+                   scale == 1e6   ? "us"
+                   : scale == 1e3 ? "ms"
+                                  : "s",
+                   wm_bound_names[now->bound]);
         if (base->bound != now->bound) {
             wm_error_append(text, " in place of %s", wm_bound_names[base->bound]);
         }
@@ -224,7 +232,7 @@ static const char *why_counts(const wm_thresholds *thresholds, const wm_row *bas
 }
 
 void wm_judge_emulated(const wm_compare_options *options, wm_finding *finding, wm_error *why,
-                       wm_error *unchecked) {
+                       wm_error *asides, wm_error *unchecked) {
     const wm_row *base = finding->base.items[0].row;
     const wm_row *now = finding->now.items[0].row;
     const char *instead =
@@ -235,7 +243,7 @@ void wm_judge_emulated(const wm_compare_options *options, wm_finding *finding, w
                     finding,
                     why,
                     &absent,
-                    {""},
+                    asides,
                     instead != NULL ? WM_BY_COUNTS : options->basis};
     finding->basis = wm_basis_names[state.basis];
     decide(finding, WM_UNCHANGED, instructions->name, wm_row_figure(base, instructions),
@@ -255,9 +263,6 @@ void wm_judge_emulated(const wm_compare_options *options, wm_finding *finding, w
     }
     if (isnan(finding->base_value) && isnan(finding->new_value)) {
         WM_EXPLAIN(unchecked, "%s is absent from both sides", finding->metric);
-    }
-    if (state.others.text[0] != '\0') {
-        WM_EXPLAIN(why, "%s%s", why->text[0] == '\0' ? "" : "also ", state.others.text);
     }
     if (instead != NULL) {
         WM_EXPLAIN(why, "judged by counts: %s", instead);

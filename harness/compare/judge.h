@@ -12,9 +12,10 @@
     (wm_error_append(why, "%s", (why)->text[0] == '\0' ? "" : "; "),                               \
      wm_error_append(why, __VA_ARGS__))
 
-/* By counts, the estimate or both. Adds each gated figure that a side lacks to `unchecked`. */
+/* By counts, the estimate or both. Adds each gated figure that a side lacks to `unchecked`, and
+ * changes that say nothing new to `asides`. */
 void wm_judge_emulated(const wm_compare_options *options, wm_finding *finding, wm_error *why,
-                       wm_error *unchecked);
+                       wm_error *asides, wm_error *unchecked);
 
 /* Of a new row that is ok, against the base's. Lowers finding->outputs, and may make it broken. */
 wm_status wm_judge_outputs(const wm_compare_options *options, const wm_row *base, const wm_row *now,

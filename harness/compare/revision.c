@@ -1,60 +1,21 @@
 #include "compare/revision.h"
 
+#include "base/git.h"
 #include "base/limits.h"
-#include "base/process.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* Where git is asked. */
-typedef struct {
-    wm_arena *arena;
-    const char *folder;
-    const char
-        *index; /* an assignment of GIT_INDEX_FILE; ours keeps git from touching the user's */
-    bool own;   /* it is the repository that holds the config */
-    wm_error *error;
-} repository;
-
-/* A hook is given GIT_DIR alone, with which git would take any folder for the work tree's root. */
-static wm_status git(const repository *at, const char *const *words, wm_bytes *output) {
-    const bool located = at->own && getenv("GIT_WORK_TREE") != NULL;
-    const char *const plain[] = {"env", "-uGIT_DIR", "-uGIT_WORK_TREE", "-uGIT_COMMON_DIR"};
-    const char **arguments = NULL;
-    size_t count = 0;
-    wm_process_result result;
-    for (size_t i = 0; i < (located ? 1 : WM_COUNT(plain)); i++) {
-        WM_PUSH(at->arena, arguments, count, at->error, plain[i]);
-    }
-    WM_PUSH(at->arena, arguments, count, at->error, at->index);
-    WM_PUSH(at->arena, arguments, count, at->error, "git");
-    do {
-        WM_PUSH(at->arena, arguments, count, at->error, *words);
-    } while (*words++ != NULL);
-    WM_TRY(wm_process_run(at->arena, at->folder, arguments, &result, at->error));
-    *output = result.output;
-    if (output->size > 0 && output->data[output->size - 1] == '\n') {
-        output->data[--output->size] = '\0';
-    }
-    if (result.exit_code != 0) {
-        return WM_FAIL(at->error, result.exit_code == 127 ? WM_ENVIRONMENT : WM_BAD_INPUT, "%.*s",
-                       (int)strcspn(result.errors.data, "\n"), result.errors.data);
-    }
-    return WM_OK;
-}
-
-#define GIT(at, output, ...) git(at, (const char *const[]){__VA_ARGS__, NULL}, output)
-
-static wm_status export_tree(const repository *at, const char *commit, const char *target);
+static wm_status export_tree(const wm_repository *at, const char *commit, const char *target);
 
 /* An entry of `git ls-tree` is "160000 commit HASH\tPATH". A submodule that is not checked out, or
  * lacks the commit, stays empty: the config may not need it. */
-static wm_status export_submodule(const repository *parent, char *entry, const char *target) {
+static wm_status export_submodule(const wm_repository *parent, char *entry, const char *target) {
     const char *commit = strsep(&entry, "\t") + strlen("160000 commit ");
-    const repository at = {parent->arena, wm_path_join(parent->arena, parent->folder, entry),
-                           parent->index, false, parent->error};
+    const wm_repository at = {parent->arena, wm_path_join(parent->arena, parent->folder, entry),
+                              parent->index, false, parent->error};
     const char *inner = wm_path_join(at.arena, target, entry);
     wm_bytes unused;
     WM_NEED(at.folder, at.error);
@@ -62,21 +23,22 @@ static wm_status export_submodule(const repository *parent, char *entry, const c
     if (access(at.folder, F_OK) != 0) {
         return WM_OK;
     }
-    const wm_status status = GIT(&at, &unused, "cat-file", "-e", commit);
+    const wm_status status = WM_GIT(&at, &unused, "cat-file", "-e", commit);
     if (status != WM_OK) {
         return status == WM_BAD_INPUT ? WM_OK : status;
     }
     return export_tree(&at, commit, inner);
 }
 
-static wm_status export_tree(const repository *at, const char *commit, const char *target) {
+static wm_status export_tree(const wm_repository *at, const char *commit, const char *target) {
     const char *prefix = wm_arena_format(at->arena, "--prefix=%s/", target);
     wm_bytes list;
     WM_NEED(prefix, at->error);
     unlink(strchr(at->index, '=') + 1);
-    WM_TRY(GIT(at, &list, "read-tree", "--no-sparse-checkout", "--no-recurse-submodules", commit));
-    WM_TRY(GIT(at, &list, "checkout-index", "--all", prefix));
-    WM_TRY(GIT(at, &list, "ls-tree", "-r", "-z", commit));
+    WM_TRY(
+        WM_GIT(at, &list, "read-tree", "--no-sparse-checkout", "--no-recurse-submodules", commit));
+    WM_TRY(WM_GIT(at, &list, "checkout-index", "--all", prefix));
+    WM_TRY(WM_GIT(at, &list, "ls-tree", "-r", "-z", commit));
     for (char *entry = list.data, *next = NULL; entry < list.data + list.size; entry = next) {
         next = entry + strlen(entry) + 1;
         if (strncmp(entry, "160000 ", strlen("160000 ")) == 0) {
@@ -96,8 +58,9 @@ static wm_status copy_config(wm_arena *arena, const char *config, const char *ex
 
 wm_status wm_revision_export(wm_arena *arena, const char *config, const char *name,
                              const char *work, wm_revision *revision, wm_error *error) {
-    repository at = {arena, wm_path_folder(arena, config),
-                     wm_arena_format(arena, "GIT_INDEX_FILE=%s/index", work), true, error};
+    /* An index of our own keeps git from touching the user's. */
+    wm_repository at = {arena, wm_path_folder(arena, config),
+                        wm_arena_format(arena, "GIT_INDEX_FILE=%s/index", work), true, error};
     const char *wanted = wm_arena_format(arena, "%s^{commit}", name);
     const char *tree = wm_path_join(arena, work, "tree");
     wm_bytes root;
@@ -106,11 +69,11 @@ wm_status wm_revision_export(wm_arena *arena, const char *config, const char *na
     if (at.folder == NULL || at.index == NULL || wanted == NULL || tree == NULL) {
         return WM_NO_MEMORY(error);
     }
-    WM_TRY_AT(GIT(&at, &root, "rev-parse", "--show-toplevel"), error,
+    WM_TRY_AT(WM_GIT(&at, &root, "rev-parse", "--show-toplevel"), error,
               "%s must be in a git repository", config);
-    WM_TRY(GIT(&at, &prefix, "rev-parse", "--show-prefix"));
+    WM_TRY(WM_GIT(&at, &prefix, "rev-parse", "--show-prefix"));
     at.folder = root.data;
-    WM_TRY_AT(GIT(&at, &commit, "rev-parse", "--verify", "--end-of-options", wanted), error,
+    WM_TRY_AT(WM_GIT(&at, &commit, "rev-parse", "--verify", "--end-of-options", wanted), error,
               "--base: no revision \"%s\" (a shallow clone may lack it)", name);
     WM_TRY(export_tree(&at, commit.data, tree));
     *revision =
@@ -149,8 +112,8 @@ wm_status wm_revision_place(wm_arena *arena, const wm_revision *revision, const 
         is_under(real, revision->work)) {
         return WM_OK;
     }
-    const repository at = {arena, revision->root, "-uGIT_INDEX_FILE", true, error};
-    const wm_status status = GIT(&at, &unused, "check-ignore", "--", real);
+    const wm_repository at = {arena, revision->root, NULL, true, error};
+    const wm_status status = WM_GIT(&at, &unused, "check-ignore", "--", real);
     *place = status == WM_OK ? WM_PLACE_IGNORED : WM_PLACE_WORK_TREE;
     return status == WM_BAD_INPUT ? WM_OK : status;
 }

@@ -280,7 +280,10 @@ wm_status wm_device_forecast(const wm_device *device, wm_arena *arena, const wm_
         isfinite(cost->predicted.seconds)) {
         WM_NEW(arena, *forecast, 1, error);
         **forecast = wm_forecast_of(&cost->predicted, &device->info.card);
-        (*forecast)->params = *params;
+        wm_params *own = NULL;
+        WM_NEW(arena, own, 1, error);
+        *own = *params;
+        (*forecast)->params = own;
         (*forecast)->sampled = wm_case_is_sampled(&device->settings);
     }
     return WM_OK;

@@ -41,9 +41,11 @@ typedef struct wm_ptx_operand {
 } wm_ptx_operand;
 
 /* A line of the CUDA source; or of the PTX itself where that has no line information. */
-typedef struct {
+typedef struct wm_ptx_location {
     const char *file; /* without its folder */
     uint32_t line;
+    const char *path;
+    const struct wm_ptx_location *caller; /* the user's line that it was inlined at, or NULL */
 } wm_ptx_location;
 
 typedef enum {

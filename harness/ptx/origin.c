@@ -73,26 +73,38 @@ static bool is_library(const char *path) {
     return strstr(path, "/bin/..") != NULL || strncmp(path, "/usr/include/", 13) == 0;
 }
 
-static wm_ptx_location locate(const wm_ptx_parser *parser, const wm_ptx_instruction *instruction) {
-    wm_ptx_location location = {wm_path_name(parser->module->name), instruction->ptx_line};
-    uint32_t number = instruction->origin;
-    for (uint32_t depth = 0; number != 0 && depth < WM_LIMIT_NESTING; depth++) {
-        const wm_ptx_origin *origin = &parser->origins[number - 1];
+/* A library's line stands for the user's line that called it. A caller comes before its callees. */
+static void locate_origins(const wm_ptx_parser *parser, wm_ptx_location *locations) {
+    for (uint32_t i = 0; i < parser->origin_count; i++) {
+        const wm_ptx_origin *origin = &parser->origins[i];
         const char *path = path_of(parser, origin->file);
-        if (path == NULL) {
-            break;
+        const wm_ptx_location *caller =
+            origin->caller == 0 || locations[origin->caller - 1].path == NULL
+                ? NULL
+                : &locations[origin->caller - 1];
+        if (path != NULL) {
+            locations[i] = caller != NULL && (is_library(path) || origin->line == 0)
+                               ? *caller
+                               : (wm_ptx_location){wm_path_name(path), origin->line, path, caller};
         }
-        location = (wm_ptx_location){wm_path_name(path), origin->line};
-        number = is_library(path) ? origin->caller : 0;
     }
-    return location;
 }
 
-void wm_parser_locate_instructions(const wm_ptx_parser *parser) {
-    for (uint32_t f = 0; f < parser->module->function_count; f++) {
-        const wm_ptx_function *function = &parser->module->functions[f];
+wm_status wm_parser_locate_instructions(const wm_ptx_parser *parser) {
+    const wm_ptx_module *module = parser->module;
+    wm_ptx_location *locations = NULL;
+    WM_NEW(parser->arena, locations, parser->origin_count, parser->error);
+    locate_origins(parser, locations);
+    for (uint32_t f = 0; f < module->function_count; f++) {
+        const wm_ptx_function *function = &module->functions[f];
         for (uint32_t i = 0; i < function->instruction_count; i++) {
-            function->instructions[i].location = locate(parser, &function->instructions[i]);
+            wm_ptx_instruction *instruction = &function->instructions[i];
+            const uint32_t origin = instruction->origin;
+            instruction->location = origin != 0 && locations[origin - 1].path != NULL
+                                        ? locations[origin - 1]
+                                        : (wm_ptx_location){wm_path_name(module->name),
+                                                            instruction->ptx_line, module->name};
         }
     }
+    return WM_OK;
 }

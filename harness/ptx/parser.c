@@ -243,6 +243,5 @@ wm_status wm_ptx_parse(wm_arena *arena, const char *name, const char *text, wm_p
             WM_TRY(read_declaration(&parser));
         }
     }
-    wm_parser_locate_instructions(&parser);
-    return WM_OK;
+    return wm_parser_locate_instructions(&parser);
 }

@@ -108,7 +108,7 @@ void wm_parser_decode_mnemonic(wm_ptx_instruction *instruction);
 /* origin.c: the first two start after their directive. */
 wm_status wm_parser_file(wm_ptx_parser *parser);
 wm_status wm_parser_loc(wm_ptx_parser *parser);
-void wm_parser_locate_instructions(const wm_ptx_parser *parser);
+wm_status wm_parser_locate_instructions(const wm_ptx_parser *parser);
 
 /* resolve.c: call again if the opcode changes. */
 void wm_parser_resolve(wm_ptx_instruction *instruction);

@@ -1,5 +1,7 @@
 #include "report/estimates.h"
 
+#include "result/keys.h"
+
 wm_estimate wm_forecast_range(const wm_forecast *forecast) {
     return forecast == NULL
                ? (wm_estimate){NAN, NAN, NAN}
@@ -55,26 +57,7 @@ void wm_print_estimate_notes(FILE *stream, wm_style style, const wm_ladder *ladd
                       forecast->caveat);
     } else if (forecast != NULL && forecast->sampled) {
         wm_print_note(stream, style, "The estimates are for %s.",
-                      wm_params_format(&forecast->params).text);
-    }
-}
-
-void wm_print_estimate_legend(FILE *stream, wm_style style, const wm_ladders *ladders) {
-    bool any = false;
-    for (const wm_ladder *ladder = ladders->items; ladder < ladders->items + ladders->count;
-         ladder++) {
-        const wm_row *best = wm_ladder_best(ladder);
-        any |= best != NULL && best->forecast != NULL;
-    }
-    if (any) {
-        wm_print_heading(stream, style, "Estimates");
-        wm_print_note(stream, style,
-                      "A figure with ~ is a model's estimate, not a measurement. The model is "
-                      "checked against published times for " WM_CHECKED_ARCHITECTURES ".");
-        wm_print_note(stream, style,
-                      "The bound is the busiest resource, with its share of the estimate. Variants "
-                      "within %.0f%% of the best are too close to rank.",
-                      (WM_TOO_CLOSE - 1) * 100);
+                      wm_params_format(forecast->params).text);
     }
 }
 
@@ -92,7 +75,7 @@ static const wm_row *find_timed(const wm_ladders *ladders, const wm_ladder *emul
         if (wm_device_is_real_gpu(ladder->device) &&
             is_same_model(ladder->device, emulated->device) &&
             strcmp(ladder->rows[0]->workload, row->workload) == 0 &&
-            wm_params_hash(&ladder->rows[0]->params) == wm_params_hash(&row->forecast->params) &&
+            wm_params_hash(&ladder->rows[0]->params) == wm_params_hash(row->forecast->params) &&
             wm_row_seconds(wm_ladder_row(ladder, row->variant)) > 0) {
             *card = ladder->device;
             return wm_ladder_row(ladder, row->variant);
@@ -124,7 +107,7 @@ wm_status wm_print_estimate_errors(FILE *stream, wm_style style, const wm_ladder
             }
             const wm_estimate range = wm_forecast_range(ladder->rows[i]->forecast);
             const double seconds = wm_row_seconds(timed);
-            wm_table_cell(&table, "%s %s", timed->workload, wm_params_format(&timed->params).text);
+            wm_table_cell(&table, "%s", wm_case_name(timed).text);
             wm_table_cell(&table, "%s", timed->variant);
             wm_table_cell(&table, "%s", card->name);
             wm_table_cell(&table, "%s", wm_text_seconds(seconds).text);

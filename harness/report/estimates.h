@@ -15,8 +15,6 @@ void wm_add_estimate_headings(wm_table *table);
 void wm_add_estimate_cells(wm_table *table, const wm_ladder *ladder, const wm_row *row);
 /* What size the ladder's estimates are for, and why some rows have none. */
 void wm_print_estimate_notes(FILE *stream, wm_style style, const wm_ladder *ladder);
-/* How far estimates can be trusted, if the ladders have any. */
-void wm_print_estimate_legend(FILE *stream, wm_style style, const wm_ladders *ladders);
 
 /* Each estimate beside the time that a card of its model took, if the ladders have both. */
 wm_status wm_print_estimate_errors(FILE *stream, wm_style style, const wm_ladders *ladders,

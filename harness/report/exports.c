@@ -48,7 +48,7 @@ static void put_estimate(FILE *stream, const wm_ladder *ladder, const wm_row *ro
     put_number(stream, range.high);
     put_number(stream, wm_estimated_speedup(row, ladder->baseline));
     put_text(stream, row->forecast == NULL ? "" : wm_bound_names[row->forecast->bound]);
-    put_text(stream, row->forecast == NULL ? "" : wm_params_format(&row->forecast->params).text);
+    put_text(stream, row->forecast == NULL ? "" : wm_params_format(row->forecast->params).text);
     put_figures(stream, row, WM_FROM_MACHINE);
 }
 

@@ -135,10 +135,10 @@ static wm_status print_lineup(FILE *stream, wm_style style, const wm_lineup *lin
     const wm_ladder *first = lineup->ladders[0];
     const content kind = content_of(lineup);
     const wm_params *params =
-        kind == ESTIMATES ? &wm_ladder_best(first)->forecast->params : &first->rows[0]->params;
+        kind == ESTIMATES ? wm_ladder_best(first)->forecast->params : &first->rows[0]->params;
     wm_table table = {0};
-    wm_print_heading(stream, style, "%s %s across %s cards", first->rows[0]->workload,
-                     wm_params_format(params).text,
+    wm_print_heading(stream, style, "%s across %s cards",
+                     wm_case_name_with(first->rows[0], params).text,
                      kind != TIMES             ? "emulated"
                      : first->device->stand_in ? "stand-in"
                                                : "measured");

@@ -3,7 +3,9 @@
 #include "base/sizes.h"
 #include "report/estimates.h"
 #include "report/kernels.h"
+#include "report/legend.h"
 #include "report/text.h"
+#include "result/keys.h"
 
 #include <math.h>
 #include <string.h>
@@ -62,11 +64,7 @@ static const char *verdict(const wm_ladder *ladder, const wm_row *row) {
                                                     : "yes";
 }
 
-/* The baseline shows its count and the others their ratio to it, or their count where it has none.
- */
 static void add_counts(wm_table *table, const wm_ladder *ladder, const wm_row *row) {
-    const wm_counts *base =
-        ladder->baseline == NULL || ladder->baseline == row ? NULL : ladder->baseline->counts;
     WM_EACH_FIGURE (figure) {
         if (figure->heading == NULL) {
             continue;
@@ -76,9 +74,7 @@ static void add_counts(wm_table *table, const wm_ladder *ladder, const wm_row *r
             any |= wm_row_figure(ladder->rows[i], figure) > 0;
         }
         const double value = any ? wm_row_figure(row, figure) : (double)NAN;
-        const double ratio = value / wm_figure_value(figure, base, NULL);
-        const wm_text text = isfinite(ratio) && ratio > 0 ? wm_text_ratio(ratio)
-                             : strcmp(figure->unit, "bytes") == 0
+        const wm_text text = strcmp(figure->unit, "bytes") == 0
                                  ? wm_text_bytes(value > 0 ? value : (double)NAN)
                                  : wm_text_count(value);
         wm_table_cell(table, "%s", text.text);
@@ -245,7 +241,7 @@ static wm_status print_references(FILE *stream, wm_style style, const wm_ladders
 
 static const char *kind_of_figures(const wm_ladder *ladder) {
     if (wm_device_is_emulated(ladder->device)) {
-        return "counts; ratios are to the baseline";
+        return "emulated";
     }
     if (ladder->device->stand_in) {
         return "made-up times, not measurements";
@@ -257,9 +253,8 @@ static const char *kind_of_figures(const wm_ladder *ladder) {
 void wm_print_ladder_heading(FILE *stream, wm_style style, const wm_ladder *ladder) {
     const wm_row *row = ladder->rows[0];
     const bool emulated = wm_device_is_emulated(ladder->device);
-    wm_print_heading(stream, style, "%s%s%s on %s%s%s (%s)", row->workload,
-                     row->params.count > 0 ? " " : "", wm_params_format(&row->params).text,
-                     ladder->device->id, emulated ? "" : ", ", emulated ? "" : ladder->device->name,
+    wm_print_heading(stream, style, "%s on %s%s%s (%s)", wm_case_name(row).text, ladder->device->id,
+                     emulated ? "" : ", ", emulated ? "" : ladder->device->name,
                      kind_of_figures(ladder));
 }
 
@@ -275,7 +270,7 @@ wm_status wm_print_ladders(FILE *stream, wm_style style, const wm_ladders *ladde
         WM_TRY(wm_print_ladder(stream, style, ladder, error));
         next++;
     }
-    wm_print_estimate_legend(stream, style, ladders);
+    wm_print_legend(stream, style, wm_legend_topics(ladders));
     return wm_print_estimate_errors(stream, style, ladders, error);
 }
 
@@ -287,8 +282,8 @@ void wm_print_unproved(FILE *stream, wm_style style, const wm_ladders *ladders) 
             const bool ok = row->status == WM_ROW_OK;
             const char *why = ok ? row->weakness : row->reason;
             if (!ok || why != NULL) {
-                wm_print_note(stream, style, "%s %s, %s, on %s: %s: %s", row->workload,
-                              wm_params_format(&row->params).text, row->variant, row->device,
+                wm_print_note(stream, style, "%s, %s, on %s: %s: %s", wm_case_name(row).text,
+                              row->variant, row->device,
                               ok ? "weak check" : wm_row_status_names[row->status],
                               why == NULL ? "no reason given" : why);
             }

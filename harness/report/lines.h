@@ -3,9 +3,14 @@
 #define WM_REPORT_LINES_H
 
 #include "report/table.h"
+#include "report/text.h"
+#include "result/expense.h"
 #include "result/ladders.h"
 
-/* A table for each row that has them, worst line first. WM_BAD_INPUT if no row has. */
+/* "16.5 sectors a request"; with a base, which may be NULL, "2.5 -> 16.5 sectors a request". */
+wm_text wm_text_expense(wm_expense expense, const wm_counts *base, const wm_counts *now);
+
+/* A table for each row that has them, costliest line first. WM_BAD_INPUT if no row has. */
 wm_status wm_print_lines(FILE *stream, wm_style style, const wm_ladders *ladders, wm_error *error);
 
 #endif

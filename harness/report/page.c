@@ -6,6 +6,7 @@
 #include "report/figures.h"
 #include "report/generations.h"
 #include "report/ladder.h"
+#include "report/legend.h"
 #include "report/text.h"
 
 static const char *const style_sheet[] = {
@@ -94,7 +95,7 @@ static wm_status print_ladders(FILE *stream, wm_arena *arena, const wm_ladders *
         WM_TRY(wm_draw_ladder(stream, arena, ladder, error));
         WM_TRY(wm_print_ladder(stream, WM_STYLE_HTML, ladder, error));
     }
-    wm_print_estimate_legend(stream, WM_STYLE_HTML, ladders);
+    wm_print_legend(stream, WM_STYLE_HTML, wm_legend_topics(ladders));
     return wm_print_estimate_errors(stream, WM_STYLE_HTML, ladders, error);
 }
 

@@ -63,7 +63,7 @@ typedef enum {
 /* Whether its estimate is for its own value of the parameter, and not a GPU's. */
 static bool is_estimated_at(const wm_row *row, const char *name) {
     const wm_param *param =
-        row == NULL || row->forecast == NULL ? NULL : wm_params_find(&row->forecast->params, name);
+        row == NULL || row->forecast == NULL ? NULL : wm_params_find(row->forecast->params, name);
     const wm_param *own = param == NULL ? NULL : wm_params_find(&row->params, name);
     return own != NULL && own->integer == param->integer && own->real == param->real;
 }

@@ -100,17 +100,33 @@ static void print_row(const wm_table *table, const column *shapes, size_t first,
     }
 }
 
+static column shape_of(const wm_table *table, size_t index) {
+    column shape = {0};
+    for (size_t i = index; i < table->cell_count; i += table->columns) {
+        const char *text = table->cells[i];
+        shape.width = wm_max(shape.width, width_of(text));
+        if (i >= table->columns && text[0] != '\0' && strcmp(text, "-") != 0) {
+            shape.used = true;
+            shape.words |= !isdigit((unsigned char)text[strchr("-+~", text[0]) != NULL]);
+        }
+    }
+    return shape;
+}
+
+size_t wm_table_width(const wm_table *table) {
+    size_t width = 0;
+    for (size_t i = 0; i < table->columns; i++) {
+        const column shape = shape_of(table, i);
+        width += shape.used ? shape.width + 2 : 0;
+    }
+    return width;
+}
+
 static wm_status print_table(wm_table *table, FILE *stream, wm_style style, wm_error *error) {
     column *shapes = NULL;
     WM_NEW(&table->arena, shapes, table->columns, error);
-    for (size_t i = 0; i < table->cell_count; i++) {
-        const char *text = table->cells[i];
-        column *shape = &shapes[i % table->columns];
-        shape->width = wm_max(shape->width, width_of(text));
-        if (i >= table->columns && text[0] != '\0' && strcmp(text, "-") != 0) {
-            shape->used = true;
-            shape->words |= !isdigit((unsigned char)text[text[0] == '-' || text[0] == '+']);
-        }
+    for (size_t i = 0; i < table->columns; i++) {
+        shapes[i] = shape_of(table, i);
     }
     fputs(style == WM_STYLE_HTML ? "<div class=\"scroll\"><table>\n" : "", stream);
     for (size_t first = 0; first < table->cell_count; first += table->columns) {

@@ -31,6 +31,9 @@ void wm_table_end_row(wm_table *table);
 void wm_table_row(wm_table *table, const char *const *cells);
 #define WM_TABLE_ROW(table, ...) wm_table_row(table, (const char *const[]){__VA_ARGS__, NULL})
 
+/* The columns of a terminal that it would take. */
+size_t wm_table_width(const wm_table *table);
+
 /* Prints the table, less any column that is empty below its heading, and frees it. */
 wm_status wm_table_print(wm_table *table, FILE *stream, wm_style style, wm_error *error);
 

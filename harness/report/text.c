@@ -87,6 +87,34 @@ wm_text wm_text_percent(double share) {
     return result;
 }
 
+wm_text wm_text_amount(size_t count, const char *noun) {
+    wm_text result;
+    snprintf(result.text, sizeof result.text, "%zu %.60s%s", count, noun, count == 1 ? "" : "s");
+    return result;
+}
+
+/* The bytes that fit. A character of three or more bytes may be a wide one. */
+static size_t fitting(const char *text, size_t columns) {
+    size_t length = 0;
+    for (size_t used = 0; text[length] != '\0'; length++) {
+        const unsigned char byte = (unsigned char)text[length];
+        used += byte >= 0xe0 ? 2 : (byte & 0xc0) != 0x80;
+        if (used > columns) {
+            break;
+        }
+    }
+    return length;
+}
+
+const char *wm_text_clip(const char *text, size_t columns, wm_error *clipped) {
+    static const char dots[] = "...";
+    const bool whole = text[fitting(text, columns)] == '\0';
+    wm_error_set(clipped, "%.*s%s",
+                 (int)fitting(text, whole ? columns : columns - wm_min(columns, strlen(dots))),
+                 text, whole ? "" : dots);
+    return clipped->text;
+}
+
 static wm_text interval_in(wm_estimate estimate, unit chosen) {
     wm_text result = {"-"};
     if (isfinite(estimate.low) && isfinite(estimate.high)) {

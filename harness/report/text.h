@@ -18,6 +18,12 @@ wm_text wm_text_bytes(double bytes);      /* "50 MiB" */
 wm_text wm_text_ratio(double ratio);      /* "41.2x" */
 wm_text wm_text_percent(double share);    /* "87%" */
 
+/* "1 row", "2 rows". */
+wm_text wm_text_amount(size_t count, const char *noun);
+
+/* The text, or as much as fits a terminal's columns before "...", in `clipped`. */
+const char *wm_text_clip(const char *text, size_t columns, wm_error *clipped);
+
 /* "1.01 to 1.02 ms", and "40.9 to 41.6". */
 wm_text wm_text_seconds_interval(wm_estimate seconds);
 wm_text wm_text_ratio_interval(wm_estimate ratio);

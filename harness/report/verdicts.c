@@ -1,6 +1,7 @@
 #include "report/verdicts.h"
 
 #include "report/junit.h"
+#include "report/reasons.h"
 #include "report/text.h"
 #include "result/keys.h"
 #include "result/write.h"
@@ -18,19 +19,29 @@ static const char *const conclusions[] = {[WM_PASSED] = "passed",
                                           [WM_MACHINE_FAILED] = "the machine failed",
                                           [WM_NOT_COMPARABLE] = "not comparable"};
 
+static const char *const mean_names[WM_MEAN_COUNT] = {"time", WM_METRIC_ESTIMATE, "instructions"};
+
+/* Times, estimates and counts have a table each. */
+static wm_mean_kind kind_of(const wm_finding *finding) {
+    wm_mean_kind kind = 0;
+    while (kind < WM_MEAN_INSTRUCTIONS &&
+           (finding->metric == NULL || strcmp(finding->metric, mean_names[kind]) != 0)) {
+        kind++;
+    }
+    return kind;
+}
+
 static bool is_timed(const wm_finding *finding) {
-    return finding->metric != NULL && strcmp(finding->metric, "time") == 0;
+    return kind_of(finding) == WM_MEAN_TIME;
 }
 
 static void add_finding(wm_table *table, const wm_finding *finding) {
+    static wm_text (*const formats[WM_MEAN_COUNT])(double) = {wm_text_seconds, wm_text_estimate,
+                                                              wm_text_count};
     const wm_row *row = finding->subject.row;
-    const bool estimated =
-        finding->metric != NULL && strcmp(finding->metric, WM_METRIC_ESTIMATE) == 0;
-    wm_text (*const format)(double) = is_timed(finding) ? wm_text_seconds
-                                      : estimated       ? wm_text_estimate
-                                                        : wm_text_count;
+    wm_text (*const format)(double) = formats[kind_of(finding)];
     wm_table_cell(table, "%s", wm_verdict_names[finding->verdict]);
-    wm_table_cell(table, "%s %s", row->workload, wm_params_format(&row->params).text);
+    wm_table_cell(table, "%s", wm_case_name(row).text);
     wm_table_cell(table, "%s", row->variant);
     wm_table_cell(table, "%s %s", finding->subject.device->kind, finding->subject.device->name);
     wm_table_cell(table, "%s", finding->metric == NULL ? "" : finding->metric);
@@ -50,8 +61,7 @@ static bool is_listed(const wm_comparison *comparison, const wm_finding *finding
 
 static const char *name_of(const wm_finding *finding, wm_error *name) {
     const wm_row *row = finding->subject.row;
-    wm_error_set(name, "%s%s%s, %s", row->workload, row->params.count > 0 ? " " : "",
-                 wm_params_format(&row->params).text, row->variant);
+    wm_error_set(name, "%s, %s", wm_case_name(row).text, row->variant);
     return name->text;
 }
 
@@ -83,7 +93,7 @@ static void add_caveats(const wm_comparison *comparison, wm_error *line) {
     }
 }
 
-static void print_summary(FILE *stream, wm_style style, const wm_comparison *comparison) {
+static const char *conclusion_of(const wm_comparison *comparison, wm_error *text) {
     wm_error tally = {""};
     for (wm_verdict verdict = 0; verdict < WM_VERDICT_COUNT; verdict++) {
         if (comparison->verdicts[verdict] > 0) {
@@ -93,8 +103,32 @@ static void print_summary(FILE *stream, wm_style style, const wm_comparison *com
     }
     wm_error caveats = {""};
     add_caveats(comparison, &caveats);
-    wm_print_heading(stream, style, "Result: %s (%s)%s", conclusions[comparison->conclusion],
-                     comparison->count == 0 ? "no rows" : tally.text, caveats.text);
+    wm_error_set(text, "Result: %s (%s)%s", conclusions[comparison->conclusion],
+                 comparison->count == 0 ? "no rows" : tally.text, caveats.text);
+    return text->text;
+}
+
+/* "" if no row has figures on both sides. */
+static const char *overall_of(const wm_comparison *comparison, wm_error *text) {
+    text->text[0] = '\0';
+    for (size_t kind = 0; kind < WM_MEAN_COUNT; kind++) {
+        const wm_mean *mean = &comparison->means[kind];
+        if (mean->rows > 0) {
+            wm_error_append(text, "%s%s %s over %s",
+                            text->text[0] == '\0' ? "Geometric mean of new/base: " : "; ",
+                            mean_names[kind], wm_text_ratio(mean->ratio).text,
+                            wm_text_amount(mean->rows, "row").text);
+        }
+    }
+    return text->text;
+}
+
+static void print_summary(FILE *stream, wm_style style, const wm_comparison *comparison) {
+    wm_error text;
+    wm_print_heading(stream, style, "%s", conclusion_of(comparison, &text));
+    if (overall_of(comparison, &text)[0] != '\0') {
+        wm_print_note(stream, style, "%s.", text.text);
+    }
     if (comparison->obstacle != NULL &&
         (comparison->compared > 0 || comparison->conclusion != WM_FOUND_BROKEN)) {
         wm_print_note(stream, style, "Not comparable: %s.", comparison->obstacle);
@@ -107,28 +141,40 @@ static void print_summary(FILE *stream, wm_style style, const wm_comparison *com
     }
 }
 
-wm_status wm_print_verdicts(FILE *stream, wm_style style, const wm_comparison *comparison,
-                            wm_error *error) {
-    const wm_finding *end = comparison->findings + comparison->count;
+static wm_status print_table(FILE *stream, wm_style style, const wm_comparison *comparison,
+                             wm_mean_kind kind, bool *printed, wm_error *error) {
     wm_table table = {0};
-    if (style != WM_STYLE_PLAIN) {
-        print_summary(stream, style, comparison);
-    }
     WM_TABLE_ROW(&table, "verdict", "case", "variant", "card", "metric", "base", "new", "new/base",
                  "interval");
     for (wm_verdict verdict = 0; verdict < WM_VERDICT_COUNT; verdict++) {
-        for (const wm_finding *finding = comparison->findings; finding < end; finding++) {
-            if (is_listed(comparison, finding, verdict)) {
+        for (const wm_finding *finding = comparison->findings;
+             finding < comparison->findings + comparison->count; finding++) {
+            if (kind_of(finding) == kind && is_listed(comparison, finding, verdict)) {
                 add_finding(&table, finding);
             }
         }
     }
-    WM_TRY(wm_table_print(&table, stream, style, error));
+    const bool any = table.cell_count > table.columns;
+    fputs(any && *printed && style == WM_STYLE_PLAIN ? "\n" : "", stream);
+    *printed |= any;
+    return wm_table_print(&table, stream, style, error);
+}
+
+wm_status wm_print_verdicts(FILE *stream, wm_style style, const wm_comparison *comparison,
+                            wm_error *error) {
+    const wm_finding *end = comparison->findings + comparison->count;
+    bool printed = false;
+    if (style != WM_STYLE_PLAIN) {
+        print_summary(stream, style, comparison);
+    }
+    for (wm_mean_kind kind = 0; kind < WM_MEAN_COUNT; kind++) {
+        WM_TRY(print_table(stream, style, comparison, kind, &printed, error));
+    }
     bool headed = false;
     for (wm_verdict verdict = 0; verdict < WM_VERDICT_COUNT; verdict++) {
         for (const wm_finding *finding = comparison->findings; finding < end; finding++) {
-            wm_error name;
-            if (finding->verdict != verdict || finding->why[0] == '\0' ||
+            wm_error text;
+            if (finding->verdict != verdict || wm_reasons_text(finding, &text)[0] == '\0' ||
                 (verdict == WM_UNCHANGED && finding->unchecked == NULL && !finding->remarkable)) {
                 continue;
             }
@@ -136,13 +182,32 @@ wm_status wm_print_verdicts(FILE *stream, wm_style style, const wm_comparison *c
                 wm_print_heading(stream, style, "Why");
                 headed = true;
             }
-            wm_print_note(stream, style, "%s: %s", name_of(finding, &name), finding->why);
+            wm_print_reasons(stream, style, finding);
         }
     }
     if (style == WM_STYLE_PLAIN) {
         print_summary(stream, style, comparison);
     }
     return WM_OK;
+}
+
+void wm_print_verdicts_github(FILE *stream, const wm_comparison *comparison) {
+    wm_error text;
+    wm_error overall;
+    /* GitHub shows only the first few of each level. */
+    for (wm_verdict verdict = 0; verdict < WM_VERDICT_COUNT; verdict++) {
+        for (size_t i = 0; i < comparison->count; i++) {
+            if (comparison->findings[i].verdict == verdict) {
+                wm_print_annotations(stream, comparison, &comparison->findings[i]);
+            }
+        }
+    }
+    conclusion_of(comparison, &text);
+    wm_error_append(&text, "\n%s",
+                    comparison->conclusion == WM_NOT_COMPARABLE ? comparison->obstacle
+                                                                : overall_of(comparison, &overall));
+    wm_print_annotation(stream, comparison->conclusion >= WM_MACHINE_FAILED ? "error" : "notice",
+                        "warpmark", text.text);
 }
 
 static wm_junit_outcome outcome_of(const wm_comparison *comparison, const wm_finding *finding) {
@@ -169,7 +234,12 @@ void wm_print_verdicts_junit(FILE *stream, const wm_comparison *comparison) {
             wm_error_set(&message, "%s %.6g -> %.6g; ", finding->metric, finding->base_value,
                          finding->new_value);
         }
-        wm_error_append(&message, "%s", finding->why);
+        wm_error text;
+        if (finding->blame != NULL && finding->blame->line_count > 0) {
+            const wm_source_place *place = &finding->blame->lines[0].place;
+            wm_error_append(&message, "at %s:%u; ", place->file, place->line);
+        }
+        wm_error_append(&message, "%s", wm_reasons_text(finding, &text));
         wm_junit_case(stream, seen->row, seen->device, outcome_of(comparison, finding),
                       finding->verdict > WM_NOT_RUN ? "not checked"
                                                     : wm_verdict_names[finding->verdict],
@@ -204,7 +274,9 @@ static json_t *finding_to_json(const wm_finding *finding) {
     wm_json_put(&object, "threshold", wm_json_number(finding->threshold));
     wm_json_put(&object, "outputs", json_string(checks[finding->outputs]));
     wm_json_put(&object, "not_checked", wm_json_text(finding->unchecked));
-    wm_json_put(&object, "why", wm_json_text(finding->why));
+    wm_error text;
+    wm_json_put(&object, "why", wm_json_text(wm_reasons_text(finding, &text)));
+    wm_reasons_put(&object, finding);
     return object;
 }
 
@@ -218,8 +290,18 @@ json_t *wm_verdicts_to_json(const wm_comparison *comparison) {
     for (size_t i = 0; i < comparison->count; i++) {
         wm_json_add(&rows, finding_to_json(&comparison->findings[i]));
     }
-    return json_pack("{sssosbsIss?soso}", "conclusion", conclusions[comparison->conclusion],
+    json_t *means = json_object();
+    for (size_t kind = 0; kind < WM_MEAN_COUNT; kind++) {
+        const wm_mean *mean = &comparison->means[kind];
+        if (mean->rows > 0) {
+            wm_json_put(&means, mean_names[kind],
+                        json_pack("{sosI}", "ratio", wm_json_number(mean->ratio), "rows",
+                                  (json_int_t)mean->rows));
+        }
+    }
+    return json_pack("{sssosbsIss?sososo}", "conclusion", conclusions[comparison->conclusion],
                      "not_comparable", wm_json_text(comparison->obstacle), "one_run_a_side",
                      comparison->weak, "not_checked", (json_int_t)comparison->unchecked,
-                     "interrupted", comparison->interrupted, "summary", summary, "results", rows);
+                     "interrupted", comparison->interrupted, "geometric_mean", means, "summary",
+                     summary, "results", rows);
 }

@@ -9,6 +9,9 @@
 wm_status wm_print_verdicts(FILE *stream, wm_style style, const wm_comparison *comparison,
                             wm_error *error);
 
+/* As annotations for GitHub Actions. */
+void wm_print_verdicts_github(FILE *stream, const wm_comparison *comparison);
+
 void wm_print_verdicts_junit(FILE *stream, const wm_comparison *comparison);
 
 /* A new reference, or NULL when memory runs out. */

@@ -31,7 +31,7 @@ const wm_params *wm_claim_params(const wm_claim *claim, const wm_ladder *ladder)
     const wm_row *row = wm_ladder_best(ladder);
     return wm_claim_is_settled_by(claim, ladder) || row == NULL || row->forecast == NULL
                ? &ladder->rows[0]->params
-               : &row->forecast->params;
+               : row->forecast->params;
 }
 
 /* An emulated row has no time, and a timed one no estimate. */

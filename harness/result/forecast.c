@@ -21,7 +21,7 @@ void wm_prediction_add(wm_prediction *total, const wm_prediction *more) {
 
 bool wm_forecasts_are_alike(const wm_forecast *a, const wm_forecast *b) {
     return a != NULL && b != NULL && a->model == b->model &&
-           wm_params_hash(&a->params) == wm_params_hash(&b->params);
+           wm_params_hash(a->params) == wm_params_hash(b->params);
 }
 
 /* Further digits would differ between one C library and another. */
@@ -42,13 +42,14 @@ json_t *wm_forecast_to_json(const wm_forecast *forecast) {
     return json_pack(
         "{sos[oo]sssososbsisoso*so*ss*}", "seconds", rounded(predicted->seconds), "range",
         rounded(forecast->low), rounded(forecast->high), "bound", wm_bound_names[forecast->bound],
-        "waves", rounded(predicted->waves), "params", wm_params_to_json(&forecast->params),
+        "waves", rounded(predicted->waves), "params", wm_params_to_json(forecast->params),
         "sampled", forecast->sampled, "model", (int)forecast->model, "limits", limits, "bytes",
         forecast->bytes > 0 ? wm_json_number(forecast->bytes) : NULL, "work",
         forecast->work > 0 ? wm_json_number(forecast->work) : NULL, "caveat", forecast->caveat);
 }
 
-wm_status wm_forecast_from_json(json_t *object, wm_forecast *forecast, wm_error *error) {
+wm_status wm_forecast_from_json(wm_arena *arena, json_t *object, wm_forecast *forecast,
+                                wm_error *error) {
     const json_t *range = json_object_get(object, "range");
     const char *bound = wm_json_text_at(object, "bound");
     const double seconds = wm_json_number_at(object, "seconds");
@@ -74,6 +75,9 @@ wm_status wm_forecast_from_json(json_t *object, wm_forecast *forecast, wm_error 
         forecast->predicted.limits[i] =
             wm_json_number_at(json_object_get(object, "limits"), wm_bound_names[i]);
     }
-    WM_TRY_AT(wm_params_from_json(object, &forecast->params, error), error, "params");
+    wm_params *params = NULL;
+    WM_NEW(arena, params, 1, error);
+    forecast->params = params;
+    WM_TRY_AT(wm_params_from_json(object, params, error), error, "params");
     return WM_OK;
 }

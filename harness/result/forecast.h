@@ -48,7 +48,7 @@ typedef struct {
     double low;
     double high;
     wm_bound bound;
-    wm_params params; /* that it is for */
+    const wm_params *params; /* that it is for */
     double bytes; /* the least traffic and the work at that size, as its case gives them; or 0 */
     double work;
     bool sampled;
@@ -66,6 +66,7 @@ bool wm_forecasts_are_alike(const wm_forecast *a, const wm_forecast *b);
 
 json_t *wm_forecast_to_json(const wm_forecast *forecast);
 /* It borrows the object's text. */
-wm_status wm_forecast_from_json(json_t *object, wm_forecast *forecast, wm_error *error);
+wm_status wm_forecast_from_json(wm_arena *arena, json_t *object, wm_forecast *forecast,
+                                wm_error *error);
 
 #endif

@@ -42,6 +42,25 @@ wm_status wm_ladders_gather(wm_arena *arena, const wm_results *files, size_t fil
     return WM_OK;
 }
 
+wm_status wm_ladders_keep_last(wm_arena *arena, const wm_ladders *all, wm_ladders *kept,
+                               wm_error *error) {
+    wm_map last = {0};
+    *kept = (wm_ladders){0};
+    for (size_t pass = 0; pass < 2; pass++) {
+        for (const wm_ladder *ladder = all->items; ladder < all->items + all->count; ladder++) {
+            uint64_t *file =
+                wm_map_insert_number(&last, arena, wm_ladder_key(ladder->results, ladder->rows[0]));
+            WM_NEED(file, error);
+            if (pass == 0) {
+                *file = (uintptr_t)ladder->results;
+            } else if (*file == (uintptr_t)ladder->results) {
+                WM_PUSH(arena, kept->items, kept->count, error, *ladder);
+            }
+        }
+    }
+    return WM_OK;
+}
+
 const wm_row *wm_ladder_row(const wm_ladder *ladder, const char *variant) {
     for (size_t i = 0; i < ladder->row_count; i++) {
         if (strcmp(ladder->rows[i]->variant, variant) == 0) {

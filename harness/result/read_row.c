@@ -179,7 +179,7 @@ static wm_status read_forecast(wm_arena *arena, const json_t *owner, const wm_fo
     }
     wm_forecast *read = NULL;
     WM_NEW(arena, read, 1, error);
-    WM_TRY_AT(wm_forecast_from_json(object, read, error), error, "estimate");
+    WM_TRY_AT(wm_forecast_from_json(arena, object, read, error), error, "estimate");
     *forecast = read;
     return WM_OK;
 }
@@ -272,7 +272,10 @@ static wm_status read_lists(wm_arena *arena, const json_t *object, wm_row *row, 
         WM_PUSH(arena, row->layout, row->layout_count, error, array);
     }
     json_array_foreach (json_object_get(object, "lines"), i, value) {
-        wm_line line = {.file = text_or_empty(value, "file")};
+        const double caller = wm_json_number_at(value, "caller");
+        wm_line line = {.file = text_or_empty(value, "file"),
+                        .caller = caller >= 0 && caller < (double)i ? (uint32_t)caller + 1 : 0,
+                        .text = wm_json_text_at(value, "text")};
         WM_TRY(read_index(value, "line", &line.line, error));
         WM_TRY_AT(fill_counts(value, &line.counts, error), error, "lines[%zu]", i);
         WM_PUSH(arena, row->lines, row->line_count, error, line);

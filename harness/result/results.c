@@ -1,5 +1,6 @@
 #include "result/results.h"
 
+#include "base/skim.h"
 #include "result/keys.h"
 #include "result/nvbench.h"
 #include "result/write.h"
@@ -90,6 +91,16 @@ static wm_status work_out_speedups(wm_results *results, wm_error *error) {
     return WM_OK;
 }
 
+static wm_subject read_subject(const json_t *object) {
+    return (wm_subject){.commit = wm_json_text_at(object, "commit"),
+                        .branch = wm_json_text_at(object, "branch"),
+                        .committed = wm_json_text_at(object, "committed"),
+                        .title = wm_json_text_at(object, "title"),
+                        .folder = wm_json_text_at(object, "folder"),
+                        .depth = wm_json_number_at(object, "depth"),
+                        .dirty = json_is_true(json_object_get(object, "dirty"))};
+}
+
 static wm_status read_document(wm_results *results, wm_error *error) {
     const json_t *document = results->document;
     const char *format = wm_json_text_at(document, "format");
@@ -113,6 +124,7 @@ static wm_status read_document(wm_results *results, wm_error *error) {
     const json_t *run = json_object_get(document, "run");
     results->started = wm_json_text_at(run, "started");
     results->commit = wm_json_text_at(run, "commit");
+    results->subject = read_subject(json_object_get(run, "subject"));
     results->compiler = wm_json_text_at(json_object_get(run, "toolchain"), "nvcc");
     results->source_compiler = wm_json_text_at(json_object_get(run, "toolchain"), "source_nvcc");
     results->mode =
@@ -135,6 +147,17 @@ wm_status wm_results_load(const char *path, wm_results *results, wm_error *error
     *results = (wm_results){0};
     json_t *document = NULL;
     WM_TRY(wm_json_load(path, WM_LIMIT_JSON_BYTES, &document, error));
+    return wm_results_adopt(path, document, results, error);
+}
+
+wm_status wm_results_skim(const char *path, const char *const *left_out, wm_results *results,
+                          wm_error *error) {
+    enum {
+        ROW_DEPTH = 3
+    };
+    *results = (wm_results){0};
+    json_t *document = NULL;
+    WM_TRY(wm_json_skim(path, WM_LIMIT_JSON_BYTES, ROW_DEPTH, left_out, &document, error));
     return wm_results_adopt(path, document, results, error);
 }
 

@@ -19,6 +19,17 @@ typedef struct {
     double sm_clock;
 } wm_result_device;
 
+/* The commit of the user's repository that a run is of. Absent text is NULL. */
+typedef struct {
+    const char *commit;
+    const char *branch;
+    const char *committed;
+    const char *title;
+    const char *folder; /* of the config, from the repository's root, with a last slash */
+    double depth;       /* its ancestors, itself included; NaN if unknown */
+    bool dirty;
+} wm_subject;
+
 typedef struct {
     wm_arena arena;
     json_t *document; /* text in the rows points into it */
@@ -27,7 +38,8 @@ typedef struct {
     const char *mode;
     const char *compiler;
     const char *source_compiler; /* of users' own kernels, or NULL */
-    const char *commit;
+    const char *commit;          /* warpmark's own */
+    wm_subject subject;
     bool complete;
     bool imported; /* from nvbench */
     wm_result_device *devices;
@@ -39,6 +51,10 @@ typedef struct {
 /* Reads warpmark's results, or nvbench's. WM_BAD_INPUT names the place and the cause. Summaries are
  * worked out anew from the raw samples. Free `results` whatever the status. */
 wm_status wm_results_load(const char *path, wm_results *results, wm_error *error);
+
+/* The same without these members of each row; the list ends with NULL. */
+wm_status wm_results_skim(const char *path, const char *const *left_out, wm_results *results,
+                          wm_error *error);
 
 /* The same from a parsed document, which it takes over. */
 wm_status wm_results_adopt(const char *name, json_t *document, wm_results *results,

@@ -93,10 +93,13 @@ typedef struct {
     uint32_t last;
 } wm_placement;
 
+/* A line has an entry for each place that it was inlined at. */
 typedef struct {
     const char *file;
     uint32_t line;
-    wm_counts counts;
+    uint32_t caller;  /* 1 + the index of that place, which comes earlier; or 0 */
+    const char *text; /* NULL where the source could not be read */
+    wm_counts counts; /* without those of what it calls */
 } wm_line;
 
 typedef struct {

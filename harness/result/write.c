@@ -185,6 +185,14 @@ static json_t *add_launches(json_t *part, const wm_launches *launches) {
     return part;
 }
 
+static json_t *line_to_json(const wm_line *line) {
+    json_t *object =
+        json_pack("{sosIso*so*}", "file", wm_json_text(line->file), "line", (json_int_t)line->line,
+                  "text", line->text == NULL ? NULL : wm_json_text(line->text), "caller",
+                  line->caller == 0 ? NULL : json_integer(line->caller - 1));
+    return add_counts(object, &line->counts, false);
+}
+
 /* A row has these members only where it has something to put in them. */
 static void put_details(json_t **object, const wm_row *row) {
     json_t *series = json_object();
@@ -213,10 +221,7 @@ static void put_details(json_t **object, const wm_row *row) {
                               (json_int_t)array->first, "last", (json_int_t)array->last));
     }
     for (size_t i = 0; i < row->line_count; i++) {
-        const wm_line *line = &row->lines[i];
-        wm_json_add(&lines, add_counts(json_pack("{sosI}", "file", wm_json_text(line->file), "line",
-                                                 (json_int_t)line->line),
-                                       &line->counts, false));
+        wm_json_add(&lines, line_to_json(&row->lines[i]));
     }
     const struct {
         const char *key;

@@ -4,6 +4,7 @@
 #include "base/version.h"
 #include "compile/toolkit.h"
 #include "device/describe.h"
+#include "run/subject.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,6 +21,22 @@ static void note_user_compiler(json_t *run) {
         json_object_set_new(json_object_get(run, "toolchain"), "source_nvcc", json_string(version));
     }
     wm_arena_free(&arena);
+}
+
+static json_t *subject_of(const wm_config *config) {
+    if (config->subject != NULL) {
+        return json_incref(config->subject);
+    }
+    json_t *subject = wm_subject_of(config->home != NULL ? config->home : ".", NULL);
+    const char *commit = wm_json_text_at(subject, "commit");
+    const size_t own = strcspn(wm_build.commit, "-");
+    /* With no file of the user's, only warpmark's own repository says anything of the run. */
+    if (config->home != NULL ||
+        (commit != NULL && own > 0 && strncmp(commit, wm_build.commit, own) == 0)) {
+        return subject;
+    }
+    json_decref(subject);
+    return json_null();
 }
 
 json_t *wm_provenance_run(const wm_config *config, const char *const *arguments) {
@@ -42,6 +59,7 @@ json_t *wm_provenance_run(const wm_config *config, const char *const *arguments)
                             "nvcc", wm_build.nvcc, "nvcc_flags", wm_build.nvcc_flags, "cc",
                             wm_build.cc, "cflags", wm_build.cflags);
     wm_json_put(&run, "once", json_boolean(config->once));
+    wm_json_put(&run, "subject", subject_of(config));
     if (wm_config_uses_files(config)) {
         char *folder = realpath(config->folder, NULL);
         wm_json_put(&run, "config_folder", wm_json_text(folder));

@@ -5,7 +5,7 @@
 #define LARGER "'params': {'n': 4194304}, 'emu': {'n': 1024}"
 
 static int64_t size_of(const wm_row *row) {
-    return wm_params_find(&row->forecast->params, "n")->integer;
+    return wm_params_find(row->forecast->params, "n")->integer;
 }
 
 START_TEST(the_strata_hold_each_block_once) {

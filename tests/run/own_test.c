@@ -203,7 +203,7 @@ START_TEST(the_examples_verify_and_name_their_worst_line) {
                  0);
     const char *table = strstr(TEST_WARPMARK("show", "--lines", test_path("out.json")).output.data,
                                examples[_i][1]);
-    const char *first = strstr(table, "instructions\n") + strlen("instructions\n");
+    const char *first = strstr(table, " text\n") + strlen(" text\n");
     ASSERT_CONTAINS(test_format("%.30s", first), examples[_i][2]);
 }
 END_TEST

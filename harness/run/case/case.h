@@ -11,9 +11,10 @@ typedef struct {
     wm_params params;
     wm_params full; /* those that its estimate should be for: a GPU's */
     uint32_t index;
-    wm_variant_set variants; /* those that are selected */
-    uint32_t tolerated;      /* a bit for each emulator check that only warns */
-    uint64_t content_hash;   /* the case's own */
+    wm_variant_set variants;   /* those that are selected */
+    uint32_t tolerated;        /* a bit for each emulator check that only warns */
+    uint64_t content_hash;     /* the case's own */
+    const char *source_folder; /* that a user's files are named from; NULL if it is built in */
 } wm_job;
 
 /* A variant that is not to be tried again, and why. */

@@ -204,14 +204,20 @@ static wm_status replace(const wm_session *session, const wm_forecast **forecast
     return WM_OK;
 }
 
+/* The sample's own copy of the parameters ends with it. */
+static wm_status keep(const wm_session *session, const wm_forecast **forecast, wm_forecast sampled) {
+    sampled.params = &session->job->full;
+    return replace(session, forecast, sampled);
+}
+
 static wm_status adopt(const wm_session *session, const wm_row *sampled, wm_row *row) {
     for (wm_part *part = row->parts; part < row->parts + row->part_count; part++) {
         const wm_part *other = wm_row_part(sampled, part->name);
         if (other != NULL && other->forecast != NULL) {
-            WM_TRY(replace(session, &part->forecast, *other->forecast));
+            WM_TRY(keep(session, &part->forecast, *other->forecast));
         }
     }
-    return replace(session, &row->forecast, *sampled->forecast);
+    return keep(session, &row->forecast, *sampled->forecast);
 }
 
 static wm_status excuse(const wm_session *session, const wm_error *cause, wm_row *row) {

@@ -7,24 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static wm_status add_line(wm_session *session, wm_row *row, const wm_traced_site *site) {
-    const wm_ptx_location location = site->instruction->location;
-    size_t index = row->line_count;
-    while (index > 0 && (row->lines[index - 1].line != location.line ||
-                         strcmp(row->lines[index - 1].file, location.file) != 0)) {
-        index--;
-    }
-    if (index == 0) {
-        const wm_line line = {.file = wm_arena_format(session->arena, "%s", location.file),
-                              .line = location.line};
-        WM_NEED(line.file, session->error);
-        WM_PUSH(session->arena, row->lines, row->line_count, session->error, line);
-        index = row->line_count;
-    }
-    wm_counts_add(&row->lines[index - 1].counts, &site->counts);
-    return WM_OK;
-}
-
 static wm_status record_checks(wm_session *session, wm_row *row) {
     const wm_trace *trace = &session->device->trace;
     WM_NEW(session->arena, row->checks, WM_EMU_CHECK_COUNT, session->error);
@@ -63,10 +45,7 @@ wm_status wm_session_record_trace(wm_session *session, wm_row *row, const wm_sam
     *counts = sample->total.counts;
     row->counts = counts;
     WM_TRY(wm_session_record_estimate(session, row, &sample->total));
-    row->line_count = 0;
-    for (size_t i = 0; i < trace->site_count && !session->options->without_lines; i++) {
-        WM_TRY(add_line(session, row, &trace->sites[i]));
-    }
+    WM_TRY(wm_session_record_lines(session, row));
     return record_checks(session, row);
 }
 

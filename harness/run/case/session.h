@@ -91,6 +91,9 @@ wm_status wm_session_time_copy(wm_session *session);
 wm_status wm_session_record_trace(wm_session *session, wm_row *row, const wm_sample *sample);
 wm_status wm_session_derive_metrics(wm_session *session, wm_row *row);
 
+/* lines.c: gives the row the trace's counts by source line. */
+wm_status wm_session_record_lines(wm_session *session, wm_row *row);
+
 /* estimate.c: gives a row the estimate of its verified run; replaces every row's with one for the
  * GPU's size, or says why not. */
 wm_status wm_session_record_estimate(wm_session *session, wm_row *row, const wm_cost *cost);

@@ -275,6 +275,7 @@ wm_status wm_config_of_program(const wm_command_line *line, const wm_overrides *
     static const wm_workload *const no_workloads[] = {NULL};
     wm_error all = {""};
     *config = (wm_config){.name = line->sources[0], .folder = ".", .of_command_line = true};
+    WM_NEED(config->home = wm_path_folder(&config->arena, config->name), error);
     for (size_t i = 0; i < line->argument_count; i++) {
         wm_error_append(&all, "%s%s", i == 0 ? "" : " ", line->arguments[i]);
     }
@@ -300,9 +301,8 @@ static wm_status unwrap_results(wm_config *config, wm_error *error) {
     const json_t *run = json_object_get(config->document, "run");
     config->earlier = config->document;
     config->document = json_incref(json_object_get(run, "config"));
-    config->folder = wm_json_text_at(run, "config_folder") != NULL
-                         ? wm_json_text_at(run, "config_folder")
-                         : config->folder;
+    config->home = wm_json_text_at(run, "config_folder");
+    config->folder = config->home != NULL ? config->home : config->folder;
     return json_object_size(config->document) > 0
                ? WM_OK
                : WM_FAIL(error, WM_BAD_INPUT, "%s: the results hold no config to repeat",
@@ -316,7 +316,7 @@ wm_status wm_config_load(const char *path, wm_registry registry, const wm_overri
                                error);
     }
     *config = (wm_config){.name = path};
-    WM_NEED(config->folder = wm_path_folder(&config->arena, path), error);
+    WM_NEED(config->home = config->folder = wm_path_folder(&config->arena, path), error);
     WM_TRY(wm_json_load(path, WM_LIMIT_JSON_BYTES, &config->document, error));
     if (json_object_get(config->document, "format") != NULL) {
         WM_TRY(unwrap_results(config, error));
@@ -326,6 +326,7 @@ wm_status wm_config_load(const char *path, wm_registry registry, const wm_overri
 
 void wm_config_free(wm_config *config) {
     json_decref(config->document);
+    json_decref(config->subject);
     json_decref(config->earlier);
     if (config->builds != NULL) {
         wm_builds_free(config->builds);

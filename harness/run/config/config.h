@@ -54,6 +54,7 @@ typedef struct {
     json_t *document;
     const char *name;   /* for messages */
     const char *folder; /* that its paths are relative to */
+    const char *home;   /* the folder of its file, or of a program's first source; or NULL */
     json_t *earlier;    /* the result file that it was taken from, or NULL */
     uint64_t seed;
     wm_timing timing;
@@ -61,6 +62,7 @@ typedef struct {
     bool small;           /* set by the caller: a GPU takes the emulator's sizes too */
     bool once;            /* set by the caller: the run will verify, and time nothing */
     wm_builds *builds;    /* of users' sources */
+    json_t *subject;      /* set by the caller, and then the config's: in place of asking git */
     wm_benchmark *benchmarks;
     size_t benchmark_count;
 } wm_config;

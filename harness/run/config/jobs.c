@@ -1,6 +1,7 @@
 /* The parameter matrix: sweeps multiplied out into cases. */
 #include "base/hash.h"
 #include "base/map.h"
+#include "recipe/read.h"
 #include "run/config/config.h"
 
 #include <string.h>
@@ -147,6 +148,9 @@ wm_status wm_config_jobs(wm_config *config, const wm_device_info *device, wm_job
         for (uint64_t number = 0; number < count_cases(benchmark, sizes); number++) {
             wm_job job = job_at(benchmark, sizes, number);
             job.full = config->small ? job.params : job.full;
+            job.source_folder = !wm_recipe_is_entry(benchmark->source) ? NULL
+                                : config->home != NULL                 ? config->home
+                                                                       : config->folder;
             wm_status status = plan_once(config, &job, device, error);
             if (status == WM_OK &&
                 (benchmark->recipe == NULL || wm_variant_set_count(&job.variants) > 0)) {

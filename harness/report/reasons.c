@@ -1,0 +1,202 @@
+#include "report/reasons.h"
+
+#include "report/advice.h"
+#include "report/lines.h"
+#include "result/keys.h"
+
+#include <stdlib.h>
+
+const char *wm_reasons_text(const wm_finding *finding, wm_error *text) {
+    const bool both = finding->why[0] != '\0' && finding->asides[0] != '\0';
+    wm_error_set(text, "%s%s%s", finding->why, both ? "; also " : "", finding->asides);
+    return text->text;
+}
+
+static const wm_cure *cure_of(const wm_finding *finding) {
+    const wm_blamed_line *first = finding->blame == NULL ? NULL : finding->blame->lines;
+    if (finding->verdict != WM_REGRESSED || finding->now.items[0].row->counts == NULL) {
+        return NULL;
+    }
+    const wm_row *base = finding->base.items[0].row;
+    const wm_row *now = finding->now.items[0].row;
+    const wm_cure *cure = first == NULL || finding->blame->line_count == 0
+                              ? NULL
+                              : wm_cure_for_rise(first->expense, &first->base, &first->now);
+    const bool new_bound = base->forecast != NULL && now->forecast != NULL &&
+                           base->forecast->bound != now->forecast->bound;
+    return cure == NULL && new_bound ? wm_cure_for(now, now->counts, now->forecast) : cure;
+}
+
+static const char *change_of(const wm_blamed_line *line, wm_error *text) {
+    wm_error_set(text, "%s, %.0f%% of the rise",
+                 wm_text_expense(line->expense, &line->base, &line->now).text, 100 * line->share);
+    return text->text;
+}
+
+/* In Markdown, a block of code inside a list's item; so its text needs no escapes. */
+static void print_place(FILE *stream, wm_style style, const char *lead,
+                        const wm_source_place *place, const char *after) {
+    wm_error text;
+    if (place->file != NULL) {
+        wm_error_set(&text, "%s%s:%u%s%s%s%s", lead, place->file, place->line,
+                     place->text[0] == '\0' ? "" : "  ", place->text, after[0] == '\0' ? "" : "  ",
+                     after);
+        fputs(style == WM_STYLE_PLAIN ? "    " : "      ", stream);
+        wm_write_plain(stream, text.text);
+        fputc('\n', stream);
+    }
+}
+
+static void print_blame(FILE *stream, wm_style style, const wm_blame *blame) {
+    wm_error text;
+    for (const wm_blamed_line *line = blame->lines; line < blame->lines + blame->line_count;
+         line++) {
+        print_place(stream, style, "", &line->place, change_of(line, &text));
+        print_place(stream, style, "  in ", &line->helper, "");
+        print_place(stream, style, "  called from ", &line->caller, "");
+    }
+    for (size_t i = 0; i < blame->edit_count; i++) {
+        print_place(stream, style, "edited: ", &blame->edits[i], "");
+    }
+    fputs(style == WM_STYLE_PLAIN || blame->line_count + blame->edit_count == 0 ? "" : "\n",
+          stream);
+}
+
+static void print_item(FILE *stream, wm_style style, const char *lead, const char *text) {
+    if (text[0] != '\0') {
+        fputs("  ", stream);
+        wm_print_note(stream, style, "%s%s", lead, text);
+    }
+}
+
+void wm_print_reasons(FILE *stream, wm_style style, const wm_finding *finding) {
+    const wm_row *row = finding->subject.row;
+    const wm_cure *cure = cure_of(finding);
+    const bool blamed = finding->blame != NULL && finding->blame->line_count > 0;
+    wm_error text;
+    fputs(style == WM_STYLE_PLAIN ? "" : "- ", stream);
+    if (finding->verdict != WM_REGRESSED) {
+        wm_print_note(stream, style, "%s, %s: %s", wm_case_name(row).text, row->variant,
+                      finding->why[0] == '\0' || finding->remarkable
+                          ? wm_reasons_text(finding, &text)
+                          : finding->why);
+        return;
+    }
+    wm_print_note(stream, style, "%s, %s:", wm_case_name(row).text, row->variant);
+    if (finding->blame != NULL) {
+        print_blame(stream, style, finding->blame);
+    }
+    print_item(stream, style, "Try: ", cure == NULL ? "" : wm_cure_text(cure, &text));
+    wm_error_set(&text, "%s", finding->why);
+    for (char *reason = text.text, *end = NULL; reason != NULL;
+         reason = end == NULL ? NULL : end + 2) {
+        end = strstr(reason, "; ");
+        if (end != NULL) {
+            *end = '\0';
+        }
+        print_item(stream, style, "", reason);
+    }
+    print_item(stream, style, "also ", blamed ? "" : finding->asides);
+}
+
+static json_t *place_to_json(const wm_source_place *place) {
+    return place->file == NULL
+               ? json_null()
+               : json_pack("{sosIso}", "file", wm_json_text(place->file), "line",
+                           (json_int_t)place->line, "text", wm_json_text(place->text));
+}
+
+void wm_reasons_put(json_t **object, const wm_finding *finding) {
+    const wm_cure *cure = cure_of(finding);
+    json_t *lines = json_array();
+    wm_error text;
+    for (size_t i = 0; finding->blame != NULL && i < finding->blame->line_count; i++) {
+        const wm_blamed_line *line = &finding->blame->lines[i];
+        json_t *entry = place_to_json(&line->place);
+        wm_json_put(&entry, "change",
+                    json_string(wm_text_expense(line->expense, &line->base, &line->now).text));
+        wm_json_put(&entry, "share", wm_json_number(line->share));
+        wm_json_put(&entry, "helper", place_to_json(&line->helper));
+        wm_json_put(&entry, "caller", place_to_json(&line->caller));
+        wm_json_add(&lines, entry);
+    }
+    wm_json_put(object, "lines", lines);
+    wm_json_put(object, "advice", wm_json_text(cure == NULL ? NULL : wm_cure_text(cure, &text)));
+}
+
+/* A property must also hide the characters that end it. */
+static void write_escaped(FILE *stream, const char *text, bool property) {
+    wm_error piece;
+    while (*text != '\0') {
+        const size_t length = strcspn(text, property ? "%\r\n:," : "%\r\n");
+        wm_error_set(&piece, "%.*s", (int)length, text);
+        wm_write_plain(stream, piece.text);
+        text += length;
+        if (*text != '\0') {
+            fprintf(stream, "%%%02X", (unsigned)*text++);
+        }
+    }
+}
+
+/* GitHub wants the path from the repository's root. */
+static const char *path_in_repository(const char *folder, const char *file, wm_error *path) {
+    size_t length = folder == NULL ? 0 : strlen(folder);
+    for (; length > 0 && strncmp(file, "../", 3) == 0; file += 3) {
+        const char *slash = memrchr(folder, '/', length - 1);
+        length = slash == NULL ? 0 : (size_t)(slash - folder) + 1;
+    }
+    wm_error_set(path, "%.*s%s", file[0] == '/' ? 0 : (int)length, length == 0 ? "" : folder, file);
+    return path->text;
+}
+
+static void annotate(FILE *stream, const char *level, const char *path, uint32_t line,
+                     const char *title, const char *message) {
+    fprintf(stream, "::%s ", level);
+    if (path != NULL) {
+        fputs("file=", stream);
+        write_escaped(stream, path, true);
+        fprintf(stream, ",line=%u,", line);
+    }
+    fputs("title=", stream);
+    write_escaped(stream, title, true);
+    fputs("::", stream);
+    write_escaped(stream, message, false);
+    fputc('\n', stream);
+}
+
+void wm_print_annotation(FILE *stream, const char *level, const char *title, const char *message) {
+    annotate(stream, level, NULL, 0, title, message);
+}
+
+void wm_print_annotations(FILE *stream, const wm_comparison *comparison,
+                          const wm_finding *finding) {
+    const wm_row *row = finding->subject.row;
+    const wm_blame *blame = finding->blame;
+    const wm_cure *cure = cure_of(finding);
+    const bool fails = wm_finding_fails(comparison, finding);
+    const size_t count = blame == NULL ? 0 : blame->line_count;
+    wm_error title;
+    wm_error message;
+    wm_error text;
+    wm_error_set(&title, "%s, %s: %s", wm_case_name(row).text, row->variant,
+                 finding->verdict > WM_NOT_RUN ? "not checked"
+                                               : wm_verdict_names[finding->verdict]);
+    for (size_t i = 0; i < count; i++) {
+        const wm_source_place *place = &blame->lines[i].place;
+        wm_error_set(&message, "%s\n%s", change_of(&blame->lines[i], &text), finding->why);
+        if (cure != NULL && i == 0) {
+            wm_error_append(&message, "\nTry: %s", wm_cure_text(cure, &text));
+        }
+        annotate(
+            stream, i == 0 ? "error" : "warning",
+            path_in_repository(finding->now.items[0].results->subject.folder, place->file, &text),
+            place->line, title.text, message.text);
+    }
+    if (count == 0 && (fails || finding->unchecked != NULL)) {
+        wm_print_annotation(stream,
+                            fails              ? "error"
+                            : finding->excused ? "notice"
+                                               : "warning",
+                            title.text, finding->why);
+    }
+}
