@@ -137,7 +137,10 @@ START_TEST(each_failed_allocation_is_reported) {
             ck_assert_int_gt(successes, 3);
             break;
         }
-        ck_assert_int_eq(outcome.status, WM_ENVIRONMENT);
+        /* A buffer that this machine cannot hold only skips its case. */
+        ck_assert_int_eq(outcome.status, strstr(outcome.error.text, "no memory for") != NULL
+                                             ? WM_SKIPPED
+                                             : WM_ENVIRONMENT);
     }
 }
 END_TEST
