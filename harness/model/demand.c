@@ -6,7 +6,8 @@
 /* The share of DRAM's peak that streams reach: reads or writes alone, and equal shares of both. */
 #define DRAM_ONE_WAY 0.97
 #define DRAM_BOTH_WAYS 0.90
-#define TURNAROUND 0.5        /* the share by which the latter raise its latency */
+#define SCATTERED 0.8  /* the share of that which spills reach, a line here and a line there */
+#define TURNAROUND 0.5 /* the share by which mixing them raises its latency */
 #define PORT_READ_SECTORS 2.0 /* a cycle, for one SM */
 #define PORT_WRITTEN_SECTORS 1.0
 #define ATOMIC_CYCLES 2.0 /* for each pass over one sector */
@@ -153,7 +154,7 @@ static void add_traffic(const wm_profile *profile, const wm_misses *misses, cons
     const double written = total->written_sectors + all->local_written_sectors * misses->local;
     const double l2_cycles = WM_SECTOR_BYTES * card->clock / card->l2_bandwidth / demand->blocks;
     const double dram_bytes =
-        misses->dram_bytes + WM_SECTOR_BYTES * misses->local_dram *
+        misses->dram_bytes + WM_SECTOR_BYTES / SCATTERED * misses->local_dram *
                                  (all->local_read_sectors + all->local_written_sectors);
     const double writes = written / fmax(read + written, 1);
     const double mixing = 4 * writes * (1 - writes);

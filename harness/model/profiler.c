@@ -104,7 +104,9 @@ static void hear_load(wm_profiler *profiler, const wm_emu_request *request, wm_l
         profiler->profile.reuse[bin].sectors += reused;
         site->reused_sectors += reused;
         site->read_sectors += weight * fresh;
-        waits |= fresh > 0 || (!own && request->clock <= held->first + footprint->line_count);
+        /* A warp that would have come much earlier takes the place of the one that has waited. */
+        waits |= fresh > 0 || (!own && since_first <= footprint->line_count);
+        held->first = request->clock < held->first ? request->clock : held->first;
         profiler->profile.lone_sectors +=
             weight * (lone_in(held->sectors | footprint->sectors[i]) - lone_in(held->sectors));
         held->sectors |= footprint->sectors[i];

@@ -142,9 +142,12 @@ static void walk_block(walker *state, uint32_t index, double share) {
     for (uint32_t i = block->first; i < block->end && runs > 0; i++) {
         state->timeline->cycles[index] += issue(state, &state->code->instructions[i], runs, share);
     }
-    if (block->next[1] <= index || block->next[0] == WM_SASS_NOWHERE) {
-        state->timeline->cycles[index] += BRANCH_LATENCY * runs * share;
-    }
+    const bool jumps = block->next[1] <= index || block->next[0] == WM_SASS_NOWHERE;
+    const double taken = jumps ? runs
+                         : block->next[1] == WM_SASS_NOWHERE
+                             ? 0
+                             : fmax(runs - state->weights->blocks[block->next[0]].runs, 0);
+    state->timeline->cycles[index] += BRANCH_LATENCY * taken * share;
 }
 
 /* `first` is walked as a plain block, even if it heads a loop, unless `depth` is 0. */

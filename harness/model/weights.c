@@ -127,6 +127,15 @@ static witness best_witness(scales *state, uint32_t index) {
     return count == 0 ? (witness){0} : heard[count - (equals + 1) / 2];
 }
 
+/* A few moves and a call, which a branch goes round. Their label is the usual path's too. */
+static bool is_slow_path(const wm_code *code, const wm_code_block *block) {
+    const wm_sass *last = &code->instructions[block->end - 1];
+    const wm_sass *before = &code->instructions[block->first - (block->first > 0)];
+    return last->kind == WM_SASS_CALL &&
+           (last->flags & (WM_SASS_RARE | WM_SASS_GUARDED)) == WM_SASS_RARE &&
+           before->kind == WM_SASS_BRANCH && (before->flags & WM_SASS_GUARDED);
+}
+
 static wm_weight weigh_block(scales *state, uint32_t index) {
     const wm_code_block *block = &state->code->blocks[index];
     arrival *at = &state->arrivals[index];
@@ -135,6 +144,10 @@ static wm_weight weigh_block(scales *state, uint32_t index) {
         return (wm_weight){most, most};
     }
     const witness best = best_witness(state, index);
+    if (best.line == 0 && is_slow_path(state->code, block)) {
+        at->passed = 0;
+        return (wm_weight){0};
+    }
     const pool *own = &state->pools[best.line];
     const double runs = best.line == 0 ? median_vote(state, block) : own->left / best.copies;
     if (block->loop_end == 0) {

@@ -25,7 +25,7 @@ END_TEST
 
 START_TEST(a_division_costs_its_usual_path) {
     const double each = count("quotients", 1000, NULL)->of[WM_MACHINE_INSTRUCTIONS] / WARPS / 1000;
-    ck_assert_msg(each > 10 && each < 25, "%g instructions a turn", each);
+    ck_assert_msg(each > 10 && each < 18, "%g instructions a turn", each);
 }
 END_TEST
 
