@@ -147,7 +147,7 @@ static double lines_per_sector(const wm_profile *profile) {
 }
 
 static void add_traffic(const wm_profile *profile, const wm_misses *misses, const usage *all,
-                        const wm_card *card, wm_demand *demand) {
+                        double far_waits, const wm_card *card, wm_demand *demand) {
     const wm_line_profile *total = &profile->total;
     const double read = total->read_sectors + total->reused_sectors * misses->reused +
                         all->local_read_sectors * misses->local;
@@ -160,7 +160,7 @@ static void add_traffic(const wm_profile *profile, const wm_misses *misses, cons
     const double mixing = 4 * writes * (1 - writes);
     const double reached = DRAM_ONE_WAY - (DRAM_ONE_WAY - DRAM_BOTH_WAYS) * mixing;
     demand->turnarounds = TURNAROUND * mixing * card->speeds.dram_latency * misses->dram_loads *
-                          demand->counts.of[WM_MACHINE_MEMORY_WAITS] / wm_profile_warps(profile);
+                          far_waits / wm_profile_warps(profile);
     demand->cycles[WM_BOUND_DRAM] =
         dram_bytes * card->clock / (reached * card->peak_bandwidth) / demand->blocks;
     demand->cycles[WM_BOUND_L2] = (read + 2 * written) * l2_cycles;
@@ -213,6 +213,6 @@ wm_status wm_demand_of(wm_arena *arena, const wm_code *code, const wm_profile *p
         all.local_read_sectors += used[i].local_read_sectors;
         all.local_written_sectors += used[i].local_written_sectors;
     }
-    add_traffic(profile, &misses, &all, card, demand);
+    add_traffic(profile, &misses, &all, timeline.far_waits, card, demand);
     return WM_OK;
 }

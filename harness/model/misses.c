@@ -15,13 +15,16 @@ static double evicted_sectors(const wm_profile *profile, double lines) {
     for (size_t bin = 0; bin < WM_REUSE_BINS; bin++) {
         loads += profile->reuse[bin].lines;
     }
+    /* Its warps may share lines, but cannot hold more than their block reads in all. */
+    const double most = profile->reuse[WM_REUSE_BINS - 1].lines / wm_profile_warps(profile);
     double nearer = 0; /* the distances of the bins so far */
     double farther = loads;
     double evicted = 0;
     for (const wm_reuse_bin *bin = profile->reuse; bin + 1 < profile->reuse + WM_REUSE_BINS;
          bin++) {
         if (bin->lines > 0) {
-            const double different = (nearer + farther * bin->distances / bin->lines) / loads;
+            const double different =
+                fmin((nearer + farther * bin->distances / bin->lines) / loads, most);
             evicted += bin->sectors * fmin(fmax(different / lines - FIRST_EVICTION, 0), 1);
         }
         nearer += bin->distances;

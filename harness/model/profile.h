@@ -50,6 +50,11 @@ typedef struct {
     double heaviest_block;
 } wm_profile;
 
+static inline double wm_profile_warps(const wm_profile *profile) {
+    const uint64_t warps = (wm_dim3_volume(profile->shape.block) + WM_WARP_SIZE - 1) / WM_WARP_SIZE;
+    return (double)wm_dim3_volume(profile->shape.grid) * (double)warps;
+}
+
 /* DRAM is read two sectors at a time. Takes and gives a bit for each sector of a line. */
 static inline uint32_t wm_with_partners(uint32_t sectors) {
     return sectors | (sectors & 5) << 1 | (sectors & 10) >> 1;

@@ -80,6 +80,7 @@ static double await(walker *state, scoreboard *board, double runs, double share)
     const double delay = fmax(board->ready - state->now, 0);
     if (board->batch == state->batch && waiting > 0) {
         state->timeline->memory_waits += waiting;
+        state->timeline->far_waits += waiting * state->missing;
         state->batch++;
         state->missing = 0;
     }

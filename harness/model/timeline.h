@@ -10,6 +10,7 @@ typedef struct {
     double *cycles; /* by block: of all warps together */
     double
         memory_waits; /* the times that a warp waits for the global loads that it has in flight */
+    double far_waits; /* those of them in which a load misses L1 */
 } wm_timeline;
 
 wm_status wm_timeline_of(wm_arena *arena, const wm_code *code, const wm_profile *profile,

@@ -7,6 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define PREDICATED 0.6
+
 typedef struct {
     double left; /* runs that no copy has taken yet */
     uint32_t copies_left;
@@ -23,6 +25,7 @@ typedef struct {
 typedef struct {
     uint32_t line; /* 0 if there is no anchor */
     bool fixed;
+    bool rebuilt; /* integer work, which ptxas may do again where it is needed */
     double runs;
     uint32_t copies;
 } witness;
@@ -83,23 +86,15 @@ static double median_vote(const scales *state, const wm_code_block *block) {
     return state->votes[count / 2];
 }
 
-/* Those with effects come last, and before that those whose lines ran most. */
-static int by_standing(const witness *a, const witness *b) {
-    return a->fixed != b->fixed ? a->fixed - b->fixed : by_value(&a->runs, &b->runs);
-}
-
-static int by_standing_and_copies(const void *left, const void *right) {
+static int by_copies(const void *left, const void *right) {
     const witness *a = left;
     const witness *b = right;
-    const int standing = by_standing(a, b);
-    return standing != 0            ? standing
-           : a->copies != b->copies ? (a->copies > b->copies) - (a->copies < b->copies)
-                                    : (a->line > b->line) - (a->line < b->line);
+    return a->copies != b->copies ? (a->copies > b->copies) - (a->copies < b->copies)
+                                  : by_value(&a->runs, &b->runs);
 }
 
-/* Of a block, or of all that a loop holds outside its inner loops. Among equals, the median says
- * how often the code was unrolled: a loop's counter has fewer copies, and a stray label more. */
-static witness best_witness(scales *state, uint32_t index) {
+/* The anchors of a block, or of all that a loop holds outside its inner loops. */
+static size_t call_witnesses(scales *state, uint32_t index) {
     const wm_code *code = state->code;
     witness *heard = state->witnesses;
     size_t count = 0;
@@ -107,24 +102,52 @@ static witness best_witness(scales *state, uint32_t index) {
         const wm_code_block *block = &code->blocks[at];
         const bool own = at == index || (block->loop == index && block->loop_end == 0);
         for (uint32_t i = block->first; i < block->end && own; i++) {
-            const uint32_t line = code->instructions[i].line;
+            const wm_sass *anchor = &code->instructions[i];
             if (code->anchors[i] != WM_ANCHOR_NONE) {
-                state->pools[line].copies_here++;
-                heard[count++] = (witness){line, code->anchors[i] == WM_ANCHOR_FIXED && at == index,
-                                           state->lines[line].runs};
+                state->pools[anchor->line].copies_here++;
+                heard[count++] =
+                    (witness){anchor->line, code->anchors[i] == WM_ANCHOR_FIXED && at == index,
+                              anchor->kind < WM_SASS_FP32, state->lines[anchor->line].runs};
             }
         }
     }
     for (size_t i = 0; i < count; i++) {
         heard[i].copies = state->pools[heard[i].line].copies_here;
     }
-    qsort(heard, count, sizeof *heard, by_standing_and_copies);
-    size_t equals = 0;
     for (size_t i = 0; i < count; i++) {
         state->pools[heard[i].line].copies_here = 0;
-        equals += by_standing(&heard[i], &heard[count - 1]) == 0;
     }
-    return count == 0 ? (witness){0} : heard[count - (equals + 1) / 2];
+    return count;
+}
+
+/* Those with effects are believed first. Of the rest, a line that ran far less than another is
+ * predicated, and integer work is heard last. The median of those left says how often the code was
+ * unrolled, since a loop's counter has fewer copies, and a stray label more. Its `runs` become the
+ * most of any. */
+static witness best_witness(scales *state, uint32_t index) {
+    witness *heard = state->witnesses;
+    const size_t count = call_witnesses(state, index);
+    bool fixed = false;
+    double most = 0;
+    for (size_t i = 0; i < count; i++) {
+        most = heard[i].fixed == fixed ? fmax(most, heard[i].runs)
+               : heard[i].fixed        ? heard[i].runs
+                                       : most;
+        fixed |= heard[i].fixed;
+    }
+    size_t kept = 0;
+    for (uint32_t pass = 0; pass < 2 && kept == 0; pass++) {
+        for (size_t i = 0; i < count; i++) {
+            if (heard[i].fixed == fixed && heard[i].runs >= PREDICATED * most &&
+                (pass == 1 || !heard[i].rebuilt)) {
+                heard[kept++] = heard[i];
+            }
+        }
+    }
+    qsort(heard, kept, sizeof *heard, by_copies);
+    witness best = kept == 0 ? (witness){0} : heard[kept / 2];
+    best.runs = most;
+    return best;
 }
 
 /* A few moves and a call, which a branch goes round. Their label is the usual path's too. */
@@ -149,7 +172,10 @@ static wm_weight weigh_block(scales *state, uint32_t index) {
         return (wm_weight){0};
     }
     const pool *own = &state->pools[best.line];
-    const double runs = best.line == 0 ? median_vote(state, block) : own->left / best.copies;
+    const double runs = best.line == 0 ? median_vote(state, block)
+                        : best.runs == 0
+                            ? 0
+                            : own->left / best.copies * (best.runs / state->lines[best.line].runs);
     if (block->loop_end == 0) {
         at->passed = best.fixed || isinf(most) ? fmin(runs, most) : most;
         return (wm_weight){fmin(runs, most), 0};

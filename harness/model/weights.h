@@ -19,9 +19,4 @@ typedef struct {
 wm_status wm_weigh(wm_arena *arena, const wm_code *code, const wm_profile *profile,
                    wm_weights *weights, wm_error *error);
 
-static inline double wm_profile_warps(const wm_profile *profile) {
-    const uint64_t warps = (wm_dim3_volume(profile->shape.block) + WM_WARP_SIZE - 1) / WM_WARP_SIZE;
-    return (double)wm_dim3_volume(profile->shape.grid) * (double)warps;
-}
-
 #endif

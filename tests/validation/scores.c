@@ -91,7 +91,8 @@ static double misfit(const survey *of, wm_overlaps overlaps) {
     const double factor = factor_of(of, overlaps);
     double sum = 0;
     for (size_t i = 0; i < of->count; i++) {
-        sum += fabs(log(estimate_of(of, i, overlaps) * factor / of->points[i].seconds));
+        const double ratio = estimate_of(of, i, overlaps) / of->points[i].seconds;
+        sum += fabs(log(ratio)) + fabs(log(ratio * factor));
     }
     return sum;
 }

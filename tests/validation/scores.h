@@ -47,7 +47,8 @@ typedef struct {
 /* Adds to all of `total` but its correlation, which it sets. */
 void score_survey(const survey *of, wm_overlaps overlaps, score *total);
 
-/* Those with the least error, after each survey's factor, on one family; FAMILIES for all. */
+/* Those with the least error, before and after each survey's factor together, on one family;
+ * FAMILIES for all. */
 wm_overlaps fit_overlaps(const survey *surveys, size_t count, family on);
 
 #endif
