@@ -2,7 +2,6 @@
 
 #include "model/timeline.h"
 
-#define SCHEDULERS 4.0
 /* The share of DRAM's peak that streams reach: reads or writes alone, and equal shares of both. */
 #define DRAM_ONE_WAY 0.97
 #define DRAM_BOTH_WAYS 0.90
@@ -120,7 +119,7 @@ static double add_cycles(const usage *used, const wm_arch_speeds *speeds, double
                              used->load_store * WM_WARP_SIZE / speeds->load_store_rate);
     const double shared = used->wavefronts / fmax(used->wavefronts + used->passes, 1);
     const double own[WM_BOUND_COUNT] = {
-        [WM_BOUND_ISSUE] = used->issued / SCHEDULERS,
+        [WM_BOUND_ISSUE] = used->issued / WM_SCHEDULERS,
         [WM_BOUND_FP32] = WM_WARP_SIZE * fmax((used->fp32 + used->multiplier) / speeds->fp32_rate,
                                               used->half / speeds->half_rate),
         [WM_BOUND_FP64] = WM_WARP_SIZE * used->fp64 / speeds->fp64_rate,

@@ -7,6 +7,7 @@
 #include "result/forecast.h"
 
 enum {
+    WM_SCHEDULERS = 4,
     WM_MOST_STRETCHES = 16
 };
 

@@ -6,12 +6,13 @@
 #define HOST_SECONDS 8e-6      /* to wait for the stream and move a few bytes */
 #define HOST_BANDWIDTH 12e9
 
-const wm_overlaps wm_fitted_overlaps = {.pipes = 6, .latency = 3};
+const wm_overlaps wm_fitted_overlaps = {.pipes = 3, .latency = 3};
 
 /* The cycles for which each resource is busy, with `on_sm` blocks on the fullest SM. */
 static void find_limits(const wm_demand *demand, double on_sm, double on_card, double *limits) {
     /* A warp stays with one of four schedulers, each with its own arithmetic pipes. */
-    const double uneven = 4 * ceil(on_sm * demand->warps / 4) / (on_sm * demand->warps);
+    const double uneven =
+        WM_SCHEDULERS * ceil(on_sm * demand->warps / WM_SCHEDULERS) / (on_sm * demand->warps);
     for (wm_bound bound = WM_BOUND_ISSUE; bound <= WM_BOUND_TENSOR; bound++) {
         limits[bound] = demand->cycles[bound] * on_sm * (bound == WM_BOUND_FP64 ? 1 : uneven);
     }
@@ -31,6 +32,14 @@ typedef struct {
     double cycles;
 } lone_block;
 
+/* Warps that wait many times fall out of step, and then hide each other's waits the better the more
+ * there are, as customers of a queue do. */
+static double overlap_among(const wm_demand *demand, double warps, wm_overlaps overlaps) {
+    const double waits =
+        demand->counts.of[WM_MACHINE_MEMORY_WAITS] / demand->blocks / demand->warps;
+    return overlaps.latency * sqrt(fmax(fmin(warps, waits) / WM_SCHEDULERS, 1));
+}
+
 /* Barriers keep a block's stretches from overlapping each other. */
 static lone_block alone(const wm_demand *demand, const wm_card *card, wm_overlaps overlaps) {
     const double start =
@@ -39,7 +48,8 @@ static lone_block alone(const wm_demand *demand, const wm_card *card, wm_overlap
     for (const wm_stretch *stretch = demand->stretches;
          stretch < demand->stretches + WM_MOST_STRETCHES; stretch++) {
         block.latency += stretch->latency;
-        block.cycles += wm_norm(stretch->latency, stretch->busy, overlaps.latency);
+        block.cycles += wm_norm(stretch->latency, stretch->busy,
+                                overlap_among(demand, demand->warps, overlaps));
     }
     block.busy = demand->cycles[WM_BOUND_SHARED] + demand->cycles[WM_BOUND_L1];
     for (wm_bound bound = WM_BOUND_ISSUE; bound <= WM_BOUND_TENSOR; bound++) {
@@ -54,14 +64,22 @@ static void add_waves(const wm_demand *demand, lone_block block, wm_overlaps ove
     double limits[WM_BOUND_COUNT] = {0};
     double busy = 0;
     find_limits(demand, on_sm, on_card, limits);
-    for (size_t i = 0; i < WM_BOUND_COUNT; i++) {
-        busy = wm_norm(busy, limits[i], overlaps.pipes);
-        cycles->limits[i] += count * limits[i];
+    for (wm_bound bound = WM_BOUND_L1; bound <= WM_BOUND_TENSOR; bound++) {
+        busy = wm_norm(busy, limits[bound], overlaps.pipes);
+    }
+    /* Deep queues part the SM from the rest, so those hinder each other less than its pipes do. */
+    for (wm_bound bound = 0; bound < WM_BOUND_COUNT; bound++) {
+        busy = bound < WM_BOUND_L1 || bound > WM_BOUND_TENSOR
+                   ? wm_norm(busy, limits[bound], 2 * overlaps.pipes)
+                   : busy;
+        cycles->limits[bound] += count * limits[bound];
     }
     cycles->limits[WM_BOUND_LATENCY] += count * block.latency;
+    const bool has_barriers = demand->stretches[1].latency > 0;
+    const double p =
+        has_barriers ? overlaps.latency : overlap_among(demand, on_sm * demand->warps, overlaps);
     /* The block's own use of the pipes is in both terms. */
-    const double p = overlaps.latency;
-    const double others = pow(fmax(pow(busy, p) - pow(block.busy, p), 0), 1 / p);
+    const double others = busy * pow(fmax(1 - pow(block.busy / busy, p), 0), 1 / p);
     const double load = limits[WM_BOUND_DRAM] / wm_norm(block.cycles, others, p);
     cycles->seconds += count * wm_norm(block.cycles + load * demand->turnarounds, others, p);
 }

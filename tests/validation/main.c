@@ -98,8 +98,7 @@ static void report_spaces(request *asked, const survey *surveys) {
            both.latency, wm_fitted_overlaps.pipes, wm_fitted_overlaps.latency);
     report(asked, "rank correlation with time: mean", correlation, 0.9, full);
     report(asked, "rank correlation with time: worst space", worst, 0.8, full);
-    report(asked, "pairs over 20% apart, in the right order", total.ordered, full ? 0.93 : 0.85,
-           true);
+    report(asked, "pairs over 20% apart, in the right order", total.ordered, 0.93, full);
     report(asked, "mean error after one scale factor for a space", total.scaled_error, -0.15, full);
     report(asked, "mean absolute error", total.error, -0.3, true);
     report(asked, "times within the estimate's range", total.in_range, 0, false);
@@ -128,7 +127,7 @@ static wm_status validate(wm_arena *arena, request *asked, wm_error *error) {
     share l1 = {0};
     report_spaces(asked, surveys);
     report(asked, "rows within 5% of the card's instruction counter",
-           check_instructions(&surveys[0], asked->at.details), 0.85, full);
+           check_instructions(&surveys[0], asked->at.details), 0.85, true);
 
     WM_TRY(check_streams(arena, &asked->at, full ? 1 : PART_STEP, &streams, error));
     report(asked, "stream readings within 15%", streams, 0.9, true);
