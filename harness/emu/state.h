@@ -61,10 +61,11 @@ struct wm_warp {
     uint8_t *file;
     wm_block *block;
     struct wm_launch_state *launch;
-    uint32_t index;    /* in the block */
-    uint32_t watchers; /* a bit for each observer that wants to hear of its every step */
-    uint32_t live;     /* lanes that have not exited */
-    uint64_t steps;    /* the instructions that it has issued */
+    uint32_t index;      /* in the block */
+    uint32_t watchers;   /* a bit for each observer that wants to hear of its every step */
+    uint32_t watched_as; /* its index among those that are suspected of spinning */
+    uint32_t live;       /* lanes that have not exited */
+    uint64_t steps;      /* the instructions that it has issued */
     wm_path paths[WM_WARP_SIZE];
     uint32_t path_count;
     wm_path *path;                       /* the one that is running */
@@ -160,6 +161,11 @@ static inline uint32_t wm_thread_of(const wm_warp *warp, uint32_t lane) {
 
 static inline uint32_t wm_first_lane(uint32_t mask) {
     return (uint32_t)__builtin_ctz(mask);
+}
+
+/* The first and the last. */
+static inline uint32_t wm_outer_lanes(uint32_t mask) {
+    return 1U << wm_first_lane(mask) | 0x80000000U >> __builtin_clz(mask);
 }
 
 static inline uint32_t *wm_words(const wm_warp *warp, uint32_t offset) {

@@ -43,6 +43,15 @@ static const struct {
              {"waits_together", 2, 128, false},
              {"waits_for_every_block", 5000, 32, false},
              {"waits_for_every_block", 4000, 32, true},
+             {"doubles_its_sleep", 2, 64, false},
+             {"votes_to_go_on", 2, 128, false},
+             {"counts_its_polls", 2, 64, false},
+             {"looks_now_and_then", 2, 64, false},
+             {"sleeps_by_the_clock", 2, 64, false},
+             {"ends_by_the_clock", 1, 1, true},
+             {"stores_its_own_flag", 1, 1, true},
+             {"sweeps_over_its_flag", 1, 1, true},
+             {"counts_now_and_then", 1, 1, true},
              {"gives_up", 1, 32, true},
              {"waits_for_a_slow_warp", 1, 64, true}};
 

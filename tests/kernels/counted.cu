@@ -83,3 +83,61 @@ KERNEL(waits_for_a_slow_warp) {
     while (FLAG == 0) {
     }
 }
+
+KERNEL(doubles_its_sleep) {
+    for (unsigned sleep = 8; FLAG == 0; sleep = min(2 * sleep, 1u << 20)) {
+        __nanosleep(sleep);
+    }
+}
+
+KERNEL(votes_to_go_on) {
+    while (!__syncthreads_or(FLAG)) {
+    }
+}
+
+KERNEL(counts_its_polls) {
+    for (unsigned polls = 0; FLAG == 0; polls++) {
+        atomicAdd(out + 1, 1);
+        out[2 + threadIdx.x] = polls;
+    }
+}
+
+KERNEL(looks_now_and_then) {
+    for (unsigned i = 0; i % 100 != 0 || FLAG == 0; i++) {
+        __nanosleep(i);
+    }
+}
+
+KERNEL(sleeps_by_the_clock) {
+    for (const long long start = clock64(); FLAG == 0;) {
+        if (clock64() - start > 1ll << 40) {
+            __nanosleep(1000000);
+        }
+    }
+}
+
+KERNEL(ends_by_the_clock) {
+    for (const long long start = clock64(); FLAG == 0 && clock64() - start < 4 * n;) {
+    }
+}
+
+KERNEL(stores_its_own_flag) {
+    for (int i = 0; FLAG == 0; i++) {
+        FLAG = i > n;
+    }
+}
+
+// Its store comes upon the flag at last.
+KERNEL(sweeps_over_its_flag) {
+    for (int i = n / 2; FLAG == 0; i--) {
+        out[i / 128] = 1;
+    }
+}
+
+KERNEL(counts_now_and_then) {
+    for (unsigned i = 0; FLAG < n / 4096; i++) {
+        if (i % 4096 == 0) {
+            atomicAdd(out, 1);
+        }
+    }
+}

@@ -2,8 +2,8 @@
 #include "base/limits.h"
 #include "card/occupancy.h"
 #include "emu/exec/block.h"
-#include "emu/exec/spin.h"
 #include "emu/observe/events.h"
+#include "emu/observe/spin.h"
 
 #include <inttypes.h>
 
@@ -177,6 +177,7 @@ static wm_status launch_blocks(wm_emu_kernel *kernel, const wm_shape *shape,
     for (size_t i = 0; i < resident.count; i++) {
         wm_block_abandon(resident.blocks[i]);
     }
+    wm_arena_free(&resident.watch.mill.arena);
     wm_emu_release(launch.emu, launch.grid_state);
     wm_arena_free(&launch.arena);
     return status;

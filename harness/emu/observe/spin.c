@@ -1,0 +1,191 @@
+#include "emu/observe/spin.h"
+
+#include "base/sizes.h"
+#include "emu/lanes.h"
+#include "emu/memory/resolve.h"
+#include "emu/observe/events.h"
+
+#define MIXER 0x9e3779b1U
+
+enum {
+    FIRST_PAUSE = 1 << 19, /* warp instructions */
+    LONGEST_PAUSE = 1 << 23,
+    FIRST_STRETCH = 64,
+    LONGEST_STRETCH = 1 << 16
+};
+
+static const uint32_t own_bit = 1U << WM_OBSERVER_spin;
+
+static wm_tread *tread_for(wm_treadmill *mill, const wm_warp *warp, const wm_op *op) {
+    wm_tread **tread = &mill->tread_at[wm_pc_of(warp, op)];
+    if (*tread == NULL && mill->stretch == 0 && mill->tread_count < WM_LONGEST_SPIN) {
+        wm_footfall *warps = wm_arena_take(&mill->arena, mill->warp_count, sizeof *warps);
+        if (warps != NULL) {
+            *tread = &mill->treads[mill->tread_count++];
+            **tread = (wm_tread){.op = op, .warps = warps, .first = UINT64_MAX};
+        }
+    }
+    return *tread;
+}
+
+/* A change in any one word always shows. */
+static void digest_sources(const wm_warp *warp, const wm_op *op, uint32_t *restrict digests) {
+    for (const wm_slot *slot = op->in; slot < op->in + op->in_count; slot++) {
+        const uint32_t *words = wm_words(warp, slot->offset);
+        for (size_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+            const uint32_t word = slot->bits == 1    ? *words & wm_lane_bits[lane]
+                                  : slot->bits == 64 ? words[2 * lane] * MIXER + words[2 * lane + 1]
+                                                     : words[lane];
+            digests[lane] = (digests[lane] + word) * MIXER;
+        }
+    }
+}
+
+static void hear_step(wm_warp *warp, const wm_op *op, uint32_t active, uint32_t mask) {
+    wm_treadmill *mill = warp->launch->observed[WM_OBSERVER_spin];
+    wm_tread *tread = mill->astray ? NULL : tread_for(mill, warp, op);
+    if (tread == NULL) {
+        mill->astray = true;
+        warp->watchers &= ~own_bit;
+        return;
+    }
+    wm_footfall *own = &tread->warps[warp->watched_as];
+    const uint32_t known = own->lanes[0][1] | own->lanes[1][1];
+    const bool accesses = op->source != NULL && op->source->unit == WM_PTX_UNIT_ACCESS;
+    uint32_t digests[WM_WARP_SIZE] = {0};
+    digest_sources(warp, op, digests);
+    uint32_t changes = 0;
+    for (size_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+        changes |= (digests[lane] ^ own->sources[lane]) & wm_lane_mask(mask & known, lane);
+    }
+    tread->varies |= changes != 0;
+    wm_commit_32(own->sources, digests, mask);
+    WM_EACH_LANE (lane, accesses ? mask & ~known : 0) {
+        const uint64_t address = wm_generic_address(
+            op->source->spaces[0], wm_read(warp, op->in[0], lane) + op->displacement);
+        tread->first = wm_min(tread->first, address);
+        tread->end = wm_max(tread->end, address + op->detail);
+    }
+    own->lanes[mill->stretch][0] |= active & ~mask;
+    own->lanes[mill->stretch][1] |= mask;
+}
+
+const wm_observer wm_spin_observer = {.step = hear_step};
+
+static void stop_watching(wm_spin_watch *watch) {
+    for (size_t i = 0; i < watch->mill.warp_count; i++) {
+        watch->mill.warps[i]->watchers &= ~own_bit;
+    }
+    wm_arena_free(&watch->mill.arena);
+    watch->mill = (wm_treadmill){0};
+}
+
+void wm_spin_reset(wm_spin_watch *watch, wm_launch_state *launch) {
+    if (watch->mill.warp_count > 0) {
+        stop_watching(watch);
+    }
+    watch->pause = FIRST_PAUSE;
+    watch->stretch = FIRST_STRETCH;
+    watch->next_look = launch->emu->clock + FIRST_PAUSE;
+}
+
+static void start_stretch(wm_spin_watch *watch) {
+    for (size_t i = 0; i < watch->mill.warp_count; i++) {
+        watch->goals[i] = watch->mill.warps[i]->steps + watch->stretch;
+    }
+    watch->rounds = 0;
+}
+
+static bool can_run(const wm_warp *warp) {
+    bool found = false;
+    for (uint32_t i = 0; i < warp->path_count; i++) {
+        found |= warp->paths[i].wait <= WM_WAIT_PARKED;
+    }
+    return found;
+}
+
+/* With `whole` false, just the first that can run. */
+static wm_status start_watching(wm_spin_watch *watch, wm_launch_state *launch,
+                                wm_block *const *blocks, size_t count, bool whole) {
+    wm_treadmill *mill = &watch->mill;
+    const size_t most = whole ? count * launch->warp_count : 1;
+    /* NOLINTBEGIN(bugprone-sizeof-expression): the elements are pointers. */
+    WM_NEW(&mill->arena, mill->warps, most, launch->error);
+    WM_NEW(&mill->arena, mill->tread_at, launch->kernel->op_count, launch->error);
+    /* NOLINTEND(bugprone-sizeof-expression) */
+    WM_NEW(&mill->arena, mill->treads, WM_LONGEST_SPIN, launch->error);
+    WM_NEW(&mill->arena, watch->goals, most, launch->error);
+    for (size_t i = 0; i < count * launch->warp_count && mill->warp_count < most; i++) {
+        wm_block *block = blocks[i / launch->warp_count];
+        wm_warp *warp = &block->warps[i % launch->warp_count];
+        if (block->running && (whole ? warp->live != 0 : can_run(warp))) {
+            warp->watchers |= own_bit;
+            warp->watched_as = (uint32_t)mill->warp_count;
+            mill->warps[mill->warp_count++] = warp;
+        }
+    }
+    launch->observed[WM_OBSERVER_spin] = mill;
+    watch->whole = whole;
+    start_stretch(watch);
+    return WM_OK;
+}
+
+/* A warp that has not moved in this stretch, and cannot, is not waited for. */
+static bool is_stretch_over(const wm_spin_watch *watch) {
+    for (size_t i = 0; i < watch->mill.warp_count; i++) {
+        const wm_warp *warp = watch->mill.warps[i];
+        const bool idle = warp->steps + watch->stretch == watch->goals[i] && !can_run(warp);
+        if (warp->steps < watch->goals[i] && !idle && warp->live != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool reads_memory(const wm_treadmill *mill) {
+    bool found = false;
+    for (size_t i = 0; i < mill->tread_count; i++) {
+        const wm_ptx_instruction *instruction = mill->treads[i].op->source;
+        found |=
+            instruction != NULL && instruction->writes && wm_ptx_global_access(instruction) != NULL;
+    }
+    return found;
+}
+
+wm_status wm_spin_look(wm_spin_watch *watch, wm_launch_state *launch, wm_block *const *blocks,
+                       size_t count, bool *stuck) {
+    wm_treadmill *mill = &watch->mill;
+    *stuck = false;
+    if (launch->emu->clock < watch->next_look) {
+        return WM_OK;
+    }
+    if (mill->warps == NULL) {
+        return start_watching(watch, launch, blocks, count, false);
+    }
+    const bool hopeful = mill->warp_count > 0 && !mill->astray;
+    if (hopeful && ++watch->rounds < watch->stretch && !is_stretch_over(watch)) {
+        return WM_OK;
+    }
+    if (hopeful && mill->stretch++ == 0) {
+        start_stretch(watch);
+        return WM_OK;
+    }
+    bool endless = false;
+    if (hopeful) {
+        WM_TRY(wm_treadmill_judge(mill, &endless, launch->error));
+    }
+    watch->reads_memory = reads_memory(mill);
+    stop_watching(watch);
+    if (endless && !watch->whole) {
+        return start_watching(watch, launch, blocks, count, true);
+    }
+    *stuck = endless;
+    /* A longer stretch finds a loop that looks only now and then. Watching all warps costs about as
+     * much as running them ten times as far, so in time that gets rare. */
+    const uint64_t cost = watch->whole ? 20 * watch->stretch * count * launch->warp_count : 0;
+    watch->stretch = watch->stretch < LONGEST_STRETCH ? 4 * watch->stretch : FIRST_STRETCH;
+    watch->pause = wm_min(2 * watch->pause, LONGEST_PAUSE);
+    watch->next_look = launch->emu->clock +
+                       wm_max(watch->pause, endless ? 0 : 4 * cost * watch->pause / LONGEST_PAUSE);
+    return WM_OK;
+}

@@ -1,0 +1,40 @@
+/* What watched warps have done, and whether that is all that they will ever do. */
+#ifndef WM_EMU_OBSERVE_TREADMILL_H
+#define WM_EMU_OBSERVE_TREADMILL_H
+
+#include "emu/state.h"
+
+enum {
+    WM_LONGEST_SPIN = 512 /* operations */
+};
+
+/* Of one warp at one operation. */
+typedef struct {
+    uint32_t lanes[2][2];           /* by stretch, then whether the guard held */
+    uint32_t sources[WM_WARP_SIZE]; /* a digest of each lane's */
+} wm_footfall;
+
+/* Of one operation. */
+typedef struct {
+    const wm_op *op;
+    wm_footfall *warps;
+    uint64_t first; /* the generic addresses that it has touched */
+    uint64_t end;
+    bool varies; /* its results may, some day */
+} wm_tread;
+
+typedef struct {
+    wm_arena arena;
+    wm_warp **warps;
+    size_t warp_count;
+    wm_tread **tread_at; /* by operation */
+    wm_tread *treads;
+    size_t tread_count;
+    uint32_t stretch; /* 0 or 1 */
+    bool astray;      /* some lane has done something new, or the loop is too long */
+} wm_treadmill;
+
+/* After both stretches. */
+wm_status wm_treadmill_judge(wm_treadmill *mill, bool *endless, wm_error *error);
+
+#endif
