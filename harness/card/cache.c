@@ -74,10 +74,6 @@ static inline uint64_t *promote(const wm_cache_level *level, uint64_t first_set,
     return set;
 }
 
-static inline uint64_t count_sectors(uint64_t sectors) {
-    return (UINT64_C(0x4332322132212110) >> (4 * (sectors & 0xf))) & 0xf;
-}
-
 uint32_t wm_cache_load_l1(wm_cache *cache, uint32_t sm, uint64_t line, uint32_t sectors) {
     uint64_t *way = promote(&cache->l1, (uint64_t)sm * cache->l1.sets, line);
     const uint32_t hits = sectors & (uint32_t)*way;
@@ -93,7 +89,7 @@ wm_cache_traffic wm_cache_touch(wm_cache *cache, uint32_t sm, const wm_footprint
         if (access == WM_CACHE_LOAD) {
             const uint64_t hits =
                 wm_cache_load_l1(cache, sm, footprint->lines[i], (uint32_t)wanted);
-            traffic.l1_hits += count_sectors(hits);
+            traffic.l1_hits += wm_sector_count(hits);
             wanted &= ~hits;
         }
         if (wanted == 0) {
@@ -104,8 +100,8 @@ wm_cache_traffic wm_cache_touch(wm_cache *cache, uint32_t sm, const wm_footprint
         const uint64_t written = access >= WM_CACHE_STORE ? wanted : 0;
         /* A sector is charged its write-back when it turns dirty. */
         const uint64_t moved =
-            count_sectors(read & ~*far) + count_sectors(written & ~(*far >> DIRTY_SHIFT));
-        traffic.l2_hits += access == WM_CACHE_ATOMIC ? 0 : count_sectors(read & *far);
+            wm_sector_count(read & ~*far) + wm_sector_count(written & ~(*far >> DIRTY_SHIFT));
+        traffic.l2_hits += access == WM_CACHE_ATOMIC ? 0 : wm_sector_count(read & *far);
         traffic.dram += moved;
         *far |= wanted | written << DIRTY_SHIFT;
     }

@@ -3,7 +3,10 @@
 #include "base/bits.h"
 #include "base/sizes.h"
 
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
 enum {
+    LEADER_BITS = 12,
     SECTORS_PER_LINE = WM_LINE_BYTES / WM_SECTOR_BYTES,
     BANK_BYTES = 4
 };
@@ -15,20 +18,17 @@ void wm_traffic_global(const uint64_t addresses[WM_WARP_SIZE], uint32_t mask, ui
     uint32_t count = 0;
     uint32_t sectors = 0;
     uint32_t distinct = 0;
-    uint64_t highest = 0;
+    uint8_t places[256] = {0}; /* a hash table of 1 + each line's index */
     WM_EACH_LANE (lane, mask) {
         const uint64_t line = addresses[lane] / WM_LINE_BYTES;
-        /* Rising addresses, the usual case, need no search. */
-        uint32_t after = line > highest ? 0 : count;
-        while (after > 0 && footprint->lines[after - 1] != line) {
-            after--;
+        size_t slot = (line * GOLDEN_RATIO) >> 56;
+        while (places[slot] != 0 && footprint->lines[places[slot] - 1] != line) {
+            slot = (slot + 1) % WM_COUNT(places);
         }
-        if (after == 0) {
-            footprint->lines[count] = line;
-            footprint->sectors[count] = 0;
-            highest = wm_max(highest, line);
-            after = ++count;
-        }
+        footprint->lines[count] = line;
+        footprint->sectors[count] = 0;
+        count += places[slot] == 0;
+        const uint32_t after = places[slot] = places[slot] == 0 ? (uint8_t)count : places[slot];
         const uint32_t sector = addresses[lane] / WM_SECTOR_BYTES % SECTORS_PER_LINE;
         const uint32_t wanted = run << (addresses[lane] % WM_SECTOR_BYTES);
         const bool fresh = ((footprint->sectors[after - 1] >> sector) & 1) == 0;
@@ -68,40 +68,49 @@ static bool pairs_agree(const uint32_t *offsets, uint32_t mask, uint32_t distanc
     return true;
 }
 
-/* The usual case: no bank is asked for two words. */
-static bool is_free_of_conflict(const uint32_t *offsets, uint32_t mask) {
-    uint32_t words[WM_SHARED_BANKS] = {0};
-    uint32_t banks = 0;
-    WM_EACH_LANE (lane, mask) {
-        const uint32_t word = offsets[lane] / BANK_BYTES;
-        const uint32_t bank = word % WM_SHARED_BANKS;
-        if (((banks >> bank) & 1) && words[bank] != word) {
-            return false;
+void wm_traffic_find_leaders(const uint64_t keys[WM_WARP_SIZE], uint32_t mask,
+                             uint8_t leaders[WM_WARP_SIZE]) {
+    /* Each slot that is read has just been written, so the table needs no clearing. */
+    uint8_t table[1 << LEADER_BITS];
+    uint16_t slots[WM_WARP_SIZE];
+    while (mask != 0) {
+        WM_EACH_LANE (lane, mask) {
+            slots[lane] = (uint16_t)(keys[lane] * GOLDEN_RATIO >> (64 - LEADER_BITS));
+            table[slots[lane]] = (uint8_t)lane;
         }
-        words[bank] = word;
-        banks |= 1U << bank;
+        uint32_t displaced = 0;
+        WM_EACH_LANE (lane, mask) {
+            leaders[lane] = table[slots[lane]];
+            displaced |= (uint32_t)(keys[leaders[lane]] != keys[lane]) << lane;
+        }
+        mask = displaced;
     }
-    return true;
 }
 
 /* The most distinct words in one bank. Aligned wide accesses overlap wholly or not at all, so each
  * lane's first word speaks for its others. */
 static uint32_t deepest_bank(const uint32_t *offsets, uint32_t mask) {
-    uint32_t holders[WM_SHARED_BANKS] = {0}; /* a lane for each distinct word */
-    uint8_t depths[WM_SHARED_BANKS] = {0};
-    uint32_t deepest = 1;
+    uint64_t words[WM_WARP_SIZE];
+    uint32_t banks = 0;
+    uint32_t shared = 0;
     WM_EACH_LANE (lane, mask) {
-        const uint32_t word = offsets[lane] / BANK_BYTES;
-        const uint32_t bank = word % WM_SHARED_BANKS;
-        bool known = false;
-        for (uint32_t rest = holders[bank]; rest != 0 && !known; rest &= rest - 1) {
-            known = offsets[__builtin_ctz(rest)] / BANK_BYTES == word;
-        }
-        if (!known) {
-            holders[bank] |= 1U << lane;
-            depths[bank]++;
-            deepest = (uint32_t)wm_max(deepest, depths[bank]);
-        }
+        words[lane] = offsets[lane] / BANK_BYTES;
+        shared |= banks & 1U << words[lane] % WM_SHARED_BANKS;
+        banks |= 1U << words[lane] % WM_SHARED_BANKS;
+    }
+    if (shared == 0) {
+        return 1;
+    }
+    uint8_t leaders[WM_WARP_SIZE];
+    uint8_t depths[WM_SHARED_BANKS] = {0};
+    uint8_t deepest = 1;
+    wm_traffic_find_leaders(words, mask, leaders);
+    WM_EACH_LANE (lane, mask) {
+        uint8_t *depth = &depths[words[lane] % WM_SHARED_BANKS];
+        *depth = (uint8_t)(*depth + (leaders[lane] == lane));
+    }
+    for (size_t bank = 0; bank < WM_SHARED_BANKS; bank++) {
+        deepest = depths[bank] > deepest ? depths[bank] : deepest;
     }
     return deepest;
 }
@@ -117,8 +126,7 @@ wm_bank_cost wm_traffic_shared(const uint32_t offsets[WM_WARP_SIZE], uint32_t ma
     for (uint32_t first = 0; first < WM_WARP_SIZE; first += group) {
         const uint32_t members = mask & (uint32_t)(wm_low_bits(group) << first);
         if (members != 0) {
-            const uint32_t depth =
-                is_free_of_conflict(offsets, members) ? 1 : deepest_bank(offsets, members);
+            const uint32_t depth = deepest_bank(offsets, members);
             cost.wavefronts += depth;
             cost.conflicts += depth - 1;
         }

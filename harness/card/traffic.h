@@ -34,4 +34,13 @@ typedef struct {
 wm_bank_cost wm_traffic_shared(const uint32_t offsets[WM_WARP_SIZE], uint32_t mask, uint32_t bytes,
                                bool load);
 
+/* Of the four bits that stand for a line's sectors. */
+static inline uint32_t wm_sector_count(uint64_t sectors) {
+    return (UINT64_C(0x4332322132212110) >> (4 * (sectors & 0xf))) & 0xf;
+}
+
+/* Gives all lanes of the mask that have one key the same leader, which is one of them. */
+void wm_traffic_find_leaders(const uint64_t keys[WM_WARP_SIZE], uint32_t mask,
+                             uint8_t leaders[WM_WARP_SIZE]);
+
 #endif

@@ -41,12 +41,19 @@ WM_INLINE uint32_t wm_lane_mask(uint32_t mask, size_t lane) {
     return (mask & wm_lane_bits[lane]) != 0 ? UINT32_MAX : 0;
 }
 
+/* In whole vectors. gcc would copy in halves, and a load stalls on two stores that make it up. */
+WM_INLINE void wm_copy_lanes(void *into, const void *from, size_t bytes) {
+    typedef uint8_t vector __attribute__((vector_size(32), aligned(1), may_alias));
+#pragma GCC unroll 8
+    for (size_t i = 0; i < bytes / sizeof(vector); i++) {
+        ((vector *)into)[i] = ((const vector *)from)[i];
+    }
+}
+
 #define WM_DEFINE_COMMIT(name, word)                                                               \
     WM_INLINE void name(word *restrict into, const word *restrict values, uint32_t mask) {         \
         if (mask == WM_ALL_LANES) {                                                                \
-            for (size_t i = 0; i < WM_WARP_SIZE; i++) {                                            \
-                into[i] = values[i];                                                               \
-            }                                                                                      \
+            wm_copy_lanes(into, values, WM_WARP_SIZE * sizeof(word));                              \
             return;                                                                                \
         }                                                                                          \
         for (size_t i = 0; i < WM_WARP_SIZE; i++) {                                                \

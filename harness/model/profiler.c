@@ -46,17 +46,16 @@ wm_status wm_profiler_begin(wm_profiler *profiler, wm_arena *arena, const wm_cod
 /* L1 has the banks of shared memory, and looks up four tags a cycle. */
 static double passes_of(const wm_emu_request *request, uint32_t width) {
     const uint32_t lines = request->footprint->line_count;
-    double banks = fmax(ceil(request->footprint->bytes / (double)WM_LINE_BYTES), ceil(width / 4.0));
-    if (request->addresses != NULL) {
-        uint32_t offsets[WM_WARP_SIZE];
-        WM_EACH_LANE (lane, request->mask) {
-            offsets[lane] = (uint32_t)request->addresses[lane] & ~(width - 1);
-        }
-        banks = wm_traffic_shared(offsets, request->mask, width, false).wavefronts;
+    if (request->addresses == NULL) {
+        return (uint32_t)wm_max(wm_divide_up(request->footprint->bytes, WM_LINE_BYTES),
+                                wm_divide_up(width, 4));
     }
-    return fmax(banks, lines > 2 && request->addresses != NULL
-                           ? (double)lines / TAGS_A_CYCLE + TAG_OVERHEAD
-                           : 1);
+    uint32_t offsets[WM_WARP_SIZE];
+    WM_EACH_LANE (lane, request->mask) {
+        offsets[lane] = (uint32_t)request->addresses[lane] & ~(width - 1);
+    }
+    return fmax(wm_traffic_shared(offsets, request->mask, width, false).wavefronts,
+                lines > 2 ? (double)lines / TAGS_A_CYCLE + TAG_OVERHEAD : 1);
 }
 
 /* A pair of places holds each line; one of an earlier block gives way first. */
@@ -79,7 +78,7 @@ static uint32_t apart(uint32_t a, uint32_t b) {
 }
 
 static int lone_in(uint32_t sectors) {
-    return __builtin_popcount(wm_with_partners(sectors) ^ sectors);
+    return (int)wm_sector_count(wm_with_partners(sectors) ^ sectors);
 }
 
 static void hear_load(wm_profiler *profiler, const wm_emu_request *request, wm_line_profile *site) {
@@ -97,8 +96,8 @@ static void hear_load(wm_profiler *profiler, const wm_emu_request *request, wm_l
                 ? WM_REUSE_BINS - 1
                 : (int)wm_min(distance == 0 ? 0 : 32 - (uint64_t)__builtin_clz(distance),
                               WM_REUSE_BINS - 2);
-        const double reused = weight * __builtin_popcount(footprint->sectors[i] & held->sectors);
-        const int fresh = __builtin_popcount(footprint->sectors[i] & (uint32_t)~held->sectors);
+        const double reused = weight * wm_sector_count(footprint->sectors[i] & held->sectors);
+        const uint32_t fresh = wm_sector_count(footprint->sectors[i] & (uint32_t)~held->sectors);
         profiler->profile.reuse[bin].lines += weight;
         profiler->profile.reuse[bin].distances += weight * distance;
         profiler->profile.reuse[bin].sectors += reused;
@@ -128,40 +127,57 @@ static void heat(wm_profiler *profiler, uint32_t block, uint64_t sector, double 
     }
     hot->passes += passes;
     hot->weighted += passes * profiler->weight;
-    profiler->profile.hottest_passes =
-        fmax(profiler->profile.hottest_passes, hot->block == block ? hot->passes : hot->weighted);
+    const double whole = hot->block == block ? hot->passes : hot->weighted;
+    if (whole > profiler->profile.hottest_passes) {
+        profiler->profile.hottest_passes = whole;
+    }
 }
 
-/* The most lanes on one address of a sector. */
-static uint32_t depth_in(const wm_emu_request *request, uint64_t sector) {
-    if (request->addresses == NULL) {
-        return request->footprint->bytes == request->bytes
-                   ? (uint32_t)__builtin_popcount(request->mask)
-                   : 1;
-    }
-    uint8_t lanes[WM_SECTOR_BYTES] = {0};
-    uint32_t most = 1;
+static void add_passes(wm_profiler *profiler, const wm_emu_request *request, uint64_t sector,
+                       double passes, wm_line_profile *site) {
+    site->atomic_passes += profiler->weight * passes;
+    heat(profiler, request->block, sector, passes);
+}
+
+/* A sector takes a pass for each of the most lanes on one of its addresses. */
+static void hear_scattered_atomic(wm_profiler *profiler, const wm_emu_request *request,
+                                  wm_line_profile *site) {
+    uint64_t sectors[WM_WARP_SIZE];
+    uint8_t leaders[WM_WARP_SIZE];
+    uint8_t lanes[WM_WARP_SIZE][WM_SECTOR_BYTES] = {{0}}; /* by leader, then byte */
+    uint8_t most[WM_WARP_SIZE] = {0};
+    uint32_t leading = 0;
     WM_EACH_LANE (lane, request->mask) {
-        const uint64_t address = request->addresses[lane];
-        most = address / WM_SECTOR_BYTES == sector
-                   ? (uint32_t)wm_max(most, ++lanes[address % WM_SECTOR_BYTES])
-                   : most;
+        sectors[lane] = request->addresses[lane] / WM_SECTOR_BYTES;
     }
-    return most;
+    wm_traffic_find_leaders(sectors, request->mask, leaders);
+    WM_EACH_LANE (lane, request->mask) {
+        const uint8_t leader = leaders[lane];
+        const uint8_t depth = ++lanes[leader][request->addresses[lane] % WM_SECTOR_BYTES];
+        most[leader] = depth > most[leader] ? depth : most[leader];
+        leading |= 1U << leader;
+    }
+    WM_EACH_LANE (leader, leading) {
+        add_passes(profiler, request, sectors[leader], most[leader], site);
+    }
 }
 
 static void hear_atomic(wm_profiler *profiler, const wm_emu_request *request, bool merged,
                         wm_line_profile *site) {
     const wm_footprint *footprint = request->footprint;
+    site->atomic_sectors += profiler->weight * footprint->sector_count;
+    if (request->addresses != NULL && !merged) {
+        hear_scattered_atomic(profiler, request, site);
+        return;
+    }
+    const bool together = !merged && footprint->bytes == request->bytes;
     for (uint32_t i = 0; i < footprint->line_count; i++) {
         WM_EACH_LANE (part, footprint->sectors[i]) {
-            const uint64_t sector = footprint->lines[i] * (WM_LINE_BYTES / WM_SECTOR_BYTES) + part;
-            const double passes = merged ? 1 : depth_in(request, sector);
-            site->atomic_passes += profiler->weight * passes;
-            heat(profiler, request->block, sector, passes);
+            add_passes(profiler, request,
+                       footprint->lines[i] * (WM_LINE_BYTES / WM_SECTOR_BYTES) + part,
+                       together ? __builtin_popcount(request->mask) : 1, site);
         }
     }
-    site->atomic_sectors += profiler->weight * footprint->sector_count;
 }
 
 void wm_profiler_hear_request(wm_profiler *profiler, const wm_emu_request *request) {

@@ -42,11 +42,11 @@ static ruler ruler_for(wm_tolerance tolerance) {
     return (ruler){rtol, KNEE_OFFSET * exp2(ceil(log2(knee / KNEE_OFFSET)))};
 }
 
-static uint32_t ticks_of(ruler scale, double value) {
+static uint32_t ticks_of(ruler scale, double log_knee, double value) {
     const double size = fabs(value);
     const double steps = scale.rtol == 0      ? size / scale.knee
                          : size <= scale.knee ? size / scale.knee / scale.rtol
-                                              : (1 + log(size) - log(scale.knee)) / scale.rtol;
+                                              : (1 + log(size) - log_knee) / scale.rtol;
     const double ticks = TICKS * steps + 0.5;
     const uint32_t wrapped = ticks < 0x1p63   ? (uint32_t)(uint64_t)ticks
                              : isfinite(size) ? (uint32_t)wm_hash_bytes(0, &size, sizeof size)
@@ -57,9 +57,15 @@ static uint32_t ticks_of(ruler scale, double value) {
 static const char *sketch_of(wm_arena *arena, const wm_output *output, const void *data) {
     const ruler scale = ruler_for(output->tolerance);
     uint32_t sums[SUMS] = {0};
+    const double log_knee = log(scale.knee);
+    uint64_t turn = 0;
     for (uint64_t i = 0; i < output->count; i++) {
-        const uint32_t ticks = ticks_of(scale, wm_output_real(output, data, i));
-        sums[(i + wm_mix(~(i / SUMS))) % SUMS] += wm_mix(i) & 1 ? -ticks : ticks;
+        const double value = wm_output_real(output, data, i);
+        turn = i % SUMS == 0 ? wm_mix(~(i / SUMS)) : turn;
+        if (value != 0) {
+            const uint32_t sign = 1 - 2 * (uint32_t)(wm_mix(i) & 1);
+            sums[(i + turn) % SUMS] += sign * ticks_of(scale, log_knee, value);
+        }
     }
     char text[SKETCH_LENGTH + 1];
     snprintf(text, sizeof text, "%s",
@@ -83,7 +89,7 @@ wm_status wm_digest_make(wm_arena *arena, const wm_output *output, const void *d
     double squares = 0;
     for (uint64_t i = 0; i < output->count; i++) {
         const double value = wm_output_real(output, data, i);
-        if (isfinite(value)) {
+        if (value != 0 && isfinite(value)) {
             sum += value;
             squares += value * value;
             digest->projection += value * (double)(1 - 2 * (int)(wm_mix(i) & 1));

@@ -15,6 +15,7 @@ enum {
     FEW_VALUES = 16,
     FEW_GAP = 20 * BINS_PER_OCTAVE,
     QUARTILE_REACH = 2 * BINS_PER_OCTAVE,
+    EQUAL_STRETCH = 256,
     WIDEST_MODE = 3 * BINS_PER_OCTAVE
 };
 
@@ -105,6 +106,20 @@ static inline double error_share(const wm_output *output, const void *actual, co
                : HUGE_VAL;
 }
 
+/* Of a stretch of EQUAL_STRETCH elements, in a loop that becomes vector code. */
+static bool is_equal(const wm_output *output, const void *actual, const void *expected,
+                     uint64_t first) {
+    if (output->type != WM_F32 || first + EQUAL_STRETCH > output->count) {
+        return false;
+    }
+    int different = 0;
+    for (uint64_t i = first; i < first + EQUAL_STRETCH; i++) {
+        different |=
+            (actual == NULL ? 0 : ((const float *)actual)[i]) != ((const float *)expected)[i];
+    }
+    return different == 0;
+}
+
 wm_mismatch wm_output_compare(const wm_output *output, const void *actual, const void *expected) {
     wm_mismatch found = {0};
     if (actual != NULL && !wm_element_is_real(output->type) &&
@@ -112,6 +127,10 @@ wm_mismatch wm_output_compare(const wm_output *output, const void *actual, const
         return found;
     }
     for (uint64_t i = 0; i < output->count && (actual != NULL || found.count == 0); i++) {
+        if (i % EQUAL_STRETCH == 0 && is_equal(output, actual, expected, i)) {
+            i += EQUAL_STRETCH - 1;
+            continue;
+        }
         const double share = error_share(output, actual, expected, i);
         found.worst = share > found.worst ? share : found.worst;
         if (share > 1 && found.count++ == 0) {

@@ -56,6 +56,9 @@ static void fill_range(void *context, uint64_t begin, uint64_t end) {
     const double width = (double)(fill->high - fill->low);
     const uint64_t choices =
         wm_element_is_real(buffer->type) ? 0 : (uint64_t)(fill->high - fill->low) + 1;
+    const uint32_t bytes = wm_element_bytes(buffer->type);
+    uint64_t least = 0;
+    wm_element_set(buffer->type, &least, 0, fill->low);
     for (uint64_t i = begin; i < end; i++) {
         wm_random random = {wm_mix(fill->stream + i)};
         if (buffer->type == WM_F32) {
@@ -69,7 +72,10 @@ static void fill_range(void *context, uint64_t begin, uint64_t end) {
         } else {
             const uint64_t step =
                 choices == 0 ? wm_random_next(&random) : wm_random_below(&random, choices);
-            wm_element_set(buffer->type, buffer->initial, i, fill->low + (long double)step);
+            const uint64_t value = least + step;
+            for (uint32_t byte = 0; byte < bytes; byte++) {
+                ((uint8_t *)buffer->initial)[i * bytes + byte] = (uint8_t)(value >> 8 * byte);
+            }
         }
     }
 }

@@ -34,6 +34,26 @@ simulated=$(seconds valgrind --tool=cachegrind --cache-sim=yes --cachegrind-out-
 tenth=$(seconds emulate 1677722)
 judge "emulator $emulated s over cachegrind $simulated s, 2^24 elements" "$emulated" "$simulated" 1
 judge "emulator at 2^24 elements over a tenth of them, $tenth s" "$emulated" "$tenth" 12
+command time -o "$work/memory" -f %M "$warpmark" run "$work/stencil.json" --device emu:h100 --set n=16777216 \
+    --out "$work/out.json" &>/dev/null
+judge "its peak memory over its buffers' 128 MiB" "$(<"$work/memory")" 131072 4
+
+# kernel NAME [OPTION]: the seconds of one of paths.json.
+kernel() {
+    seconds "$warpmark" run "$here/paths.json" --filter "benchmark/$1" --device emu:h100 --out "$work/out.json" "${@:2}"
+}
+for name in histogram-global histogram-shared convolve; do
+    counted=$(kernel "$name" --no-estimate)
+    estimated=$(kernel "$name")
+    instructions=$(grep -o '"thread_instructions": [0-9]*' "$work/out.json" | awk 'NR == 1 { print $2 / 3e8 }')
+    judge "$name, seconds for 3e8 thread instructions" "$counted" "$instructions" 1
+    judge "the same with an estimate" "$estimated" "$instructions" 1
+done
+single=$(kernel iterate-f32)
+for type in f16 bf16; do
+    judge "pairs of $type over f32, $single s" "$(kernel "iterate-$type")" "$single" 5
+done
+judge "a 512^3 product by wmma, seconds" "$(kernel product)" 1 3
 
 # A real row, with its parameter renumbered.
 for rows in 1000 10000; do

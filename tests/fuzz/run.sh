@@ -8,13 +8,14 @@ work=$(dirname "$fuzzer")
 mkdir -p "$work"/corpus/{ptx,rle,csv,expression,config,results}
 
 # One small module for each test kernel, so that a mutation lands in code that runs.
-for ptx in "$kernels"/tests/{language,faults,async,readings}.90.ptx; do
+for ptx in "$kernels"/tests/{language,faults,async,readings,races}.90.ptx; do
     grep -vE '^\s*(\.loc|\.file|//|$)' "$ptx" | awk -v stem="$work/corpus/ptx/$(basename "$ptx")" '
         /\.section/ { exit }
         /\.entry/ { file = stem "." NR; printf "%s", head >file }
         file { print >file; if ($0 == "}") { close(file); file = "" }; next }
         { head = head $0 "\n" }'
 done
+cp tests/samples/formats.ptx "$work/corpus/ptx"
 printf '#C glider\nx = 3, y = 3, rule = B3/S23\nbo%s2bo%s3o!\n' '$' '$' >"$work/corpus/rle/glider"
 printf 'id,lower,upper,size\n"a",0,2,8\nb,1,3,4\n' >"$work/corpus/csv/plan"
 printf -- '-(n + 31)/m %% 0x10*{n}' >"$work/corpus/expression/sum"

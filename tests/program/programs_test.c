@@ -36,6 +36,7 @@ static const wm_part *run_program(size_t index, const char *device) {
     ck_assert_msg(row->status == WM_ROW_OK, "%s", row->reason);
     ck_assert_str_eq(row->checked_against, "program");
     ck_assert_ptr_null(row->weakness);
+    ck_assert_msg(row->warning_count == 0, "%s", row->warning_count > 0 ? row->warnings[0] : "");
     const wm_part *part = wm_row_part(row, programs[index].kernel);
     ck_assert_ptr_nonnull(part);
     ck_assert_uint_eq(part->launches->count, programs[index].launches);

@@ -269,7 +269,7 @@ static wm_status translate_access(wm_decoder *decoder, wm_op *op) {
     WM_TRY(take_address(decoder, op, &instruction->operands[address]));
     WM_TRY(flatten(decoder, op, address + 1, instruction->operand_count, op->in, 1));
     op->spare = !atomic && has_spare(op);
-    op->run = atomic ? wm_run_atomic : wm_dense_handler(op, kernel->module->emu->wide);
+    op->run = wm_dense_handler(op, kernel->module->emu->wide);
     note_width(kernel, instruction, op->detail / (op->spare ? instruction->vector : 1));
     kernel->blocks_interact |=
         space != WM_PTX_SHARED && (instruction->strong || WM_PTX_HAS(instruction, CG));

@@ -1,5 +1,6 @@
-/* The usual loads and stores: plain ones whose lanes all lie inside one buffer or one shared array.
- * Anything else, and so every fault of addressing, goes to the handlers of access.c. */
+/* The usual loads, stores and atomics: plain ones whose lanes all lie inside one buffer or one
+ * shared array. Anything else, and so every fault of addressing, goes to the handlers of access.c.
+ */
 #include "base/sizes.h"
 #include "emu/handlers.h"
 #include "emu/lanes.h"
@@ -41,7 +42,7 @@ WM_INLINE bool survey(wm_spread *lanes, uint32_t mask, uint32_t bytes, uint32_t 
                 elements[i] = only;                                                                \
             }                                                                                      \
         } else if (packed) {                                                                       \
-            memcpy(elements, memory + lanes->offsets[0], sizeof elements);                         \
+            wm_copy_lanes(elements, memory + lanes->offsets[0], sizeof elements);                  \
         } else {                                                                                   \
             for (size_t i = 0; i < WM_WARP_SIZE; i++) {                                            \
                 memcpy(&elements[i], memory + lanes->offsets[i], sizeof(element));                 \
@@ -168,7 +169,11 @@ WM_INLINE wm_control load_global(wm_warp *warp, const wm_op *op, uint32_t mask) 
         return WM_CONTROL_FAULT;
     }
     gather(warp, op, region->memory, &lanes, mask);
-    return WM_CONTROL_NEXT;
+    if (!op->source->strong) {
+        return WM_CONTROL_NEXT;
+    }
+    wm_emit_sync(warp, op, WM_ORDER_OBSERVE, mask);
+    return WM_CONTROL_POLL;
 }
 WM_TWO_HANDLERS(load_global)
 
@@ -233,6 +238,58 @@ WM_INLINE wm_control store_shared(wm_warp *warp, const wm_op *op, uint32_t mask)
 }
 WM_TWO_HANDLERS(store_shared)
 
+/* The usual atomic: an integer sum. Returns the lanes that leave their word as it was. */
+WM_INLINE uint32_t add_words(wm_warp *warp, const wm_op *op, uint8_t *memory,
+                             const wm_spread *lanes, uint32_t mask) {
+    const uint32_t *addends = wm_words(warp, op->in[1].offset);
+    uint32_t olds[WM_WARP_SIZE] = {0};
+    uint32_t unchanged = 0;
+    WM_EACH_LANE (lane, mask) {
+        memcpy(&olds[lane], memory + lanes->offsets[lane], sizeof *olds);
+        const uint32_t sum = olds[lane] + addends[lane];
+        memcpy(memory + lanes->offsets[lane], &sum, sizeof sum);
+        unchanged |= (uint32_t)(addends[lane] == 0) << lane;
+    }
+    if (op->out[0].bits != 0) {
+        wm_commit_32(wm_words(warp, op->out[0].offset), olds, mask);
+    }
+    return unchanged;
+}
+
+WM_INLINE wm_control add_global(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    wm_spread lanes;
+    const wm_region *region = reach_global(warp, op, mask, &lanes);
+    if (region == NULL) {
+        return wm_run_atomic(warp, op, mask);
+    }
+    if (!emit_global(warp, op, mask, region, &lanes)) {
+        return WM_CONTROL_FAULT;
+    }
+    add_words(warp, op, region->memory, &lanes, mask);
+    wm_emit_sync(warp, op, WM_ORDER_OBSERVE, mask);
+    return WM_CONTROL_POLL;
+}
+WM_TWO_HANDLERS(add_global)
+
+WM_INLINE wm_control add_shared(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    wm_spread lanes;
+    if (!reach_shared(warp, op, mask, &lanes)) {
+        return wm_run_atomic(warp, op, mask);
+    }
+    wm_shared_event event = {warp, op, WM_SHARED_ATOMIC, mask, op->detail, &lanes};
+    if (!wm_emit_shared(&event)) {
+        return WM_CONTROL_FAULT;
+    }
+    event.kind = WM_SHARED_UPDATED;
+    event.unchanged = add_words(warp, op, warp->block->shared, &lanes, mask);
+    if (!wm_emit_shared(&event)) {
+        return WM_CONTROL_FAULT;
+    }
+    wm_emit_sync(warp, op, WM_ORDER_OBSERVE, mask);
+    return WM_CONTROL_POLL;
+}
+WM_TWO_HANDLERS(add_shared)
+
 /* A kernel parameter by its name is the same in every lane. */
 WM_INLINE wm_control load_parameter(wm_warp *warp, const wm_op *op, uint32_t mask) {
     const uint64_t offset = op->displacement - wm_window_base(WM_WINDOW_PARAM);
@@ -282,12 +339,33 @@ static bool moves_plainly(const wm_op *op, const wm_slot *slots) {
     return true;
 }
 
+static wm_handler atomic_handler(const wm_op *op, bool wide) {
+    const wm_ptx_instruction *atomic = op->source;
+    const wm_ptx_space space = atomic->spaces[0];
+    if (!WM_PTX_HAS(atomic, ADD) || op->detail != 4 || wm_ptx_is_real(atomic->types[0]) ||
+        atomic->vector != 1 || op->in[1].bits != 32 || op->out[0].bits % 32 != 0 ||
+        op->out[0].bits == 64 || WM_PTX_HAS(atomic, RELEASE) || WM_PTX_HAS(atomic, ACQ_REL)) {
+        return wm_run_atomic;
+    }
+    if ((space == WM_PTX_GLOBAL || space == WM_PTX_GENERIC) && op->in[0].bits == 64) {
+        return WM_PICK(add_global, wide);
+    }
+    return space == WM_PTX_SHARED && (op->in[0].bits == 32 || op->in[0].bits == 0)
+               ? WM_PICK(add_shared, wide)
+               : wm_run_atomic;
+}
+
 wm_handler wm_dense_handler(const wm_op *op, bool wide) {
+    if (op->source->accesses[0].kind == WM_ACCESS_ATOMIC) {
+        return atomic_handler(op, wide);
+    }
     const bool store = op->source->accesses[0].kind == WM_ACCESS_STORE;
     const wm_ptx_space space = op->source->spaces[0];
     const bool spare = space == WM_PTX_SHARED && op->spare;
-    if (moves_plainly(op, store ? &op->in[1] : op->out) && !op->source->strong && !spare) {
-        if ((space == WM_PTX_GLOBAL || space == WM_PTX_GENERIC) && op->in[0].bits == 64) {
+    const bool global = (space == WM_PTX_GLOBAL || space == WM_PTX_GENERIC) && op->in[0].bits == 64;
+    if (moves_plainly(op, store ? &op->in[1] : op->out) &&
+        (!op->source->strong || (global && !store)) && !spare) {
+        if (global) {
             return store ? WM_PICK(store_global, wide) : WM_PICK(load_global, wide);
         }
         if (space == WM_PTX_SHARED && (op->in[0].bits == 32 || op->in[0].bits == 0)) {

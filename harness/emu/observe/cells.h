@@ -35,9 +35,25 @@ typedef struct {
     uint32_t *reader;
 } wm_cells;
 
+typedef struct {
+    uint32_t first;
+    uint32_t end;
+} wm_cell_range;
+
+/* See backlog.h. */
+typedef struct {
+    struct wm_listed_load *loads;
+    uint32_t count;
+    uint32_t room;
+    uint32_t settled;    /* the time of the barrier that they follow */
+    uint32_t applied_in; /* the same, when the list was last needed */
+    wm_cell_range range;
+} wm_backlog;
+
 /* The observer's state for one block. */
 typedef struct {
     wm_cells cells;
+    wm_backlog backlog;
     wm_ordering order;
 } wm_shadow;
 

@@ -311,6 +311,30 @@ static bool touch_fresh_run(const request *asked, uint64_t offset) {
     return any == 0;
 }
 
+/* Strong accesses of one kind never race, so where a granule has two such marks and no other, the
+ * later one is just replaced. Returns the lanes that this does not settle. */
+static uint32_t touch_contended(const request *asked, uint64_t start, uint32_t lanes) {
+    const uint64_t *addresses = asked->event->addresses;
+    const uint32_t bytes = asked->event->bytes;
+    const wm_page *pages = asked->region->pages;
+    const uint64_t size = asked->region->bytes;
+    const wm_mark mark = asked->mark;
+    uint32_t settled = 0;
+    WM_EACH_LANE (lane, lanes) {
+        const uint64_t offset = addresses[lane] - start;
+        const wm_page *page = &pages[offset < size ? offset >> WM_PAGE_SHIFT : 0];
+        const size_t granule = offset % WM_PAGE_BYTES >> page->shift;
+        if (offset < size && page->depth >= 2 && bytes == 1U << page->shift &&
+            (((page->marks[0][granule] ^ mark) | (page->marks[1][granule] ^ mark)) &
+             WM_MARK_KIND) == 0 &&
+            (page->depth == 2 || page->marks[2][granule] == 0)) {
+            page->marks[1][granule] = mark | lane;
+            settled |= 1U << lane;
+        }
+    }
+    return lanes & ~settled;
+}
+
 /* A read that observes always gets a new stamp, whose number says which writes came before it. */
 static bool make_mark(request *asked) {
     const wm_global_event *event = asked->event;
@@ -375,18 +399,27 @@ static bool touch_lanes(const wm_global_event *event) {
     uint32_t lanes = event->mask & ~event->partial;
     if (event->addresses == NULL && event->run_bytes == event->bytes &&
         event->kind == WM_ACCESS_LOAD) {
-        lanes = 1U << wm_first_lane(lanes) | 0x80000000U >> __builtin_clz(lanes);
+        lanes = wm_outer_lanes(lanes);
     }
-    uint64_t window = 0;
+    if (lanes == 0) {
+        return true;
+    }
+    const uint64_t first = wm_lane_address(event, wm_first_lane(lanes));
+    uint64_t window = wm_window_of(first);
+    if (!enter_region(&asked, first)) {
+        return false;
+    }
+    if (asked.region != NULL && event->addresses == NULL && !event->op->spare &&
+        touch_fresh_run(&asked, wm_window_offset(first))) {
+        lanes = 0;
+    } else if (asked.region != NULL && event->addresses != NULL && (asked.mark & WM_MARK_STRONG)) {
+        lanes = touch_contended(&asked, wm_window_base(window), lanes);
+    }
     WM_EACH_LANE (lane, lanes) {
         const uint64_t address = wm_lane_address(event, lane);
         const uint64_t offset = wm_window_offset(address);
         if (wm_window_of(address) != window && !enter_region(&asked, address)) {
             return false;
-        }
-        if (window == 0 && event->addresses == NULL && asked.region != NULL && !event->op->spare &&
-            touch_fresh_run(&asked, offset)) {
-            break;
         }
         window = wm_window_of(address);
         asked.lane = lane;

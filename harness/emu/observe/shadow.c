@@ -1,6 +1,7 @@
 /* The observer behind the checks on shared memory, but for its bounds. It keeps a block's cells and
  * clocks, and hands each event to rows.h where that settles it, and otherwise to races.c. */
 #include "base/sizes.h"
+#include "emu/observe/backlog.h"
 #include "emu/observe/races.h"
 #include "emu/observe/rows.h"
 
@@ -12,6 +13,14 @@ enum {
 
 static uint64_t cell_count(const wm_launch_state *launch) {
     return ((uint64_t)launch->shared_bytes >> launch->kernel->granule_shift) + 1;
+}
+
+/* The room that the blocks' backlogs have taken. */
+static wm_status begin_launch(wm_launch_state *launch) {
+    uint32_t *spent = NULL;
+    WM_NEW(&launch->arena, spent, 1, launch->error);
+    launch->observed[WM_OBSERVER_shadow] = spent;
+    return WM_OK;
 }
 
 static wm_status create_block(wm_block *block) {
@@ -46,6 +55,7 @@ static void start_block(wm_block *block) {
     }
     order->started = order->settled = ++order->now;
     order->has_published = false;
+    shadow->backlog.count = 0;
     if (kernel->reserved_address != 0) {
         const uint32_t offset = kernel->reserved_address % WM_ARRAY_BIAS;
         for (uint32_t i = 0; i < WM_RESERVED_BYTES; i += 1U << kernel->granule_shift) {
@@ -97,7 +107,7 @@ WM_INLINE uint32_t telling_lanes(const wm_shared_event *event) {
                                                   (event->lanes->offsets[0] + done) >> shift),
                                        wm_moment_in(warp), WM_PTX_NO_INDEX);
     }
-    return readable != 0 ? 1U << wm_first_lane(mask) | 0x80000000U >> __builtin_clz(mask) : mask;
+    return readable != 0 ? wm_outer_lanes(mask) : mask;
 }
 
 /* What a lane's store replaces: memory, unless an earlier lane of the request has stored there. */
@@ -161,6 +171,45 @@ static bool hear_lane(const wm_shared_event *event, uint32_t lane) {
     }
 }
 
+/* An atomic that changes what only atomics have touched just leaves its write, which stands for its
+ * read too. Returns the other lanes. */
+static uint32_t update_plainly(const wm_shared_event *event) {
+    const wm_warp *warp = event->warp;
+    const wm_cells cells = wm_shadow_of(warp->block)->cells;
+    const wm_moment moment = wm_moment_of(warp->block);
+    const uint32_t shift = warp->launch->kernel->granule_shift;
+    const uint32_t writer = wm_thread_of(warp, 0) | WM_CELL_STRONG | wm_cell_site(warp, event->op);
+    const uint32_t *offsets = event->lanes->offsets;
+    uint32_t doubtful = event->unchanged;
+    for (uint32_t part = 0; part < event->bytes >> shift; part++) {
+        WM_EACH_LANE (lane, event->mask & ~doubtful) {
+            const size_t i = (offsets[lane] >> shift) + part;
+            if ((cells.writer[i] & WM_CELL_STRONG) && cells.write_time[i] >= moment.started &&
+                cells.read_time[i] == 0) {
+                cells.write_time[i] = moment.now;
+                cells.writer[i] = writer | lane;
+            } else {
+                doubtful |= 1U << lane;
+            }
+        }
+    }
+    return doubtful;
+}
+
+static bool check_atomic(const wm_shared_event *event) {
+    const uint32_t doubtful = update_plainly(event);
+    if (doubtful != 0 && !wm_shadow_load(event->warp, event->op, event->lanes->offsets, doubtful,
+                                         event->bytes, WM_TOUCH_STRONG)) {
+        return false;
+    }
+    WM_EACH_LANE (lane, doubtful) {
+        if (!hear_lane(event, lane)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 WM_INLINE bool check(const wm_shared_event *event) {
     wm_warp *warp = event->warp;
     const wm_spread *lanes = event->lanes;
@@ -174,7 +223,8 @@ WM_INLINE bool check(const wm_shared_event *event) {
                               touch_of(event->op));
     case WM_SHARED_STORE:
         return (lanes->row && wm_row_store(event)) || store_lanes(event);
-    case WM_SHARED_ATOMIC:
+    case WM_SHARED_UPDATED:
+        return check_atomic(event);
     case WM_SHARED_OBJECT_USED:
         return wm_shadow_load(warp, event->op, lanes->offsets, event->mask, event->bytes,
                               WM_TOUCH_STRONG);
@@ -197,6 +247,15 @@ static __attribute__((noinline)) bool check_plain(const wm_shared_event *event) 
 }
 
 static bool hear_shared(const wm_shared_event *event) {
+    const wm_shadow *shadow = wm_shadow_of(event->warp->block);
+    /* Once a write has needed the list, others are likely to before the next barrier. */
+    const bool listable = event->kind == WM_SHARED_LOAD && !event->op->spare &&
+                          touch_of(event->op) == WM_TOUCH_WEAK &&
+                          shadow->backlog.applied_in != shadow->order.settled;
+    if (event->kind == WM_SHARED_ATOMIC || (listable && wm_backlog_add(event))) {
+        return true;
+    }
+    wm_backlog_apply(event);
     return WM_PICK(check, event->warp->launch->emu->wide)(event);
 }
 
@@ -212,7 +271,8 @@ static bool hear_order(const wm_order_event *event) {
     return wm_ordering_hear(&wm_shadow_of(block)->order, event);
 }
 
-const wm_observer wm_shadow_observer = {.create_block = create_block,
+const wm_observer wm_shadow_observer = {.begin_launch = begin_launch,
+                                        .create_block = create_block,
                                         .start_block = start_block,
                                         .shared = hear_shared,
                                         .order = hear_order};

@@ -1,4 +1,5 @@
 /* Counts instructions, requests, sectors, wavefronts and barriers, for each operation. */
+#include "emu/lanes.h"
 #include "emu/observe/events.h"
 
 static bool hear_global(const wm_global_event *event, const wm_footprint *footprint) {
@@ -16,21 +17,48 @@ static bool hear_global(const wm_global_event *event, const wm_footprint *footpr
     return true;
 }
 
+/* Lanes that lie alike cost alike, wherever the first of them is. */
+typedef struct {
+    uint32_t offsets[WM_WARP_SIZE]; /* from the word of the first active lane */
+    uint32_t mask;
+    uint32_t bytes;
+    bool load;
+    wm_bank_cost cost;
+} pattern;
+
+enum {
+    PATTERNS = 32 /* that a launch remembers, by operation */
+};
+
+static wm_bank_cost cost_at_width(const wm_shared_event *event, uint32_t width) {
+    const size_t place = 2 * wm_pc_of(event->warp, event->op) + (width != event->bytes);
+    pattern *known = (pattern *)event->warp->launch->observed[WM_OBSERVER_tally] + place % PATTERNS;
+    const uint32_t *offsets = event->lanes->offsets;
+    const uint32_t mask = event->mask;
+    const uint32_t origin = offsets[wm_first_lane(mask)] & ~((width - 1) | 3);
+    const bool load = event->kind == WM_SHARED_LOAD;
+    uint32_t different = known->mask != mask || known->bytes != width || known->load != load;
+    WM_INDEPENDENT
+    for (size_t i = 0; i < WM_WARP_SIZE; i++) {
+        const uint32_t offset = ((offsets[i] & ~(width - 1)) - origin) & wm_lane_mask(mask, i);
+        different |= offset ^ known->offsets[i];
+        known->offsets[i] = offset;
+    }
+    if (different != 0) {
+        known->mask = mask;
+        known->bytes = width;
+        known->load = load;
+        known->cost = wm_traffic_shared(known->offsets, mask, width, load);
+    }
+    return known->cost;
+}
+
 static wm_bank_cost cost_at_own_width(const wm_shared_event *event) {
     const wm_spread *lanes = event->lanes;
     if (lanes->consecutive || (event->bytes <= 4 && (lanes->row || lanes->uniform))) {
         return (wm_bank_cost){(event->bytes + 3) / 4, 0};
     }
-    return wm_traffic_shared(lanes->offsets, event->mask, event->bytes,
-                             event->kind == WM_SHARED_LOAD);
-}
-
-static wm_bank_cost cost_at_width(const wm_shared_event *event, uint32_t width) {
-    uint32_t offsets[WM_WARP_SIZE];
-    WM_EACH_LANE (lane, event->mask) {
-        offsets[lane] = event->lanes->offsets[lane] & ~(width - 1);
-    }
-    return wm_traffic_shared(offsets, event->mask, width, event->kind == WM_SHARED_LOAD);
+    return cost_at_width(event, event->bytes);
 }
 
 /* Lanes that update one word take turns too, so only their banks matter. */
@@ -88,6 +116,9 @@ static bool hear_order(const wm_order_event *event) {
 
 static wm_status begin_launch(wm_launch_state *launch) {
     WM_NEW(&launch->arena, launch->sites, launch->kernel->op_count, launch->error);
+    pattern *known = NULL;
+    WM_NEW(&launch->arena, known, PATTERNS, launch->error);
+    launch->observed[WM_OBSERVER_tally] = known;
     return WM_OK;
 }
 
