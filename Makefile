@@ -2,7 +2,8 @@
 VERSION := 0.1.0
 BUILD ?= build
 JOBS ?= $(shell nproc)
-MAKEFLAGS += --jobs=$(JOBS) --no-builtin-rules --no-print-directory
+# A make that another has started shares that one's jobs.
+MAKEFLAGS += $(if $(findstring jobserver,$(shell printenv MAKEFLAGS)),,--jobs=$(JOBS)) --no-builtin-rules --no-print-directory
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:

@@ -14,13 +14,19 @@ fail() {
     exit 1
 }
 
+# Shows a command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || { echo "$output" >&2; return 1; }
+}
+
 apt_get() {
     local as_root=()
     if ((EUID != 0)); then
         command -v sudo >/dev/null || fail "as root, run: apt-get $*"
         as_root=(sudo)
     fi
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@"
+    quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@"
 }
 
 install_packages() {
@@ -41,7 +47,7 @@ install_conda() {
     client=$(command -v micromamba || command -v mamba || command -v conda) || return 1
     [[ -d .toolkit/conda-meta ]] && verb=install
     echo "Installing $* from conda-forge in .toolkit"
-    "$client" "$verb" -y -q -p "$PWD/.toolkit" --override-channels -c conda-forge "$@"
+    quietly "$client" "$verb" -y -q -p "$PWD/.toolkit" --override-channels -c conda-forge "$@"
 }
 
 find_nvcc() {

@@ -7,7 +7,7 @@ export NVCC
 bench: $(BUILD)/warpmark $(if $(shell command -v nvidia-smi),vendor) ## run the benchmark, and write its report
 	mkdir -p results/runs
 	stem=results/runs/$$(date -u +%Y%m%dT%H%M%SZ)-$$$$; \
-	    $(BUILD)/warpmark run $${CONFIG:+"$$CONFIG"} $${DEVICE:+--device "$$DEVICE"} --out $$stem.json; \
+	    $(BUILD)/warpmark run $${CONFIG:+"$$CONFIG"} $${DEVICE:+--device "$$DEVICE"} --format summary --out $$stem.json; \
 	    status=$$?; [[ ! -f $$stem.json ]] || $(BUILD)/warpmark report $$stem.json --out $$stem.html; \
 	    exit $$((status | $$?))
 

@@ -25,6 +25,10 @@ LDLIBS := -ljansson -lhwloc -lnifti2 -lznz -lz -l:libstdc++.a -lm -ldl -pthread
 # Recipes say what they make; `make V=1` shows their commands.
 ifeq ($(V),1)
 say = @:
+else ifeq ($(MAKECMDGOALS),bench)
+# One line, which a terminal sees change and a log never gets.
+.SILENT:
+say = @[[ ! -t 2 ]] || printf '\033[KBuilding %.60s\r' $(patsubst $(BUILD)/%,%,$(2)) >&2
 else
 .SILENT:
 say = @printf '  %-6s %s\n' $(1) $(patsubst $(BUILD)/%,%,$(2))

@@ -5,20 +5,40 @@
 
 #include <stdlib.h>
 
-static wm_status report(wm_invocation *call, const wm_result_files *files, wm_error *error) {
+/* Of a long history, only the runs that hold some case's latest rows are read whole. */
+static wm_status load_latest(wm_invocation *call, const wm_history *history, wm_result_files *files,
+                             wm_error *error) {
+    bool *latest = NULL;
+    WM_TRY(wm_history_find_latest(history, &call->arena, &latest, error));
+    WM_NEW(&call->arena, files->items, history->run_count, error);
+    for (size_t i = 0; i < history->run_count; i++) {
+        if (latest[i]) {
+            WM_TRY(wm_results_load(history->runs[i].path, &files->items[files->count++], error));
+        }
+    }
+    return WM_OK;
+}
+
+static wm_status report(wm_invocation *call, wm_history *history, wm_result_files *files,
+                        wm_error *error) {
     const char *path = wm_option_text(call, "out");
-    WM_TRY(path != NULL ? wm_file_prepare_target(path, error)
-                        : WM_FAIL(error, WM_BAD_INPUT, "report: --out FILE.html is needed"));
-    for (size_t i = 0; i < files->count; i++) {
-        if (wm_path_is_same_file(path, files->items[i].path)) {
+    if (path == NULL) {
+        return WM_FAIL(error, WM_BAD_INPUT, "report: --out FILE.html is needed");
+    }
+    WM_TRY(wm_cli_read_history(call, WM_HISTORY_THRESHOLD, history, error));
+    WM_TRY(wm_file_prepare_target(path, error));
+    for (size_t i = 0; i < history->run_count; i++) {
+        if (wm_path_is_same_file(path, history->runs[i].path)) {
             return WM_FAIL(error, WM_BAD_INPUT,
                            "%s: --out names one of the result files, which would be lost", path);
         }
     }
+    WM_TRY(load_latest(call, history, files, error));
     wm_bytes page = {0};
     FILE *stream = open_memstream(&page.data, &page.size);
     WM_NEED(stream, error);
-    wm_status status = wm_print_page(stream, wm_builtin_claims, files->items, files->count, error);
+    wm_status status =
+        wm_print_page(stream, wm_builtin_claims, history, files->items, files->count, error);
     const bool whole = !ferror(stream);
     if (fclose(stream) != 0 || !whole) {
         status = WM_NO_MEMORY(error);
@@ -31,7 +51,12 @@ static wm_status report(wm_invocation *call, const wm_result_files *files, wm_er
 }
 
 static wm_status run(wm_invocation *call, wm_error *error) {
-    return wm_cli_with_results(call, report, error);
+    wm_history history = {0};
+    wm_result_files files = {0};
+    const wm_status status = report(call, &history, &files, error);
+    wm_cli_free_results(&files);
+    wm_arena_free(&history.arena);
+    return status;
 }
 
 const wm_command wm_report_command = {

@@ -1,43 +1,19 @@
 #include "report/chart.h"
 
+#include "report/svg.h"
+
 #include <math.h>
 
-/* In the units of the view box, which are about pixels on a phone. */
 enum {
-    WIDTH = 380,
     LABEL_WIDTH = 112,
     VALUE_WIDTH = 58,
     ROW_HEIGHT = 20,
     PLOT_HEIGHT = 150,
     AXIS_WIDTH = 56,
     MARGIN = 10,
-    COLOURS = 8,
-    LONGEST_LABEL = 18,
     MOST_TICKS = 8,
     MOST_MARKS = 300
 };
-
-static void open_figure(FILE *stream, const char *caption, size_t height) {
-    fputs("<figure><figcaption>", stream);
-    wm_write_markup(stream, caption);
-    fprintf(stream, "</figcaption><svg viewBox=\"0 0 %d %zu\" role=\"img\" aria-label=\"", WIDTH,
-            height);
-    wm_write_markup(stream, caption);
-    fputs("\">\n", stream);
-}
-
-static void put_text(FILE *stream, double x, double y, const char *anchor, const char *text) {
-    size_t length = strnlen(text, LONGEST_LABEL);
-    while (((unsigned char)text[length] & 0xc0) == 0x80) {
-        length--;
-    }
-    char shortened[LONGEST_LABEL + 4];
-    snprintf(shortened, sizeof shortened, "%.*s%s", (int)length, text,
-             text[length] == '\0' ? "" : "\u2026");
-    fprintf(stream, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\">", x, y + 4, anchor);
-    wm_write_markup(stream, shortened);
-    fputs("</text>", stream);
-}
 
 static double row_middle(size_t row) {
     return ((double)row + 0.5) * ROW_HEIGHT;
@@ -56,15 +32,15 @@ void wm_chart_bars(FILE *stream, const char *caption, const wm_bar *bars, size_t
     if (!(most > 0)) {
         return;
     }
-    const double scale = (WIDTH - LABEL_WIDTH - VALUE_WIDTH) / most;
-    open_figure(stream, caption, rows * ROW_HEIGHT);
+    const double scale = (WM_SVG_WIDTH - LABEL_WIDTH - VALUE_WIDTH) / most;
+    wm_svg_open(stream, caption, rows * ROW_HEIGHT);
     for (size_t i = 0, row = 0; i < count; i++) {
         const wm_estimate value = bars[i].value;
         if (!isfinite(value.value)) {
             continue;
         }
         const double y = row_middle(row++);
-        put_text(stream, LABEL_WIDTH - 6, y, "end", bars[i].label);
+        wm_svg_text(stream, LABEL_WIDTH - 6, y, "end", bars[i].label);
         fprintf(stream,
                 "<rect class=\"%s\" x=\"%d\" y=\"%.1f\" width=\"%.1f\" height=\"13\" rx=\"2\"/>",
                 bars[i].stressed ? "c0" : "quiet", LABEL_WIDTH, y - 6.5,
@@ -73,8 +49,8 @@ void wm_chart_bars(FILE *stream, const char *caption, const wm_bar *bars, size_t
             fprintf(stream, "<path class=\"whisker\" d=\"M%.1f %.1fv8m0 -4H%.1fm0 -4v8\"/>",
                     LABEL_WIDTH + value.low * scale, y - 4, LABEL_WIDTH + value.high * scale);
         }
-        put_text(stream, LABEL_WIDTH + fmax(value.value, value.high) * scale + 5, y, "start",
-                 format(value.value).text);
+        wm_svg_text(stream, LABEL_WIDTH + fmax(value.value, value.high) * scale + 5, y, "start",
+                    format(value.value).text);
     }
     fputs("</svg></figure>\n", stream);
 }
@@ -107,19 +83,19 @@ void wm_chart_samples(FILE *stream, const char *caption, const wm_bar *bars, siz
     if (rows == 0) {
         return;
     }
-    const double half = (WIDTH - LABEL_WIDTH - 2 * MARGIN) / 2.0;
+    const double half = (WM_SVG_WIDTH - LABEL_WIDTH - 2 * MARGIN) / 2.0;
     const double middle = LABEL_WIDTH + MARGIN + half;
-    open_figure(stream, caption, (rows + 1) * ROW_HEIGHT);
+    wm_svg_open(stream, caption, (rows + 1) * ROW_HEIGHT);
     fprintf(stream, "<path class=\"axis\" d=\"M%.1f 0V%zu\"/>", middle, rows * ROW_HEIGHT);
     for (size_t i = 0, row = 0; i < count; i++) {
         if (bars[i].marks->round_count > 1) {
-            put_text(stream, LABEL_WIDTH - 6, row_middle(row), "end", bars[i].label);
+            wm_svg_text(stream, LABEL_WIDTH - 6, row_middle(row), "end", bars[i].label);
             put_marks(stream, bars[i].marks, middle, half / reach, row_middle(row++));
         }
     }
-    put_text(stream, middle - half, row_middle(rows), "start", wm_text_ratio(exp(-reach)).text);
-    put_text(stream, middle, row_middle(rows), "middle", "median");
-    put_text(stream, middle + half, row_middle(rows), "end", wm_text_ratio(exp(reach)).text);
+    wm_svg_text(stream, middle - half, row_middle(rows), "start", wm_text_ratio(exp(-reach)).text);
+    wm_svg_text(stream, middle, row_middle(rows), "middle", "median");
+    wm_svg_text(stream, middle + half, row_middle(rows), "end", wm_text_ratio(exp(reach)).text);
     fputs("</svg></figure>\n", stream);
 }
 
@@ -130,20 +106,20 @@ static double height_of(double value, double most) {
 static void put_axes(FILE *stream, double most, wm_formatter format) {
     for (int step = 0; step <= 2; step++) {
         const double y = height_of(most * step / 2, most);
-        fprintf(stream, "<path class=\"axis\" d=\"M%d %.1fH%d\"/>", AXIS_WIDTH, y, WIDTH);
-        put_text(stream, AXIS_WIDTH - 5, y, "end", format(most * step / 2).text);
+        fprintf(stream, "<path class=\"axis\" d=\"M%d %.1fH%d\"/>", AXIS_WIDTH, y, WM_SVG_WIDTH);
+        wm_svg_text(stream, AXIS_WIDTH - 5, y, "end", format(most * step / 2).text);
     }
 }
 
 static double across(size_t index, size_t points) {
     return AXIS_WIDTH + 2 * MARGIN +
-           (WIDTH - AXIS_WIDTH - 4 * MARGIN) * (double)index / (double)wm_max(points - 1, 1);
+           (WM_SVG_WIDTH - AXIS_WIDTH - 4 * MARGIN) * (double)index / (double)wm_max(points - 1, 1);
 }
 
 static void put_curve(FILE *stream, const wm_curve *curve, size_t colour, size_t points,
                       double most) {
     bool drawing = false;
-    fprintf(stream, "<path class=\"curve s%zu\" d=\"", colour % COLOURS);
+    fprintf(stream, "<path class=\"curve s%zu\" d=\"", colour % WM_SVG_COLOURS);
     for (size_t i = 0; i < curve->count; drawing = isfinite(curve->ys[i++])) {
         if (isfinite(curve->ys[i])) {
             fprintf(stream, "%c%.1f %.1f", drawing ? 'L' : 'M', across(i, points),
@@ -154,7 +130,7 @@ static void put_curve(FILE *stream, const wm_curve *curve, size_t colour, size_t
     for (size_t i = 0; i < curve->count && points <= (size_t)2 * MOST_TICKS; i++) {
         if (isfinite(curve->ys[i])) {
             fprintf(stream, "<circle class=\"c%zu\" cx=\"%.1f\" cy=\"%.1f\" r=\"2.5\"/>",
-                    colour % COLOURS, across(i, points), height_of(curve->ys[i], most));
+                    colour % WM_SVG_COLOURS, across(i, points), height_of(curve->ys[i], most));
         }
     }
 }
@@ -172,20 +148,18 @@ void wm_chart_curves(FILE *stream, const char *caption, const wm_curve *curves, 
     if (!(most > 0)) {
         return;
     }
-    open_figure(stream, caption, MARGIN + PLOT_HEIGHT + ROW_HEIGHT);
+    wm_svg_open(stream, caption, MARGIN + PLOT_HEIGHT + ROW_HEIGHT);
     put_axes(stream, most, format);
     for (size_t point = 0; point < points; point += (points - 1) / MOST_TICKS + 1) {
-        put_text(stream, across(point, points), MARGIN + PLOT_HEIGHT + ROW_HEIGHT / 2.0, "middle",
-                 ticks != NULL ? ticks[point] : wm_text_count((double)point).text);
+        wm_svg_text(stream, across(point, points), MARGIN + PLOT_HEIGHT + ROW_HEIGHT / 2.0,
+                    "middle", ticks != NULL ? ticks[point] : wm_text_count((double)point).text);
     }
     for (size_t i = 0; i < count; i++) {
         put_curve(stream, &curves[i], i, points, most);
     }
     fputs("</svg><p class=\"legend\">", stream);
     for (size_t i = 0; i < count; i++) {
-        fprintf(stream, "<span><i class=\"k%zu\"></i>", i % COLOURS);
-        wm_write_markup(stream, curves[i].label);
-        fputs("</span> ", stream);
+        wm_svg_key(stream, i, curves[i].label);
     }
     fputs("</p></figure>\n", stream);
 }
@@ -199,8 +173,8 @@ void wm_chart_layout(FILE *stream, const char *caption, const wm_placement *arra
     if (count == 0 || !(bytes > 0)) {
         return;
     }
-    const double step = (WIDTH - AXIS_WIDTH) / regions;
-    open_figure(stream, caption, MARGIN + PLOT_HEIGHT + ROW_HEIGHT);
+    const double step = (WM_SVG_WIDTH - AXIS_WIDTH) / regions;
+    wm_svg_open(stream, caption, MARGIN + PLOT_HEIGHT + ROW_HEIGHT);
     put_axes(stream, bytes, wm_text_bytes);
     for (size_t i = 0; i < count; i++) {
         const wm_placement *array = &arrays[i];
@@ -209,11 +183,11 @@ void wm_chart_layout(FILE *stream, const char *caption, const wm_placement *arra
         const double width = step * fmax((double)array->last + 1 - array->first, 0);
         fprintf(stream,
                 "<rect class=\"array c%zu\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\"/>",
-                i % COLOURS, AXIS_WIDTH + step * array->first, top, width, height);
-        put_text(stream, AXIS_WIDTH + step * array->first + width / 2, top + height / 2, "middle",
-                 height >= 10 ? array->name : "");
+                i % WM_SVG_COLOURS, AXIS_WIDTH + step * array->first, top, width, height);
+        wm_svg_text(stream, AXIS_WIDTH + step * array->first + width / 2, top + height / 2,
+                    "middle", height >= 10 ? array->name : "");
     }
-    put_text(stream, (AXIS_WIDTH + WIDTH) / 2.0, MARGIN + PLOT_HEIGHT + ROW_HEIGHT / 2.0, "middle",
-             "barrier to barrier");
+    wm_svg_text(stream, (AXIS_WIDTH + WM_SVG_WIDTH) / 2.0, MARGIN + PLOT_HEIGHT + ROW_HEIGHT / 2.0,
+                "middle", "barrier to barrier");
     fputs("</svg></figure>\n", stream);
 }

@@ -88,10 +88,12 @@ wm_status wm_draw_ladder(FILE *stream, wm_arena *arena, const wm_ladder *ladder,
         wm_chart_bars(stream, charts[chart].caption, bars, ladder->row_count, charts[chart].format);
     }
     WM_EACH_FIGURE (figure) {
+        bool varies = false;
         for (size_t i = 0; i < ladder->row_count; i++) {
             bars[i].value = exactly(wm_row_figure(ladder->rows[i], figure));
+            varies |= fabs(bars[i].value.value - bars[0].value.value) > 0;
         }
-        if (figure->caption != NULL) {
+        if (figure->caption != NULL && varies) {
             wm_text caption;
             snprintf(caption.text, sizeof caption.text, "%c%s", toupper(figure->caption[0]),
                      figure->caption + 1);

@@ -105,20 +105,27 @@ static content content_of(const wm_lineup *lineup) {
                                                               : COUNTS;
 }
 
+bool wm_lineup_turns(const wm_lineup *lineup) {
+    const wm_row *first = wm_ladder_best(lineup->ladders[0]);
+    bool turns = false;
+    for (size_t card = 1; card < lineup->count && first != NULL; card++) {
+        const wm_row *best = wm_ladder_best(lineup->ladders[card]);
+        turns |= best != NULL && strcmp(best->variant, first->variant) != 0 &&
+                 !wm_too_close(best, wm_ladder_row(lineup->ladders[card], first->variant));
+    }
+    return turns && !wm_device_is_host(lineup->ladders[0]->device);
+}
+
 static void print_best(FILE *stream, wm_style style, const wm_lineup *lineup) {
     static const char *const subjects[] = {"best variant", "best variant, by estimate,",
                                            "last variant that runs"};
     wm_error list = {""};
-    const wm_row *first = wm_ladder_best(lineup->ladders[0]);
-    bool changes = false;
     for (size_t card = 0; card < lineup->count; card++) {
         const wm_row *best = wm_ladder_best(lineup->ladders[card]);
-        changes |= best != NULL && first != NULL && strcmp(best->variant, first->variant) != 0 &&
-                   !wm_too_close(best, wm_ladder_row(lineup->ladders[card], first->variant));
         wm_error_append(&list, "%s%s on %s", card == 0 ? "" : ", ",
                         best == NULL ? "none" : best->variant, lineup->ladders[card]->device->name);
     }
-    if (changes) {
+    if (wm_lineup_turns(lineup)) {
         wm_print_note(stream, style, "The %s changes: %s.", subjects[content_of(lineup)],
                       list.text);
     }
@@ -167,6 +174,65 @@ static wm_status print_lineup(FILE *stream, wm_style style, const wm_lineup *lin
     }
     WM_TRY(wm_table_print(&table, stream, style, error));
     print_best(stream, style, lineup);
+    return WM_OK;
+}
+
+static bool have_same_cards(const wm_lineup *a, const wm_lineup *b) {
+    bool same = a->count == b->count && content_of(a) == content_of(b);
+    for (size_t card = 0; card < a->count && same; card++) {
+        same = wm_card_key(a->ladders[card]->device) == wm_card_key(b->ladders[card]->device);
+    }
+    return same;
+}
+
+static void add_bests(wm_table *table, const wm_lineup *lineup) {
+    const content kind = content_of(lineup);
+    const wm_row *first = lineup->ladders[0]->rows[0];
+    wm_table_cell(
+        table, "%s",
+        wm_case_name_with(first, kind == ESTIMATES
+                                     ? wm_ladder_best(lineup->ladders[0])->forecast->params
+                                     : &first->params)
+            .text);
+    for (size_t card = 0; card < lineup->count; card++) {
+        const wm_row *best = wm_ladder_best(lineup->ladders[card]);
+        wm_table_cell(table, "%s", best == NULL ? "" : best->variant);
+        wm_table_cell(table, "%s",
+                      kind == ESTIMATES ? wm_text_estimate(wm_row_estimated_seconds(best)).text
+                                        : wm_text_seconds(wm_row_seconds(best)).text);
+    }
+    wm_table_cell(table, "%s", wm_lineup_turns(lineup) ? "changes" : "");
+}
+
+wm_status wm_print_best_by_card(FILE *stream, wm_style style, wm_arena *arena,
+                                const wm_lineups *lineups, wm_error *error) {
+    bool *done = NULL;
+    WM_NEW(arena, done, lineups->count, error);
+    for (size_t i = 0; i < lineups->count; i++) {
+        const wm_lineup *first = &lineups->items[i];
+        wm_table table = {0};
+        if (done[i]) {
+            continue;
+        }
+        wm_table_cell(&table, "case");
+        for (size_t card = 0; card < first->count; card++) {
+            wm_table_cell(&table, "%s on %s", content_of(first) == COUNTS ? "last" : "best",
+                          first->ladders[card]->device->name);
+            wm_table_cell(&table, "%s", content_of(first) == ESTIMATES ? "estimate" : "time");
+        }
+        WM_TABLE_ROW(&table, "variant");
+        /* Those whose best variant changes come first. */
+        for (size_t j = 0; j < 2 * lineups->count; j++) {
+            const size_t index = j % lineups->count;
+            const wm_lineup *next = &lineups->items[index];
+            if (!done[index] && have_same_cards(first, next) &&
+                (j > index || wm_lineup_turns(next))) {
+                add_bests(&table, next);
+                done[index] = true;
+            }
+        }
+        WM_TRY(wm_table_print(&table, stream, style, error));
+    }
     return WM_OK;
 }
 

@@ -19,6 +19,14 @@ typedef struct {
 wm_status wm_lineups_gather(wm_arena *arena, const wm_ladders *ladders, wm_lineups *lineups,
                             wm_error *error);
 
+/* Whether some card has another best variant than the first, by more than the model's doubt. */
+bool wm_lineup_turns(const wm_lineup *lineup);
+
+/* A line for each case, with each card's best variant. */
+wm_status wm_print_best_by_card(FILE *stream, wm_style style, wm_arena *arena,
+                                const wm_lineups *lineups, wm_error *error);
+
+/* A table for each case. */
 wm_status wm_print_generations(FILE *stream, wm_style style, const wm_lineups *lineups,
                                wm_error *error);
 

@@ -250,12 +250,13 @@ static const char *kind_of_figures(const wm_ladder *ladder) {
     return mode != NULL ? mode : "not timed";
 }
 
-void wm_print_ladder_heading(FILE *stream, wm_style style, const wm_ladder *ladder) {
+const char *wm_ladder_title(const wm_ladder *ladder, wm_error *title) {
     const wm_row *row = ladder->rows[0];
     const bool emulated = wm_device_is_emulated(ladder->device);
-    wm_print_heading(stream, style, "%s on %s%s%s (%s)", wm_case_name(row).text, ladder->device->id,
-                     emulated ? "" : ", ", emulated ? "" : ladder->device->name,
-                     kind_of_figures(ladder));
+    wm_error_set(title, "%s on %s%s%s (%s)", wm_case_name(row).text, ladder->device->id,
+                 emulated ? "" : ", ", emulated ? "" : ladder->device->name,
+                 kind_of_figures(ladder));
+    return title->text;
 }
 
 wm_status wm_print_ladders(FILE *stream, wm_style style, const wm_ladders *ladders,
@@ -266,7 +267,8 @@ wm_status wm_print_ladders(FILE *stream, wm_style style, const wm_ladders *ladde
             WM_TRY(print_references(stream, style, ladders, &next, error));
             continue;
         }
-        wm_print_ladder_heading(stream, style, ladder);
+        wm_error title;
+        wm_print_heading(stream, style, "%s", wm_ladder_title(ladder, &title));
         WM_TRY(wm_print_ladder(stream, style, ladder, error));
         next++;
     }

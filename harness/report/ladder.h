@@ -6,7 +6,7 @@
 #include "result/ladders.h"
 
 /* Names the case, the device and the kind of its figures. */
-void wm_print_ladder_heading(FILE *stream, wm_style style, const wm_ladder *ladder);
+const char *wm_ladder_title(const wm_ladder *ladder, wm_error *title);
 
 /* The table, then its parts, then the reasons and warnings of its rows. */
 wm_status wm_print_ladder(FILE *stream, wm_style style, const wm_ladder *ladder, wm_error *error);

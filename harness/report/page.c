@@ -1,13 +1,23 @@
 #include "report/page.h"
 
-#include "report/answer.h"
 #include "report/claims.h"
 #include "report/estimates.h"
 #include "report/figures.h"
 #include "report/generations.h"
 #include "report/ladder.h"
 #include "report/legend.h"
-#include "report/text.h"
+#include "report/sections.h"
+#include "report/summary.h"
+#include "report/trends.h"
+#include "result/keys.h"
+
+#include <stdlib.h>
+
+enum {
+    FEW_CASES = 4,
+    MOST_CHARTED_CASES = 150,
+    MOST_BARS = 24
+};
 
 static const char *const style_sheet[] = {
     ":root{color-scheme:light "
@@ -37,6 +47,16 @@ static const char *const style_sheet[] = {
     "5}.curve{fill:none;stroke-width:2}",
     ".legend span{white-space:nowrap;margin-right:.5rem}.legend "
     "i{display:inline-block;width:.7em;height:.7em;margin-right:.3em;border-radius:50%}",
+    ".wide{grid-template-columns:repeat(auto-fill,minmax(min(32rem,100%),1fr))}",
+    ".hollow{fill:var(--panel);stroke-width:1.5}.link{opacity:.35}.band{opacity:.3}",
+    ".findings{list-style:none;padding:0;max-width:58rem}.findings li{margin:.45rem "
+    "0;padding:.35rem .8rem;border-left:3px solid #3b82d6;background:var(--panel)}",
+    ".findings .bad{border-color:#d65745}.findings "
+    ".minor{border-color:var(--quiet);color:var(--soft)}",
+    ".source td{font:13px/1.4 ui-monospace,monospace;border:0;padding:0 .5rem;white-space:pre}",
+    ".source td:nth-child(-n+2){text-align:right;color:var(--soft)}.source "
+    "i{margin-left:1.5em;color:var(--soft)}",
+    "details{margin:.3rem 0}nav a{display:inline-block}",
 };
 
 static const char *const colours[] = {"#3b82d6", "#e08a1e", "#2aa876", "#d1568f",
@@ -57,116 +77,169 @@ static void print_head(FILE *stream) {
     fputs("</style></head><body>\n<h1>warpmark report</h1>\n", stream);
 }
 
-static void print_status(FILE *stream, const wm_results *files, size_t file_count) {
-    size_t counts[WM_ROW_STATUS_COUNT] = {0};
-    size_t checked = 0;
-    bool emulated = false;
-    for (const wm_results *results = files; results < files + file_count; results++) {
-        for (const wm_row *row = results->rows; row < results->rows + results->row_count; row++) {
-            counts[row->status]++;
-            checked += row->status == WM_ROW_OK && row->checked_against != NULL &&
-                       !wm_row_has_flag(row, WM_FLAG_WEAK_CHECK) &&
-                       !wm_device_is_host(wm_results_device(results, row));
-            emulated |= row->counts != NULL;
-        }
-        if (!results->complete) {
-            wm_print_note(stream, WM_STYLE_HTML, "%s is incomplete: its run was interrupted.",
-                          wm_path_name(results->path));
+static wm_status print_cases(FILE *stream, const wm_report *report, wm_error *error) {
+    return wm_print_headlines(stream, WM_STYLE_HTML, &report->techniques, error);
+}
+
+static wm_status print_generations(FILE *stream, const wm_report *report, wm_error *error) {
+    if (report->lineups.count == 0) {
+        return WM_OK;
+    }
+    WM_TRY(wm_print_best_by_card(stream, WM_STYLE_HTML, report->arena, &report->lineups, error));
+    wm_open_details(stream, report->lineups.count <= FEW_CASES, "Every variant on every card");
+    WM_TRY(wm_print_generations(stream, WM_STYLE_HTML, &report->lineups, error));
+    fputs("</details>\n", stream);
+    return WM_OK;
+}
+
+static wm_status print_sweeps(FILE *stream, const wm_report *report, wm_error *error) {
+    size_t count = 0;
+    WM_TRY(wm_draw_sweeps(NULL, report->arena, &report->ladders, &count, error));
+    if (count > 0) {
+        fputs("<div class=\"charts\">\n", stream);
+        WM_TRY(wm_draw_sweeps(stream, report->arena, &report->ladders, &count, error));
+        fputs("</div>\n", stream);
+    }
+    return WM_OK;
+}
+
+static bool has_run(const wm_suite_claims *suite, const wm_ladders *ladders) {
+    bool found = false;
+    for (const wm_claim *claim = suite->papers; claim->workloads != NULL; claim++) {
+        for (size_t i = 0; i < ladders->count && !found; i++) {
+            found = wm_claim_concerns(claim, &ladders->items[i]);
         }
     }
-    wm_print_note(
-        stream, WM_STYLE_HTML,
-        "%zu rows are ok, %zu of them verified; %zu are wrong, %zu faulted and %zu were skipped.%s",
-        counts[WM_ROW_OK], checked, counts[WM_ROW_WRONG], counts[WM_ROW_FAULT],
-        counts[WM_ROW_SKIPPED],
-        emulated ? " Emulated figures are counts and estimates, never measured times." : "");
+    return found;
 }
 
-static void open_section(FILE *stream, const char *id, const char *title) {
-    fprintf(stream, "<h2 id=\"%s\">%s</h2>\n", id, title);
+static wm_status print_papers(FILE *stream, const wm_report *report, wm_error *error) {
+    const wm_suite_claims **suites = NULL;
+    size_t count = 0;
+    for (const wm_suite_claims *const *suite = report->suites; *suite != NULL; suite++) {
+        if (has_run(*suite, &report->ladders)) {
+            WM_PUSH(report->arena, suites, count, error, *suite);
+        }
+    }
+    WM_PUSH(report->arena, suites, count, error, NULL);
+    return count == 1 ? WM_OK
+                      : wm_print_claims(stream, WM_STYLE_HTML, suites, &report->ladders, error);
 }
 
-static wm_status print_ladders(FILE *stream, wm_arena *arena, const wm_ladders *ladders,
-                               wm_error *error) {
-    open_section(stream, "ladders", "Ladders");
-    for (const wm_ladder *ladder = ladders->items; ladder < ladders->items + ladders->count;
-         ladder++) {
-        wm_print_ladder_heading(stream, WM_STYLE_HTML, ladder);
-        WM_TRY(wm_draw_ladder(stream, arena, ladder, error));
+static wm_status print_ladders(FILE *stream, const wm_report *report, wm_error *error) {
+    const wm_ladders *ladders = &report->ladders;
+    for (size_t i = 0; i < ladders->count; i++) {
+        const wm_ladder *ladder = &ladders->items[i];
+        wm_error heading;
+        wm_open_details(stream, ladders->count <= FEW_CASES, "%s",
+                        wm_ladder_title(ladder, &heading));
+        if (i < MOST_CHARTED_CASES && ladder->row_count <= MOST_BARS) {
+            WM_TRY(wm_draw_ladder(stream, report->arena, ladder, error));
+        }
         WM_TRY(wm_print_ladder(stream, WM_STYLE_HTML, ladder, error));
+        fputs("</details>\n", stream);
     }
     wm_print_legend(stream, WM_STYLE_HTML, wm_legend_topics(ladders));
     return wm_print_estimate_errors(stream, WM_STYLE_HTML, ladders, error);
 }
 
-static wm_status print_runs(FILE *stream, const wm_results *files, size_t file_count,
-                            wm_error *error) {
+static void add_run(wm_table *table, const wm_ladder *ladder) {
+    const wm_results *results = ladder->results;
+    const wm_result_device *device = ladder->device;
+    const wm_history_run run = {.commit = results->subject.commit, .dirty = results->subject.dirty};
+    const char *const texts[] = {
+        wm_path_name(results->path),
+        results->started,
+        run.commit == NULL ? NULL : wm_arena_format(&table->arena, "%s", wm_text_run(&run).text),
+        results->subject.branch,
+        results->commit,
+        results->compiler,
+        wm_device_is_emulated(device) ? device->id : device->name,
+        device->driver};
+    for (size_t i = 0; i < WM_COUNT(texts); i++) {
+        wm_table_cell(table, "%s", texts[i] == NULL ? "" : texts[i]);
+    }
+    wm_table_cell(table, "%s", wm_text_count(device->peak_bandwidth / 1e9).text);
+    wm_table_cell(table, "%s", wm_text_count(device->copy_bandwidth / 1e9).text);
+}
+
+static wm_status print_runs(FILE *stream, const wm_report *report, wm_error *error) {
+    const wm_ladder *ladders = report->ladders.items;
     wm_table table = {0};
-    open_section(stream, "runs", "Runs");
-    WM_TABLE_ROW(&table, "file", "started", "commit", "nvcc", "device", "driver", "peak GB/s",
-                 "copy GB/s");
-    for (const wm_results *results = files; results < files + file_count; results++) {
-        for (const wm_result_device *device = results->devices;
-             device < results->devices + results->device_count; device++) {
-            const char *const texts[] = {wm_path_name(results->path),
-                                         results->started,
-                                         results->commit,
-                                         results->compiler,
-                                         wm_device_is_emulated(device) ? device->id : device->name,
-                                         device->driver};
-            for (size_t i = 0; i < WM_COUNT(texts); i++) {
-                wm_table_cell(&table, "%s", texts[i] == NULL ? "" : texts[i]);
-            }
-            wm_table_cell(&table, "%s", wm_text_count(device->peak_bandwidth / 1e9).text);
-            wm_table_cell(&table, "%s", wm_text_count(device->copy_bandwidth / 1e9).text);
+    WM_TABLE_ROW(&table, "file", "started", "commit", "branch", "warpmark", "nvcc", "device",
+                 "driver", "peak GB/s", "copy GB/s");
+    for (size_t i = 0; i < report->ladders.count; i++) {
+        if (i == 0 || ladders[i].device != ladders[i - 1].device) {
+            add_run(&table, &ladders[i]);
         }
     }
     return wm_table_print(&table, stream, WM_STYLE_HTML, error);
 }
 
-static wm_status print_page(FILE *stream, wm_arena *arena, const wm_suite_claims *const *suites,
-                            const wm_results *files, size_t file_count, wm_error *error) {
-    wm_ladders ladders;
-    wm_lineups lineups;
-    size_t sweeps = 0;
-    WM_TRY(wm_ladders_gather(arena, files, file_count, &ladders, error));
-    WM_TRY(wm_lineups_gather(arena, &ladders, &lineups, error));
-    WM_TRY(wm_draw_sweeps(NULL, arena, &ladders, &sweeps, error));
+static const struct {
+    const char *id;
+    const char *title;
+    wm_section *print;
+} sections[] = {
+    {"findings", "Findings", wm_section_findings},
+    {"roofline", "Roofline", wm_section_rooflines},
+    {"cases", "Best variants", print_cases},
+    {"generations", "Generations", print_generations},
+    {"source", "Source", wm_section_source},
+    {"history", "History", wm_section_history},
+    {"tuning", "Tuning", wm_section_tuning},
+    {"sweeps", "Sweeps", print_sweeps},
+    {"papers", "The papers' claims", print_papers},
+    {"ladders", "Every variant", print_ladders},
+    {"runs", "Runs", print_runs},
+};
+
+/* The sections are written apart first, because only those with some text are linked to. */
+static wm_status print_page(FILE *stream, wm_report *report, const wm_ladders *all, wm_bytes *texts,
+                            wm_error *error) {
+    WM_TRY(wm_ladders_keep_last(report->arena, all, &report->ladders, error));
+    WM_TRY(wm_techniques_gather(report->arena, &report->ladders, &report->techniques, error));
+    WM_TRY(wm_lineups_gather(report->arena, &report->ladders, &report->lineups, error));
+    for (size_t i = 0; i < WM_COUNT(sections); i++) {
+        FILE *draft = open_memstream(&texts[i].data, &texts[i].size);
+        WM_NEED(draft, error);
+        const wm_status status = sections[i].print(draft, report, error);
+        const bool whole = !ferror(draft);
+        if (fclose(draft) != 0 || !whole) {
+            return WM_NO_MEMORY(error);
+        }
+        WM_TRY(status);
+    }
     print_head(stream);
-    print_status(stream, files, file_count);
-    fprintf(stream,
-            "<nav><a href=\"#papers\">Papers</a> %s<a href=\"#ladders\">Ladders</a> %s<a "
-            "href=\"#runs\">Runs</a></nav>\n",
-            lineups.count > 0 ? "<a href=\"#generations\">Generations</a> " : "",
-            sweeps > 0 ? "<a href=\"#sweeps\">Sweeps</a> " : "");
-    open_section(stream, "answer", "What the best variant gains over naive");
-    wm_print_note(stream, WM_STYLE_HTML,
-                  "Above 1.00x is a gain, and below it a loss. A technique's figure is the "
-                  "geometric mean of its cases. A case with one variant has nothing to gain over, "
-                  "and vendors' code is left out.");
-    WM_TRY(wm_print_answer(stream, arena, &ladders, error));
-    open_section(stream, "papers", "The papers' claims");
-    WM_TRY(wm_print_claims(stream, WM_STYLE_HTML, suites, &ladders, error));
-    if (lineups.count > 0) {
-        open_section(stream, "generations", "Generations");
-        WM_TRY(wm_print_generations(stream, WM_STYLE_HTML, &lineups, error));
+    fputs("<nav>", stream);
+    for (size_t i = 1; i < WM_COUNT(sections); i++) {
+        if (texts[i].size > 0) {
+            fprintf(stream, "<a href=\"#%s\">%s</a> ", sections[i].id, sections[i].title);
+        }
     }
-    WM_TRY(print_ladders(stream, arena, &ladders, error));
-    if (sweeps > 0) {
-        open_section(stream, "sweeps", "Sweeps");
-        fputs("<div class=\"charts\">\n", stream);
-        WM_TRY(wm_draw_sweeps(stream, arena, &ladders, &sweeps, error));
-        fputs("</div>\n", stream);
+    fputs("</nav>\n", stream);
+    for (size_t i = 0; i < WM_COUNT(sections); i++) {
+        if (texts[i].size > 0) {
+            fprintf(stream, "<h2 id=\"%s\">%s</h2>\n%s", sections[i].id, sections[i].title,
+                    texts[i].data);
+        }
     }
-    WM_TRY(print_runs(stream, files, file_count, error));
     fputs("</body></html>\n", stream);
     return WM_OK;
 }
 
-wm_status wm_print_page(FILE *stream, const wm_suite_claims *const *suites, const wm_results *files,
-                        size_t file_count, wm_error *error) {
+wm_status wm_print_page(FILE *stream, const wm_suite_claims *const *suites,
+                        const wm_history *history, const wm_results *files, size_t file_count,
+                        wm_error *error) {
     wm_arena arena = {0};
-    const wm_status status = print_page(stream, &arena, suites, files, file_count, error);
+    wm_report report = {&arena, suites, history};
+    wm_bytes texts[WM_COUNT(sections)] = {{0}};
+    wm_ladders all;
+    wm_status status = wm_ladders_gather(&arena, files, file_count, &all, error);
+    status = status == WM_OK ? print_page(stream, &report, &all, texts, error) : status;
+    for (size_t i = 0; i < WM_COUNT(sections); i++) {
+        free(texts[i].data);
+    }
     wm_arena_free(&arena);
     return status;
 }

@@ -174,3 +174,13 @@ void wm_print_note(FILE *stream, wm_style style, const char *format, ...) {
     print_wrapped(stream, style, marks, format, arguments);
     va_end(arguments);
 }
+
+void wm_open_details(FILE *stream, bool open, const char *format, ...) {
+    const char *const marks[][2] = {
+        [WM_STYLE_HTML] = {open ? "<details open><summary>" : "<details><summary>",
+                           "</summary>\n"}};
+    va_list arguments;
+    va_start(arguments, format);
+    print_wrapped(stream, WM_STYLE_HTML, marks, format, arguments);
+    va_end(arguments);
+}

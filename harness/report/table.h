@@ -41,4 +41,7 @@ wm_status wm_table_print(wm_table *table, FILE *stream, wm_style style, wm_error
 void wm_print_heading(FILE *stream, wm_style style, const char *format, ...) WM_PRINTF(3, 4);
 void wm_print_note(FILE *stream, wm_style style, const char *format, ...) WM_PRINTF(3, 4);
 
+/* In HTML, starts a part that is folded away unless `open`; "</details>" ends it. */
+void wm_open_details(FILE *stream, bool open, const char *format, ...) WM_PRINTF(3, 4);
+
 #endif

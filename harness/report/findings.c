@@ -1,0 +1,179 @@
+/* What the results say, in words. */
+#include "report/advice.h"
+#include "report/doubts.h"
+#include "report/lines.h"
+#include "report/sections.h"
+#include "report/trends.h"
+
+enum {
+    MOST_OF_A_KIND = 5,
+    MOST_TECHNIQUES = 10,
+    FEW_CASES = 4
+};
+
+static void print_item(FILE *stream, const char *class, const char *lead, const char *text) {
+    fprintf(stream, "<li class=\"%s\"><b>", class);
+    wm_write_markup(stream, lead);
+    fputs("</b> ", stream);
+    wm_write_markup(stream, text);
+    fputs("</li>\n", stream);
+}
+
+static void add_gain(const wm_headline *headline, wm_error *text) {
+    const bool counted = headline->evidence == WM_COUNTED;
+    const bool estimated = headline->evidence == WM_ESTIMATED;
+    const char *best = headline->best->variant;
+    if (isnan(headline->gain)) {
+        wm_error_append(text, "%s has nothing to be compared with", best);
+    } else if (headline->best == headline->control) {
+        wm_error_append(text, "no variant beats %s", best);
+    } else if (estimated && wm_too_close(headline->best, headline->control)) {
+        wm_error_append(text, "%s and %s are too close to call", best, headline->control->variant);
+    } else {
+        wm_error_append(text, "%s %s %s %s %s", best, counted ? "issues" : "is",
+                        counted ? wm_text_ratio(1 / headline->gain).text
+                                : wm_text_gain(headline->evidence, headline->gain).text,
+                        counted ? "the instructions of" : "as fast as", headline->control->variant);
+    }
+}
+
+static void add_limit(const wm_headline *headline, wm_error *text) {
+    const char *bound = wm_headline_bound(headline);
+    const double share = wm_headline_limit_share(headline);
+    if (bound[0] != '\0') {
+        wm_error_append(text, ", bound by %s", bound);
+    }
+    if (!isnan(share)) {
+        wm_error_append(text, " at %s of the card's %s", wm_text_percent(share).text,
+                        headline->evidence == WM_ESTIMATED ? "limit" : "peak bandwidth");
+    }
+}
+
+static const char *lead_of(const char *name, const wm_headline *headline, wm_error *lead) {
+    static const char *const kinds[WM_EVIDENCE_COUNT] = {
+        "measured", "made-up times, not measurements", "estimated", "counts alone", "measured"};
+    wm_error_set(lead, "%s on %s, %s:", name, wm_headline_card(headline),
+                 kinds[headline->evidence]);
+    return lead->text;
+}
+
+static wm_status print_case(FILE *stream, wm_arena *arena, const wm_headline *headline,
+                            wm_error *error) {
+    const wm_row *best = headline->best;
+    const wm_part **kernels = NULL;
+    size_t count = 0;
+    wm_advice advice;
+    wm_error text = {""};
+    wm_error other;
+    WM_TRY(wm_advise(arena, best, &advice, error));
+    WM_TRY(wm_row_kernels(arena, best, &kernels, &count, error));
+    if (!isnan(headline->gain) || headline->evidence == WM_COUNTED) {
+        add_gain(headline, &text);
+    }
+    if (headline->evidence != WM_COUNTED) {
+        wm_error_append(&text, "%s takes %s", text.text[0] == '\0' ? best->variant : ". It",
+                        best->forecast != NULL
+                            ? wm_text_estimate(wm_row_estimated_seconds(best)).text
+                            : wm_text_seconds(wm_row_seconds(best)).text);
+        add_limit(headline, &text);
+    }
+    if (count > 1 && !isnan(wm_part_seconds(kernels[0]))) {
+        wm_error_append(&text, ". Its longest kernel is %s", kernels[0]->name);
+    }
+    if (advice.line != NULL) {
+        wm_error_append(&text, ". Its costliest line is %s:%u, with %s", advice.line->file,
+                        advice.line->line,
+                        wm_text_expense(advice.expense, NULL, advice.counts).text);
+    }
+    if (advice.cure != NULL) {
+        wm_error_append(&text, ". To go faster, %s", wm_cure_text(advice.cure, &other));
+    }
+    wm_error_append(&text, ".");
+    print_item(stream, "", lead_of(wm_headline_case(headline).text, headline, &other), text.text);
+    return WM_OK;
+}
+
+static void print_technique(FILE *stream, const wm_technique *technique) {
+    const wm_headline *most = technique->items;
+    wm_error text = {""};
+    wm_error lead;
+    if (technique->gain_count > 1) {
+        wm_error_set(&text, "%s %s over the controls, as a geometric mean of %zu cases. Most in ",
+                     most->evidence == WM_COUNTED ? "fewer instructions by" : "a gain of",
+                     wm_text_gain(most->evidence, technique->gain).text, technique->gain_count);
+    }
+    wm_error_append(&text, "%s: ", most->best->workload);
+    add_gain(most, &text);
+    add_limit(most, &text);
+    if (technique->gain_count > 1) {
+        const wm_headline *least = &technique->items[technique->gain_count - 1];
+        wm_error_append(&text, ". Least in %s: ", least->best->workload);
+        add_gain(least, &text);
+    }
+    wm_error_append(&text, ".");
+    print_item(stream, "", lead_of(technique->name, most, &lead), text.text);
+}
+
+static wm_status print_gains(FILE *stream, const wm_report *report, wm_error *error) {
+    const wm_techniques *all = &report->techniques;
+    for (size_t i = 0; i < wm_min(all->count, MOST_TECHNIQUES); i++) {
+        const wm_technique *technique = &all->items[i];
+        const bool few = all->case_count <= FEW_CASES || technique->count == 1;
+        for (size_t j = 0; j < technique->count && few; j++) {
+            WM_TRY(print_case(stream, report->arena, &technique->items[j], error));
+        }
+        if (!few) {
+            print_technique(stream, technique);
+        }
+    }
+    if (all->count > MOST_TECHNIQUES) {
+        print_item(stream, "", "More:", "the table of cases has the other suites and cards.");
+    }
+    return WM_OK;
+}
+
+static void print_doubts(FILE *stream, const wm_doubts *doubts, bool grave) {
+    size_t shown = 0;
+    wm_error text;
+    for (size_t i = 0; i < doubts->count; i++) {
+        if ((doubts->items[i].kind <= WM_DOUBT_WARNING) == grave && shown++ < MOST_OF_A_KIND) {
+            print_item(stream, grave ? "bad" : "minor", "",
+                       wm_doubt_text(&doubts->items[i], &text));
+        }
+    }
+    if (shown > MOST_OF_A_KIND) {
+        wm_error_set(&text, "The cases' own tables give %s.",
+                     wm_text_amount(shown - MOST_OF_A_KIND, "more such reason").text);
+        print_item(stream, grave ? "bad" : "minor", "", text.text);
+    }
+}
+
+wm_status wm_section_findings(FILE *stream, const wm_report *report, wm_error *error) {
+    wm_doubts doubts;
+    wm_trend_change *changes = NULL;
+    size_t count = 0;
+    size_t turns = 0;
+    wm_error text;
+    WM_TRY(wm_doubts_gather(report->arena, &report->ladders, &doubts, error));
+    WM_TRY(wm_history_rank(report->arena, report->history, &changes, &count, error));
+    fputs("<ul class=\"findings\">\n", stream);
+    print_doubts(stream, &doubts, true);
+    for (size_t i = 0; i < wm_min(count, MOST_OF_A_KIND); i++) {
+        print_item(stream, changes[i].change->ratio > 1 ? "bad" : "",
+                   "History:", wm_change_text(changes[i], &text));
+    }
+    WM_TRY(print_gains(stream, report, error));
+    for (size_t i = 0; i < report->lineups.count; i++) {
+        turns += wm_lineup_turns(&report->lineups.items[i]);
+    }
+    if (report->lineups.count > 0) {
+        wm_error_set(&text, "the best variant depends on the card in %zu of %s.", turns,
+                     wm_text_amount(report->lineups.count, "case").text);
+        print_item(stream, "", "Generations:", text.text);
+    }
+    print_doubts(stream, &doubts, false);
+    fputs("</ul>\n", stream);
+    wm_print_note(stream, WM_STYLE_HTML, "%s%s", wm_doubts_tally(&doubts, &text),
+                  doubts.interrupted != NULL ? " A run was interrupted." : "");
+    return WM_OK;
+}
