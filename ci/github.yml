@@ -1,41 +1,30 @@
-# A GitHub workflow that gates your own kernels. Copy it to .github/workflows/, and set the two
-# variables. The first job needs nvcc and no GPU; the second needs a runner with one.
+# Copy this to .github/workflows/kernels.yml. Put the repository that holds warpmark in place of
+# OWNER/warpmark, and your config in place of bench/kernels.json. Delete `times` if you have no GPU.
 name: kernels
 on: pull_request
-env:
-  WARPMARK_REPOSITORY: your-organisation/warpmark
-  CONFIG: bench/kernels.json
-  BASE: ${{ github.event.pull_request.base.sha }}
-defaults:
-  run:
-    shell: bash
+permissions:
+  contents: read
 jobs:
-  counts:
+  estimates:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-        with: {fetch-depth: 0}
-      - uses: actions/checkout@v4
-        with: {repository: '${{ env.WARPMARK_REPOSITORY }}', path: .warpmark}
-      - run: make -C .warpmark setup all
-      - run: >
-          .warpmark/build/warpmark gate "$CONFIG" --base "$BASE" --device emu:h100
-          --keep runs --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
+      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+      - uses: OWNER/warpmark@v0.1.0 # a tag or a commit, never a branch
+        with:
+          config: bench/kernels.json
       - if: always()
-        run: .warpmark/build/warpmark compare runs/base runs/new --format junit >junit.xml || true
-      - if: always()
-        uses: actions/upload-artifact@v4
-        with: {name: counts, path: "junit.xml\nruns"}
+        uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+        with: {name: estimates, path: warpmark-results}
   times:
-    runs-on: [self-hosted, gpu] # with warpmark installed
+    # A fork can edit this file, so also require approval for outside contributors' workflows.
+    if: github.event.pull_request.head.repo.full_name == github.repository
+    runs-on: [self-hosted, linux]
     steps:
-      - uses: actions/checkout@v4
-        with: {fetch-depth: 0}
-      - run: >
-          warpmark gate "$CONFIG" --base "$BASE" --device cuda:0 --runs 5
-          --keep runs --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
+      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+      - uses: OWNER/warpmark@v0.1.0
+        with:
+          config: bench/kernels.json
+          device: cuda:0
       - if: always()
-        run: warpmark compare runs/base runs/new --format junit >junit.xml || true
-      - if: always()
-        uses: actions/upload-artifact@v4
-        with: {name: times, path: "junit.xml\nruns"}
+        uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+        with: {name: times, path: warpmark-results}

@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Installs what is missing to build and test warpmark on Debian or Ubuntu.
-# Usage: setup.sh [--all]    --all adds what the linters and the acceptance tests need.
+# Usage: setup.sh [--all | --packages]
+# --all adds what the linters and the acceptance tests need; --packages leaves out the toolkit.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 packages=(gcc g++ make pkg-config git libjansson-dev libhwloc-dev libnifti2-dev zlib1g-dev check)
 if [[ ${1:-} == --all ]]; then
-    packages+=(clang-format clang-tidy shellcheck libjson-validator-perl libxml2-utils chromium)
+    packages+=(clang-format clang-tidy shellcheck libjson-validator-perl libyaml-libyaml-perl libxml2-utils chromium)
 fi
 
 fail() {
@@ -79,6 +80,7 @@ has_nvdisasm() {
 
 command -v dpkg-query >/dev/null || fail "this is not Debian or Ubuntu; install CUDA 12 or 13 and the equivalents of: ${packages[*]}"
 install_packages "${packages[@]}"
+[[ ${1:-} != --packages ]] || exit 0
 find_nvcc >/dev/null || install_nvcc
 if ! has_nvml && ! install_conda cuda-nvml-dev; then
     [[ ${1:-} != --all ]] || fail "nvml.h is missing; install conda-forge's cuda-nvml-dev or NVIDIA's cuda-nvml-dev package"
@@ -87,5 +89,8 @@ fi
 if ! has_nvdisasm && ! install_conda cuda-nvdisasm; then
     [[ ${1:-} != --all ]] || fail "nvdisasm is missing; install conda-forge's or NVIDIA's cuda-nvdisasm package"
     echo "nvdisasm is missing, so emulated rows will have no estimate; conda-forge has it as cuda-nvdisasm."
+fi
+if [[ ${1:-} == --all ]] && ! PATH=$PATH:.toolkit/bin command -v actionlint >/dev/null; then
+    install_conda actionlint || fail "actionlint is missing; conda-forge has it"
 fi
 echo "Everything that warpmark needs is installed."

@@ -5,7 +5,7 @@ FUZZ_SECONDS ?= 60
 FUZZ_TARGETS ?= ptx rle csv expression config results
 
 .PHONY: planted-faults acceptance test-slurm speed fuzz
-acceptance: test-programs dist $(BUILD)/warpmark.1 ## test the archive, install, gate, schemas and report
+acceptance: test-programs dist $(BUILD)/warpmark.1 ## test the archive, install, gate, CI jobs, tutorial, schemas and report
 	for name in $(or $(ONLY),$(ACCEPTANCE)); do \
 	    env -u MAKEFLAGS BUILD=$(BUILD) tests/acceptance/$$name.sh || exit; echo "  ok     $$name"; done
 

@@ -154,13 +154,28 @@ void wm_cli_free_results(wm_result_files *files) {
     *files = (wm_result_files){0};
 }
 
-wm_status wm_cli_print_json(json_t *document, wm_error *error) {
+wm_status wm_cli_write_json(FILE *stream, json_t *document, wm_error *error) {
     WM_NEED(document, error);
     /* main finds out whether standard output took it. */
-    json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-    putchar('\n');
+    json_dumpf(document, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    fputc('\n', stream);
     json_decref(document);
     return WM_OK;
+}
+
+wm_status wm_cli_print_json(json_t *document, wm_error *error) {
+    return wm_cli_write_json(stdout, document, error);
+}
+
+wm_status wm_cli_save_draft(FILE *draft, wm_bytes *text, wm_status status, const char *path,
+                            wm_error *error) {
+    const bool whole = !ferror(draft);
+    if (fclose(draft) != 0 || !whole) {
+        status = WM_NO_MEMORY(error);
+    }
+    status = status == WM_OK ? wm_file_replace(path, text->data, text->size, error) : status;
+    free(text->data);
+    return status;
 }
 
 wm_status wm_cli_with_results(wm_invocation *call,

@@ -65,5 +65,11 @@ wm_status wm_cli_with_results(wm_invocation *call,
 
 /* Prints a document, and takes it over; NULL stands for a failed allocation. */
 wm_status wm_cli_print_json(json_t *document, wm_error *error);
+wm_status wm_cli_write_json(FILE *stream, json_t *document, wm_error *error);
+
+/* Closes a stream that open_memstream made over `text`, saves that if `status` is WM_OK, and frees
+ * it. */
+wm_status wm_cli_save_draft(FILE *draft, wm_bytes *text, wm_status status, const char *path,
+                            wm_error *error);
 
 #endif

@@ -9,7 +9,8 @@ enum {
     MARKDOWN,
     JUNIT,
     JSON,
-    GITHUB
+    GITHUB,
+    FORMAT_COUNT
 };
 
 wm_status wm_cli_read_compare_options(wm_invocation *call, wm_compare_request *request,
@@ -48,6 +49,39 @@ static wm_status load_side(wm_invocation *call, const char *path, wm_result_file
     return WM_OK;
 }
 
+static wm_status print_verdicts(FILE *stream, size_t format, const wm_comparison *comparison,
+                                wm_error *error) {
+    switch (format) {
+    case JUNIT:
+        wm_print_verdicts_junit(stream, comparison);
+        return WM_OK;
+    case GITHUB:
+        wm_print_verdicts_github(stream, comparison);
+        return WM_OK;
+    case JSON:
+        return wm_cli_write_json(stream, wm_verdicts_to_json(comparison), error);
+    default:
+        return wm_print_verdicts(stream, format == TABLE ? WM_STYLE_PLAIN : WM_STYLE_MARKDOWN,
+                                 comparison, error);
+    }
+}
+
+/* Only the gate has the outputs themselves, so a later `compare` may not repeat its verdicts. */
+static wm_status keep_verdicts(wm_arena *arena, const char *folder, size_t format,
+                               const wm_comparison *comparison, wm_error *error) {
+    static const char *const names[] = {[MARKDOWN] = "verdicts.md",
+                                        [JUNIT] = "verdicts.xml",
+                                        [JSON] = "verdicts.json",
+                                        [GITHUB] = "verdicts.github"};
+    const char *path = wm_path_join(arena, folder, names[format]);
+    wm_bytes text = {0};
+    WM_NEED(path, error);
+    FILE *stream = open_memstream(&text.data, &text.size);
+    WM_NEED(stream, error);
+    const wm_status status = print_verdicts(stream, format, comparison, error);
+    return wm_cli_save_draft(stream, &text, status, path, error);
+}
+
 static wm_status compare_sides(wm_invocation *call, const wm_compare_request *request,
                                const wm_result_files *sides, wm_error *error) {
     static const wm_exit codes[] = {[WM_PASSED] = WM_EXIT_SUCCESS,
@@ -75,20 +109,10 @@ static wm_status compare_sides(wm_invocation *call, const wm_compare_request *re
     if (comparison.conclusion == WM_NOT_COMPARABLE) {
         wm_say(stderr, "warpmark: not comparable: %s", comparison.obstacle);
     }
-    switch (request->format) {
-    case JUNIT:
-        wm_print_verdicts_junit(stdout, &comparison);
-        return WM_OK;
-    case GITHUB:
-        wm_print_verdicts_github(stdout, &comparison);
-        return WM_OK;
-    case JSON:
-        return wm_cli_print_json(wm_verdicts_to_json(&comparison), error);
-    default:
-        return wm_print_verdicts(stdout,
-                                 request->format == TABLE ? WM_STYLE_PLAIN : WM_STYLE_MARKDOWN,
-                                 &comparison, error);
+    for (size_t format = MARKDOWN; format < FORMAT_COUNT && request->keep != NULL; format++) {
+        WM_TRY(keep_verdicts(&call->arena, request->keep, format, &comparison, error));
     }
+    return print_verdicts(stdout, request->format, &comparison, error);
 }
 
 wm_status wm_cli_compare(wm_invocation *call, const wm_compare_request *request, const char *base,

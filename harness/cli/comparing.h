@@ -17,6 +17,7 @@
 typedef struct {
     wm_compare_options options;
     size_t format;
+    const char *keep; /* a folder for the verdicts in each other format, or NULL */
 } wm_compare_request;
 
 wm_status wm_cli_read_compare_options(wm_invocation *call, wm_compare_request *request,

@@ -243,6 +243,7 @@ static wm_status gate(wm_invocation *call, const char *work, wm_error *error) {
         WM_TRY(run_side(call, &sides[0], number, runs, error));
         WM_TRY(run_side(call, &sides[1], number, runs, error));
     }
+    request.keep = wm_option_text(call, "keep");
     request.options.outputs_folder = sides[0].outputs;
     request.options.machine_failed = sides[0].machine_failed || sides[1].machine_failed;
     return wm_cli_compare(call, &request, sides[0].folder, sides[1].folder, error);
@@ -261,7 +262,7 @@ static wm_status run(wm_invocation *call, wm_error *error) {
 static const wm_option options[] = {
     {"base", "REV", "the git revision to compare with"},
     {"runs", "N", "of each side, in turn; by default 5, or 1 for counts alone"},
-    {"keep", "DIR", "keep the results, in DIR/base and DIR/new"},
+    {"keep", "DIR", "keep the results in DIR/base and DIR/new, and the verdicts in DIR"},
     WM_SELECTION_OPTIONS,
     WM_COMPARE_OPTIONS,
     {0},

@@ -3,8 +3,6 @@
 #include "report/page.h"
 #include "suites/registry.h"
 
-#include <stdlib.h>
-
 /* Of a long history, only the runs that hold some case's latest rows are read whole. */
 static wm_status load_latest(wm_invocation *call, const wm_history *history, wm_result_files *files,
                              wm_error *error) {
@@ -39,13 +37,7 @@ static wm_status report(wm_invocation *call, wm_history *history, wm_result_file
     WM_NEED(stream, error);
     wm_status status =
         wm_print_page(stream, wm_builtin_claims, history, files->items, files->count, error);
-    const bool whole = !ferror(stream);
-    if (fclose(stream) != 0 || !whole) {
-        status = WM_NO_MEMORY(error);
-    }
-    status = status == WM_OK ? wm_file_replace(path, page.data, page.size, error) : status;
-    free(page.data);
-    WM_TRY(status);
+    WM_TRY(wm_cli_save_draft(stream, &page, status, path, error));
     wm_say(stdout, "Report: %s", path);
     return WM_OK;
 }

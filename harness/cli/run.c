@@ -17,7 +17,8 @@
 
 enum {
     DEFAULT_MOST_JOBS = 8,
-    MOST_CASES_WITH_LINES = 1000
+    MOST_CASES_WITH_LINES = 1000,
+    MOST_LINES = 600000 /* in a file, which then stays within what its readers take */
 };
 
 enum {
@@ -251,6 +252,7 @@ static wm_status measure(wm_invocation *call, wm_config *config, wm_ledger *ledg
     int interruption = 0;
     options.context = &progress;
     options.cases.without_lines = ledger->case_count > MOST_CASES_WITH_LINES;
+    options.cases.most_lines = MOST_LINES / wm_max(ledger->case_count, 1);
     const wm_status status = wm_run(ledger, &options, &interruption, error);
     wm_progress_end(&progress);
     WM_TRY(status);

@@ -121,9 +121,8 @@ static wm_status add_row(wm_history *history, const wm_results *results, const w
     return WM_OK;
 }
 
-wm_status wm_history_add(wm_history *history, const char *path, wm_results *results,
-                         wm_error *error) {
-    /* The last two hold figures that only a named metric can want. */
+/* The counts are read only once some row has turned out to have nothing better. */
+static wm_status skim(wm_history *history, const char *path, wm_results *results, wm_error *error) {
     const char *const left_out[] = {"lines",
                                     "series",
                                     "layout",
@@ -132,10 +131,31 @@ wm_status wm_history_add(wm_history *history, const char *path, wm_results *resu
                                     "elements",
                                     "metrics",
                                     "input_buffers",
+                                    "checks",
+                                    ".limits",
+                                    ".range",
+                                    ".throttle_reasons",
                                     history->metric == NULL ? "machine_counts" : NULL,
                                     "resources",
+                                    history->needs_counts ? NULL : "counts",
                                     NULL};
+    bool lacking = false;
     WM_TRY(wm_results_skim(path, left_out, results, error));
+    for (size_t i = 0; i < results->row_count; i++) {
+        const wm_row *row = &results->rows[i];
+        lacking |= row->status == WM_ROW_OK && row->time.round_count == 0 && row->forecast == NULL;
+    }
+    if (!lacking || history->needs_counts || history->metric != NULL) {
+        return WM_OK;
+    }
+    history->needs_counts = true;
+    wm_results_free(results);
+    return skim(history, path, results, error);
+}
+
+wm_status wm_history_add(wm_history *history, const char *path, wm_results *results,
+                         wm_error *error) {
+    WM_TRY(skim(history, path, results, error));
     const wm_subject *subject = &results->subject;
     wm_history_run run = {
         .path = path,

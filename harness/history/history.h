@@ -55,6 +55,7 @@ typedef struct {
     wm_trend *trends;
     size_t trend_count;
     wm_map trend_at;
+    bool needs_counts;
 } wm_history;
 
 /* WM_BAD_INPUT unless it names something that rows have. */

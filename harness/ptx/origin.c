@@ -8,6 +8,25 @@ enum {
     MOST_FILES = 4096
 };
 
+/* In place. nvcc writes a byte that is not plain ASCII as three octal digits. */
+static char *unescaped(char *path) {
+    char *written = path;
+    for (const char *next = path; next != NULL && *next != '\0'; next++) {
+        const bool escape = next[0] == '\\' && next[1] != '\0';
+        next += escape;
+        if (escape && strspn(next, "01234567") >= 3) {
+            *written++ = (char)((next[0] - '0') << 6 | (next[1] - '0') << 3 | (next[2] - '0'));
+            next += 2;
+        } else {
+            *written++ = *next;
+        }
+    }
+    if (written != NULL) {
+        *written = '\0';
+    }
+    return path;
+}
+
 wm_status wm_parser_file(wm_ptx_parser *parser) {
     wm_ptx_file file = {0};
     WM_TRY(wm_parser_count(parser, &file.number));
@@ -15,7 +34,7 @@ wm_status wm_parser_file(wm_ptx_parser *parser) {
         return wm_parser_expected(parser, "a file name in quotes");
     }
     const wm_token path = wm_parser_take(parser);
-    WM_NEED(file.path = wm_arena_copy(parser->arena, path.text + 1, path.length - 2),
+    WM_NEED(file.path = unescaped(wm_arena_copy(parser->arena, path.text + 1, path.length - 2)),
             parser->error);
     if (parser->file_count < MOST_FILES) {
         WM_PUSH(parser->arena, parser->files, parser->file_count, parser->error, file);

@@ -54,9 +54,9 @@ static const char *const style_sheet[] = {
     ".findings .bad{border-color:#d65745}.findings "
     ".minor{border-color:var(--quiet);color:var(--soft)}",
     ".source td{font:13px/1.4 ui-monospace,monospace;border:0;padding:0 .5rem;white-space:pre}",
-    ".source td:nth-child(-n+2){text-align:right;color:var(--soft)}.source "
+    ".source td:nth-child(-n+2){white-space:pre;text-align:right;color:var(--soft)}.source "
     "i{margin-left:1.5em;color:var(--soft)}",
-    "details{margin:.3rem 0}nav a{display:inline-block}",
+    "td:first-child{white-space:pre-wrap}details{margin:.3rem 0}nav a{display:inline-block}",
 };
 
 static const char *const colours[] = {"#3b82d6", "#e08a1e", "#2aa876", "#d1568f",

@@ -3,8 +3,21 @@
 # shellcheck source=tests/acceptance/common.sh
 source tests/acceptance/common.sh
 
-"$warpmark" run --filter coalescing/stride --set size=4096 --set stride=1,2,4,8 --device emu:t4,emu:h100,host --out "$work/sweep.json" &>/dev/null
-"$warpmark" report results/baseline.json tests/samples/results-1.json "$work/sweep.json" --out "$work/report.html" >/dev/null
+"$warpmark" run --filter 'coalescing/[st][tr][ra]*' --set size=256,512 --device emu:t4,emu:h100 --out "$work/sweep.json" &>/dev/null
+cp configs/examples/transpose.cu "$work"
+sed 's/"block": \[32, 32\]/"tune": {"rows": [4, 8, 16]}, "block": [32, "rows"]/; s/"n\/32"\], "tune"/"n\/rows"], "tune"/; s/\[4096, 8192\]/256/; /"tiled"/d; s/"n"\]},$/"n"]}/' \
+    configs/examples/transpose.json >"$work/tuned.json"
+sed -i 's/blockIdx.y \* 32 + threadIdx.y;/blockIdx.y * blockDim.y + threadIdx.y;/' "$work/transpose.cu"
+"$warpmark" run "$work/tuned.json" --device emu:h100 --out "$work/points.json" &>/dev/null
+
+# Three hundred runs of the whole suite, with a step in the middle.
+mkdir "$work/runs"
+awk -v folder="$work/runs" -v runs=300 -f tests/benchmarks/history.awk results/baseline.json
+"$warpmark" report "$work/runs" tests/samples/results-1.json "$work"/{sweep,points}.json --out "$work/report.html" >/dev/null
+(($(stat -c %s "$work/report.html") < 5000000)) || fail "the page of 300 runs takes over 5 MB"
+for section in findings roofline cases generations source history tuning sweeps papers ladders runs; do
+    contains "$work/report.html" "<h2 id=\"$section\">"
+done
 
 # Chromium's windows have a least width, so the page is looked at through a frame.
 cat >"$work/probe.html" <<'END'
@@ -13,6 +26,7 @@ const frame = document.querySelector('iframe');
 frame.style.width = location.hash.slice(1) + 'px';
 frame.onload = () => {
   const page = frame.contentDocument, view = frame.contentWindow, charts = [...page.querySelectorAll('svg')];
+  page.querySelectorAll('details').forEach(part => part.open = true);
   const light = colour => colour.match(/\d+/g)[1] > 128 ? 'light' : 'dark';
   const clipped = charts.flatMap(chart => [...chart.querySelectorAll('text')].filter(text => {
     const inner = text.getBoundingClientRect(), outer = chart.getBoundingClientRect();

@@ -89,3 +89,17 @@ judge "a program's 10,000 small launches, seconds" "$whole" 1 10
 space="\"tune\": {\"threads\": [$(seq -s , 32 32 800)], \"spare\": [$(seq -s , 0 7)]}"
 judge "200 tuning points of 2^18 elements, seconds" \
     "$(seconds launches 1 262144 "$space, \"grid\": \"ceil_div(n, threads) + spare\", \"block\": \"threads\"")" 1 60
+
+# A default run, as a history with a step and a drift in it.
+mkdir "$work/runs" "$work/few"
+"$warpmark" run --device emu:h100 --out "$work/default.json" &>/dev/null
+awk -v folder="$work/runs" -v runs=1000 -f "$here/history.awk" "$work/default.json"
+ln "$work"/runs/{701..1000}.json "$work/few"
+megabytes() {
+    command time -f %M -o "$work/memory" "$@" >"$work/log"
+    echo $(($(cat "$work/memory") / 1000))
+}
+judge "history of 1,000 runs, seconds" "$(seconds "$warpmark" history "$work/runs")" 1 10
+judge "the same, MB" "$(megabytes "$warpmark" history "$work/runs")" 1 500
+tail -n 3 "$work/log"
+judge "compare of 300 files a side, MB" "$(megabytes "$warpmark" compare "$work/few" "$work/few" --threshold 100)" 1 300

@@ -33,6 +33,7 @@ typedef struct {
     wm_timing timing;
     double timeout;     /* of a row, in seconds; 0 for none */
     bool without_lines; /* counts by line would make a large run's file too large */
+    size_t most_lines;  /* of a case, past which a row keeps none; 0 for no limit */
     bool estimates;
     bool unsampled;          /* sampling has ended a worker, and is not to be tried again */
     const char *dump_folder; /* may be NULL */

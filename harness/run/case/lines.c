@@ -153,6 +153,9 @@ wm_status wm_session_record_lines(wm_session *session, wm_row *row) {
     row->lines = NULL;
     row->line_count = 0;
     const wm_status status = session->options->without_lines ? WM_OK : record(&state);
+    const size_t most = session->options->most_lines;
+    row->line_count =
+        most > 0 && row->line_count * session->rows->count > most ? 0 : row->line_count;
     wm_arena_free(&state.arena);
     return status;
 }
