@@ -19,10 +19,10 @@ static wm_status cannot_read(const char *path, wm_error *error) {
     return WM_FAIL(error, WM_BAD_INPUT, "%s: cannot read: %s", path, strerror(errno));
 }
 
-static wm_status open_regular(const char *path, uint64_t limit, FILE **file, size_t *size,
-                              wm_error *error) {
+static wm_status measure(const char *path, int descriptor, uint64_t limit, size_t *size,
+                         wm_error *error) {
     struct stat facts;
-    if (stat(path, &facts) != 0) {
+    if (fstat(descriptor, &facts) != 0) {
         return cannot_read(path, error);
     }
     if (!S_ISREG(facts.st_mode)) {
@@ -34,8 +34,24 @@ static wm_status open_regular(const char *path, uint64_t limit, FILE **file, siz
                        limit / WM_MIB);
     }
     *size = (size_t)facts.st_size;
-    *file = fopen(path, "rbe");
-    return *file == NULL ? cannot_read(path, error) : WM_OK;
+    return WM_OK;
+}
+
+/* The size is that of the file opened, even if another takes its name. A pipe is not waited for. */
+static wm_status open_regular(const char *path, uint64_t limit, FILE **file, size_t *size,
+                              wm_error *error) {
+    const int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+    if (descriptor < 0) {
+        return cannot_read(path, error);
+    }
+    wm_status status = measure(path, descriptor, limit, size, error);
+    if (status == WM_OK && (*file = fdopen(descriptor, "rb")) == NULL) {
+        status = cannot_read(path, error);
+    }
+    if (status != WM_OK) {
+        close(descriptor);
+    }
+    return status;
 }
 
 wm_status wm_file_read(wm_arena *arena, const char *path, uint64_t limit, wm_bytes *bytes,
