@@ -223,6 +223,15 @@ static wm_status make_folder(const char *path, wm_error *error) {
     return path == NULL || wm_folder_make(path, error) == WM_OK ? WM_OK : WM_BAD_INPUT;
 }
 
+/* The host, which comes last of the default devices, has nothing to time of a program. */
+static void leave_idle_host(const wm_config *config, wm_device_list *devices) {
+    bool idle = !wm_device_can(&devices->items[devices->count - 1], WM_CAN_LAUNCH);
+    for (size_t i = 0; i < config->benchmark_count; i++) {
+        idle &= config->benchmarks[i].workload->of_programs;
+    }
+    devices->count -= idle;
+}
+
 static wm_status measure(wm_invocation *call, wm_config *config, wm_ledger *ledger,
                          wm_error *error) {
     wm_run_options options;
@@ -236,6 +245,9 @@ static wm_status measure(wm_invocation *call, wm_config *config, wm_ledger *ledg
     WM_TRY(earlier_devices(call, config, &fallback, error));
     WM_NEW(&call->arena, devices, 1, error);
     WM_TRY(wm_cli_select_devices(call, fallback, devices, error));
+    if (fallback == NULL && wm_option_text(call, "device") == NULL) {
+        leave_idle_host(config, devices);
+    }
     config->small = wm_option_text(call, "small") != NULL;
     WM_TRY(read_subject(call, config, error));
     WM_TRY(wm_ledger_open(ledger, config, devices, call->arguments, error));

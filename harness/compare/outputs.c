@@ -61,6 +61,10 @@ static const wm_digest *partner_of(const wm_digest *output, const wm_row *own,
     if (named != NULL || lone == NULL) {
         return named;
     }
+    /* A program's outputs are named by their size. */
+    if (output->kernel != NULL && lone->output.type == output->output.type) {
+        return lone;
+    }
     return strcmp(lone->hash, output->hash) == 0 ||
                    (output->output.count > 0 && have_same_elements(&lone->output, &output->output))
                ? lone
@@ -117,6 +121,12 @@ static wm_status compare_pair(const char *folder, const wm_digest *base, const w
     }
     if (base->output.count > 0 && now->output.count > 0 &&
         !have_same_elements(&base->output, &now->output)) {
+        /* A program's partial sums may be grouped anew, as by another block size. */
+        if (now->kernel != NULL &&
+            fabs(now->sum - base->sum) <= base->tolerance * sqrt((double)base->output.count)) {
+            *check = WM_OUTPUTS_NOT_COMPARED;
+            return WM_OK;
+        }
         wm_error_set(change, "it was %" PRIu64 " of %s, and is %" PRIu64 " of %s",
                      base->output.count, wm_element_names[base->output.type], now->output.count,
                      wm_element_names[now->output.type]);
@@ -167,8 +177,9 @@ wm_status wm_judge_outputs(const wm_compare_options *options, const wm_row *base
         }
         if (check == WM_OUTPUTS_NOT_COMPARED) {
             WM_EXPLAIN(unchecked, "the output \"%s\" was not compared: %s", output->output.name,
-                       earlier == NULL
-                           ? "the base has none of that name"
+                       earlier == NULL ? "the base has none of that name"
+                       : earlier->output.count > 0 && earlier->output.count != output->output.count
+                           ? "its size has changed"
                            : "its digests differ, and cannot tell rounding from an error");
         }
     }

@@ -77,9 +77,6 @@ static wm_status explain(const linker *state, const char *path) {
         return WM_FAIL(state->error, WM_SKIPPED,
                        "%s launches kernels from kernels, which warpmark's runtime lacks", path);
     }
-    if (strstr(errors, "Unresolved extern function") != NULL && !state->relocatable) {
-        wm_error_append(state->error, "If another of its files defines that, give nvcc -rdc=true.");
-    }
     return WM_BAD_INPUT;
 }
 

@@ -242,6 +242,10 @@ wm_status wm_device_tensor_map(wm_device *device, const wm_tensor *tensor, wm_te
     return device->ops->make_tensor_map(device, tensor, map, error);
 }
 
+wm_status wm_device_reserve(wm_device *device, wm_room room, uint64_t bytes, wm_error *error) {
+    return device->ops->reserve(device, room, bytes, error);
+}
+
 wm_status wm_device_add_texture(wm_device *device, const wm_texture *texture, uint64_t *handle,
                                 wm_error *error) {
     return device->ops->add_texture(device, texture, handle, error);

@@ -198,6 +198,13 @@ wm_status wm_device_release(wm_device *device, wm_address address, wm_error *err
 wm_status wm_device_tensor_map(wm_device *device, const wm_tensor *tensor, wm_tensor_map *map,
                                wm_error *error);
 
+typedef enum {
+    WM_ROOM_HEAP, /* of malloc in kernels */
+    WM_ROOM_STACK /* of each thread; the emulator's is fixed */
+} wm_room;
+
+wm_status wm_device_reserve(wm_device *device, wm_room room, uint64_t bytes, wm_error *error);
+
 /* A texture object, until it is removed or the case ends. One of an array must be refreshed after
  * its memory is written. */
 wm_status wm_device_add_texture(wm_device *device, const wm_texture *texture, uint64_t *handle,

@@ -134,7 +134,8 @@ wm_status wm_select_devices(wm_arena *arena, const char *names, wm_device_list *
             WM_NEED(list->notice =
                         wm_arena_format(arena,
                                         "No GPU is usable: %s.\nRunning on the emulator, which "
-                                        "gives counts and estimates but no times, and on the host.",
+                                        "gives counts and estimates but no times; any C references "
+                                        "are timed on the host.",
                                         state.gpus->why_none.text),
                     error);
         }

@@ -245,6 +245,14 @@ static wm_status make_tensor_map(wm_device *device, const wm_tensor *tensor, wm_
     return wm_emu_encode_tensor(tensor, map, error);
 }
 
+static wm_status reserve(wm_device *device, wm_room room, uint64_t bytes, wm_error *error) {
+    (void)error;
+    if (room == WM_ROOM_HEAP) {
+        wm_emu_set_heap(own(device)->emu, bytes);
+    }
+    return WM_OK;
+}
+
 static wm_status add_texture(wm_device *device, const wm_texture *texture, uint64_t *handle,
                              wm_error *error) {
     return wm_emu_add_texture(own(device)->emu, texture, handle, error);
@@ -301,6 +309,7 @@ wm_status wm_emu_device_open(const wm_device_info *info, wm_device **device, wm_
         .find_variable = find_variable,
         .launch = launch,
         .make_tensor_map = make_tensor_map,
+        .reserve = reserve,
         .add_texture = add_texture,
         .remove_texture = remove_texture,
         .measure = measure,

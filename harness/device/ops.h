@@ -32,6 +32,7 @@ typedef struct wm_device_ops {
                         const void *const *arguments, wm_error *error);
     wm_status (*make_tensor_map)(wm_device *device, const wm_tensor *tensor, wm_tensor_map *map,
                                  wm_error *error);
+    wm_status (*reserve)(wm_device *device, wm_room room, uint64_t bytes, wm_error *error);
     wm_status (*add_texture)(wm_device *device, const wm_texture *texture, uint64_t *handle,
                              wm_error *error);
     wm_status (*refresh_texture)(wm_device *device, uint64_t handle, wm_error *error);

@@ -93,6 +93,9 @@ wm_status wm_emu_map(wm_emu *emu, const char *name, void *memory, uint64_t bytes
 /* False if no allocation starts there. */
 bool wm_emu_release(wm_emu *emu, uint64_t address);
 
+/* Replaces the option `heap_bytes`. */
+void wm_emu_set_heap(wm_emu *emu, uint64_t bytes);
+
 uint64_t wm_emu_free_bytes(const wm_emu *emu);
 
 enum {

@@ -15,6 +15,7 @@ typedef struct {
     wm_map images;    /* the address of an image of the run, to 1 + the index of its copy */
     wm_image **copies;
     size_t copy_count;
+    uint8_t arguments[WM_WIRE_ARGUMENT_BYTES]; /* of a launch, as the recorder gets them */
 } relay;
 
 /* The profile outlasts the run's device, and needs only the PTX. */
@@ -41,9 +42,8 @@ static wm_status copy_image(relay *own, const wm_module *module, const wm_image 
 /* Each pointer among an argument's words becomes the recorder's. */
 static wm_status translate(relay *own, uint8_t *argument, size_t bytes, wm_error *error) {
     for (size_t word = 0; word < bytes / sizeof(wm_address); word++) {
-        wm_address address = 0;
+        const wm_address address = wm_wire_word(argument, word);
         char name[32];
-        memcpy(&address, argument + word * sizeof address, sizeof address);
         const wm_allocation *memory = wm_server_memory_at(&own->server, address);
         if (memory == NULL) {
             continue;
@@ -54,8 +54,8 @@ static wm_status translate(relay *own, uint8_t *argument, size_t bytes, wm_error
             snprintf(name, sizeof name, "allocation%" PRIu64, memory->serial);
             WM_TRY(wm_device_allocate(own->recorder, name, memory->bytes, start, error));
         }
-        address += *start - memory->address;
-        memcpy(argument + word * sizeof address, &address, sizeof address);
+        const wm_address moved = *start + (address - memory->address);
+        memcpy(argument + word * sizeof moved, &moved, sizeof moved);
     }
     return WM_OK;
 }
@@ -65,7 +65,7 @@ static wm_status relay_launch(void *context, const wm_program_launch *launch, wm
     const wm_image *image = NULL;
     wm_kernel *kernel = NULL;
     wm_arg arguments[WM_WIRE_MOST_PARAMS];
-    uint8_t bytes[WM_WIRE_ARGUMENT_BYTES];
+    uint8_t *bytes = own->arguments;
     size_t used = 0;
     WM_TRY(wm_program_launch_on(own->server.device, launch, error));
     WM_TRY(copy_image(own, launch->kernel->kernel->module, &image, error));

@@ -51,8 +51,11 @@ wm_status wm_serve_module(wm_server *server, const wm_wire_request *request, wm_
     WM_TRY(wm_guest_receive(&server->guest, text, request->payload, error));
     WM_TRY(wm_assemble(arena, text, arch, server->program->flags, &assembly, error));
     if (assembly.refusal != NULL) {
-        return WM_FAIL(error, WM_SKIPPED, "ptxas refuses its kernels for sm_%u: %s", arch,
-                       assembly.refusal);
+        return WM_FAIL(error, WM_SKIPPED, "ptxas refuses its kernels for sm_%u: %s%s", arch,
+                       assembly.refusal,
+                       strstr(assembly.refusal, "Unresolved extern") == NULL
+                           ? ""
+                           : "If another source defines that, give nvcc -rdc=true.");
     }
     texts[0] = (wm_image_text){1, text};
     texts[2] = (wm_image_text){arch, assembly.log};
@@ -242,13 +245,10 @@ wm_status wm_serve_admit(wm_server *server, const wm_wire_request *request, wm_e
     return wm_server_answer(server, refusal);
 }
 
-/* A pointer may also lie in a struct. */
 static void note_pointers(const wm_server *server, const wm_program_kernel *kernel, size_t param,
                           wm_arg argument) {
     for (size_t word = 0; word < argument.bytes / sizeof(wm_address); word++) {
-        wm_address address = 0;
-        memcpy(&address, (const uint8_t *)argument.data + word * sizeof address, sizeof address);
-        wm_allocation *memory = wm_server_memory_at(server, address);
+        wm_allocation *memory = wm_server_memory_at(server, wm_wire_word(argument.data, word));
         if (memory != NULL) {
             const wm_element target = kernel->targets[param];
             memory->kernel = kernel->name;

@@ -22,7 +22,7 @@ static wm_status serve_card(wm_server *server, const wm_wire_request *request, w
                          .reserved_bytes = card->reserved_bytes,
                          .threads_per_sm = card->threads_per_sm,
                          .blocks_per_sm = card->blocks_per_sm,
-                         .sm_kilohertz = (uint32_t)(device->sm_clock / 1e3),
+                         .sm_kilohertz = (uint32_t)(fmax(device->sm_clock, card->clock) / 1e3),
                          .memory_kilohertz = (uint32_t)(device->memory_clock / 1e3),
                          .ecc = device->ecc == WM_YES};
     /* Programs work the peak bandwidth out from these two, at two transfers a cycle. An emulated
@@ -80,6 +80,11 @@ static wm_status serve_forget(wm_server *server, const wm_wire_request *request,
     return wm_device_remove_texture(server->device, request->subject, error);
 }
 
+static wm_status serve_limit(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    return wm_device_reserve(server->device, request->object != 0 ? WM_ROOM_STACK : WM_ROOM_HEAP,
+                             request->bytes, error);
+}
+
 static wm_status serve(wm_server *server, wm_error *error) {
     static wm_request_handler *const handlers[WM_WIRE_OPERATIONS] = {
         [WM_WIRE_CARD] = serve_card,
@@ -97,6 +102,7 @@ static wm_status serve(wm_server *server, wm_error *error) {
         [WM_WIRE_OCCUPANCY] = wm_serve_occupancy,
         [WM_WIRE_ADMIT] = wm_serve_admit,
         [WM_WIRE_LAUNCH] = wm_serve_launch,
+        [WM_WIRE_LIMIT] = serve_limit,
         [WM_WIRE_NOTICED] = serve_noticed,
         [WM_WIRE_TEXTURE] = serve_texture,
         [WM_WIRE_REFRESH] = serve_refresh,

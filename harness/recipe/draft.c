@@ -28,7 +28,8 @@ static json_t *struct_fields(const wm_ptx_variable *variable) {
     const uint32_t size = (uint32_t)wm_min(wm_max(variable->alignment, 1), sizeof(uint64_t));
     json_t *fields = json_array();
     for (uint64_t i = 0; i < variable->bytes / size; i++) {
-        wm_json_add(&fields, json_pack("{si}", wm_element_names[2 * __builtin_ctz(size)], 0));
+        wm_json_add(&fields,
+                    json_pack("{si}", wm_element_names[2 * (size_t)__builtin_ctz(size)], 0));
     }
     return fields;
 }

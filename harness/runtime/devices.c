@@ -188,7 +188,11 @@ cudaError_t cudaGetDeviceFlags(unsigned *flags) {
 
 cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value) {
     WM_RT_NEED(limit < sizeof device_limits / sizeof *device_limits, cudaErrorUnsupportedLimit);
+    WM_RT_ENTER;
     device_limits[limit] = value;
+    if (limit == cudaLimitMallocHeapSize || limit == cudaLimitStackSize) {
+        wm_rt_tell((wm_wire_request){WM_WIRE_LIMIT, 0, limit == cudaLimitStackSize, value}, NULL);
+    }
     return cudaSuccess;
 }
 

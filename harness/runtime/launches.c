@@ -20,9 +20,7 @@ static size_t pack_arguments(const wm_wire_kernel *facts, void **arguments, uint
     for (uint32_t i = 0; i < facts->param_count; used += facts->param_bytes[i++]) {
         memcpy(packed + used, arguments[i], facts->param_bytes[i]);
         for (size_t word = 0; word < facts->param_bytes[i] / sizeof(uint64_t); word++) {
-            uint64_t value = 0;
-            memcpy(&value, packed + used + word * sizeof value, sizeof value);
-            value = wm_rt_for_kernels(value);
+            const uint64_t value = wm_rt_for_kernels(wm_wire_word(arguments[i], word));
             memcpy(packed + used + word * sizeof value, &value, sizeof value);
         }
     }

@@ -31,7 +31,8 @@ typedef enum {
     WM_WIRE_TEXTURE,   /* the payload is a wm_texture; answered with its handle */
     WM_WIRE_REFRESH,   /* the array behind texture `subject` has been written */
     WM_WIRE_FORGET,    /* texture `subject` */
-    WM_WIRE_CALL,      /* answered with a wm_wire_call; each later one brings a buffer back */
+    WM_WIRE_LIMIT, /* `bytes` for the heap of malloc in kernels; or with `object`, for a stack */
+    WM_WIRE_CALL,  /* answered with a wm_wire_call; each later one brings a buffer back */
     WM_WIRE_OPERATIONS
 } wm_wire_operation;
 
@@ -84,6 +85,12 @@ typedef struct {
     uint32_t block[3];
     uint64_t cooperative;
 } wm_wire_shape;
+
+/* Any aligned eight bytes of an argument may be a pointer, alone or in a struct. */
+static inline uint64_t wm_wire_word(const void *argument, uint64_t index) {
+    typedef uint64_t __attribute__((may_alias, aligned(1))) any_word;
+    return ((const any_word *)argument)[index];
+}
 
 typedef enum {
     WM_WIRE_ADMITTED,

@@ -12,7 +12,9 @@ __global__ void __launch_bounds__(256) spread(int *out, int at) {
 }
 
 __global__ void greet(int *out) {
-    printf("hello from thread %d\n", ++*out);
+    void *large = malloc(9 << 20);
+    printf("hello from thread %d\n", *out += large != nullptr);
+    free(large);
 }
 
 static void follow_the_manual(int *out) {
@@ -33,7 +35,10 @@ static void follow_the_manual(int *out) {
     CUDA(cudaFuncGetAttributes(&facts, spread));
     EXPECT(facts.maxThreadsPerBlock == 256 && facts.numRegs > 1 && facts.ptxVersion >= 75);
     CUDA(cudaMemset(out, 0, sizeof *out));
+    CUDA(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 16 << 20));
     greet<<<1, 1>>>(out);
+    CUDA(cudaMemcpy(host, out, sizeof *out, cudaMemcpyDeviceToHost));
+    EXPECT(host[0] == 1);
     CUDA(cudaMemcpyToSymbol(table, &(host[0] = 9), 4, 12));
     CUDA(cudaDeviceReset());
     CUDA(cudaMalloc(&out, 32 * sizeof(int)));
@@ -57,6 +62,10 @@ int main(int argc, char **argv) {
         spread<<<1, asked("refused") ? 2048 : 32>>>(scratch, asked("overrun"));
         CUDA(cudaMemcpy(&value, scratch, sizeof value, cudaMemcpyDeviceToHost));
         CUDA(cudaFree(scratch));
+    }
+    if (asked("shrug")) {
+        spread<<<1, atoi(argv[2])>>>(out, 0);
+        cudaGetLastError();
     }
     if (asked("crash")) {
         abort();

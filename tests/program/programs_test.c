@@ -3,10 +3,9 @@
 
 #include <stdlib.h>
 
-#define FOLDER "tests/program/"
 #define RUN(device, ...)                                                                           \
     TEST_WARPMARK("run", "--device", device, "--out", test_path("out.json"), __VA_ARGS__)
-#define MISBEHAVE(...) RUN("emu:h100", FOLDER "manners.cu", __VA_ARGS__)
+#define MISBEHAVE(...) RUN("emu:h100", "tests/program/manners.cu", __VA_ARGS__)
 
 static const wm_row *only_row(void) {
     return test_result_row(TEST_RESULTS(), "program", NULL);
@@ -17,16 +16,19 @@ static const struct {
     const char *kernel;
     uint64_t launches;
 } programs[] = {
-    {{FOLDER "search.cu", "--", "1000"}, "expand", 15},
-    {{FOLDER "lu.cu"}, "interior", 3},
-    {{FOLDER "several/main.c", FOLDER "several/data.cpp", FOLDER "several/count.cu"}, "count", 1},
-    {{FOLDER "streams.cu", "--nvcc=--default-stream=per-thread"}, "raise<3>", 1},
-    {{FOLDER "managed.cu"}, "double_and_add", 2},
-    {{FOLDER "stencil.cu"}, "flow", 5},
-    {{FOLDER "cooperative.cu"}, "sum_of_blocks", 1},
-    {{FOLDER "manners.cu"}, "greet", 1},
-    {{FOLDER "textures.cu"}, "sample", 14},
-    {{FOLDER "sort.cu"}, "DeviceRadixSortOnesweepKernel<...>", 4},
+    {{"tests/program/search.cu", "--", "1000"}, "expand", 15},
+    {{"tests/program/lu.cu"}, "interior", 3},
+    {{"tests/program/several/main.c", "tests/program/several/data.cpp",
+      "tests/program/several/count.cu"},
+     "count",
+     1},
+    {{"tests/program/streams.cu", "--nvcc=--default-stream=per-thread"}, "raise<3>", 1},
+    {{"tests/program/managed.cu"}, "double_and_add", 2},
+    {{"tests/program/stencil.cu"}, "flow", 5},
+    {{"tests/program/cooperative.cu"}, "sum_of_blocks", 1},
+    {{"tests/program/manners.cu"}, "greet", 1},
+    {{"tests/program/textures.cu"}, "sample", 14},
+    {{"tests/program/sort.cu"}, "DeviceRadixSortOnesweepKernel<...>", 4},
 };
 
 static const wm_part *run_program(size_t index, const char *device) {
@@ -60,18 +62,18 @@ END_TEST
 /* The stand-in's exact clock gives each launch 2 us. */
 START_TEST(a_gpu_s_time_is_each_shape_s_time_by_its_launches) {
     test_use_standin("exact");
-    ASSERT_EXITS(RUN("cuda:1", FOLDER "lu.cu"), 0);
+    ASSERT_EXITS(RUN("cuda:1", "tests/program/lu.cu"), 0);
     ck_assert_double_eq_tol(wm_row_seconds(only_row()), 10 * 2e-6, 1e-8);
     ck_assert(wm_row_part(only_row(), "perimeter")->launches->varied);
     test_use_standin("sticky=_Z8interiorPf");
-    ASSERT_EXITS(RUN("cuda:1", FOLDER "lu.cu"), 3);
+    ASSERT_EXITS(RUN("cuda:1", "tests/program/lu.cu"), 3);
     ASSERT_CONTAINS(only_row()->reason, "interior: ");
 }
 END_TEST
 
 START_TEST(a_program_sees_its_card_and_its_arguments_and_prints_apart) {
-    const wm_process_result result = RUN("emu:h100", FOLDER "search.cu");
-    ASSERT_CONTAINS(only_row()->printed, "h100 has 132 SMs, and overlap 1\nlevels: ");
+    const wm_process_result result = RUN("emu:h100", "tests/program/search.cu");
+    ASSERT_CONTAINS(only_row()->printed, "h100 has 132 SMs, overlap 1 and a clock 1\nlevels: ");
     ck_assert_ptr_null(strstr(result.output.data, "levels"));
     ck_assert_ptr_null(strstr(result.errors.data, "levels"));
     ASSERT_EXITS(MISBEHAVE("--", "echo", "{n} {{$(x)", ""), 0);
@@ -118,18 +120,38 @@ START_TEST(many_launches_leave_one_part_and_one_output) {
 }
 END_TEST
 
+START_TEST(a_new_refusal_fails_a_comparison_though_the_program_goes_on) {
+    const char *const names[] = {"base.json", "new.json"};
+    for (size_t i = 0; i < 2; i++) {
+        const char *config =
+            test_config(test_format("{'benchmarks': [{'workload': 'app', 'program': {'sources': "
+                                    "['%s/tests/program/manners.cu'],"
+                                    "'args': ['shrug', %d]}}]}",
+                                    getenv("PWD"), i == 0 ? 32 : 512));
+        ASSERT_EXITS(TEST_WARPMARK("run", config, "--out", test_path(names[i])), 0);
+    }
+    ck_assert_uint_eq(test_load_results(test_path(names[1]))->row_count, 1);
+    const wm_process_result result =
+        TEST_WARPMARK("compare", test_path(names[0]), test_path(names[1]));
+    ASSERT_EXITS(result, 3);
+    ASSERT_CONTAINS(result.output.data, "spread was refused: its launch bounds allow 256 threads");
+}
+END_TEST
+
 START_TEST(what_cannot_be_built_is_refused_by_name) {
     ASSERT_CONTAINS(RUN("emu:h100", test_write("old.cu", "texture<float, 2> image;\n")).errors.data,
                     "old.cu uses texture references");
-    const wm_process_result result = RUN("emu:h100", FOLDER "several/count.cu");
+    const wm_process_result result = RUN("emu:h100", "tests/program/several/count.cu");
     ASSERT_EXITS(result, 2);
     ASSERT_CONTAINS(result.errors.data, "count.cu has no main");
-    ASSERT_CONTAINS(RUN("emu:h100", FOLDER "lu.cu", "12").errors.data, "arguments follow --");
+    ASSERT_CONTAINS(RUN("emu:h100", "tests/program/lu.cu", "12").errors.data,
+                    "arguments follow --");
 }
 END_TEST
 
 START_TEST(locality_takes_its_launches_from_a_run) {
-    const wm_process_result result = TEST_WARPMARK("locality", FOLDER "search.cu", "--", "1000");
+    const wm_process_result result =
+        TEST_WARPMARK("locality", "tests/program/search.cu", "--", "1000");
     ASSERT_EXITS(result, 0);
     ASSERT_CONTAINS(result.output.data, "expand: 15 launches, grid 8x1x1, block 128x1x1");
     ASSERT_CONTAINS(result.output.data, "allocation3");
@@ -168,12 +190,15 @@ START_TEST(variants_and_the_gate_compare_what_is_copied_back) {
         "gate() { \"$W\" gate --base HEAD --device emu:h100 \"$@\" || echo \"exit $?\"; }\n"
         "sed -i 's/atoi(words.1.)/3/' app.cu; gate app.cu -- 4 0\n"
         "git checkout -q app.cu; sed -i 's/2 + off/3 + off/' app.cu\n"
-        "gate config.json --variants first\n");
+        "gate config.json --variants first\n"
+        "git checkout -q app.cu; sed -i 's/, x, sizeof host/, x, 512/' app.cu; gate app.cu -- 4 "
+        "0\n");
     const char *second = strstr(gated.output.data, "exit 3");
     ck_assert_msg(second != NULL, "%s%s", gated.output.data, gated.errors.data);
     ASSERT_CONTAINS(gated.output.data, "scale was launched as <<<4, 64>>>, and is as <<<3, 64>>>");
     ASSERT_CONTAINS(second + 1, "the code of scale changed");
     ASSERT_CONTAINS(second + 1, "exit 3");
+    ASSERT_CONTAINS(second + 1, "it was 256 of f32, and is 128 of f32");
     ck_assert_ptr_null(strstr(gated.output.data, "fill"));
 }
 END_TEST
@@ -184,6 +209,7 @@ TEST_SUITE(TEST_LOOP(a_program_passes_its_own_check_on_the_emulator_and_through_
            TEST(a_program_sees_its_card_and_its_arguments_and_prints_apart),
            TEST_LOOP(a_failure_costs_one_row_and_shows_what_was_printed, WM_COUNT(failures)),
            TEST(many_launches_leave_one_part_and_one_output),
+           TEST(a_new_refusal_fails_a_comparison_though_the_program_goes_on),
            TEST(what_cannot_be_built_is_refused_by_name),
            TEST(locality_takes_its_launches_from_a_run),
            TEST(variants_and_the_gate_compare_what_is_copied_back));

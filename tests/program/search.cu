@@ -32,8 +32,8 @@ int main(int argc, char **argv) {
     }
     cudaDeviceProp card;
     cudaGetDeviceProperties(&card, 0);
-    printf("%s has %d SMs, and overlap %d\n", card.name, card.multiProcessorCount,
-           card.deviceOverlap);
+    printf("%s has %d SMs, overlap %d and a clock %d\n", card.name, card.multiProcessorCount,
+           card.deviceOverlap, card.clockRate > 1000000);
     cudaMalloc((void **)&d_nodes, n * sizeof(Node));
     cudaMalloc((void **)&d_edges, 2 * n * sizeof(int));
     cudaMalloc((void **)&d_cost, n * sizeof(int));

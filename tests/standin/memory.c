@@ -27,6 +27,14 @@ CUresult standin_MemAlloc(CUdeviceptr *pointer, size_t bytes) {
     return CUDA_SUCCESS;
 }
 
+CUresult standin_CtxSetLimit(CUlimit limit, size_t value) {
+    STANDIN_TRY(standin_enter_context("cuCtxSetLimit"));
+    if (limit == CU_LIMIT_MALLOC_HEAP_SIZE) {
+        wm_emu_set_heap(standin.current->emu, value);
+    }
+    return CUDA_SUCCESS;
+}
+
 CUresult standin_MemFree(CUdeviceptr pointer) {
     STANDIN_TRY(standin_enter_context("cuMemFree"));
     return wm_emu_release(standin.current->emu, pointer)

@@ -28,7 +28,7 @@
     X(EventRecord, 2000) X(EventElapsedTime, 2000) X(TensorMapEncodeTiled, 12000) \
     X(ProfilerStart, 4000) X(ProfilerStop, 4000) X(LaunchCooperativeKernel, 9000) \
     X(ArrayCreate, 3020) X(ArrayDestroy, 2000) X(Memcpy2DAsync, 3020) \
-    X(TexObjectCreate, 5000) X(TexObjectDestroy, 5000)
+    X(TexObjectCreate, 5000) X(TexObjectDestroy, 5000) X(CtxSetLimit, 3010)
 /* clang-format on */
 
 #define WM_DRIVER_MEMBER(name, version) PFN_cu##name##_v##version name;

@@ -208,6 +208,18 @@ static wm_status make_tensor_map(wm_device *device, const wm_tensor *tensor, wm_
     return WM_OK;
 }
 
+/* The context outlasts a case, and its heap cannot change once a kernel has used it. */
+static wm_status reserve(wm_device *device, wm_room room, uint64_t bytes, wm_error *error) {
+    wm_gpu *gpu = own(device);
+    if (bytes > gpu->reserved[room]) {
+        WM_TRY(WM_GPU_CALL(gpu, error, CtxSetLimit,
+                           room == WM_ROOM_HEAP ? CU_LIMIT_MALLOC_HEAP_SIZE : CU_LIMIT_STACK_SIZE,
+                           bytes));
+        gpu->reserved[room] = bytes;
+    }
+    return WM_OK;
+}
+
 static void read_telemetry(wm_device *device, wm_telemetry *telemetry) {
     wm_monitor_read(own(device)->monitor, telemetry);
 }
@@ -245,6 +257,7 @@ wm_status wm_cuda_device_open(const wm_device_info *info, wm_device **device, wm
         .find_variable = find_variable,
         .launch = launch,
         .make_tensor_map = make_tensor_map,
+        .reserve = reserve,
         .add_texture = wm_gpu_add_texture,
         .refresh_texture = wm_gpu_refresh_texture,
         .remove_texture = wm_gpu_remove_texture,

@@ -47,6 +47,7 @@ typedef struct {
     wm_monitor *monitor;
     wm_arena arena; /* lasts while it is open */
     wm_gpu_timer timer;
+    uint64_t reserved[WM_ROOM_STACK + 1];
     CUdeviceptr *allocations; /* of the case */
     size_t allocation_count;
     CUmodule *modules;

@@ -31,6 +31,10 @@ static wm_status find_block(wm_emu *emu, size_t *index, wm_error *error) {
     return WM_OK;
 }
 
+void wm_emu_set_heap(wm_emu *emu, uint64_t bytes) {
+    emu->options.heap_bytes = bytes;
+}
+
 bool wm_heap_allocate(wm_culprit culprit, uint64_t bytes, uint64_t *address) {
     wm_launch_state *launch = culprit.warp->launch;
     wm_emu *emu = launch->emu;

@@ -309,13 +309,35 @@ static wm_status keep_as_baseline(wm_session *session, const struct wm_program_b
     return WM_OK;
 }
 
+/* As one of the row's checks, it fails a gate where it is new. */
+static wm_status record_refusal(running *run) {
+    static const char check[] = "refused-launch";
+    wm_session *session = run->session;
+    wm_row *row = run->row;
+    wm_error *refusal = &run->server.refusal;
+    const char **checks = NULL;
+    WM_NEW(session->arena, checks, row->check_count + 1, session->error);
+    for (size_t i = 0; i < row->check_count; i++) {
+        checks[i] = row->checks[i];
+    }
+    row->checks = checks;
+    checks[row->check_count++] = check;
+    if (refusal->text[0] == '\0') {
+        return WM_OK;
+    }
+    wm_error_prefix(refusal, "%s", run->server.lost_work ? check : "empty-grid");
+    return wm_row_add_warning(row, session->arena, refusal->text, session->error);
+}
+
 static wm_status conclude(running *run) {
     wm_session *session = run->session;
     wm_server *server = &run->server;
     struct wm_program_baseline own = {run->row};
     if (run->tally_count == 0) {
-        return WM_FAIL(session->error, WM_SKIPPED, "the program launched no kernel%s%s",
-                       server->refusal.text[0] == '\0' ? "" : "; ", server->refusal.text);
+        return server->refusal.text[0] == '\0'
+                   ? WM_FAIL(session->error, WM_SKIPPED, "the program launched no kernel")
+                   : WM_FAIL(session->error, run->row->tuned == NULL ? WM_FAULT : WM_SKIPPED,
+                             "no kernel ran; %s", server->refusal.text);
     }
     WM_NEED(session->input_hash = hex(session->arena, server->input_hash), session->error);
     /* What the flag `fits_in_l2` goes by. */
@@ -325,10 +347,7 @@ static wm_status conclude(running *run) {
     WM_TRY(wm_copies_list(&server->copies, &server->arena, &server->program->checks, &own.outputs,
                           &own.output_count, session->error));
     WM_TRY(check_outputs(run, &own));
-    if (server->refusal.text[0] != '\0') {
-        wm_error_prefix(&server->refusal, "refused-launch");
-        WM_TRY(wm_row_add_warning(run->row, session->arena, server->refusal.text, session->error));
-    }
+    WM_TRY(record_refusal(run));
     if (wm_session_is_timed(session)) {
         WM_TRY(record_times(run, session->baseline, own.rounds));
     }

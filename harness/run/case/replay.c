@@ -30,13 +30,20 @@ static wm_status measure(replay *own, wm_measure_mode mode, double *seconds) {
     return WM_OK;
 }
 
+static wm_status restore(void *server, wm_error *error) {
+    return wm_server_snapshot(server, true, error);
+}
+
 static wm_status take_sample(void *context, size_t candidate, uint32_t repeats, double *seconds,
                              wm_error *error) {
     (void)candidate, (void)repeats;
     replay *own = context;
     const wm_session *session = own->replays->session;
     wm_session_begin_step(session, (int32_t)(own->replays->row - session->rows->items));
-    WM_TRY(wm_server_snapshot(own->replays->server, true, error));
+    /* This waits for the copies, which could fill the queue that the blocking kernel needs. */
+    const wm_work restoring = {restore, own->replays->server, WM_MEASURE_ONCE, 1};
+    wm_sample unused;
+    WM_TRY(wm_device_measure(session->device, &restoring, &unused, error));
     return measure(own, session->options->timing.mode, seconds);
 }
 
