@@ -42,7 +42,7 @@ static bool gate_fails(const survey *of, size_t from, size_t to, wm_overlaps ove
     wm_observation now = {.row = &sides[1].row};
     wm_finding finding = {.subject = now, .base = {&base, 1}, .now = {&now, 1}};
     wm_judge_emulated(&(wm_compare_options){.thresholds.overall = NAN}, &finding, &(wm_error){""},
-                      &(wm_error){""});
+                      &(wm_error){""}, &(wm_error){""});
     return finding.verdict == WM_REGRESSED;
 }
 
