@@ -117,7 +117,7 @@ static void fuzz_results(wm_arena *arena, wm_bytes text, wm_error *error) {
     }
     FILE *nowhere = fopen("/dev/null", "we");
     if (wm_results_adopt("fuzz", document, &results, error) == WM_OK) {
-        wm_print_page(nowhere, wm_builtin_claims, &results, 1, error);
+        wm_print_page(nowhere, wm_builtin_claims, &(wm_history){0}, &results, 1, error);
         wm_compare(arena, (wm_side){&results, 1}, (wm_side){&results, 1},
                    &(wm_compare_options){.thresholds.overall = NAN}, &comparison, error);
     }
