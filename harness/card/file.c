@@ -1,5 +1,6 @@
 #include "card/file.h"
 
+#include "base/hash.h"
 #include "base/limits.h"
 
 #include <math.h>
@@ -145,11 +146,32 @@ static wm_status read_card(json_t *object, wm_card *card, wm_error *error) {
                          "shared_bytes_per_sm");
 }
 
+uint64_t wm_card_hash(const wm_card *card) {
+    uint64_t hash = card->arch;
+    for (const member *which = members; which < members + WM_COUNT(members); which++) {
+        const double value = get(card, which);
+        hash = wm_hash_bytes(hash, &value, sizeof value);
+    }
+    return hash;
+}
+
+/* Rows match by their card's name, so an edited card must not pass for the built-in one. */
+static void set_apart(wm_card *card) {
+    const wm_card *known = NULL;
+    wm_error unknown;
+    if (wm_card_find(card->name, &known, &unknown) == WM_OK &&
+        wm_card_hash(known) != wm_card_hash(card)) {
+        snprintf(card->name, sizeof card->name, "%.32s-edited-%04x", known->name,
+                 (unsigned)(wm_card_hash(card) & 0xffff));
+    }
+}
+
 wm_status wm_card_load(const char *path, wm_card *card, wm_error *error) {
     json_t *document = NULL;
     WM_TRY(wm_json_load(path, WM_MIB, &document, error));
     const wm_status status = read_card(document, card, error);
     json_decref(document);
     WM_TRY_AT(status, error, "%s", path);
+    set_apart(card);
     return WM_OK;
 }

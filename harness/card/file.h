@@ -10,4 +10,7 @@ void wm_card_put(json_t **object, const wm_card *card);
 /* WM_BAD_INPUT names the file and the member. */
 wm_status wm_card_load(const char *path, wm_card *card, wm_error *error);
 
+/* Of all its figures, and not its name. */
+uint64_t wm_card_hash(const wm_card *card);
+
 #endif

@@ -255,6 +255,11 @@ static wm_status add_finding(wm_arena *arena, wm_comparison *comparison, double 
         wm_explain_kernels(finding->base.items[0].row, finding->now.items[0].row, &why);
     }
     const wm_row *row = new_row(finding, WM_ROW_OK);
+    if (row != NULL && row->forecast != NULL && row->forecast->caveat != NULL &&
+        finding->basis != NULL && finding->basis != wm_basis_names[WM_BY_COUNTS]) {
+        WM_EXPLAIN(&why, "estimated at the emulated size, since %s", row->forecast->caveat);
+        comparison->at_emulated_size++;
+    }
     if (row != NULL && wm_row_has_flag(row, WM_FLAG_WEAK_CHECK)) {
         WM_EXPLAIN(&unchecked, "weak check: %s",
                    row->weakness == NULL ? "no reason given" : row->weakness);

@@ -117,6 +117,7 @@ typedef struct {
     size_t compared;         /* findings with figures on both sides */
     size_t unchecked;        /* findings */
     size_t by_digest;        /* findings */
+    size_t at_emulated_size; /* findings whose estimates could not be for the GPU's */
     size_t by_counts;        /* findings, where more was asked for */
     const char *interrupted; /* the side whose run was, or NULL */
     bool weak;               /* some time had one run a side */

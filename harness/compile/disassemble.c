@@ -93,7 +93,8 @@ static wm_status run_in(wm_arena *arena, const char *work, const char *program, 
     *text = result.output.data;
     return result.exit_code == 0
                ? WM_OK
-               : WM_FAIL(error, WM_SKIPPED, "nvdisasm failed: %.*s",
+               : WM_FAIL(error, WM_SKIPPED, "nvdisasm failed with status %d%s%.*s",
+                         result.exit_code, result.errors.size > 0 ? ": " : "",
                          (int)strcspn(result.errors.data, "\n"), result.errors.data);
 }
 

@@ -46,8 +46,15 @@ typedef struct {
 
 static wm_status add(selection *state, wm_device_info device) {
     for (size_t i = 0; i < state->list->count; i++) {
-        if (strcmp(state->list->items[i].id, device.id) == 0) {
+        const wm_device_info *other = &state->list->items[i];
+        if (strcmp(other->id, device.id) == 0) {
             return WM_OK;
+        }
+        if (device.kind == WM_DEVICE_EMU && strcmp(other->card.name, device.card.name) == 0 &&
+            wm_card_hash(&other->card) != wm_card_hash(&device.card)) {
+            return WM_FAIL(state->error, WM_BAD_INPUT,
+                           "--device: %s and %s differ, and both are named \"%s\"", other->id,
+                           device.id, device.card.name);
         }
     }
     WM_PUSH(state->arena, state->list->items, state->list->count, state->error, device);

@@ -163,6 +163,10 @@ static void add_traffic(const wm_profile *profile, const wm_misses *misses, cons
     demand->cycles[WM_BOUND_DRAM] =
         dram_bytes * card->clock / (reached * card->peak_bandwidth) / demand->blocks;
     demand->cycles[WM_BOUND_L2] = (read + 2 * written) * l2_cycles;
+    /* What arrives from L2 takes a pass to enter the data array, however little of a line it is. */
+    demand->cycles[WM_BOUND_L1] +=
+        read * fmax(WM_SECTOR_BYTES / card->speeds.l1_rate, lines_per_sector(profile)) /
+        demand->blocks;
     demand->cycles[WM_BOUND_ATOMICS] = ATOMIC_CYCLES * total->atomic_passes * l2_cycles;
     demand->port = fmax(read * fmax(1 / PORT_READ_SECTORS, lines_per_sector(profile)),
                         (written + total->atomic_passes) / PORT_WRITTEN_SECTORS) /

@@ -37,10 +37,22 @@ wm_status wm_profiler_begin(wm_profiler *profiler, wm_arena *arena, const wm_cod
         WM_NEW(arena, profiler->hot, HOT_SECTORS, error);
         WM_NEW(arena, profiler->held, HELD_LINES, error);
     }
-    memset(profile.lines, 0, code->line_count * sizeof *profile.lines);
-    *profiler =
-        (wm_profiler){profile, code, 1, profiler->held, profiler->hot, profiler->launch + 1};
+    profiler->profile = profile;
+    profiler->code = code;
+    wm_profiler_restart(profiler);
     return WM_OK;
+}
+
+void wm_profiler_restart(wm_profiler *profiler) {
+    const wm_profile old = profiler->profile;
+    memset(old.lines, 0, profiler->code->line_count * sizeof *old.lines);
+    profiler->profile = (wm_profile){.shape = old.shape,
+                                     .blocks_per_sm = old.blocks_per_sm,
+                                     .shared_bytes = old.shared_bytes,
+                                     .stack_bytes = old.stack_bytes,
+                                     .lines = old.lines};
+    profiler->weight = 1;
+    profiler->launch++;
 }
 
 /* L1 has the banks of shared memory, and looks up four tags a cycle. */

@@ -20,6 +20,8 @@ typedef struct {
  */
 wm_status wm_profiler_begin(wm_profiler *profiler, wm_arena *arena, const wm_code *code,
                             wm_profile profile, wm_error *error);
+/* Forgets what it has heard of this launch. */
+void wm_profiler_restart(wm_profiler *profiler);
 void wm_profiler_hear_request(wm_profiler *profiler, const wm_emu_request *request);
 void wm_profiler_hear_block(wm_profiler *profiler, uint64_t steps, uint64_t longest);
 void wm_profiler_hear_site(wm_profiler *profiler, const wm_site *site);

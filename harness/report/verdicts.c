@@ -74,6 +74,10 @@ static void add_caveats(const wm_comparison *comparison, wm_error *line) {
     if (comparison->by_counts > 0) {
         wm_error_append(line, "; %zu judged by counts alone", comparison->by_counts);
     }
+    if (comparison->at_emulated_size > 0) {
+        wm_error_append(line, "; %zu estimated at the emulated size only",
+                        comparison->at_emulated_size);
+    }
     if (comparison->interrupted != NULL) {
         wm_error_append(line, "; the run of %s was interrupted", comparison->interrupted);
     }

@@ -153,6 +153,16 @@ __global__ void straggler(float *out, const float *in, int) {
     out[thread()] = y;
 }
 
+// A tenth of the blocks are slow, in no order; so is the first.
+__global__ void patchy(float *out, const float *in, int) {
+    float y = in[thread()];
+#pragma unroll 1
+    for (int i = 0; i < ((blockIdx.x * blockIdx.x * 2654435761u >> 8) % 10 == 0 ? 1000 : 1); i++) {
+        y = fmaf(y, 0.5f, 1);
+    }
+    out[thread()] = y;
+}
+
 // Each pixel of a 2-D grid reads the rows above and below it.
 __global__ void column(float *out, const float *in, int n) {
     const int y = blockIdx.y;

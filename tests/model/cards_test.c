@@ -62,6 +62,20 @@ START_TEST(a_printed_card_is_a_card_file) {
 }
 END_TEST
 
+START_TEST(cards_that_differ_never_share_a_name) {
+    const char *edited = test_write(
+        "edited.json", test_quoted("{'name': 't4', 'like': 't4', 'peak_bandwidth': 160e9}"));
+    ASSERT_EXITS(run_copy(test_format("emu:t4,emu:%s", edited)), 0);
+    ASSERT_CONTAINS(TEST_RESULTS()->devices[1].name, "t4-edited-");
+    ASSERT_EXITS(TEST_WARPMARK("compare", test_path("out.json"), test_path("out.json")), 0);
+    const wm_process_result run = run_copy(test_format(
+        "emu:%s,emu:%s", test_write("a.json", test_quoted("{'name': 'mine', 'like': 't4'}")),
+        test_write("b.json", test_quoted("{'name': 'mine', 'like': 'h100'}"))));
+    ASSERT_EXITS(run, 2);
+    ASSERT_CONTAINS(run.errors.data, "both are named \"mine\"");
+}
+END_TEST
+
 START_TEST(a_bad_card_file_is_named) {
     static const char *const files[][2] = {
         {"{'name': 'x', 'like': 'h10'}", "like"},
@@ -96,5 +110,5 @@ END_TEST
 
 TEST_SUITE(TEST(idle_sms_gain_nothing_and_a_tail_takes_a_wave),
            TEST(generations_differ_by_their_bandwidth), TEST(a_printed_card_is_a_card_file),
-           TEST_LOOP(a_bad_card_file_is_named, 5),
+           TEST(cards_that_differ_never_share_a_name), TEST_LOOP(a_bad_card_file_is_named, 5),
            TEST_LOOP(a_measured_run_stands_beside_the_estimate, 2));

@@ -52,6 +52,19 @@ START_TEST(a_sample_agrees_with_the_whole_launch) {
 }
 END_TEST
 
+START_TEST(uneven_blocks_get_a_sample_that_no_seed_sways) {
+    const char *launch = test_launch("patchy", "'n/128'");
+    const double whole = wm_row_estimated_seconds(
+        TEST_ESTIMATE("whole.json", launch, "'params': {'n': 524288}", .device = "emu:t4"));
+    for (int seed = 1; seed <= 3; seed++) {
+        const wm_row *row =
+            TEST_ESTIMATE("sampled.json", launch, "'params': {'n': 524288}, 'emu': {'n': 128}",
+                          .device = "emu:t4", .option = test_format("--seed=%d", seed));
+        ck_assert_double_eq_tol(wm_row_estimated_seconds(row) / whole, 1, 0.03);
+    }
+}
+END_TEST
+
 START_TEST(a_copy_larger_than_memory_here_takes_its_bytes_over_the_bandwidth) {
     const wm_row *row = TEST_ESTIMATE("out.json", test_launch("twice", "'n/2048'"),
                                       "'params': {'n': 1073741824}, 'emu': {'n': 2048}");
@@ -98,6 +111,9 @@ START_TEST(what_cannot_be_sampled_is_estimated_as_emulated_and_says_why) {
     ASSERT_CONTAINS(row->forecast->caveat, cases[_i].why);
     ASSERT_CONTAINS(TEST_WARPMARK("show", test_path("out.json")).output.data,
                     "The estimates are for the emulated size");
+    ASSERT_CONTAINS(
+        TEST_WARPMARK("compare", test_path("out.json"), test_path("out.json")).output.data,
+        "1 estimated at the emulated size only");
 }
 END_TEST
 
@@ -112,6 +128,7 @@ END_TEST
 TEST_SUITE(TEST_LOOP(the_strata_hold_each_block_once, 5),
            TEST_LOOP(a_sample_agrees_with_the_whole_launch, 4),
            TEST(a_copy_larger_than_memory_here_takes_its_bytes_over_the_bandwidth),
+           TEST(uneven_blocks_get_a_sample_that_no_seed_sways),
            TEST(inputs_that_steer_are_really_made),
            TEST_LOOP(what_cannot_be_sampled_is_estimated_as_emulated_and_says_why, 5),
            TEST(a_sample_that_runs_out_of_time_costs_no_status));

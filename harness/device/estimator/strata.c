@@ -41,3 +41,11 @@ uint64_t wm_pick_block(wm_random *random, uint64_t blocks, uint64_t index, uint6
     const uint64_t first = blocks / count * index + wm_min(index, blocks % count);
     return first + wm_random_below(random, blocks / count + (index < blocks % count));
 }
+
+/* Each run of blocks gives one value, so neighbouring runs stand in for its own variance. */
+void wm_spread_add(wm_spread *spread, double value, double weight, bool follows) {
+    const double step = follows ? value - spread->latest : 0;
+    spread->total += weight * value;
+    spread->variance += weight * (weight - 1) * step * step / 2;
+    spread->latest = value;
+}

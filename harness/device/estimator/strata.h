@@ -27,4 +27,14 @@ uint64_t wm_box_block(wm_dim3 grid, wm_block_box box, uint64_t index);
 /* One from the `index`th of `count` equal runs of so many blocks. */
 uint64_t wm_pick_block(wm_random *random, uint64_t blocks, uint64_t index, uint64_t count);
 
+/* A launch's total of some figure, as a sample gives it. Starts as {0}. */
+typedef struct {
+    double total;
+    double variance; /* of that total */
+    double latest;
+} wm_spread;
+
+/* Of a block that stands for `weight`, and that `follows` another of its stratum or not. */
+void wm_spread_add(wm_spread *spread, double value, double weight, bool follows);
+
 #endif
