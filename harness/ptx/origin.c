@@ -1,7 +1,9 @@
 /* Line information: which line of the user's source an instruction came from. */
 #include "base/file.h"
+#include "base/sizes.h"
 #include "ptx/parser.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 enum {
@@ -43,35 +45,38 @@ wm_status wm_parser_file(wm_ptx_parser *parser) {
     return WM_OK;
 }
 
-/* Reads "FILE LINE COLUMN", and gives the map's entry for that place. */
-static wm_status read_place(wm_ptx_parser *parser, wm_ptx_origin *origin, uint64_t **latest) {
-    uint32_t *place = NULL;
-    WM_NEW(parser->arena, place, 3, parser->error);
-    for (size_t i = 0; i < 3; i++) {
-        WM_TRY(wm_parser_count(parser, &place[i]));
+/* FILE LINE COLUMN */
+typedef uint32_t place[3];
+
+static wm_status read_place(wm_ptx_parser *parser, place read) {
+    for (size_t i = 0; i < sizeof(place) / sizeof *read; i++) {
+        WM_TRY(wm_parser_count(parser, &read[i]));
     }
-    *origin = (wm_ptx_origin){.file = place[0], .line = place[1]};
-    WM_NEED(*latest = wm_map_insert(&parser->origin_at, parser->arena, (const char *)place,
-                                    3 * sizeof *place),
-            parser->error);
     return WM_OK;
 }
 
 wm_status wm_parser_loc(wm_ptx_parser *parser) {
     const uint32_t line = parser->previous.line;
-    wm_ptx_origin origin;
-    uint64_t *latest = NULL;
-    WM_TRY(read_place(parser, &origin, &latest));
-    *latest = parser->origin_count + 1;
+    uint32_t *own = wm_arena_take(parser->arena, 1, sizeof(place));
+    WM_NEED(own, parser->error);
+    WM_TRY(read_place(parser, own));
+    wm_ptx_origin origin = {.file = own[0], .line = own[1]};
     while (parser->token.kind != WM_TOKEN_END && parser->token.line == line) {
         if (wm_parser_accept(parser, "inlined_at")) {
-            wm_ptx_origin caller;
-            WM_TRY(read_place(parser, &caller, &latest));
-            origin.caller = *latest <= parser->origin_count ? (uint32_t)*latest : 0;
+            place outer;
+            WM_TRY(read_place(parser, outer));
+            const uint64_t *caller =
+                wm_map_find(&parser->origin_at, (const char *)outer, sizeof outer);
+            origin.caller = caller == NULL ? 0 : (uint32_t)*caller;
         } else {
             wm_parser_take(parser);
         }
     }
+    /* Only now, because a recursive template is inlined at its own place. */
+    uint64_t *latest =
+        wm_map_insert(&parser->origin_at, parser->arena, (const char *)own, sizeof(place));
+    WM_NEED(latest, parser->error);
+    *latest = parser->origin_count + 1;
     /* Line 0 marks code that the compiler made up; it stays with the line before. */
     WM_PUSH(parser->arena, parser->origins, parser->origin_count, parser->error, origin);
     parser->origin = origin.line == 0 ? parser->origin : parser->origin_count;
@@ -87,9 +92,16 @@ static const char *path_of(const wm_ptx_parser *parser, uint32_t number) {
     return NULL;
 }
 
-/* nvcc reaches its own headers through its bin folder. */
+/* nvcc reaches its own headers through its bin folder, but gcc may give their real paths. */
 static bool is_library(const char *path) {
-    return strstr(path, "/bin/..") != NULL || strncmp(path, "/usr/include/", 13) == 0;
+    static const char *const places[] = {"*/bin/../*", "/usr/include/*",
+                                         "/usr/local/cuda*/include/*",
+                                         "*/targets/*-linux/include/*", "*/include/cccl/*"};
+    bool found = false;
+    for (size_t i = 0; i < WM_COUNT(places) && !found; i++) {
+        found = fnmatch(places[i], path, 0) == 0;
+    }
+    return found;
 }
 
 /* A library's line stands for the user's line that called it. A caller comes before its callees. */

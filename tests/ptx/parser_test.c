@@ -79,6 +79,22 @@ START_TEST(the_code_hash_sees_code_and_not_names) {
 }
 END_TEST
 
+static const char *const libraries[] = {"/opt/x/bin/../include/a.h",
+                                        "/usr/local/cuda-13.0/include/a.h",
+                                        "/env/targets/x86_64-linux/include/a.h"};
+
+START_TEST(a_recursive_library_counts_at_the_users_line) {
+    const wm_ptx_module *module = parse(test_format(
+        HEADING ".entry k() {\n.loc 1 13 5\n.loc 2 534 5, function_name F, inlined_at 1 13 5\n"
+                ".loc 2 534 5, function_name F, inlined_at 2 534 5\nret; }\n"
+                ".file 1 \"/src/cuda/include/k.cu\"\n.file 2 \"%s\"\n",
+        libraries[_i]));
+    const wm_ptx_location *location = &module->functions[0].instructions[0].location;
+    ck_assert_str_eq(location->path, "/src/cuda/include/k.cu");
+    ck_assert_uint_eq(location->line, 13);
+}
+END_TEST
+
 START_TEST(a_symbol_gives_its_name_and_parameters) {
     wm_error error;
     wm_symbol symbol;
@@ -149,6 +165,7 @@ TEST_SUITE(TEST_LOOP(bad_text_is_refused_with_its_line, WM_COUNT(bad)),
            TEST(a_label_belongs_to_its_scope),
            TEST(a_loops_blocks_are_adjacent_wherever_they_stand),
            TEST(the_code_hash_sees_code_and_not_names),
+           TEST_LOOP(a_recursive_library_counts_at_the_users_line, WM_COUNT(libraries)),
            TEST(a_symbol_gives_its_name_and_parameters),
            TEST_LOOP(damaged_ptx_ends_in_a_result_or_a_message, 6),
            TEST(each_failed_allocation_is_reported));
