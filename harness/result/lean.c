@@ -9,39 +9,35 @@ typedef struct {
     bool out_of_memory;
 } copier;
 
-static void *copy_of(copier *state, const void *items, size_t count, size_t size) {
-    void *copy =
-        items == NULL || count == 0 ? NULL : wm_arena_take(state->pool->arena, count, size);
-    state->out_of_memory |= copy == NULL && items != NULL && count > 0;
-    return copy == NULL ? NULL : memcpy(copy, items, count * size);
+static void *copy_of(copier *state, const void *items, size_t bytes) {
+    void *copy = wm_arena_take(state->pool->arena, 1, bytes);
+    state->out_of_memory |= copy == NULL;
+    return copy == NULL ? NULL : memcpy(copy, items, bytes);
 }
 
-#define COPY_OF(state, items, count) copy_of(state, items, count, sizeof *(items))
-
-/* Makes `items` a copy, and runs the statement that follows for each of its indices. */
-#define OWN_EACH(state, items, count, i)                                                           \
-    (items) = COPY_OF(state, items, count);                                                        \
-    for (size_t i = 0; (items) != NULL && i < (count); i++)
-
-/* Equal contents are kept once. */
-static const void *shared(copier *state, wm_map *map, uint64_t key, const void *data, size_t size) {
-    uint64_t *place = wm_map_insert_number(map, state->pool->arena, key);
-    const void *kept = NULL;
+/* Equal contents are kept once. Most of an emulated row is the same in every run. */
+static void *shared(copier *state, const void *items, size_t bytes) {
+    if (items == NULL || bytes == 0) {
+        return NULL;
+    }
+    uint64_t *place = wm_map_insert_number(&state->pool->kept, state->pool->arena,
+                                           wm_hash_bytes(bytes, items, bytes));
+    void *kept = NULL;
     state->out_of_memory |= place == NULL;
     if (place != NULL) {
         memcpy(&kept, place, sizeof kept);
-        kept = kept != NULL ? kept : copy_of(state, data, 1, size);
+        kept = kept != NULL ? kept : copy_of(state, items, bytes);
         memcpy(place, &kept, sizeof kept);
     }
     return kept;
 }
 
+/* Makes `items` the pool's. What they point at must be the pool's already. */
+#define OWN(state, items, count) ((items) = shared(state, items, (count) * sizeof *(items)))
+
 static void own_texts(copier *state, const char **const *texts, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        const char *text = *texts[i];
-        *texts[i] = text == NULL ? NULL
-                                 : shared(state, &state->pool->texts, wm_hash_text(0, text), text,
-                                          strlen(text) + 1);
+        OWN(state, *texts[i], *texts[i] == NULL ? 0 : strlen(*texts[i]) + 1);
     }
 }
 
@@ -56,15 +52,15 @@ static void own_params(copier *state, wm_params *params) {
 }
 
 static const wm_forecast *forecast_copy(copier *state, const wm_forecast *forecast) {
-    wm_forecast *copy = COPY_OF(state, forecast, 1);
-    if (copy != NULL) {
-        wm_params params = *copy->params;
-        own_params(state, &params);
-        copy->params = shared(state, &state->pool->params, wm_params_hash(copy->params), &params,
-                              sizeof params);
-        OWN_TEXTS(state, &copy->caveat);
+    if (forecast == NULL) {
+        return NULL;
     }
-    return copy;
+    wm_forecast copy = *forecast;
+    wm_params params = *forecast->params;
+    own_params(state, &params);
+    copy.params = shared(state, &params, sizeof params);
+    OWN_TEXTS(state, &copy.caveat);
+    return shared(state, &copy, sizeof copy);
 }
 
 static void own_time(copier *state, uint64_t key, wm_time *time) {
@@ -79,11 +75,12 @@ static void own_time(copier *state, uint64_t key, wm_time *time) {
         time->round_count = 1;
     }
     OWN_TEXTS(state, &time->mode, &time->stopped);
-    OWN_EACH (state, time->rounds, time->round_count, i) {
+    for (size_t i = 0; i < time->round_count; i++) {
         wm_round *round = &time->rounds[i];
-        round->samples = COPY_OF(state, round->samples, round->count);
+        OWN(state, round->samples, round->count);
         OWN_TEXTS(state, &round->throttle);
     }
+    OWN(state, time->rounds, time->round_count);
 }
 
 _Static_assert(sizeof(wm_row) == 1440,
@@ -97,37 +94,45 @@ static void own_row(copier *state, uint64_t key, wm_row *row) {
               &row->unestimated);
     own_params(state, &row->params);
     own_time(state, key, &row->time);
-    row->counts = COPY_OF(state, row->counts, 1);
-    row->machine_counts = COPY_OF(state, row->machine_counts, 1);
+    OWN(state, row->counts, 1);
+    OWN(state, row->machine_counts, 1);
     row->forecast = forecast_copy(state, row->forecast);
-    OWN_EACH (state, row->inputs, row->input_count, i) {
+    for (size_t i = 0; i < row->input_count; i++) {
         OWN_TEXTS(state, &row->inputs[i].name, &row->inputs[i].hash);
     }
-    OWN_EACH (state, row->flags, row->flag_count, i) {
+    OWN(state, row->inputs, row->input_count);
+    for (size_t i = 0; i < row->flag_count; i++) {
         OWN_TEXTS(state, &row->flags[i]);
     }
-    OWN_EACH (state, row->checks, row->check_count, i) {
+    OWN(state, row->flags, row->flag_count);
+    for (size_t i = 0; i < row->check_count; i++) {
         OWN_TEXTS(state, &row->checks[i]);
     }
-    OWN_EACH (state, row->warnings, row->warning_count, i) {
+    OWN(state, row->checks, row->check_count);
+    for (size_t i = 0; i < row->warning_count; i++) {
         OWN_TEXTS(state, &row->warnings[i]);
     }
-    OWN_EACH (state, row->outputs, row->output_count, i) {
+    OWN(state, row->warnings, row->warning_count);
+    for (size_t i = 0; i < row->output_count; i++) {
         wm_digest *digest = &row->outputs[i];
         OWN_TEXTS(state, &digest->output.name, &digest->hash, &digest->sketch, &digest->kernel);
     }
-    OWN_EACH (state, row->metrics, row->metric_count, i) {
+    OWN(state, row->outputs, row->output_count);
+    for (size_t i = 0; i < row->metric_count; i++) {
         OWN_TEXTS(state, &row->metrics[i].name);
     }
-    OWN_EACH (state, row->parts, row->part_count, i) {
+    OWN(state, row->metrics, row->metric_count);
+    for (size_t i = 0; i < row->part_count; i++) {
         wm_part *part = &row->parts[i];
         OWN_TEXTS(state, &part->name);
-        OWN_EACH (state, part->launches, 1, only) {
-            OWN_TEXTS(state, &part->launches[only].code_hash, &part->launches[only].shapes_hash);
+        if (part->launches != NULL) {
+            OWN_TEXTS(state, &part->launches->code_hash, &part->launches->shapes_hash);
         }
-        part->counts = COPY_OF(state, part->counts, 1);
+        OWN(state, part->launches, 1);
+        OWN(state, part->counts, 1);
         part->forecast = forecast_copy(state, part->forecast);
     }
+    OWN(state, row->parts, row->part_count);
     row->series_count = row->layout_count = row->line_count = 0;
 }
 
@@ -144,14 +149,16 @@ wm_status wm_results_load_lean(const char *path, wm_lean_pool *pool, wm_results 
     OWN_TEXTS(&state, &results->path, &results->started, &results->mode, &results->compiler,
               &results->source_compiler, &results->commit, &subject->commit, &subject->branch,
               &subject->committed, &subject->title, &subject->folder);
-    OWN_EACH (&state, results->devices, results->device_count, i) {
+    for (size_t i = 0; i < results->device_count; i++) {
         wm_result_device *device = &results->devices[i];
         OWN_TEXTS(&state, &device->id, &device->kind, &device->name, &device->mig_profile,
                   &device->driver, &device->compute_capability);
     }
-    OWN_EACH (&state, results->rows, results->row_count, i) {
+    OWN(&state, results->devices, results->device_count);
+    for (size_t i = 0; i < results->row_count; i++) {
         own_row(&state, wm_row_key(&whole, &whole.rows[i]), &results->rows[i]);
     }
+    results->rows = copy_of(&state, results->rows, results->row_count * sizeof *results->rows);
     wm_results_free(&whole);
     return state.out_of_memory ? WM_NO_MEMORY(error) : status;
 }

@@ -8,8 +8,7 @@
 /* What the files of one side share. Starts as {.arena = ...}, which must outlive them. */
 typedef struct {
     wm_arena *arena;
-    wm_map texts;
-    wm_map params;
+    wm_map kept;  /* by content */
     wm_map timed; /* the keys of rows whose samples are kept */
 } wm_lean_pool;
 
