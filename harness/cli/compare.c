@@ -129,6 +129,7 @@ wm_status wm_cli_compare(wm_invocation *call, const wm_compare_request *request,
 static wm_status run(wm_invocation *call, wm_error *error) {
     wm_compare_request request;
     WM_TRY(wm_cli_read_compare_options(call, &request, error));
+    request.options.filter = wm_option_text(call, "filter");
     return wm_cli_compare(call, &request, call->operands[0], call->operands[1], error);
 }
 
@@ -138,6 +139,9 @@ const wm_command wm_compare_command = {
     .least_operands = 2,
     .most_operands = 2,
     .summary = "give each row a verdict; each side is a result file or a folder of them",
-    .options = (const wm_option[]){WM_COMPARE_OPTIONS, {0}},
+    .options =
+        (const wm_option[]){WM_COMPARE_OPTIONS,
+                            {"filter", "GLOB", "only the workloads whose suite/workload matches"},
+                            {0}},
     .run = run,
 };

@@ -4,6 +4,7 @@
 #include "compare/judge.h"
 #include "result/keys.h"
 
+#include <fnmatch.h>
 #include <math.h>
 
 const char *const wm_verdict_names[WM_VERDICT_COUNT] = {
@@ -28,8 +29,12 @@ static wm_status add_in_order(wm_arena *arena, wm_observations *side, wm_observa
 
 static wm_status match(wm_arena *arena, wm_map *places, wm_side side, bool is_base,
                        wm_comparison *comparison, wm_error *error) {
+    const char *filter = comparison->options.filter;
     for (const wm_results *results = side.files; results < side.files + side.count; results++) {
         for (const wm_row *row = results->rows; row < results->rows + results->row_count; row++) {
+            if (filter != NULL && fnmatch(filter, row->workload, 0) != 0) {
+                continue;
+            }
             const wm_observation seen = {row, results, wm_results_device(results, row)};
             uint64_t *place = wm_map_insert_number(places, arena, wm_row_key(results, row));
             WM_NEED(place, error);

@@ -83,6 +83,7 @@ typedef struct {
 typedef struct {
     wm_thresholds thresholds;
     wm_basis basis;
+    const char *filter; /* a glob on the workloads to compare, or NULL */
     bool strict;
     bool allow_missing;
     const char *outputs_folder; /* that holds both sides' outputs, named by their hash; or NULL */

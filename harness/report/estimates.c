@@ -11,7 +11,8 @@ wm_estimate wm_forecast_range(const wm_forecast *forecast) {
 wm_text wm_text_bound(const wm_forecast *forecast) {
     wm_text text = {""};
     if (forecast != NULL) {
-        const double share = wm_forecast_share(forecast);
+        const double share =
+            forecast->bound < WM_BOUND_LATENCY ? wm_forecast_share(forecast) : (double)NAN;
         snprintf(text.text, sizeof text.text, "%s%s%.20s", wm_bound_names[forecast->bound],
                  isnan(share) ? "" : " ", isnan(share) ? "" : wm_text_percent(share).text);
     }

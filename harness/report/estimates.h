@@ -8,7 +8,7 @@
 
 /* Its range as an interval; NaN without one. */
 wm_estimate wm_forecast_range(const wm_forecast *forecast);
-/* "dram 92%": the share of the estimate that the bound alone would take. */
+/* "dram 92%", as a share of that unit's limit; a wait or a launch has no limit, and no share. */
 wm_text wm_text_bound(const wm_forecast *forecast);
 
 void wm_add_estimate_headings(wm_table *table);

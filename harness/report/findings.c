@@ -93,21 +93,35 @@ static wm_status print_case(FILE *stream, wm_arena *arena, const wm_headline *he
     return WM_OK;
 }
 
+/* Its workload, and its parameters where that has other cases. */
+static void add_case_name(const wm_technique *technique, const wm_headline *headline,
+                          wm_error *text) {
+    size_t alike = 0;
+    for (size_t i = 0; i < technique->count; i++) {
+        alike += strcmp(technique->items[i].best->workload, headline->best->workload) == 0;
+    }
+    wm_error_append(text,
+                    "%s: ", alike > 1 ? wm_headline_case(headline).text : headline->best->workload);
+}
+
 static void print_technique(FILE *stream, const wm_technique *technique) {
     const wm_headline *most = technique->items;
     wm_error text = {""};
     wm_error lead;
     if (technique->gain_count > 1) {
-        wm_error_set(&text, "%s %s over the controls, as a geometric mean of %zu cases. Most in ",
-                     most->evidence == WM_COUNTED ? "fewer instructions by" : "a gain of",
-                     wm_text_gain(most->evidence, technique->gain).text, technique->gain_count);
+        const bool counted = most->evidence == WM_COUNTED;
+        wm_error_set(
+            &text, "%s %s the controls, as a geometric mean of %zu cases. Best in ",
+            wm_text_gain(most->evidence, counted ? 1 / technique->gain : technique->gain).text,
+            counted ? "the instructions of" : "as fast as", technique->gain_count);
     }
-    wm_error_append(&text, "%s: ", most->best->workload);
+    add_case_name(technique, most, &text);
     add_gain(most, &text);
     add_limit(most, &text);
     if (technique->gain_count > 1) {
         const wm_headline *least = &technique->items[technique->gain_count - 1];
-        wm_error_append(&text, ". Least in %s: ", least->best->workload);
+        wm_error_append(&text, ". Worst in ");
+        add_case_name(technique, least, &text);
         add_gain(least, &text);
     }
     wm_error_append(&text, ".");
@@ -148,6 +162,39 @@ static void print_doubts(FILE *stream, const wm_doubts *doubts, bool grave) {
     }
 }
 
+static bool is_same_event(const wm_change *a, const wm_change *b) {
+    return a->position == b->position && a->drift == b->drift && (a->ratio > 1) == (b->ratio > 1);
+}
+
+/* One commit often moves many rows, and is then one finding. */
+static void print_changes(FILE *stream, const wm_trend_change *changes, size_t count) {
+    const wm_change *shown[MOST_OF_A_KIND];
+    size_t shown_count = 0;
+    for (size_t i = 0; i < count && shown_count < MOST_OF_A_KIND; i++) {
+        const wm_change *change = changes[i].change;
+        bool told = false;
+        for (size_t j = 0; j < shown_count; j++) {
+            told |= is_same_event(shown[j], change);
+        }
+        if (told) {
+            continue;
+        }
+        size_t others = 0;
+        for (size_t j = i + 1; j < count; j++) {
+            others += is_same_event(changes[j].change, change);
+        }
+        wm_error text;
+        wm_change_text(changes[i], &text);
+        if (others > 0) {
+            wm_error_append(&text, ". %s %s there too", wm_text_amount(others, "more row").text,
+                            change->ratio > 1 ? "rose" : "fell");
+        }
+        wm_error_append(&text, ".");
+        print_item(stream, change->ratio > 1 ? "bad" : "", "History:", text.text);
+        shown[shown_count++] = change;
+    }
+}
+
 wm_status wm_section_findings(FILE *stream, const wm_report *report, wm_error *error) {
     wm_doubts doubts;
     wm_trend_change *changes = NULL;
@@ -158,10 +205,7 @@ wm_status wm_section_findings(FILE *stream, const wm_report *report, wm_error *e
     WM_TRY(wm_history_rank(report->arena, report->history, &changes, &count, error));
     fputs("<ul class=\"findings\">\n", stream);
     print_doubts(stream, &doubts, true);
-    for (size_t i = 0; i < wm_min(count, MOST_OF_A_KIND); i++) {
-        print_item(stream, changes[i].change->ratio > 1 ? "bad" : "",
-                   "History:", wm_change_text(changes[i], &text));
-    }
+    print_changes(stream, changes, count);
     WM_TRY(print_gains(stream, report, error));
     for (size_t i = 0; i < report->lineups.count; i++) {
         turns += wm_lineup_turns(&report->lineups.items[i]);
@@ -169,7 +213,8 @@ wm_status wm_section_findings(FILE *stream, const wm_report *report, wm_error *e
     if (report->lineups.count > 0) {
         wm_error_set(&text, "the best variant depends on the card in %zu of %s.", turns,
                      wm_text_amount(report->lineups.count, "case").text);
-        print_item(stream, "", "Generations:", text.text);
+        print_item(stream, "", "Generations:",
+                   turns == 0 ? "each case has the same best variant on every card." : text.text);
     }
     print_doubts(stream, &doubts, false);
     fputs("</ul>\n", stream);

@@ -11,7 +11,7 @@ static const struct {
     {WM_EXPLAIN_ESTIMATES, "range", "where a card's time should lie"},
     {WM_EXPLAIN_ESTIMATES, "checked on", WM_CHECKED_ARCHITECTURES},
     {WM_EXPLAIN_ESTIMATES, "bound",
-     "the busiest resource, and the share of the estimate that it is busy"},
+     "the busiest unit and the share of its limit; or latency, if warps mostly wait; or launch"},
     {WM_EXPLAIN_ESTIMATES, "too close", "the model cannot tell it from the best"},
     {WM_EXPLAIN_COUNTS, "instructions", "of PTX, each issued by a warp of 32 threads"},
     {WM_EXPLAIN_COUNTS, "sectors",

@@ -1,5 +1,6 @@
 #include "report/reasons.h"
 
+#include "base/hash.h"
 #include "report/advice.h"
 #include "report/lines.h"
 #include "result/keys.h"
@@ -69,20 +70,41 @@ static void print_item(FILE *stream, wm_style style, const char *lead, const cha
     }
 }
 
-void wm_print_reasons(FILE *stream, wm_style style, const wm_finding *finding) {
+/* Without memory to note it, a line is only explained again. */
+static bool was_told(wm_told *told, const wm_source_place *place) {
+    uint64_t *times =
+        wm_map_insert_number(&told->places, &told->arena, wm_hash_text(place->line, place->file));
+    return times != NULL && (*times)++ > 0;
+}
+
+void wm_print_reasons(FILE *stream, wm_style style, const wm_finding *finding, bool name_card,
+                      wm_told *told) {
     const wm_row *row = finding->subject.row;
     const wm_cure *cure = cure_of(finding);
     const bool blamed = finding->blame != NULL && finding->blame->line_count > 0;
     wm_error text;
+    wm_error name;
+    wm_error_set(&name, "%s, %s%s%s", wm_case_name(row).text, row->variant,
+                 name_card ? ", on " : "", name_card ? finding->subject.device->name : "");
     fputs(style == WM_STYLE_PLAIN ? "" : "- ", stream);
     if (finding->verdict != WM_REGRESSED) {
-        wm_print_note(stream, style, "%s, %s: %s", wm_case_name(row).text, row->variant,
+        wm_print_note(stream, style, "%s: %s", name.text,
                       finding->why[0] == '\0' || finding->remarkable
                           ? wm_reasons_text(finding, &text)
                           : finding->why);
         return;
     }
-    wm_print_note(stream, style, "%s, %s:", wm_case_name(row).text, row->variant);
+    bool news = !blamed;
+    for (size_t i = 0; blamed && i < finding->blame->line_count; i++) {
+        news |= !was_told(told, &finding->blame->lines[i].place);
+    }
+    if (!news) {
+        const wm_blamed_line *first = finding->blame->lines;
+        wm_print_note(stream, style, "%s: %s:%u again, %s", name.text, first->place.file,
+                      first->place.line, change_of(first, &text));
+        return;
+    }
+    wm_print_note(stream, style, "%s:", name.text);
     if (finding->blame != NULL) {
         print_blame(stream, style, finding->blame);
     }
@@ -168,8 +190,8 @@ void wm_print_annotation(FILE *stream, const char *level, const char *title, con
     annotate(stream, level, NULL, 0, title, message);
 }
 
-void wm_print_annotations(FILE *stream, const wm_comparison *comparison,
-                          const wm_finding *finding) {
+void wm_print_annotations(FILE *stream, const wm_comparison *comparison, const wm_finding *finding,
+                          wm_told *told) {
     const wm_row *row = finding->subject.row;
     const wm_blame *blame = finding->blame;
     const wm_cure *cure = cure_of(finding);
@@ -183,6 +205,9 @@ void wm_print_annotations(FILE *stream, const wm_comparison *comparison,
                                                : wm_verdict_names[finding->verdict]);
     for (size_t i = 0; i < count; i++) {
         const wm_source_place *place = &blame->lines[i].place;
+        if (was_told(told, place)) {
+            continue;
+        }
         wm_error_set(&message, "%s\n%s", change_of(&blame->lines[i], &text), finding->why);
         if (cure != NULL && i == 0) {
             wm_error_append(&message, "\nTry: %s", wm_cure_text(cure, &text));

@@ -2,10 +2,19 @@
 #ifndef WM_REPORT_REASONS_H
 #define WM_REPORT_REASONS_H
 
+#include "base/map.h"
 #include "compare/compare.h"
 #include "report/table.h"
 
-void wm_print_reasons(FILE *stream, wm_style style, const wm_finding *finding);
+/* The source lines that have been named, so that each is explained once however many rows it slows.
+ * It starts as {0}; free its arena. */
+typedef struct {
+    wm_arena arena;
+    wm_map places;
+} wm_told;
+
+void wm_print_reasons(FILE *stream, wm_style style, const wm_finding *finding, bool name_card,
+                      wm_told *told);
 
 /* All the figures' changes on one line. */
 const char *wm_reasons_text(const wm_finding *finding, wm_error *text);
@@ -14,7 +23,8 @@ const char *wm_reasons_text(const wm_finding *finding, wm_error *text);
 void wm_reasons_put(json_t **object, const wm_finding *finding);
 
 /* GitHub's workflow commands: one for each line that is to blame, or else one for the row. */
-void wm_print_annotations(FILE *stream, const wm_comparison *comparison, const wm_finding *finding);
+void wm_print_annotations(FILE *stream, const wm_comparison *comparison, const wm_finding *finding,
+                          wm_told *told);
 void wm_print_annotation(FILE *stream, const char *level, const char *title, const char *message);
 
 #endif

@@ -12,7 +12,9 @@ enum {
     LEFT = 44,
     LEAST_POWER = -2, /* of ten, on both axes */
     MOST_POWER = 2,   /* across */
-    LABELLED = 4,
+    LABELLED = 4,     /* cases, at most */
+    LABEL_WIDTH = 60,
+    LABEL_HEIGHT = 12,
     MOST_POINTS = 400
 };
 
@@ -75,8 +77,30 @@ static void draw_frame(FILE *stream) {
     wm_svg_text(stream, across(INFINITY), HEIGHT + 28, "end", "by arithmetic");
 }
 
+/* Where labels stand, so that no other is written over them. */
+typedef struct {
+    struct {
+        double x;
+        double y;
+    } items[2 * LABELLED];
+    size_t count;
+} labels;
+
+static double free_height(labels *taken, double x, double y) {
+    const double step = y > HEIGHT / 2.0 ? -LABEL_HEIGHT : LABEL_HEIGHT;
+    for (size_t i = 0; i < taken->count;) {
+        const bool over =
+            fabs(taken->items[i].x - x) < LABEL_WIDTH && fabs(taken->items[i].y - y) < LABEL_HEIGHT;
+        y += over ? step : 0;
+        i = over ? 0 : i + 1;
+    }
+    taken->items[taken->count].x = x;
+    return taken->items[taken->count++].y = y;
+}
+
+/* With `taken`, it is labelled. */
 static void draw_spot(FILE *stream, const wm_row *row, spot at, size_t colour, bool filled,
-                      bool labelled) {
+                      labels *taken) {
     const double x = across(at.balance);
     fprintf(stream, "<circle class=\"%s%zu\" cx=\"%.1f\" cy=\"%.1f\" r=\"%d\"><title>",
             filled ? "c" : "hollow s", colour, x, up(at.share), filled ? 4 : 3);
@@ -84,23 +108,23 @@ static void draw_spot(FILE *stream, const wm_row *row, spot at, size_t colour, b
     fputs(", ", stream);
     wm_write_markup(stream, row->variant);
     fputs("</title></circle>", stream);
-    if (labelled) {
+    if (taken != NULL) {
         const bool right = x < WM_SVG_WIDTH * 0.6;
-        wm_svg_text(stream, x + (right ? 8 : -8), up(at.share), right ? "start" : "end",
-                    row->variant);
+        wm_svg_text(stream, x + (right ? 8 : -8), free_height(taken, x, up(at.share)),
+                    right ? "start" : "end", row->variant);
     }
 }
 
-static void draw_case(FILE *stream, const wm_headline *headline, size_t colour, bool labelled) {
+static void draw_case(FILE *stream, const wm_headline *headline, size_t colour, labels *taken) {
     const spot best = spot_of(headline->ladder->device, headline->best);
     const spot control = spot_of(headline->ladder->device, headline->control);
     if (is_known(best) && is_known(control) && headline->control != headline->best) {
         fprintf(stream, "<path class=\"link s%zu\" d=\"M%.1f %.1fL%.1f %.1f\"/>", colour,
                 across(control.balance), up(control.share), across(best.balance), up(best.share));
-        draw_spot(stream, headline->control, control, colour, false, labelled);
+        draw_spot(stream, headline->control, control, colour, false, taken);
     }
     if (is_known(best)) {
-        draw_spot(stream, headline->best, best, colour, true, labelled);
+        draw_spot(stream, headline->best, best, colour, true, taken);
     }
 }
 
@@ -118,6 +142,7 @@ static void draw_card(FILE *stream, const wm_techniques *all, const wm_result_de
     const wm_technique *end = all->items + all->count;
     size_t cases = 0;
     size_t colour = 0;
+    labels taken = {0};
     wm_error caption;
     wm_error_set(&caption, "%s, %s", card->name,
                  wm_device_is_emulated(card)
@@ -131,7 +156,8 @@ static void draw_card(FILE *stream, const wm_techniques *all, const wm_result_de
     for (const wm_technique *next = all->items; next < end; next++) {
         const bool own = is_on(next, card);
         for (size_t i = 0; own && i < wm_min(next->count, MOST_POINTS); i++) {
-            draw_case(stream, &next->items[i], colour % WM_SVG_COLOURS, cases <= LABELLED);
+            draw_case(stream, &next->items[i], colour % WM_SVG_COLOURS,
+                      cases <= LABELLED ? &taken : NULL);
         }
         colour += own;
     }

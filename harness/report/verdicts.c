@@ -4,6 +4,7 @@
 #include "report/reasons.h"
 #include "report/text.h"
 #include "result/keys.h"
+#include "result/ladders.h"
 #include "result/write.h"
 
 #include <math.h>
@@ -164,16 +165,20 @@ static wm_status print_table(FILE *stream, wm_style style, const wm_comparison *
     return wm_table_print(&table, stream, style, error);
 }
 
-wm_status wm_print_verdicts(FILE *stream, wm_style style, const wm_comparison *comparison,
-                            wm_error *error) {
+static bool has_several_cards(const wm_comparison *comparison) {
+    bool several = false;
+    for (size_t i = 1; i < comparison->count && !several; i++) {
+        const wm_result_device *card = comparison->findings[i].subject.device;
+        several = !wm_device_is_host(card) &&
+                  wm_card_key(card) != wm_card_key(comparison->findings->subject.device);
+    }
+    return several;
+}
+
+static void print_why(FILE *stream, wm_style style, const wm_comparison *comparison) {
     const wm_finding *end = comparison->findings + comparison->count;
-    bool printed = false;
-    if (style != WM_STYLE_PLAIN) {
-        print_summary(stream, style, comparison);
-    }
-    for (wm_mean_kind kind = 0; kind < WM_MEAN_COUNT; kind++) {
-        WM_TRY(print_table(stream, style, comparison, kind, &printed, error));
-    }
+    const bool several_cards = has_several_cards(comparison);
+    wm_told told = {0};
     bool headed = false;
     for (wm_verdict verdict = 0; verdict < WM_VERDICT_COUNT; verdict++) {
         for (const wm_finding *finding = comparison->findings; finding < end; finding++) {
@@ -186,9 +191,22 @@ wm_status wm_print_verdicts(FILE *stream, wm_style style, const wm_comparison *c
                 wm_print_heading(stream, style, "Why");
                 headed = true;
             }
-            wm_print_reasons(stream, style, finding);
+            wm_print_reasons(stream, style, finding, several_cards, &told);
         }
     }
+    wm_arena_free(&told.arena);
+}
+
+wm_status wm_print_verdicts(FILE *stream, wm_style style, const wm_comparison *comparison,
+                            wm_error *error) {
+    bool printed = false;
+    if (style != WM_STYLE_PLAIN) {
+        print_summary(stream, style, comparison);
+    }
+    for (wm_mean_kind kind = 0; kind < WM_MEAN_COUNT; kind++) {
+        WM_TRY(print_table(stream, style, comparison, kind, &printed, error));
+    }
+    print_why(stream, style, comparison);
     if (style == WM_STYLE_PLAIN) {
         print_summary(stream, style, comparison);
     }
@@ -198,14 +216,16 @@ wm_status wm_print_verdicts(FILE *stream, wm_style style, const wm_comparison *c
 void wm_print_verdicts_github(FILE *stream, const wm_comparison *comparison) {
     wm_error text;
     wm_error overall;
+    wm_told told = {0};
     /* GitHub shows only the first few of each level. */
     for (wm_verdict verdict = 0; verdict < WM_VERDICT_COUNT; verdict++) {
         for (size_t i = 0; i < comparison->count; i++) {
             if (comparison->findings[i].verdict == verdict) {
-                wm_print_annotations(stream, comparison, &comparison->findings[i]);
+                wm_print_annotations(stream, comparison, &comparison->findings[i], &told);
             }
         }
     }
+    wm_arena_free(&told.arena);
     conclusion_of(comparison, &text);
     wm_error_append(&text, "\n%s",
                     comparison->conclusion == WM_NOT_COMPARABLE ? comparison->obstacle

@@ -114,6 +114,38 @@ START_TEST(the_gate_names_the_call_that_changed) {
 }
 END_TEST
 
+START_TEST(a_line_that_slows_many_rows_is_explained_once) {
+    static const char row[] =
+        "{'workload': '%s', 'params': {}, 'variant': 'v', 'device': '%s', 'status': 'ok', "
+        "'counts': "
+        "{'warp_instructions': %d}, 'lines': [{'file': 'k.cu', 'line': %d, 'text': 'x++;', "
+        "'warp_instructions': %d}]}";
+    const char *paths[2];
+    for (int side = 0; side < 2; side++) {
+        const int count = 100 << side;
+        paths[side] = test_write(
+            side == 0 ? "base.json" : "new.json",
+            test_quoted(test_format(
+                "{'format': 'warpmark-results', 'version': 1, 'devices': [{'id': 'd', 'kind': "
+                "'emu', 'name': 'old'}, {'id': 'e', 'kind': 'emu', 'name': 'new'}], 'results': "
+                "[%s, %s, %s]}",
+                test_format(row, "a", "d", count, 3, count),
+                test_format(row, "a", "e", count, 3, count),
+                test_format(row, "b", "d", count, 4, count))));
+    }
+    const char *text = TEST_WARPMARK("compare", paths[0], paths[1]).output.data;
+    ASSERT_CONTAINS(text, "a, v, on old:\n    k.cu:3  x++;");
+    ASSERT_CONTAINS(text, "a, v, on new: k.cu:3 again, 100 -> 200 instructions");
+    ASSERT_CONTAINS(text, "b, v, on old:\n    k.cu:4  x++;");
+    text = TEST_WARPMARK("compare", paths[0], paths[1], "--format", "github").output.data;
+    ASSERT_CONTAINS(text, "line=4,");
+    ck_assert_ptr_null(strstr(strstr(text, "line=3,") + 1, "line=3,"));
+    ASSERT_CONTAINS(TEST_WARPMARK("compare", paths[0], paths[1], "--filter", "b*").output.data,
+                    "(1 regressed)");
+    ASSERT_EXITS(TEST_WARPMARK("compare", paths[0], paths[1], "--filter", "c"), 4);
+}
+END_TEST
+
 START_TEST(the_mean_is_geometric) {
     static const char text[] =
         "{'format': 'warpmark-results', 'version': 1, 'devices': [{'id': 'd', 'kind': 'emu', "
@@ -132,13 +164,18 @@ END_TEST
 START_TEST(a_lean_row_holds_all_but_the_bulk) {
     wm_lean_pool pool = {.arena = test_arena()};
     wm_results lean;
+    wm_results again;
     wm_error error;
     const char *path = _i == 0 ? "tests/samples/results-1.json" : "results/baseline.json";
     const wm_results *whole = test_load_results(path);
     ASSERT_OK(wm_results_load_lean(path, &pool, &lean, &error));
     ck_assert_uint_eq(lean.row_count, whole->row_count);
+    ASSERT_OK(wm_results_load_lean(path, &pool, &again, &error));
     for (size_t i = 0; i < lean.row_count; i++) {
         wm_row row = whole->rows[i];
+        ck_assert(again.rows[i].counts == lean.rows[i].counts &&
+                  again.rows[i].forecast == lean.rows[i].forecast &&
+                  again.rows[i].outputs == lean.rows[i].outputs);
         row.line_count = row.series_count = row.layout_count = 0;
         ck_assert_str_eq(wm_json_line(test_arena(), wm_row_to_json(&lean.rows[i])),
                          wm_json_line(test_arena(), wm_row_to_json(&row)));
@@ -150,5 +187,6 @@ TEST_SUITE(TEST_LOOP(lines_that_moved_or_were_edited_keep_their_past, 2),
            TEST(equal_lines_of_files_of_one_name_stay_apart),
            TEST(an_edited_helper_is_named_before_its_caller),
            TEST(lines_are_ranked_by_cost_and_not_by_waste),
-           TEST(the_gate_names_the_call_that_changed), TEST(the_mean_is_geometric),
+           TEST(the_gate_names_the_call_that_changed),
+           TEST(a_line_that_slows_many_rows_is_explained_once), TEST(the_mean_is_geometric),
            TEST_LOOP(a_lean_row_holds_all_but_the_bulk, 2));

@@ -64,6 +64,21 @@ START_TEST(ancestry_outranks_dates_and_a_new_model_is_no_step) {
 }
 END_TEST
 
+#define TWO_ROWS(figures)                                                                          \
+    figures "}, {'workload': 'a/c', 'params': {}, 'variant': 'v', 'device': 'd', 'status': "       \
+            "'ok', " figures
+
+START_TEST(a_commit_that_moves_many_rows_is_one_finding) {
+    write_run("1", SUBJECT("a", "2025-01-01", ""), TWO_ROWS(ESTIMATE(1, 1)));
+    write_run("2", SUBJECT("b", "2025-01-02", ""), TWO_ROWS(ESTIMATE(2, 1)));
+    write_run("3", SUBJECT("c", "2025-01-03", ""), TWO_ROWS(ESTIMATE(1, 1)));
+    ASSERT_EXITS(TEST_WARPMARK("report", test_path("runs"), "--out", test_path("page.html")), 0);
+    ASSERT_CONTAINS(test_script("grep -F '<b>History:' page.html").output.data,
+                    "at b. 1 more row rose there too.</li>\n<li class=\"\"><b>History:</b> a/b "
+                    "lines=1, v, on card: estimate stepped 0.50x at c. 1 more row fell there too.");
+}
+END_TEST
+
 START_TEST(bad_input_is_named) {
     write_run("1", "null", ESTIMATE(1, 1));
     ASSERT_CONTAINS(TEST_WARPMARK("history", test_path("runs")).errors.data,
@@ -93,5 +108,6 @@ START_TEST(runs_and_both_sides_of_a_gate_record_the_users_commit) {
 END_TEST
 
 TEST_SUITE(TEST(dates_order_runs_whatever_their_names_and_zones),
-           TEST(ancestry_outranks_dates_and_a_new_model_is_no_step), TEST(bad_input_is_named),
+           TEST(ancestry_outranks_dates_and_a_new_model_is_no_step),
+           TEST(a_commit_that_moves_many_rows_is_one_finding), TEST(bad_input_is_named),
            TEST(runs_and_both_sides_of_a_gate_record_the_users_commit));
