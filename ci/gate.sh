@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Compares this tree with the committed baseline, or with a revision. `make gate` runs it.
-# Usage: gate.sh WARPMARK [COMPARE_OPTION...], with BASE, DEVICE, CONFIG and RUNS in the environment.
+# Usage: gate.sh WARPMARK [COMPARE_OPTION...], with BASE, DEVICE, CONFIG, FILTER and RUNS in the environment.
 set -euo pipefail
 warpmark=$(realpath "$1")
 shift
@@ -13,7 +13,7 @@ mkdir -p "$work/base" "$work/new"
 # A wrong kernel is left to the comparison.
 measure() {
     local status=0
-    "$1" run ${config:+"$config"} --device "$device" --out "$2" >/dev/null 2>"$work/log" || status=$?
+    "$1" run ${config:+"$config"} ${FILTER:+--filter "$FILTER"} --device "$device" --out "$2" >/dev/null 2>"$work/log" || status=$?
     if ((status != 0 && status != 3)); then
         tail -n 20 "$work/log" >&2
         exit "$status"
@@ -29,7 +29,7 @@ if [[ -z $base ]]; then
     compiler=$("$warpmark" --version | sed 's/.*nvcc \(.*\))/\1/')
     if [[ $device == emu:h100 && -z $config ]] && grep -qsF "\"nvcc\": \"$compiler\"" "$baseline"; then
         measure "$warpmark" "$work/new/1.json"
-        exec "$warpmark" compare "$baseline" "$work/new" "$@"
+        exec "$warpmark" compare "$baseline" "$work/new" ${FILTER:+--filter "$FILTER"} "$@"
     fi
     base=$(git log -1 --format=%H -- "$baseline" 2>/dev/null) || true
     [[ -n $base ]] || not_comparable "$baseline does not fit this compiler, device or config, and git knows no commit of it to rebuild"

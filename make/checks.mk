@@ -1,13 +1,16 @@
 # Checks that need more than the build does: `ci/setup.sh --all` installs what `acceptance` uses.
 
-ACCEPTANCE := $(filter-out common,$(basename $(notdir $(wildcard tests/acceptance/*.sh))))
+ACCEPTANCE := $(or $(ONLY),$(filter-out common,$(basename $(notdir $(wildcard tests/acceptance/*.sh)))))
 FUZZ_SECONDS ?= 60
 FUZZ_TARGETS ?= ptx rle csv expression config results
 
 .PHONY: planted-faults acceptance test-slurm speed fuzz
-acceptance: test-programs dist $(BUILD)/warpmark.1 ## test the archive, install, gate, CI jobs, tutorial, schemas and report
-	for name in $(or $(ONLY),$(ACCEPTANCE)); do \
-	    env -u MAKEFLAGS BUILD=$(BUILD) tests/acceptance/$$name.sh || exit; echo "  ok     $$name"; done
+acceptance: $(ACCEPTANCE:%=accept-%) ## test the archive, install, gate, CI jobs, tutorial, schemas and report
+
+# The scripts run side by side, and some copy the build, so all of it is done before any starts.
+accept-%: test-programs $(BUILD)/warpmark.1 $(if $(filter archive,$(ACCEPTANCE)),dist) \
+        $(if $(filter actions install,$(ACCEPTANCE)),vendor)
+	env -u MAKEFLAGS BUILD=$(BUILD) tests/acceptance/$*.sh && echo "  ok     $* ($$SECONDS s)"
 
 planted-faults: test-programs ## break the code in each listed way, and expect a test to fail
 	tests/planted/run.sh "$(ONLY)"

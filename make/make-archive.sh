@@ -6,6 +6,8 @@ root=$build/dist/$name
 rm -rf "$root"
 install -D -t "$root/bin" "$build/dist/warpmark"
 install -D -t "$root/lib/warpmark" "$build/dist/instructions" "$build/libwarpmark-cub.so" ci/false-alarms.sh
+# Estimates need it, and a machine with only the driver has none.
+[[ -z ${NVDISASM:-} ]] || install -T "$NVDISASM" "$root/lib/warpmark/nvdisasm"
 install -t "$root" ci/gpu-check
 cp -r README.md LICENSE docs configs "$root"
 

@@ -1,4 +1,4 @@
-# Running the benchmark and the gate. DEVICE and CONFIG pass through.
+# Running the benchmark and the gate. DEVICE, CONFIG and FILTER pass through.
 
 export NVCC
 
@@ -7,7 +7,8 @@ export NVCC
 bench: $(BUILD)/warpmark $(if $(shell command -v nvidia-smi),vendor) ## run the benchmark, and write its report
 	mkdir -p results/runs
 	stem=results/runs/$$(date -u +%Y%m%dT%H%M%SZ)-$$$$; \
-	    $(BUILD)/warpmark run $${CONFIG:+"$$CONFIG"} $${DEVICE:+--device "$$DEVICE"} --format summary --out $$stem.json; \
+	    $(BUILD)/warpmark run $${CONFIG:+"$$CONFIG"} $${DEVICE:+--device "$$DEVICE"} \
+	    $${FILTER:+--filter "$$FILTER"} --format summary --out $$stem.json; \
 	    status=$$?; [[ ! -f $$stem.json ]] || $(BUILD)/warpmark report $$stem.json --out $$stem.html; \
 	    exit $$((status | $$?))
 

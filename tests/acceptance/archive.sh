@@ -12,8 +12,13 @@ done
 
 # The runtime library for users' programs travels inside it.
 lu=$PWD/tests/program/lu.cu
-(cd "$work" && WARPMARK_CACHE=$work/cache "$root/bin/warpmark" run "$lu" --device emu:h100 &>log)
-contains "$work/log" '1 rows: 1 ok'
+(cd "$work" && NVDISASM='' WARPMARK_CACHE=$work/cache "$root/bin/warpmark" run "$lu" --device emu:h100 &>log)
+contains "$work/log" '1 row: 1 ok'
+
+# With no toolkit in sight, its own kernels still get estimates.
+(cd "$work" && env -i "$root/bin/warpmark" run --filter coalescing/copy --device emu:h100 --format summary &>log)
+contains "$work/log" 'Estimated for h100'
+[[ -x $root/lib/warpmark/nvdisasm ]] || fail "the archive has no nvdisasm"
 
 # These two run the program and print what the real tools would, with made-up counters.
 mkdir "$work/tools"

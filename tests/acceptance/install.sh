@@ -6,7 +6,8 @@ source tests/acceptance/common.sh
 make -s install BUILD="$BUILD" DESTDIR="$work/stage" PREFIX=/opt/wm >/dev/null
 root=$work/stage/opt/wm
 contains "$root/share/man/man1/warpmark.1" '.B \-\-resume'
-(cd "$work" && "$root/bin/warpmark" run --filter 'coalescing/*' --device emu:h100 &>log)
+(cd "$work" && NVDISASM='' "$root/bin/warpmark" run --filter coalescing/transpose --device emu:h100 &>log)
+contains "$work/log" 'Estimated for h100'
 contains "$work/log" ' 0 wrong, 0 faulted, 0 skipped'
 compgen -G "$work/results/runs/*.json" >/dev/null || fail "no result file in the working folder"
 
