@@ -118,24 +118,36 @@ static const char *const driver_calls[] = {"cuGetProcAddress", WM_DRIVER_FUNCTIO
 static bool is_harmless(const char *call) {
     return strstr(
                "cuGetErrorName cuGetErrorString cuDevicePrimaryCtxRelease cuMemFree cuMemFreeHost "
+               "cuArrayDestroy cuTexObjectDestroy "
                "cuModuleUnload cuStreamDestroy cuEventDestroy cuProfilerStart cuProfilerStop ",
                test_format("%s ", call)) != NULL;
+}
+
+static const char *workload_that_makes(const char *call) {
+    if (strcmp(call, "cuLaunchCooperativeKernel") == 0) {
+        test_write("k.ptx",
+                   ".version 8.0\n.target sm_75\n.address_size 64\n.visible .entry k() {}");
+        return "'mine/grid', 'source': 'k.ptx', 'buffers': {'a': {'type': 'u8', 'count': 1}}, "
+               "'variants': [{'name': 'k', 'kernel': 'k', 'grid': 1, 'block': 1, "
+               "'cooperative': true}]";
+    }
+    if (strstr("cuArrayCreate cuArrayDestroy cuMemcpy2DAsync cuTexObjectCreate cuTexObjectDestroy "
+               "cuCtxSetLimit ",
+               test_format("%s ", call)) != NULL) {
+        return test_format("'app', 'program': {'sources': ['%s/tests/program/%s.cu']}",
+                           getenv("PWD"),
+                           strcmp(call, "cuCtxSetLimit") == 0 ? "manners" : "textures");
+    }
+    return "'staging/stream', 'params': {'size': 16, 'stages': 4}, 'variants': ['tensor']";
 }
 
 START_TEST(each_driver_call_may_fail) {
     const char *call = driver_calls[_i];
     test_use_standin(test_format("fail=%s", call));
-    test_write("k.ptx", ".version 8.0\n.target sm_75\n.address_size 64\n.visible .entry k() {}");
-    const char *first =
-        strcmp(call, "cuLaunchCooperativeKernel") == 0
-            ? "'mine/grid', 'source': 'k.ptx', 'buffers': {'a': {'type': 'u8', 'count': 1}}, "
-              "'variants': [{'name': 'k', 'kernel': 'k', 'grid': 1, 'block': 1, "
-              "'cooperative': true}]"
-            : "'staging/stream', 'params': {'size': 16, 'stages': 4}, 'variants': ['tensor']";
     const char *config =
         small_config("cold", test_format("{'workload': %s}, {'workload': 'patterns/blur', "
                                          "'params': {'size': 8}, 'variants': ['fused']}",
-                                         first));
+                                         workload_that_makes(call)));
     const wm_process_result run = TEST_RUN_CONFIG(config, "--device", "cuda:1,emu:h100");
     ASSERT_EXITS(run, is_harmless(call) ? 0 : 5);
     if (!is_harmless(call)) {
