@@ -66,6 +66,23 @@ START_TEST(a_tolerated_check_warns_once_and_goes_on) {
 }
 END_TEST
 
+START_TEST(a_tolerated_stray_read_gives_zero_unless_it_is_far_out) {
+    const wm_emu_options options = {.tolerated = 1U << WM_EMU_CHECK_STRAY_READ};
+    const test_outcome near =
+        TEST_LAUNCH("tests/faults", "reads_past_end", TEST_SHAPE(1, 64), 4033, .options = options);
+    ASSERT_RAN(near);
+    ck_assert(near.out[62] == 4095 && near.out[63] == 0);
+    ck_assert_int_eq(TEST_LAUNCH("tests/faults", "reads_past_end", TEST_SHAPE(1, 64), 1 << 20,
+                                 .options = options)
+                         .status,
+                     WM_FAULT);
+    ck_assert_int_eq(
+        TEST_LAUNCH("tests/faults", "writes_before_start", TEST_SHAPE(1, 64), 1, .options = options)
+            .status,
+        WM_FAULT);
+}
+END_TEST
+
 START_TEST(enforces_the_cards_limits) {
     ASSERT_CONTAINS(TEST_LAUNCH("tests/faults", "asserts", TEST_SHAPE(1, 1025)).error.text,
                     "1 to 1024 threads");
@@ -83,4 +100,6 @@ END_TEST
 
 TEST_SUITE(TEST_LOOP(names_the_kernel_line_block_and_thread_on_every_schedule, WM_COUNT(faults)),
            TEST(refuses_an_unknown_instruction_only_where_it_is_used),
-           TEST(a_tolerated_check_warns_once_and_goes_on), TEST(enforces_the_cards_limits));
+           TEST(a_tolerated_check_warns_once_and_goes_on),
+           TEST(a_tolerated_stray_read_gives_zero_unless_it_is_far_out),
+           TEST(enforces_the_cards_limits));

@@ -6,6 +6,10 @@
 #include "emu/paths.h"
 #include "ptx/semantics.h"
 
+enum {
+    STRAY_BYTES = 1 << 20 /* from a buffer; a card maps memory in pages of twice that */
+};
+
 static bool land_lane(wm_culprit culprit, wm_range range, wm_landing *places) {
     const wm_ptx_space space = culprit.op->source->spaces[0];
     const wm_warp *warp = culprit.warp;
@@ -73,21 +77,49 @@ bool wm_land(wm_warp *warp, const wm_op *op, uint32_t mask, wm_landing *places) 
            (places->shared == 0 || wm_emit_shared(&shared));
 }
 
-static bool land(wm_warp *warp, const wm_op *op, uint32_t mask, wm_landing *places) {
+static void aim(wm_warp *warp, const wm_op *op, uint32_t mask, wm_landing *places) {
     places->bytes = op->detail;
     places->values = NULL;
     WM_EACH_LANE (lane, mask) {
         places->addresses[lane] = wm_generic_address(
             op->source->spaces[0], wm_read(warp, op->in[0], lane) + op->displacement);
     }
+}
+
+static bool land(wm_warp *warp, const wm_op *op, uint32_t mask, wm_landing *places) {
+    aim(warp, op, mask, places);
     return wm_land(warp, op, mask, places);
+}
+
+/* The check "stray-read". Lanes that narrowly miss their buffer get zeros, and leave the mask. */
+static bool drop_strays(wm_warp *warp, const wm_op *op, const wm_landing *places, uint32_t *mask) {
+    WM_EACH_LANE (lane, *mask) {
+        const wm_region *region = wm_region_at(warp->launch->emu, places->addresses[lane]);
+        const uint64_t offset = wm_window_offset(places->addresses[lane]);
+        if (region->memory == NULL || wm_is_inside(offset, places->bytes, region->bytes) ||
+            offset + STRAY_BYTES > region->bytes + 2 * (uint64_t)STRAY_BYTES ||
+            offset % places->bytes != 0) {
+            continue;
+        }
+        const wm_phrase miss =
+            wm_describe_miss(false, places->bytes, offset, "", region->name, region->bytes);
+        if (!wm_trip((wm_culprit){warp, op, lane}, WM_EMU_CHECK_STRAY_READ, "%s", miss.text)) {
+            return false;
+        }
+        for (size_t i = 0; i < op->source->vector; i++) {
+            wm_write(warp, op->out[i], lane, 0);
+        }
+        *mask &= ~(1U << lane);
+    }
+    return true;
 }
 
 wm_control wm_run_load(wm_warp *warp, const wm_op *op, uint32_t mask) {
     const wm_ptx_instruction *load = op->source;
     const uint32_t size = op->detail / load->vector;
     wm_landing places;
-    if (!land(warp, op, mask, &places)) {
+    aim(warp, op, mask, &places);
+    if (!drop_strays(warp, op, &places, &mask) || !wm_land(warp, op, mask, &places)) {
         return WM_CONTROL_FAULT;
     }
     WM_EACH_LANE (lane, mask) {
@@ -120,7 +152,7 @@ wm_control wm_run_store(wm_warp *warp, const wm_op *op, uint32_t mask) {
 static bool update_lane(wm_culprit culprit, uint8_t *memory, uint64_t *seen) {
     const wm_op *op = culprit.op;
     const size_t size = op->detail / op->source->vector;
-    uint64_t operands[WM_VECTOR_ELEMENTS + 1];
+    uint64_t operands[WM_VECTOR_ELEMENTS + 1] = {0};
     uint64_t changes = 0;
     for (size_t i = 0; i <= op->source->vector; i++) {
         operands[i] = wm_read(culprit.warp, op->in[1 + i], culprit.lane);

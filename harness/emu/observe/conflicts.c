@@ -311,6 +311,31 @@ static bool touch_fresh_run(const request *asked, uint64_t offset) {
     return any == 0;
 }
 
+/* A loop that sums in global memory: each lane's one mark is its own write, with no synchronisation
+ * since. Whatever races with this access races with that one, so the marks can stay. */
+static bool is_rewriting(const request *asked, uint64_t start, uint32_t lanes) {
+    const wm_global_event *event = asked->event;
+    wm_mark written = 0;
+    WM_EACH_LANE (lane, lanes) {
+        const uint64_t offset = wm_lane_address(event, lane) - start;
+        if (offset >= asked->region->bytes) {
+            return false;
+        }
+        const wm_page *page = &asked->region->pages[offset >> WM_PAGE_SHIFT];
+        if (page->depth != 1 || event->bytes != 1U << page->shift) {
+            return false;
+        }
+        const wm_mark mark = page->marks[0][offset % WM_PAGE_BYTES >> page->shift] ^ lane;
+        if ((uint8_t)mark != WM_MARK_WRITE || (written != 0 && mark != written)) {
+            return false;
+        }
+        written = mark;
+    }
+    const wm_stamp *then = wm_stamp_of(asked->history, written);
+    const wm_stamp *now = wm_stamp_of(asked->history, asked->mark);
+    return then->block == now->block && then->warp == now->warp && then->time == now->time;
+}
+
 /* Strong accesses of one kind never race, so where a granule has two such marks and no other, the
  * later one is just replaced. Returns the lanes that this does not settle. */
 static uint32_t touch_contended(const request *asked, uint64_t start, uint32_t lanes) {
@@ -414,6 +439,8 @@ static bool touch_lanes(const wm_global_event *event) {
         lanes = 0;
     } else if (asked.region != NULL && event->addresses != NULL && (asked.mark & WM_MARK_STRONG)) {
         lanes = touch_contended(&asked, wm_window_base(window), lanes);
+    } else if (asked.region != NULL && !(asked.mark & WM_MARK_STRONG)) {
+        lanes = is_rewriting(&asked, wm_window_base(window), lanes) ? 0 : lanes;
     }
     WM_EACH_LANE (lane, lanes) {
         const uint64_t address = wm_lane_address(event, lane);
