@@ -30,7 +30,7 @@ $(BUILD)/obj/version.o: $(BUILD)/obj/version.c $(BUILD)/obj/flags.txt
 	$(COMPILE) -include base/version.h -c -o $@ $<
 
 # The runtime library of users' programs travels as text, and is compiled against their toolkit.
-RUNTIME_FILES := $(sort $(wildcard harness/runtime/*.[ch] harness/runtime/include/*.h)) harness/card/texture.h
+RUNTIME_FILES := $(sort $(wildcard harness/runtime/*.[ch] harness/runtime/*/*.h)) harness/card/texture.h
 $(BUILD)/obj/runtime.o: $(RUNTIME_FILES) make/embed-files.sh $(BUILD)/obj/flags.txt
 	make/embed-files.sh harness $(RUNTIME_FILES) >$(@:.o=.c)
 	$(COMPILE) -c -o $@ $(@:.o=.c)

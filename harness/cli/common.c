@@ -29,11 +29,34 @@ wm_status wm_cli_read_overrides(wm_invocation *call, wm_overrides *overrides, wm
     return WM_OK;
 }
 
+/* One --nvcc may hold a makefile's line. Other spaces belong to a value. */
+static wm_status read_flags(wm_invocation *call, wm_command_line *line, wm_error *error) {
+    const char **given = NULL;
+    size_t count = 0;
+    WM_TRY(wm_option_all(call, "nvcc", &given, &count, error));
+    for (size_t i = 0; i < count; i++) {
+        for (const char *rest = given[i]; rest != NULL;) {
+            const char *end = strstr(rest, " -");
+            size_t length = end == NULL ? strlen(rest) : (size_t)(end - rest);
+            while (length > 0 && rest[length - 1] == ' ') {
+                length--;
+            }
+            const char *flag = wm_arena_copy(&call->arena, rest, length);
+            WM_NEED(flag, error);
+            if (length > 0) {
+                WM_PUSH(&call->arena, line->flags, line->flag_count, error, flag);
+            }
+            rest = end == NULL ? NULL : end + 1;
+        }
+    }
+    return WM_OK;
+}
+
 wm_status wm_cli_load_from(wm_invocation *call, const char **operands,
                            const wm_overrides *overrides, wm_config *config, wm_error *error) {
     wm_command_line line = {operands, call->operand_count, call->passed, call->passed_count};
     *config = (wm_config){0};
-    WM_TRY(wm_option_all(call, "nvcc", &line.flags, &line.flag_count, error));
+    WM_TRY(read_flags(call, &line, error));
     if (call->of_program) {
         return wm_config_of_program(&line, overrides, config, error);
     }

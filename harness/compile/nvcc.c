@@ -18,6 +18,7 @@ typedef struct {
     const wm_compilation *job;
     wm_toolkit toolkit;
     bool object;         /* it makes an object file, not PTX */
+    bool listing;        /* it only tells the listener what is read */
     const char *wrapper; /* that file's text */
     const char *work;    /* the folder that holds it */
     uint32_t arch;
@@ -53,7 +54,8 @@ static wm_status list_arguments(const build *state, const char *step, const char
     /* Old C defines a variable in each file that includes its header. */
     const char *const for_objects[] = {
         "--no-compress", "-Xcompiler=-fcommon",
-        wm_arena_format(arena, "-I%s/" WM_RUNTIME_HEADERS, state->work)};
+        wm_arena_format(arena, "-I%s/" WM_RUNTIME_HEADERS, state->work),
+        wm_arena_format(arena, "-Xcompiler=-idirafter,%s/" WM_RUNTIME_SPARES, state->work)};
     size_t count = 0;
     bool has_arch = false;
     for (size_t i = 0; i < WM_COUNT(fixed); i++) {
@@ -168,7 +170,7 @@ static wm_status recall_or_make(const build *state, wm_bytes *made) {
         WM_TRY(wm_runtime_unpack(state->arena, state->work, state->error));
     }
     WM_TRY(preprocess(state, &before));
-    if (wm_toolkit_recall(state->arena, before.key, suffix, made)) {
+    if (state->listing || wm_toolkit_recall(state->arena, before.key, suffix, made)) {
         return WM_OK;
     }
     if (listener->building != NULL) {
@@ -264,6 +266,12 @@ wm_status wm_compile(wm_arena *arena, const wm_compilation *job, const char **pt
 wm_status wm_compile_object(wm_arena *arena, const wm_compilation *job, wm_bytes *object,
                             wm_error *error) {
     return compile((build){.arena = arena, .job = job, .object = true, .error = error}, object);
+}
+
+void wm_compile_list_files(wm_arena *arena, const wm_compilation *job) {
+    wm_error ignored;
+    compile((build){.arena = arena, .job = job, .object = true, .listing = true, .error = &ignored},
+            &(wm_bytes){0});
 }
 
 wm_status wm_compile_file(wm_arena *arena, const char *path, uint32_t arch,

@@ -6,6 +6,8 @@
 
 /* The folder of those that a program's own sources include. */
 #define WM_RUNTIME_HEADERS "runtime/include"
+/* And of those that serve only where neither the toolkit nor the user has one of the name. */
+#define WM_RUNTIME_SPARES "runtime/spares"
 
 typedef struct {
     const char *path; /* NULL ends the list */

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -49,6 +50,9 @@ static void become_program(const wm_program *program, int channel, int printing)
     signal(SIGXFSZ, SIG_DFL);
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* Host pointers in what it sends would make each run's input another. A container may refuse.
+     */
+    personality((unsigned long)personality(0xffffffff) | ADDR_NO_RANDOMIZE);
     const bool connected =
         dup2(printing, STDOUT_FILENO) >= 0 && dup2(printing, STDERR_FILENO) >= 0 &&
         dup2(channel, WM_WIRE_DESCRIPTOR) >= 0 && fcntl(WM_WIRE_DESCRIPTOR, F_SETFD, 0) == 0 &&

@@ -58,6 +58,17 @@ static wm_status serve_noticed(wm_server *server, const wm_wire_request *request
     return WM_OK;
 }
 
+static wm_status serve_lost(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    WM_TRY(wm_server_receive(server, request, error));
+    if (server->lost_copy.text[0] == '\0') {
+        wm_error_set(&server->lost_copy, "%s %s, %.300s",
+                     server->last_kernel == NULL ? "before" : "after",
+                     server->last_kernel == NULL ? "any launch" : server->last_kernel,
+                     (const char *)server->piece);
+    }
+    return WM_OK;
+}
+
 static wm_status serve_texture(wm_server *server, const wm_wire_request *request, wm_error *error) {
     wm_texture texture;
     uint64_t handle = 0;
@@ -104,6 +115,7 @@ static wm_status serve(wm_server *server, wm_error *error) {
         [WM_WIRE_LAUNCH] = wm_serve_launch,
         [WM_WIRE_LIMIT] = serve_limit,
         [WM_WIRE_NOTICED] = serve_noticed,
+        [WM_WIRE_LOST] = serve_lost,
         [WM_WIRE_TEXTURE] = serve_texture,
         [WM_WIRE_REFRESH] = serve_refresh,
         [WM_WIRE_FORGET] = serve_forget};
@@ -147,6 +159,12 @@ wm_status wm_server_run(wm_server *server, wm_error *error) {
     }
     if (status == WM_WRONG && server->refusal.text[0] != '\0') {
         wm_error_append(error, "; %s", server->refusal.text);
+    }
+    if (status == WM_WRONG && server->lost_copy.text[0] != '\0') {
+        wm_error_append(error, "; %s", server->lost_copy.text);
+    }
+    if (status == WM_FAULT && strstr(error->text, "[check: ") != NULL) {
+        wm_error_append(error, "; a card may let that pass, and so does --tolerate with that name");
     }
     /* nvcc took its code, so PTX that cannot be read is no fault of the program's. */
     return status == WM_BAD_INPUT ? WM_SKIPPED : status;

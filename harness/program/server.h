@@ -47,6 +47,7 @@ typedef struct {
     wm_error refusal;    /* of a launch that the card would not take; or empty */
     bool lost_work;      /* that launch's grid was not empty */
     bool unnoticed;      /* and the program has not asked about it */
+    wm_error lost_copy;  /* the first copy or fill that was refused; or empty */
 } wm_server;
 
 static inline wm_status wm_program_launch_on(wm_device *device, const wm_program_launch *launch,

@@ -94,9 +94,12 @@ static const char *path_of(const wm_ptx_parser *parser, uint32_t number) {
 
 /* nvcc reaches its own headers through its bin folder, but gcc may give their real paths. */
 static bool is_library(const char *path) {
-    static const char *const places[] = {"*/bin/../*", "/usr/include/*",
+    static const char *const places[] = {"*/bin/../*",
+                                         "/usr/include/*",
                                          "/usr/local/cuda*/include/*",
-                                         "*/targets/*-linux/include/*", "*/include/cccl/*"};
+                                         "*/targets/*-linux/include/*",
+                                         "*/include/cccl/*",
+                                         "*/warpmark_legacy.h"};
     bool found = false;
     for (size_t i = 0; i < WM_COUNT(places) && !found; i++) {
         found = fnmatch(places[i], path, 0) == 0;

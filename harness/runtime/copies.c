@@ -1,11 +1,25 @@
 /* Copies and fills, in one to three dimensions. */
 #include "runtime/state.h"
 
+#include <stdio.h>
+
 /* One end of a copy. Memory that the host can reach counts as the host's. */
 typedef struct {
     uint8_t *host; /* NULL on the device */
     uint64_t device;
 } copy_end;
+
+/* Few programs ask whether a copy worked, so the row says when one did not. */
+static cudaError_t lose(cudaError_t code, const char *what, size_t bytes, const char *why) {
+    WM_RT_ENTER;
+    char text[200];
+    const int length =
+        snprintf(text, sizeof text, "%s of %zu bytes was refused: %s", what, bytes, why);
+    wm_rt_tell((wm_wire_request){WM_WIRE_LOST, .payload = (uint64_t)length}, text);
+    return wm_rt_note(code);
+}
+
+static const char astray[] = "it leaves its allocation, or takes other memory for the device's";
 
 /* False if the rows leave their allocation, or should be on the device and are not. */
 static bool find_end(wm_rt_rows rows, size_t width, size_t height, bool on_device, copy_end *end) {
@@ -49,8 +63,10 @@ cudaError_t wm_rt_copy(wm_rt_rows to, wm_rt_rows from, size_t width, size_t heig
         return cudaSuccess;
     }
     WM_RT_NEED(width <= to.pitch && width <= from.pitch, cudaErrorInvalidPitchValue);
-    WM_RT_VALID(find_end(to, width, height, within || kind == cudaMemcpyHostToDevice, &target) &&
-                find_end(from, width, height, within || kind == cudaMemcpyDeviceToHost, &source));
+    if (!find_end(to, width, height, within || kind == cudaMemcpyHostToDevice, &target) ||
+        !find_end(from, width, height, within || kind == cudaMemcpyDeviceToHost, &source)) {
+        return lose(cudaErrorInvalidValue, "a copy", width * height, astray);
+    }
     wm_rt_mirrors_pull();
     if (to.pitch == width && from.pitch == width) {
         copy_row(target, source, width * height);
@@ -138,9 +154,14 @@ static cudaError_t place_in_symbol(const void *symbol, size_t bytes, size_t offs
                                    enum cudaMemcpyKind kind, enum cudaMemcpyKind barred,
                                    char **place) {
     size_t size = 0;
-    WM_RT_TRY(cudaGetSymbolSize(&size, symbol));
+    if (cudaGetSymbolSize(&size, symbol) != cudaSuccess) {
+        return lose(cudaErrorInvalidSymbol, "a copy", bytes,
+                    "its symbol is no device variable; give the variable, not its name or address");
+    }
     WM_RT_TRY(cudaGetSymbolAddress((void **)place, symbol));
-    WM_RT_VALID(offset <= size && bytes <= size - offset);
+    if (offset > size || bytes > size - offset) {
+        return lose(cudaErrorInvalidValue, "a copy", bytes, "it leaves its device variable");
+    }
     WM_RT_NEED(kind != barred && kind != cudaMemcpyHostToHost, cudaErrorInvalidMemcpyDirection);
     *place += offset;
     return cudaSuccess;
@@ -178,7 +199,9 @@ cudaError_t cudaMemset2D(void *to, size_t pitch, int value, size_t width, size_t
     if (width == 0 || height == 0) {
         return cudaSuccess;
     }
-    WM_RT_VALID(width <= pitch && find_end((wm_rt_rows){to, pitch}, width, height, true, &target));
+    if (width > pitch || !find_end((wm_rt_rows){to, pitch}, width, height, true, &target)) {
+        return lose(cudaErrorInvalidValue, "a fill", width * height, astray);
+    }
     if (target.host != NULL) {
         wm_rt_mirrors_pull();
     }

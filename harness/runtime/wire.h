@@ -28,6 +28,7 @@ typedef enum {
     WM_WIRE_ADMIT,     /* the same; answered with a wm_wire_refusal */
     WM_WIRE_LAUNCH,    /* the same, followed by each argument's bytes */
     WM_WIRE_NOTICED,   /* the program has learnt of a refused launch */
+    WM_WIRE_LOST,      /* the payload says why a copy or a fill was refused */
     WM_WIRE_TEXTURE,   /* the payload is a wm_texture; answered with its handle */
     WM_WIRE_REFRESH,   /* the array behind texture `subject` has been written */
     WM_WIRE_FORGET,    /* texture `subject` */

@@ -15,9 +15,10 @@ static const struct {
     const char *words[3];
     const char *kernel;
     uint64_t launches;
+    const char *warning; /* the first on the emulator */
 } programs[] = {
-    {{"tests/program/search.cu", "--", "1000"}, "expand", 15},
-    {{"tests/program/lu.cu"}, "interior", 3},
+    {{"tests/program/search.cu", "--", "1000"}, "expand", 15, "global-race: expand (search.cu:15)"},
+    {{"tests/program/lu.cu"}, "interior", 3, "empty-grid"},
     {{"tests/program/several/main.c", "tests/program/several/data.cpp",
       "tests/program/several/count.cu"},
      "count",
@@ -25,8 +26,8 @@ static const struct {
     {{"tests/program/streams.cu", "--nvcc=--default-stream=per-thread"}, "raise<3>", 1},
     {{"tests/program/managed.cu"}, "double_and_add", 2},
     {{"tests/program/stencil.cu"}, "flow", 5},
-    {{"tests/program/cooperative.cu"}, "sum_of_blocks", 1},
-    {{"tests/program/manners.cu"}, "greet", 1},
+    {{"tests/program/cooperative.cu"}, "sum_of_blocks", 1, "refused-launch"},
+    {{"tests/program/manners.cu"}, "greet", 1, "refused-launch"},
     {{"tests/program/textures.cu"}, "sample", 14},
     {{"tests/program/sort.cu"}, "DeviceRadixSortOnesweepKernel<...>", 4},
 };
@@ -38,7 +39,12 @@ static const wm_part *run_program(size_t index, const char *device) {
     ck_assert_msg(row->status == WM_ROW_OK, "%s", row->reason);
     ck_assert_str_eq(row->checked_against, "program");
     ck_assert_ptr_null(row->weakness);
-    ck_assert_msg(row->warning_count == 0, "%s", row->warning_count > 0 ? row->warnings[0] : "");
+    const char *warning = row->warning_count > 0 ? row->warnings[0] : "";
+    if (programs[index].warning == NULL) {
+        ck_assert_str_eq(warning, "");
+    } else if (row->counts != NULL) {
+        ASSERT_CONTAINS(warning, programs[index].warning);
+    }
     const wm_part *part = wm_row_part(row, programs[index].kernel);
     ck_assert_ptr_nonnull(part);
     ck_assert_uint_eq(part->launches->count, programs[index].launches);
@@ -138,6 +144,22 @@ START_TEST(a_new_refusal_fails_a_comparison_though_the_program_goes_on) {
 }
 END_TEST
 
+START_TEST(old_sources_build_with_their_makefile_s_flags_and_keep_their_habits) {
+    ASSERT_EXITS(RUN("emu:h100", "tests/program/old/kernels.cu", "tests/program/old/main.c",
+                     "tests/program/old/launcher.cu", "--tolerate=stray-read",
+                     "--nvcc=-DSIZE=1024 -arch=sm_13  -lcutil", "--nvcc=-gencode",
+                     "--nvcc=arch=compute_75,code=sm_75"),
+                 0);
+    const wm_row *row = only_row();
+    ck_assert_str_eq(row->printed, "first second: 1000000000\n");
+    ck_assert_uint_eq(row->warning_count, 3);
+    ASSERT_CONTAINS(row->warnings[0], "global-race: add_rows");
+    ASSERT_CONTAINS(row->warnings[1], "stray-read: differences (kernels.cu:");
+    ASSERT_CONTAINS(row->warnings[2], "refused-copy: after differences, a copy of 8192 bytes");
+    ck_assert(wm_row_has_check(row, "refused-copy"));
+}
+END_TEST
+
 START_TEST(what_cannot_be_built_is_refused_by_name) {
     ASSERT_CONTAINS(RUN("emu:h100", test_write("old.cu", "texture<float, 2> image;\n")).errors.data,
                     "old.cu uses texture references");
@@ -210,6 +232,7 @@ TEST_SUITE(TEST_LOOP(a_program_passes_its_own_check_on_the_emulator_and_through_
            TEST_LOOP(a_failure_costs_one_row_and_shows_what_was_printed, WM_COUNT(failures)),
            TEST(many_launches_leave_one_part_and_one_output),
            TEST(a_new_refusal_fails_a_comparison_though_the_program_goes_on),
+           TEST(old_sources_build_with_their_makefile_s_flags_and_keep_their_habits),
            TEST(what_cannot_be_built_is_refused_by_name),
            TEST(locality_takes_its_launches_from_a_run),
            TEST(variants_and_the_gate_compare_what_is_copied_back));

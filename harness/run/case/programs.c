@@ -309,24 +309,29 @@ static wm_status keep_as_baseline(wm_session *session, const struct wm_program_b
     return WM_OK;
 }
 
-/* As one of the row's checks, it fails a gate where it is new. */
-static wm_status record_refusal(running *run) {
-    static const char check[] = "refused-launch";
-    wm_session *session = run->session;
+static wm_status warn_of(const running *run, const char *name, wm_error cause) {
+    if (cause.text[0] == '\0') {
+        return WM_OK;
+    }
+    wm_error_prefix(&cause, "%s", name);
+    return wm_row_add_warning(run->row, run->session->arena, cause.text, run->session->error);
+}
+
+/* As the row's checks, they fail a gate where they are new. */
+static wm_status record_refusals(const running *run) {
+    static const char launch[] = "refused-launch";
+    static const char copy[] = "refused-copy";
     wm_row *row = run->row;
-    wm_error *refusal = &run->server.refusal;
     const char **checks = NULL;
-    WM_NEW(session->arena, checks, row->check_count + 1, session->error);
+    WM_NEW(run->session->arena, checks, row->check_count + 2, run->session->error);
     for (size_t i = 0; i < row->check_count; i++) {
         checks[i] = row->checks[i];
     }
     row->checks = checks;
-    checks[row->check_count++] = check;
-    if (refusal->text[0] == '\0') {
-        return WM_OK;
-    }
-    wm_error_prefix(refusal, "%s", run->server.lost_work ? check : "empty-grid");
-    return wm_row_add_warning(row, session->arena, refusal->text, session->error);
+    checks[row->check_count++] = launch;
+    checks[row->check_count++] = copy;
+    WM_TRY(warn_of(run, run->server.lost_work ? launch : "empty-grid", run->server.refusal));
+    return warn_of(run, copy, run->server.lost_copy);
 }
 
 static wm_status conclude(running *run) {
@@ -347,7 +352,7 @@ static wm_status conclude(running *run) {
     WM_TRY(wm_copies_list(&server->copies, &server->arena, &server->program->checks, &own.outputs,
                           &own.output_count, session->error));
     WM_TRY(check_outputs(run, &own));
-    WM_TRY(record_refusal(run));
+    WM_TRY(record_refusals(run));
     if (wm_session_is_timed(session)) {
         WM_TRY(record_times(run, session->baseline, own.rounds));
     }

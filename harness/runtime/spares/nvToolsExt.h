@@ -1,0 +1,2 @@
+/* The toolkit has moved it. */
+#include <nvtx3/nvToolsExt.h>

@@ -1,0 +1,30 @@
+/* C++ from before std::data and std::size, with the samples' headers. */
+#include <helper_cuda.h>
+#include <helper_functions.h>
+
+using namespace std;
+typedef float real;
+
+#include "kernels.cu"
+
+real data[2 * SIZE];
+int size = SIZE * sizeof(real);
+
+extern "C" int launch(int weight) {
+    real *sums, *weights;
+    StopWatchInterface *watch;
+    sdkCreateTimer(&watch);
+    sdkStartTimer(&watch);
+    fill(data, data + SIZE, weight);
+    checkCudaErrors(cudaMalloc(&sums, size));
+    checkCudaErrors(cudaMalloc(&weights, size));
+    checkCudaErrors(cudaMemset(sums, 0, size));
+    checkCudaErrors(cudaMemcpy(weights, data, size, cudaMemcpyHostToDevice));
+    add_rows<<<2, dim3(32, 8)>>>(sums, weights);
+    differences<<<1, 64>>>(weights, sums);
+    getLastCudaError("the launches");
+    cudaMemcpy(data, sums, 2 * size, cudaMemcpyDeviceToHost);
+    checkCudaErrors(cudaMemcpy(data, sums, size, cudaMemcpyDeviceToHost));
+    sdkStopTimer(&watch);
+    return count(data, data + 64, weight * SIZE) != 64 || sdkGetAverageTimerValue(&watch) <= 0;
+}
