@@ -66,7 +66,7 @@ wm_status wm_forecast_from_json(wm_arena *arena, json_t *object, wm_forecast *fo
         .bytes = json_number_value(json_object_get(object, "bytes")),
         .work = json_number_value(json_object_get(object, "work")),
         .sampled = json_is_true(json_object_get(object, "sampled")),
-        .model = (uint32_t)json_integer_value(json_object_get(object, "model")),
+        .model = (uint32_t)fmin(fmax(wm_json_number_at(object, "model"), 0), UINT32_MAX),
         .caveat = wm_json_text_at(object, "caveat")};
     size_t index = 0;
     WM_TRY(wm_suggest_choose(bound == NULL ? "" : bound, wm_bound_names, "bound", &index, error));

@@ -197,7 +197,7 @@ static void read_resources(const json_t *object, wm_resources *resources) {
 static wm_dim3 read_extent(const json_t *list) {
     uint32_t sides[3];
     for (size_t i = 0; i < 3; i++) {
-        sides[i] = (uint32_t)json_integer_value(json_array_get(list, i));
+        sides[i] = (uint32_t)fmin(fmax(json_number_value(json_array_get(list, i)), 0), UINT32_MAX);
     }
     return (wm_dim3){sides[0], sides[1], sides[2]};
 }

@@ -70,7 +70,7 @@ END_TEST
 
 START_TEST(a_commit_that_moves_many_rows_is_one_finding) {
     write_run("1", SUBJECT("a", "2025-01-01", ""), TWO_ROWS(ESTIMATE(1, 1)));
-    write_run("2", SUBJECT("b", "2025-01-02", ""), TWO_ROWS(ESTIMATE(2, 1)));
+    write_run("2", SUBJECT("b", "2025-01-02", ""), TWO_ROWS(ESTIMATE(2, 1.0)));
     write_run("3", SUBJECT("c", "2025-01-03", ""), TWO_ROWS(ESTIMATE(1, 1)));
     ASSERT_EXITS(TEST_WARPMARK("report", test_path("runs"), "--out", test_path("page.html")), 0);
     ASSERT_CONTAINS(test_script("grep -F '<b>History:' page.html").output.data,
