@@ -124,6 +124,9 @@ static wm_status add_row(wm_history *history, const wm_results *results, const w
 /* The counts are read only once some row has turned out to have nothing better. */
 static wm_status skim(wm_history *history, const char *path, wm_results *results, wm_error *error) {
     const char *const left_out[] = {"lines",
+                                    "benchmarks",
+                                    "speedup",
+                                    ".sm_clocks",
                                     "series",
                                     "layout",
                                     "parts",
