@@ -281,7 +281,7 @@ static wm_status choose(wm_arena *arena, const side *base, const side *now, wm_e
 static wm_status blame_in(wm_arena *arena, wm_arena *scratch, const wm_row *const rows[2],
                           wm_expense expense, wm_blame *blame, wm_error *error) {
     known_texts known = {0};
-    side sides[2];
+    side sides[2] = {{0}};
     WM_NEW(scratch, known.keys, rows[0]->line_count, error);
     for (size_t i = 0; i < rows[0]->line_count; i++) {
         known.keys[known.count] = text_key(&rows[0]->lines[i]);

@@ -61,6 +61,7 @@ static void need(visit *at, const wm_ptx_instruction *instruction) {
     wm_step *step = &routine->steps[at->instruction];
     const bool moves_data =
         instruction->unit == WM_PTX_UNIT_ACCESS && instruction->spaces[0] != WM_PTX_PARAM;
+    const wm_ptx_operand *address = wm_global_operand(instruction);
     step->needed = true;
     want_register(routine, instruction->guard);
     if (instruction->unit == WM_PTX_UNIT_MATRIX_ACCESS) {
@@ -69,8 +70,8 @@ static void need(visit *at, const wm_ptx_instruction *instruction) {
         }
     } else if (!moves_data) {
         wm_ptx_visit(instruction, want_source, at);
-    } else if (step->access != NULL) {
-        want_source(at, wm_global_operand(instruction), false);
+    } else if (step->access != NULL && address != NULL) {
+        want_source(at, address, false);
     }
     if (instruction->opcode == WM_PTX_SETP && !wm_ptx_is_real(instruction->types[0])) {
         routine->slots[routine->slot_count] = (wm_tracked){.bits = 64, .is_gap = true};

@@ -31,11 +31,17 @@ typedef struct {
 } metric_names;
 
 /* The row's stored figures, or with NULL their names. */
+static void put_figure_names(FILE *stream, wm_figure_source source) {
+    WM_EACH_FIGURE (figure) {
+        if (figure->source == source) {
+            put_text(stream, figure->name);
+        }
+    }
+}
+
 static void put_figures(FILE *stream, const wm_row *row, wm_figure_source source) {
     WM_EACH_FIGURE (figure) {
-        if (figure->source == source && row == NULL) {
-            put_text(stream, figure->name);
-        } else if (figure->source == source) {
+        if (figure->source == source) {
             put_number(stream, wm_row_figure(row, figure));
         }
     }
@@ -117,14 +123,14 @@ wm_status wm_export_csv(FILE *stream, const wm_ladders *ladders, wm_arena *arena
     fputs("workload,params,variant,device,card,baseline,status,reason,checked_against,mode,flags,"
           "started,median,median_low,median_high,speedup,speedup_low,speedup_high",
           stream);
-    put_figures(stream, NULL, WM_FROM_RESOURCES);
-    put_figures(stream, NULL, WM_FROM_COUNTER);
+    put_figure_names(stream, WM_FROM_RESOURCES);
+    put_figure_names(stream, WM_FROM_COUNTER);
     for (size_t i = 0; i < metrics.count; i++) {
         put_text(stream, metrics.names[i]);
     }
     fputs(",estimate,estimate_low,estimate_high,estimated_speedup,estimate_bound,estimate_params",
           stream);
-    put_figures(stream, NULL, WM_FROM_MACHINE);
+    put_figure_names(stream, WM_FROM_MACHINE);
     fputc('\n', stream);
     for (const wm_ladder *ladder = ladders->items; ladder < end; ladder++) {
         for (size_t i = 0; i < ladder->row_count; i++) {

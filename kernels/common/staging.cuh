@@ -302,7 +302,7 @@ struct Tensor : Engine<Tensor> {
 #endif
 #define STAGING_EACH_MECHANISM(KERNEL)                                                             \
     KERNEL(unstaged, staging::Unstaged)                                                            \
-    KERNEL(load_store, staging::LoadStore) KERNEL(copy_warps, staging::CopyWarps)                  \
-        STAGING_NEWER_(KERNEL)
+    KERNEL(load_store, staging::LoadStore)                                                         \
+    KERNEL(copy_warps, staging::CopyWarps) STAGING_NEWER_(KERNEL)
 
 #endif

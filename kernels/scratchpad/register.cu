@@ -117,8 +117,8 @@ __device__ void demons(float *field_x, float *field_y, const float *fixed_in,
 PIPELINE_TILES(FUSED)
 
 MARCHING_KERNEL(8)
-register_marching(float *field_x, float *field_y, const float *fixed,
-                                  const float *moving, Slice slice, float scale, int run) {
+register_marching(float *field_x, float *field_y, const float *fixed, const float *moving,
+                  Slice slice, float scale, int run) {
     Trail<float, 0, 1, 3> images[2];
     Trail<float, 1, 1, 3> soft[2];
     Trail<float, 2, 2, 1> forces[2];

@@ -56,14 +56,15 @@
 #define WMMA(factor, sum, shape, a_way, b_way, c_way, type, sum_type, types, a, b, c)              \
     BEGIN(factor, factor, sum)                                                                     \
     STORE("a", 0)                                                                                  \
-    STORE("b", 1024) STORE("c", 2048) SYNC                                                         \
-        "wmma.load.a.sync.aligned." a_way "." shape ".shared." type " " a ", [cells];"             \
-        "wmma.load.b.sync.aligned." b_way "." shape ".shared." type " " b ", [cells+1024];"        \
-        "wmma.load.c.sync.aligned." c_way "." shape ".shared." sum_type " " c ", [cells+2048];"    \
-        "wmma.mma.sync.aligned." a_way "." b_way "." shape "." types " " c ", " a ", " b ", " c    \
-        ";"                                                                                        \
-        "wmma.store.d.sync.aligned." c_way "." shape ".shared." sum_type " [cells+2048], " c       \
-        ";" SYNC LOAD(2048) FOLD_8 END
+    STORE("b", 1024)                                                                               \
+    STORE("c", 2048)                                                                               \
+    SYNC "wmma.load.a.sync.aligned." a_way "." shape ".shared." type " " a ", [cells];"            \
+         "wmma.load.b.sync.aligned." b_way "." shape ".shared." type " " b ", [cells+1024];"       \
+         "wmma.load.c.sync.aligned." c_way "." shape ".shared." sum_type " " c ", [cells+2048];"   \
+         "wmma.mma.sync.aligned." a_way "." b_way "." shape "." types " " c ", " a ", " b ", " c   \
+         ";"                                                                                       \
+         "wmma.store.d.sync.aligned." c_way "." shape ".shared." sum_type " [cells+2048], " c      \
+         ";" SYNC LOAD(2048) FOLD_8 END
 
 const instruction_case matrix_cases[] = {
     {MMA(F16, F16, F32,

@@ -99,7 +99,7 @@ static bool perform(wm_warp *warp, meeting *met) {
             wm_read(warp, ((met->lanes >> lane) & 1 ? met->ops[lane] : first)->in[0], lane);
     }
     const bool common = opcode == WM_PTX_VOTE || opcode == WM_PTX_REDUX;
-    outcome result = {0};
+    outcome result = {0, false};
     uint32_t known_members = 0;
     WM_EACH_LANE (lane, met->lanes) {
         const wm_op *op = met->ops[lane];

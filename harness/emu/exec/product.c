@@ -6,6 +6,11 @@
 #include "ptx/formats.h"
 #include "ptx/semantics.h"
 
+/* The analyser cannot see that a fragment's elements fill its matrix. */
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wanalyzer-use-of-uninitialized-value"
+#endif
+
 typedef double matrix[WM_MATRIX_MOST_ELEMENTS];
 
 WM_INLINE size_t size_of(const wm_held_fragment *fragment) {

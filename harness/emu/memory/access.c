@@ -152,8 +152,9 @@ wm_control wm_run_store(wm_warp *warp, const wm_op *op, uint32_t mask) {
 static bool update_lane(wm_culprit culprit, uint8_t *memory, uint64_t *seen) {
     const wm_op *op = culprit.op;
     const size_t size = op->detail / op->source->vector;
-    uint64_t operands[WM_VECTOR_ELEMENTS + 1] = {0};
+    uint64_t operands[WM_VECTOR_ELEMENTS + 1];
     uint64_t changes = 0;
+    memset(operands, 0, sizeof operands);
     for (size_t i = 0; i <= op->source->vector; i++) {
         operands[i] = wm_read(culprit.warp, op->in[1 + i], culprit.lane);
     }

@@ -35,6 +35,10 @@ void wm_emu_set_heap(wm_emu *emu, uint64_t bytes) {
     emu->options.heap_bytes = bytes;
 }
 
+/* The analyser loses a pointer that is stored in a region. */
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wanalyzer-malloc-leak"
+#endif
 bool wm_heap_allocate(wm_culprit culprit, uint64_t bytes, uint64_t *address) {
     wm_launch_state *launch = culprit.warp->launch;
     wm_emu *emu = launch->emu;

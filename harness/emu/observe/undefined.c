@@ -31,6 +31,10 @@ static bool has_any(const wm_region *region, uint64_t first, uint64_t end, bool 
     return false;
 }
 
+/* The analyser loses a pointer that is stored in a region. */
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wanalyzer-malloc-leak"
+#endif
 wm_status wm_emu_undefine(wm_emu *emu, uint64_t address, wm_error *error) {
     wm_region *region = wm_region_at(emu, address);
     if (region->memory == NULL || emu->options.sampling ||

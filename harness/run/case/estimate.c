@@ -66,10 +66,11 @@ static wm_status make_inputs(rerun *state) {
             bytes, wm_size_product(wm_buffer_bytes(buffer),
                                    (uint64_t)wm_buffer_is_input(buffer) + state->copied[i]));
     }
-    if (filled && bytes > WM_LIMIT_SAMPLE_BYTES) {
+    const uint64_t limit = WM_LIMIT_SAMPLE_BYTES;
+    if (filled && bytes > limit) {
         return WM_FAIL(&state->cause, WM_SKIPPED,
                        "its inputs steer it, and take more than the limit of %g GiB",
-                       (double)WM_LIMIT_SAMPLE_BYTES / (double)WM_GIB);
+                       (double)limit / (double)WM_GIB);
     }
     for (wm_buffer *buffer = problem->buffers; buffer < problem->buffers + problem->buffer_count;
          buffer++) {
@@ -205,7 +206,8 @@ static wm_status replace(const wm_session *session, const wm_forecast **forecast
 }
 
 /* The sample's own copy of the parameters ends with it. */
-static wm_status keep(const wm_session *session, const wm_forecast **forecast, wm_forecast sampled) {
+static wm_status keep(const wm_session *session, const wm_forecast **forecast,
+                      wm_forecast sampled) {
     sampled.params = &session->job->full;
     return replace(session, forecast, sampled);
 }

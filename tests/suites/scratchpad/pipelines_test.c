@@ -68,7 +68,8 @@ static double instructions_per_pixel(const wm_row *row, double pixels) {
 }
 
 START_TEST(the_fused_kernels_are_within_their_budgets) {
-    const wm_case_rows *rows = TEST_RUN(pipelines[_i], "width=448 height=96", "packed marching", .estimates = true);
+    const wm_case_rows *rows =
+        TEST_RUN(pipelines[_i], "width=448 height=96", "packed marching", .estimates = true);
     const wm_row *packed = test_row(rows, "packed");
     ck_assert_double_le(instructions_per_pixel(packed, 448 * 96), 200);
     ck_assert_double_le(instructions_per_pixel(test_row(rows, "marching"), 448 * 96), 130);
@@ -143,6 +144,7 @@ END_TEST
 TEST_SUITE(TEST_LOOP(verifies_at_awkward_sizes, PIPELINES *WM_COUNT(shapes)),
            TEST_LOOP(the_pass_frees_two_fifths_and_more_blocks_fit, PIPELINES *WM_COUNT(devices)),
            TEST_LOOP(only_the_pass_makes_room_for_the_largest_tile, PIPELINES),
-           TEST_LOOP(the_fused_kernels_are_within_their_budgets, PIPELINES), TEST(refuses_a_tile_that_is_not_built),
+           TEST_LOOP(the_fused_kernels_are_within_their_budgets, PIPELINES),
+           TEST(refuses_a_tile_that_is_not_built),
            TEST(denoise_smooths_the_ripple_and_keeps_the_step), TEST(edges_finds_the_step_alone),
            TEST(register_pulls_against_the_warp));
