@@ -18,8 +18,9 @@ enum {
 typedef struct unit {
     const wm_line *line;
     const wm_line *caller;
-    const wm_line *helper; /* the costliest, or NULL */
-    const wm_line *edited; /* it, or else a helper, if the base has no line of that text */
+    const wm_line *helper;      /* the costliest, or NULL */
+    const wm_line *edited;      /* it, or else a helper, if the base has no line of that text */
+    const wm_line *edited_call; /* the nearest of its callers whose text is new, or NULL */
     wm_counts counts;
     uint64_t key;
     const struct unit *partner;
@@ -57,6 +58,14 @@ static bool is_new_text(const known_texts *known, const wm_line *line) {
            bsearch(&key, known->keys, known->count, sizeof key, by_number) == NULL;
 }
 
+static const wm_line *edited_call_of(const wm_row *row, const known_texts *known,
+                                     const wm_line *line) {
+    do {
+        line = wm_line_caller(row, line);
+    } while (line != NULL && !is_new_text(known, line));
+    return line;
+}
+
 static wm_status gather(wm_arena *arena, const wm_row *row, const known_texts *known, side *made,
                         wm_error *error) {
     wm_ranked_line *lines = NULL;
@@ -69,6 +78,7 @@ static wm_status gather(wm_arena *arena, const wm_row *row, const known_texts *k
         const bool focal = next->line == next->focus;
         if (own->line == NULL) {
             *own = (unit){next->focus, wm_line_caller(row, next->focus), focal ? NULL : next->line};
+            own->edited_call = edited_call_of(row, known, next->focus);
             made->unmatched[made->unmatched_count++] = own;
         }
         own->edited = (focal || own->edited == NULL) && is_new_text(known, next->line)
@@ -228,6 +238,11 @@ static wm_status add_line(wm_arena *arena, const unit *own, wm_expense expense, 
     }
     added->expense =
         expense == WM_SPENT_ON_ALL ? wm_expense_chief(&added->base, &added->now) : expense;
+    /* A helper that is as it was can only have been given other arguments. */
+    if (own->edited == NULL && own->edited_call != NULL) {
+        WM_TRY(copy_place(arena, own->edited_call, &added->place, error));
+        return copy_place(arena, own->line, &added->helper, error);
+    }
     WM_TRY(copy_place(arena, in_helper ? own->edited : own->line, &added->place, error));
     WM_TRY(copy_place(arena, in_helper ? NULL : own->helper, &added->helper, error));
     return copy_place(arena, in_helper ? own->line : own->caller, &added->caller, error);
@@ -241,6 +256,26 @@ static bool is_named(const wm_blame *blame, const wm_line *line) {
         named |= place->line == line->line && strcmp(place->file, line->file) == 0;
     }
     return named;
+}
+
+/* It asks for no more than it did, but another line has changed what the caches hold. */
+static bool is_bystander(const unit *own) {
+    return own->partner != NULL && own->edited == NULL && own->edited_call == NULL &&
+           wm_expense_chief(&own->partner->counts, &own->counts) == WM_SPENT_ON_GLOBAL &&
+           wm_counts_global_sectors(&own->counts) <=
+               wm_counts_global_sectors(&own->partner->counts);
+}
+
+/* The greatest rise over `least`, or NULL. Bystanders come after all others. */
+static unit *next_to_blame(const side *now, double least) {
+    unit *most[2] = {NULL, NULL};
+    for (unit *own = now->units; own < now->units + now->count; own++) {
+        if (own->rise > least) {
+            unit **rival = &most[is_bystander(own)];
+            *rival = *rival == NULL || own->rise > (*rival)->rise ? own : *rival;
+        }
+    }
+    return most[0] != NULL ? most[0] : most[1];
 }
 
 static wm_status choose(wm_arena *arena, const side *base, const side *now, wm_expense expense,
@@ -259,11 +294,9 @@ static wm_status choose(wm_arena *arena, const side *base, const side *now, wm_e
         rises += fmax(own->rise, 0);
     }
     while (blame->line_count < WM_MOST_BLAMED && after > before * (1 + LEAST_RISE)) {
-        unit *most = now->units;
-        for (unit *own = now->units; own < now->units + now->count; own++) {
-            most = own->rise > most->rise ? own : most;
-        }
-        if (most->rise <= (blame->line_count == 0 ? 0 : LEAST_SHARE * rises)) {
+        unit *most = next_to_blame(now, LEAST_SHARE * rises);
+        most = most == NULL && blame->line_count == 0 ? next_to_blame(now, 0) : most;
+        if (most == NULL) {
             break;
         }
         WM_TRY(add_line(arena, most, expense, rises, blame, error));

@@ -25,7 +25,7 @@ typedef struct {
 } wm_blamed_line;
 
 typedef struct {
-    wm_blamed_line lines[WM_MOST_BLAMED]; /* most first */
+    wm_blamed_line lines[WM_MOST_BLAMED]; /* the likeliest cause first */
     size_t line_count;
     wm_source_place edits[WM_MOST_BLAMED]; /* other lines that ran, and whose text is new */
     size_t edit_count;

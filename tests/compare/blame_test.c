@@ -61,6 +61,30 @@ START_TEST(an_edited_helper_is_named_before_its_caller) {
 }
 END_TEST
 
+START_TEST(an_edited_call_is_named_before_its_long_helper) {
+    wm_line base[] = {{"k.cu", 7, 0, "o = f(y, x);"},
+                      {"f.h", 1, 1, "int at = r * n + c;"},
+                      {"f.h", 2, 1, "if (r >= n) return 0;"},
+                      loading("f.h", 3, "return p[at];", 400)};
+    wm_line now[] = {
+        {"k.cu", 7, 0, "o = f(x, y);"}, base[1], base[2], loading("f.h", 3, "return p[at];", 3200)};
+    base[3].caller = now[3].caller = 1;
+    const wm_blame blame = BLAME(base, now);
+    ck_assert(blame.lines[0].place.line == 7 && blame.lines[0].helper.line == 3 &&
+              blame.edit_count == 0);
+}
+END_TEST
+
+START_TEST(a_line_that_only_lost_its_hits_comes_last) {
+    wm_line base[] = {loading("k.cu", 1, "a = p[i];", 400), loading("k.cu", 2, "b = p[j];", 3200)};
+    wm_line now[] = {loading("k.cu", 1, "a = p[2 * i];", 800), base[1]};
+    base[1].counts.of[WM_COUNT_L1_HIT_SECTORS] = 3200;
+    const wm_blame blame = BLAME(base, now);
+    ck_assert(blame.line_count == 2 && blame.lines[0].place.line == 1);
+    ck_assert_double_gt(blame.lines[1].share, blame.lines[0].share);
+}
+END_TEST
+
 START_TEST(lines_are_ranked_by_cost_and_not_by_waste) {
     wm_line lines[] = {loading("k.cu", 1, NULL, 112), loading("k.cu", 2, NULL, 36864)};
     wm_ranked_line *ranked = NULL;
@@ -186,6 +210,8 @@ END_TEST
 TEST_SUITE(TEST_LOOP(lines_that_moved_or_were_edited_keep_their_past, 2),
            TEST(equal_lines_of_files_of_one_name_stay_apart),
            TEST(an_edited_helper_is_named_before_its_caller),
+           TEST(an_edited_call_is_named_before_its_long_helper),
+           TEST(a_line_that_only_lost_its_hits_comes_last),
            TEST(lines_are_ranked_by_cost_and_not_by_waste),
            TEST(the_gate_names_the_call_that_changed),
            TEST(a_line_that_slows_many_rows_is_explained_once), TEST(the_mean_is_geometric),
