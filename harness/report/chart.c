@@ -5,11 +5,11 @@
 #include <math.h>
 
 enum {
-    LABEL_WIDTH = 112,
-    VALUE_WIDTH = 58,
+    LABEL_WIDTH = 132,
+    VALUE_WIDTH = 66,
     ROW_HEIGHT = 20,
     PLOT_HEIGHT = 150,
-    AXIS_WIDTH = 56,
+    AXIS_WIDTH = 64,
     MARGIN = 10,
     MOST_TICKS = 8,
     MOST_MARKS = 300

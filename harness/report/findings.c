@@ -106,21 +106,22 @@ static void add_case_name(const wm_technique *technique, const wm_headline *head
 
 static void print_technique(FILE *stream, const wm_technique *technique) {
     const wm_headline *most = technique->items;
+    const bool counted = most->evidence == WM_COUNTED;
     wm_error text = {""};
     wm_error lead;
     if (technique->gain_count > 1) {
-        const bool counted = most->evidence == WM_COUNTED;
         wm_error_set(
-            &text, "%s %s the controls, as a geometric mean of %zu cases. Best in ",
+            &text, "%s %s the controls, as a geometric mean of %zu cases. %s in ",
             wm_text_gain(most->evidence, counted ? 1 / technique->gain : technique->gain).text,
-            counted ? "the instructions of" : "as fast as", technique->gain_count);
+            counted ? "the instructions of" : "as fast as", technique->gain_count,
+            counted ? "Fewest" : "Best");
     }
     add_case_name(technique, most, &text);
     add_gain(most, &text);
     add_limit(most, &text);
     if (technique->gain_count > 1) {
         const wm_headline *least = &technique->items[technique->gain_count - 1];
-        wm_error_append(&text, ". Worst in ");
+        wm_error_append(&text, ". %s in ", counted ? "Most" : "Worst");
         add_case_name(technique, least, &text);
         add_gain(least, &text);
     }

@@ -39,7 +39,8 @@ static const char *const style_sheet[] = {
     ".figure{text-align:right;font-variant-numeric:tabular-nums}td.figure{white-space:nowrap}",
     ".charts{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(21rem,100%),1fr));gap:."
     "7rem}",
-    "figure{margin:0;padding:.6rem;background:var(--panel);border-radius:6px}figcaption,.legend{"
+    "figure{max-width:38rem;margin:0;padding:.6rem;background:var(--panel);border-radius:6px}"
+    "figcaption,.legend{"
     "font-size:13px}",
     "svg{width:100%;display:block}text{font-size:11px;fill:var(--ink)}.quiet{fill:var(--quiet)}."
     "array{fill-opacity:.45;stroke:var(--panel)}",

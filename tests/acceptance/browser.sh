@@ -36,7 +36,7 @@ frame.onload = () => {
     'labels=' + light(view.getComputedStyle(page.querySelector('text')).fill),
     'overflow=' + (page.documentElement.scrollWidth > view.innerWidth),
     'charts=' + (charts.length > 50 && charts.every(chart => chart.clientWidth > 250)),
-    'clipped=' + clipped.length, 'fetched=' + view.performance.getEntriesByType('resource').length].join(' ');
+    'clipped=' + (clipped.map(text => text.textContent).join('|') || 0), 'fetched=' + view.performance.getEntriesByType('resource').length].join(' ');
 };
 </script>
 END
