@@ -50,16 +50,20 @@ START_TEST(both_cards_are_timed_by_the_whole_protocol) {
 }
 END_TEST
 
-/* Many launches, read-backs, measured parts, opt-in shared memory and tensor maps. */
+/* Many launches, read-backs, measured parts, opt-in shared memory and tensor maps. A batch repeats
+ * its launch thousands of times, so it gets little to do. */
 START_TEST(every_kind_of_variant_keeps_the_drivers_rules) {
     test_use_standin("");
     const char *config = small_config(
         _i == 0 ? "cold" : "batch",
-        "{'workload': 'patterns/life', 'params': {'size': 32, 'steps': 30}, 'variants': ['naive', "
-        "'bitpacked']}, {'workload': 'staging/stream', 'params': {'size': 64, 'stages': 4}}, "
-        "{'workload': 'compaction/synthetic', 'params': {'objects': 1024}}, {'workload': "
-        "'compaction/wator', 'params': {'size': 12, 'steps': 4, 'k2': 1}, 'variants': "
-        "['none', 'deferred', 'ordered']}");
+        test_format(
+            "{'workload': 'patterns/life', 'params': {'size': 32, 'steps': 30}, 'variants': "
+            "['naive', "
+            "'bitpacked']}, {'workload': 'staging/stream', 'params': {'stages': 4, 'size': %s}, "
+            "{'workload': 'compaction/synthetic', 'params': {'objects': 1024}}, {'workload': "
+            "'compaction/wator', 'params': {'size': 12, 'steps': 4, 'k2': 1}, 'variants': "
+            "['none', 'deferred', 'ordered']}",
+            _i == 0 ? "64}" : "1}, 'variants': ['tensor']"));
     assert_within_rules(TEST_RUN_CONFIG(config, "--device", "cuda:1"));
     const wm_results *results = TEST_RESULTS();
     const wm_row *compacted = test_result_row(results, "deferred", NULL);
@@ -148,7 +152,8 @@ START_TEST(each_driver_call_may_fail) {
         small_config("cold", test_format("{'workload': %s}, {'workload': 'patterns/blur', "
                                          "'params': {'size': 8}, 'variants': ['fused']}",
                                          workload_that_makes(call)));
-    const wm_process_result run = TEST_RUN_CONFIG(config, "--device", "cuda:1,emu:h100");
+    const wm_process_result run =
+        TEST_RUN_CONFIG(config, "--device", "cuda:1,emu:h100", "--no-estimate");
     ASSERT_EXITS(run, is_harmless(call) ? 0 : 5);
     if (!is_harmless(call)) {
         ASSERT_CONTAINS(run.errors.data, call);
