@@ -6,7 +6,6 @@
 #include <inttypes.h>
 
 enum {
-    LONGEST_NAME = 80,
     REGISTER_UNIT = 8
 };
 
@@ -83,22 +82,12 @@ wm_status wm_serve_variable(wm_server *server, const wm_wire_request *request, w
     return status == WM_OK || status == WM_BAD_INPUT ? wm_server_answer(server, address) : status;
 }
 
-/* A library's templates have names of many lines. Equal names are one pointer. */
-static wm_status name_kernel(wm_server *server, const char *full, const char **name,
-                             wm_error *error) {
-    *name = full;
-    if (strlen(full) > LONGEST_NAME) {
-        const size_t end = strcspn(full, "<");
-        const char *colon = memrchr(full, ':', end);
-        const char *start = colon == NULL ? full : colon + 1;
-        WM_NEED(*name = wm_arena_format(&server->arena, "%.*s%s", (int)(full + end - start), start,
-                                        full[end] == '\0' ? "" : "<...>"),
-                error);
-    }
+/* Equal names are one pointer. */
+static const char *known_name(const wm_server *server, const char *name) {
     for (size_t i = 0; i < server->kernel_count; i++) {
-        *name = strcmp(server->kernels[i].name, *name) == 0 ? server->kernels[i].name : *name;
+        name = strcmp(server->kernels[i].name, name) == 0 ? server->kernels[i].name : name;
     }
-    return WM_OK;
+    return name;
 }
 
 static wm_status describe_kernel(wm_server *server, wm_program_kernel *made, wm_error *error) {
@@ -114,7 +103,8 @@ static wm_status describe_kernel(wm_server *server, wm_program_kernel *made, wm_
         /* Bytes may stand for anything. */
         made->targets[i] = target == WM_U8 || target == WM_I8 ? WM_ELEMENT_COUNT : target;
     }
-    return name_kernel(server, symbol.name, &made->name, error);
+    made->name = known_name(server, symbol.brief);
+    return WM_OK;
 }
 
 static uint32_t registers_of(const wm_kernel *kernel) {

@@ -37,8 +37,22 @@ static wm_status split_params(wm_arena *arena, char *list, wm_symbol *symbol, wm
     return WM_OK;
 }
 
+static const char *shorten(wm_arena *arena, const char *full) {
+    enum {
+        LONGEST_NAME = 80
+    };
+    if (strlen(full) <= LONGEST_NAME) {
+        return full;
+    }
+    const size_t end = strcspn(full, "<");
+    const char *colon = memrchr(full, ':', end);
+    const char *start = colon == NULL ? full : colon + 1;
+    return wm_arena_format(arena, "%.*s%s", (int)(full + end - start), start,
+                           full[end] == '\0' ? "" : "<...>");
+}
+
 wm_status wm_symbol_read(wm_arena *arena, const char *mangled, wm_symbol *symbol, wm_error *error) {
-    *symbol = (wm_symbol){.name = mangled};
+    *symbol = (wm_symbol){.name = mangled, .brief = mangled};
     int status = 0;
     char *readable =
         strncmp(mangled, "_Z", 2) == 0 ? wm_demangle(mangled, NULL, NULL, &status) : NULL;
@@ -56,6 +70,7 @@ wm_status wm_symbol_read(wm_arena *arena, const char *mangled, wm_symbol *symbol
     }
     /* A template's name comes with its return type. */
     symbol->name = text + (strncmp(text, "void ", 5) == 0 ? 5 : 0);
+    WM_NEED(symbol->brief = shorten(arena, symbol->name), error);
     return WM_OK;
 }
 

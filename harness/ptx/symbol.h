@@ -7,6 +7,7 @@
 
 typedef struct {
     const char *name;    /* "ns::reduce<float, 256>": the symbol itself if it is not mangled */
+    const char *brief;   /* for people: "sort<...>", where a library's name runs to many lines */
     const char **params; /* "float const*"; none unless `typed` */
     size_t param_count;
     bool typed;

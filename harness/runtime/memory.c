@@ -98,6 +98,41 @@ cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) {
     return cudaFree(pointer);
 }
 
+/* The one pool keeps nothing that is freed, so its settings change nothing. */
+static char default_pool;
+#define ONLY_POOL(pool) WM_RT_VALID((void *)(pool) == &default_pool)
+
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device) {
+    WM_RT_VALID(pool != NULL);
+    WM_RT_NEED(device == 0, cudaErrorInvalidDevice);
+    *pool = (void *)&default_pool;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *pool, int device) {
+    return cudaDeviceGetDefaultMemPool(pool, device);
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute,
+                                    void *value) {
+    ONLY_POOL(pool);
+    WM_RT_VALID(value != NULL && attribute != cudaMemPoolAttrReservedMemCurrent &&
+                attribute != cudaMemPoolAttrUsedMemCurrent);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t kept) {
+    (void)kept;
+    ONLY_POOL(pool);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMallocFromPoolAsync(void **pointer, size_t bytes, cudaMemPool_t pool,
+                                    cudaStream_t stream) {
+    ONLY_POOL(pool);
+    return cudaMallocAsync(pointer, bytes, stream);
+}
+
 cudaError_t cudaMallocPitch(void **pointer, size_t *pitch, size_t width, size_t height) {
     size_t bytes = 0;
     WM_RT_VALID(pitch != NULL);

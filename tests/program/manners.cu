@@ -28,6 +28,14 @@ static void follow_the_manual(int *out) {
     EXPECT(cudaSetDevice(1) == cudaErrorInvalidDevice);
     EXPECT(cudaMemcpyToSymbol(host, host, 4) == cudaErrorInvalidSymbol);
     EXPECT(cudaMemcpyToSymbol(table, host, 8, 12) == cudaErrorInvalidValue);
+    cudaMemPool_t pool;
+    size_t kept = 1 << 20;
+    CUDA(cudaDeviceGetDefaultMemPool(&pool, 0));
+    CUDA(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept));
+    CUDA(cudaMallocFromPoolAsync(&pointer, kept, pool, 0));
+    CUDA(cudaFreeAsync(pointer, 0));
+    EXPECT(cudaMemPoolTrimTo(nullptr, 0) == cudaErrorInvalidValue);
+    EXPECT(cudaGetLastError() == cudaErrorInvalidValue);
     spread<<<1, 2048>>>(out, 0);
     EXPECT(cudaGetLastError() == cudaErrorInvalidConfiguration);
     EXPECT(strcmp(cudaGetErrorName(cudaErrorNotReady), "cudaErrorNotReady") == 0);

@@ -116,7 +116,7 @@ static wm_status decode(wm_decoder *decoder) {
     const wm_ptx_module *ptx = decoder->ptx;
     wm_symbol symbol;
     WM_TRY(wm_symbol_read(decoder->arena, kernel->function->name, &symbol, decoder->error));
-    kernel->name = symbol.name;
+    kernel->name = symbol.brief;
     if (kernel->function->uses_clusters) {
         return WM_FAIL(decoder->error, WM_SKIPPED, "%s: the emulator does not implement clusters",
                        kernel->function->name);
