@@ -12,6 +12,10 @@ accept-%: test-programs $(BUILD)/warpmark.1 $(if $(filter archive,$(ACCEPTANCE))
         $(if $(filter actions install,$(ACCEPTANCE)),vendor)
 	env -u MAKEFLAGS BUILD=$(BUILD) tests/acceptance/$*.sh && echo "  ok     $* ($$SECONDS s)"
 
+# These two run make in this tree, so each runs alone.
+accept-install: $(filter-out accept-actions accept-install,$(ACCEPTANCE:%=accept-%))
+accept-actions: $(filter-out accept-actions,$(ACCEPTANCE:%=accept-%))
+
 planted-faults: test-programs ## break the code in each listed way, and expect a test to fail
 	tests/planted/run.sh "$(ONLY)"
 
