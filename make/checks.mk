@@ -28,8 +28,8 @@ speed: $(BUILD)/warpmark ## benchmark the emulator beside cachegrind, compare, l
 $(BUILD)/fuzzer: $(BUILD)/obj/tests/fuzz/fuzz.o $(KERNEL_BUILD)/common/timing.image.o $(BUILD)/libwarpmark.a
 	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
 
-# The end of an empty array is NULL + 0, which clang's pointer check refuses; gcc's runs in the tests.
+# clang's pointer check goes on after a finding, and run.sh judges those.
 fuzz: $$(call image_objects,common/timing $$(TEST_IMAGES)) ## fuzz each parser for FUZZ_SECONDS; needs clang
 	$(MAKE) $(BUILD)/fuzz/fuzzer BUILD=$(BUILD)/fuzz KERNEL_BUILD=$(KERNEL_BUILD) CC=clang \
-	    CFLAGS='-O1 -g1 $(SANITIZERS) -fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow -D__SANITIZE_ADDRESS__'
+	    CFLAGS='-O1 -g1 $(SANITIZERS) -fsanitize=fuzzer-no-link -fsanitize-recover=pointer-overflow -D__SANITIZE_ADDRESS__'
 	tests/fuzz/run.sh $(BUILD)/fuzz/fuzzer $(KERNEL_BUILD) $(FUZZ_SECONDS) $(FUZZ_TARGETS)

@@ -26,5 +26,7 @@ for target in "$@"; do
     echo "Fuzzing $target for $seconds s"
     WARPMARK_FUZZ=$target "$fuzzer" "$work/corpus/$target" -max_total_time="$seconds" -max_len=40000 -timeout=20 \
         -artifact_prefix="$work/$target-" 2>"$work/$target.log" || { tail -n 60 "$work/$target.log"; exit 1; }
+    # NULL + 0 is the end of an empty array.
+    ! grep -P 'runtime error: (?!applying zero offset to null pointer)' "$work/$target.log" || exit 1
     tail -n 1 "$work/$target.log"
 done
