@@ -19,8 +19,8 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno
 INCLUDES := -Iharness -I. -isystem /usr/include/nifti \
     $(addprefix -idirafter ,$(CUDA_INCLUDE) $(LOCAL_TOOLKIT))
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -fPIC -MMD -MP
-# Of the C++ library, only the demangler is linked.
-LDLIBS := -ljansson -lhwloc -lnifti2 -lznz -lz -l:libstdc++.a -lm -ldl -pthread
+# Of the C++ library, only the demangler is linked. A result names its code by the build id.
+LDLIBS := -Wl,--build-id -ljansson -lhwloc -lnifti2 -lznz -lz -l:libstdc++.a -lm -ldl -pthread
 
 # Recipes say what they make; `make V=1` shows their commands.
 ifeq ($(V),1)

@@ -7,6 +7,7 @@
 #include "result/write.h"
 #include "run/provenance.h"
 
+#include <link.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -28,8 +29,22 @@ static json_t *hex(uint64_t hash) {
     return json_string(wm_hash_format(hash).text);
 }
 
-/* What must not change between a run and its resumption. The program's own file stands for its
- * code, built-in kernels included. */
+/* The first object is the program, whose notes hold the linker's digest of all of it. */
+static int hash_notes(struct dl_phdr_info *object, size_t size, void *context) {
+    (void)size;
+    uint64_t *hash = context;
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == PT_NOTE) {
+            /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives an integer. */
+            const void *notes = (const void *)(object->dlpi_addr + segment->p_vaddr);
+            *hash = wm_hash_bytes(*hash, notes, segment->p_memsz);
+        }
+    }
+    return 1;
+}
+
+/* What must not change between a run and its resumption. The code includes the built-in kernels. */
 static wm_status add_fingerprint(wm_ledger *ledger, const wm_config *config, wm_error *error) {
     const char *resolved =
         wm_json_line(&ledger->arena, json_incref(json_object_get(ledger->run, "config")));
@@ -37,9 +52,7 @@ static wm_status add_fingerprint(wm_ledger *ledger, const wm_config *config, wm_
     uint64_t code = 0;
     uint64_t inputs = 0;
     uint64_t devices = 0;
-    if (wm_file_hash("/proc/self/exe", &code, error) != WM_OK) {
-        WM_TRY(WM_ENVIRONMENT);
-    }
+    dl_iterate_phdr(hash_notes, &code);
     for (size_t i = 0; i < ledger->devices->count; i++) {
         const wm_device_info *device = &ledger->devices->items[i];
         const wm_jobs *jobs = &ledger->pages[i].jobs;
