@@ -4,6 +4,7 @@
 #include "base/sizes.h"
 #include "device/ops.h"
 #include "model/estimate.h"
+#include "ptx/symbol.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -179,10 +180,19 @@ static wm_status check_launch(const wm_device *device, const wm_kernel *kernel,
                                           kernel->reach.static_shared_bytes, error);
 }
 
+/* As in the source. */
+static const char *name_of(wm_device *device, const wm_kernel *kernel) {
+    wm_symbol symbol;
+    wm_error ignored;
+    const char *mangled = kernel->function->name;
+    return wm_symbol_read(&device->arena, mangled, &symbol, &ignored) == WM_OK ? symbol.name
+                                                                               : mangled;
+}
+
 wm_status wm_device_launch(wm_device *device, wm_kernel *kernel, const wm_shape *shape,
                            const wm_arg *arguments, size_t count, wm_error *error) {
     WM_TRY_AT(check_launch(device, kernel, shape, arguments, count, error), error, "%s",
-              kernel->function->name);
+              name_of(device, kernel));
     const void *pointers[MOST_ARGUMENTS];
     for (size_t i = 0; i < count; i++) {
         pointers[i] = arguments[i].data;

@@ -192,8 +192,9 @@ static wm_status make_image(const wm_case *problem, wm_compilation job,
     }
     WM_TRY(compile(problem, job, variant));
     WM_TRY(assemble(problem, &job, written, variant, &assembly));
-    /* Too much shared memory is a matter for the row, which is skipped. */
-    if (assembly.refusal != NULL && strstr(assembly.refusal, "too much shared data") == NULL) {
+    /* Too much shared memory and dynamic parallelism are matters for the row, which is skipped. */
+    if (assembly.refusal != NULL && strstr(assembly.refusal, "too much shared data") == NULL &&
+        strstr(assembly.refusal, "function '__cudaCDP") == NULL) {
         return WM_FAIL(problem->error, WM_BAD_INPUT, "ptxas refuses the PTX of %s for sm_%u:\n%s",
                        job.path, job.arch, assembly.refusal);
     }

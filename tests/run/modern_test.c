@@ -66,7 +66,8 @@ static const struct {
     {"emu:h100", "'grid': 20, 'cooperative': true", 0, "1 ok"},
     {"cuda:1", "'grid': 20, 'cooperative': true", 0, "1 ok"},
     {"emu:h100", "'grid': 20", 3, "as a grid sync does unless its launch is cooperative"},
-    {"emu:h100", "'grid': 9000, 'cooperative': true", 4, "h100 holds 4224 at once"},
+    {"emu:h100", "'grid': 9000, 'cooperative': true", 4,
+     "v: reverse_in_place: a cooperative launch of 9000 blocks, and h100 holds 4224 at once"},
     {"emu:h100", "'grid': 20, 'cooperative': 1", 2, "cooperative: expected true or false"}};
 
 START_TEST(a_grid_sync_needs_a_cooperative_launch_that_fits) {
@@ -101,7 +102,28 @@ START_TEST(the_heap_has_bounds) {
 }
 END_TEST
 
-TEST_SUITE(TEST_LOOP(narrow_buffers_come_from_arrays_and_go_to_them, 4),
+static const struct {
+    const char *source;
+    const char *said;
+} refusals[] = {{"__global__ void __cluster_dims__(2) k(int *y) {}",
+                 "v: k: the emulator does not implement clusters"},
+                {"__global__ void child() {}\n__global__ void k(int *y) { child<<<1, 1>>>(); }",
+                 "(dynamic parallelism)"}};
+
+START_TEST(a_refusal_names_the_kernel_and_the_feature) {
+    const char *source = test_write("k.cu", refusals[_i].source);
+    const wm_process_result run =
+        run_on("emu:h100", "'y': {'type': 'i32', 'count': 1, 'role': 'out'}",
+               test_format("{'name': 'v', 'source': '%s', 'nvcc_flags': ['-rdc=true'], 'kernel': "
+                           "'k', 'grid': 2, 'block': 1, 'args': ['y']}",
+                           source));
+    ASSERT_EXITS(run, 4);
+    ASSERT_CONTAINS(run.output.data, refusals[_i].said);
+}
+END_TEST
+
+TEST_SUITE(TEST_LOOP(a_refusal_names_the_kernel_and_the_feature, WM_COUNT(refusals)),
+           TEST_LOOP(narrow_buffers_come_from_arrays_and_go_to_them, 4),
            TEST(wmma_agrees_with_a_plain_product),
            TEST_LOOP(a_grid_sync_needs_a_cooperative_launch_that_fits, WM_COUNT(launches)),
            TEST_LOOP(the_heap_has_bounds, WM_COUNT(heap_uses)));

@@ -119,7 +119,7 @@ static wm_status decode(wm_decoder *decoder) {
     kernel->name = symbol.brief;
     if (kernel->function->uses_clusters) {
         return WM_FAIL(decoder->error, WM_SKIPPED, "%s: the emulator does not implement clusters",
-                       kernel->function->name);
+                       kernel->name);
     }
     WM_TRY(wm_ptx_reach_from(&decoder->scratch, ptx, kernel->function, &decoder->reach,
                              decoder->error));
