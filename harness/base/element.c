@@ -18,10 +18,29 @@ static wm_real_format format_of(wm_element type) {
     return (wm_real_format)(type - WM_F32);
 }
 
+/* A copy of a fixed size is one move. */
+static uint64_t bits_at(const uint8_t *element, uint32_t bytes) {
+    uint16_t half = 0;
+    uint32_t word = 0;
+    uint64_t whole = 0;
+    switch (bytes) {
+    case 1:
+        return *element;
+    case 2:
+        memcpy(&half, element, sizeof half);
+        return half;
+    case 4:
+        memcpy(&word, element, sizeof word);
+        return word;
+    default:
+        memcpy(&whole, element, sizeof whole);
+        return whole;
+    }
+}
+
 long double wm_element_get(wm_element type, const void *data, uint64_t index) {
     const uint32_t bytes = wm_element_bytes(type);
-    uint64_t bits = 0;
-    memcpy(&bits, (const uint8_t *)data + index * bytes, bytes);
+    const uint64_t bits = bits_at((const uint8_t *)data + index * bytes, bytes);
     if (wm_element_is_real(type)) {
         return wm_real_decode(format_of(type), bits);
     }

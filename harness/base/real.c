@@ -1,6 +1,7 @@
 #include "base/real.h"
 
 #include "base/bits.h"
+#include "base/sizes.h"
 
 #include <float.h>
 #include <math.h>
@@ -67,17 +68,23 @@ long double wm_real_decode(wm_real_format format, uint64_t bits) {
     return (long double)(bits & sign_bit(own) ? -size : size);
 }
 
-/* Of a finite value that is not zero; above `largest` if it overflows. */
-static uint64_t magnitude_of(const layout *own, long double value, int rounding) {
-    const int bias = bias_of(own);
-    const int exponent = ilogbl(value) < 1 - bias ? 1 - bias : ilogbl(value);
-    if (exponent > bias + 1) {
-        return UINT64_MAX;
-    }
+/* Of a double's magnitude, not a NaN; above `largest` if it overflows. */
+static uint64_t narrowed(const layout *own, uint64_t size, int rounding, bool outward) {
+    const layout *wide = &layouts[WM_REAL_F64];
+    const int field = (int)(size >> wide->fraction);
+    const int least = bias_of(wide) + 1 - bias_of(own);
+    const int exponent = field < least ? least : field;
+    const uint64_t digits = (size & wm_low_bits((uint32_t)wide->fraction)) | (uint64_t)(field != 0)
+                                                                                 << wide->fraction;
+    const uint64_t dropped =
+        wm_min((uint64_t)(wide->fraction - own->fraction + exponent - field), 62);
+    const uint64_t half = UINT64_C(1) << (dropped - 1);
+    const uint64_t push = rounding == FE_TONEAREST    ? half - 1 + ((digits >> dropped) & 1)
+                          : rounding == WM_ROUND_AWAY ? half
+                          : outward                   ? 2 * half - 1
+                                                      : 0;
     /* The leading one adds to the exponent field, as does a carry out of the fraction. */
-    const uint64_t digits =
-        (uint64_t)fabsl(wm_real_round(ldexpl(value, own->fraction - exponent), rounding));
-    return ((uint64_t)(exponent + bias - 1) << own->fraction) + digits;
+    return ((uint64_t)(exponent - least) << own->fraction) + ((digits + push) >> dropped);
 }
 
 uint64_t wm_real_encode(wm_real_format format, long double value, int rounding) {
@@ -85,12 +92,20 @@ uint64_t wm_real_encode(wm_real_format format, long double value, int rounding) 
     if (isnan(value)) {
         return own->nan << own->padding;
     }
-    const bool negative = signbit(value);
-    uint64_t magnitude = isinf(value) ? own->largest + 1 : 0;
-    if (isfinite(value) && value != 0) {
-        const bool outward = rounding == FE_TONEAREST || rounding == WM_ROUND_AWAY ||
-                             rounding == (negative ? FE_DOWNWARD : FE_UPWARD);
-        magnitude = magnitude_of(own, value, rounding);
+    const double nearest = (double)value;
+    const bool negative = signbit(nearest);
+    const bool outward = rounding == FE_TONEAREST || rounding == WM_ROUND_AWAY ||
+                         rounding == (negative ? FE_DOWNWARD : FE_UPWARD);
+    const bool inexact = (long double)nearest != value;
+    const uint64_t truncated =
+        wm_bits_of_f64(fabs(nearest)) - (inexact && fabsl((long double)nearest) > fabsl(value));
+    uint64_t magnitude = own->largest + 1;
+    if (format == WM_REAL_F64) {
+        magnitude = rounding == FE_TONEAREST ? wm_bits_of_f64(fabs(nearest))
+                                             : truncated + (inexact && outward);
+    } else if (inexact || isfinite(nearest)) {
+        /* An odd last bit stands for all that a double lacks. */
+        magnitude = narrowed(own, truncated | inexact, rounding, outward);
         magnitude = magnitude > own->largest ? own->largest + outward : magnitude;
     }
     return ((negative ? sign_bit(own) : 0) | magnitude) << own->padding;

@@ -16,7 +16,8 @@ typedef enum {
     WM_REAL_TF32 /* in the upper 19 bits of 32 */
 } wm_real_format;
 
-/* A rounding is a mode of <fenv.h>, or this: to nearest, with ties away from zero. */
+/* A rounding is a mode of <fenv.h>, or this: to nearest, with ties away from zero. Nothing is
+ * rounded to f64 that way. */
 enum {
     WM_ROUND_AWAY = -1
 };

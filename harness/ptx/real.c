@@ -52,8 +52,12 @@ DEFINE_ROUNDED(rounded_wide, long double)
 /* For a format that is narrower than a long double, which rounds the result again. That is harmless
  * but for an fma whose product is a tie of the format and whose addend is too small to show. */
 static long double nearly_exact(wm_ptx_opcode opcode, const long double *in) {
-    const long double result = rounded_wide(opcode, in, FE_TONEAREST);
-    if (opcode == WM_PTX_FMA && in[2] != 0 && isfinite(result) && result == in[0] * in[1]) {
+    if (opcode != WM_PTX_FMA) {
+        return rounded_wide(opcode, in, FE_TONEAREST);
+    }
+    const long double product = in[0] * in[1];
+    const long double result = product + in[2];
+    if (in[2] != 0 && isfinite(result) && result == product) {
         return nextafter(result, copysign(HUGE_VALL, in[2]));
     }
     return result;
