@@ -28,6 +28,8 @@ static const struct {
              RACE("lanes_agree", ""),
              RACE("bytes", ""),
              RACE("vectors", ""),
+             RACE("row_then_byte", "thread (5,0,0); an atomic or a barrier"),
+             RACE("row_after_row", "of \"in\""),
              RACE("loaded_pointer", ""),
              RACE("through_memory", ""),
              RACE("reverse", ""),

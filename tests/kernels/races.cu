@@ -140,6 +140,24 @@ PAIR(bytes) {
     }
 }
 
+// A whole warp's row, and then one byte of it, by its own lane or the next.
+PAIR(row_then_byte) {
+    out[I] = I + 1;
+    asm volatile("" ::: "memory");
+    if (T == (wrong ? 6 : 5)) {
+        reinterpret_cast<char *>(out + B * 64 + 5)[n] = 7;
+    }
+}
+
+PAIR(row_after_row) {
+    const int other = in[I ^ 32];
+    UNLESS_WRONG(__syncthreads());
+    if (T < 32) {
+        in[I] = other + 1;
+    }
+    out[I] = other;
+}
+
 PAIR(vectors) {
     reinterpret_cast<int4 *>(out)[I] = make_int4(I, 1, 2, 3);
     out[4 * I + (wrong ? 5 : 1)] = -I;

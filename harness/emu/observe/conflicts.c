@@ -8,7 +8,6 @@
 
 enum {
     RECENT_STAMPS = 8,
-    WIDEST_SHIFT = 4,
     LANE_BYTES = WM_VECTOR_ELEMENTS * sizeof(uint64_t)
 };
 
@@ -276,7 +275,7 @@ WM_INLINE bool touch_granule(request *asked, wm_page *page, size_t granule) {
 /* The range lies in one page. */
 WM_INLINE bool touch(request *asked, uint64_t offset, uint32_t bytes) {
     wm_page *page = &asked->region->pages[offset >> WM_PAGE_SHIFT];
-    const uint32_t shift = (uint32_t)__builtin_ctzll(offset | bytes | 1U << WIDEST_SHIFT);
+    const uint32_t shift = (uint32_t)__builtin_ctzll(offset | bytes | 1U << WM_WIDEST_SHIFT);
     if (shift < page->shift &&
         !wm_history_refine(asked->event->warp, asked->history, page, shift, 1)) {
         return false;
@@ -290,12 +289,43 @@ WM_INLINE bool touch(request *asked, uint64_t offset, uint32_t bytes) {
     return true;
 }
 
-/* The usual request: lanes side by side, on granules of their own that nothing has touched. */
+/* Whether lane 0 can speak for the whole request, in a page of rows. A store over a store cannot:
+ * some lanes may store the same again. */
+static bool is_row(const request *asked, uint64_t offset) {
+    const wm_global_event *event = asked->event;
+    const wm_page *page = &asked->region->pages[offset >> WM_PAGE_SHIFT];
+    bool whole = event->mask == WM_ALL_LANES && event->bytes <= 1U << WM_WIDEST_SHIFT &&
+                 event->run_bytes == WM_WARP_SIZE * event->bytes &&
+                 (offset & (event->run_bytes - 1)) == 0 && !(asked->mark & WM_MARK_STRONG) &&
+                 (page->depth == 0 || event->run_bytes == 1U << page->shift);
+    for (size_t i = 0; whole && event->kind == WM_ACCESS_STORE && i < page->depth; i++) {
+        whole = !(page->marks[i][offset % WM_PAGE_BYTES >> page->shift] & WM_MARK_WRITE);
+    }
+    return whole;
+}
+
+static bool touch_row(request *asked, uint64_t offset) {
+    wm_page *page = &asked->region->pages[offset >> WM_PAGE_SHIFT];
+    const uint32_t shift = (uint32_t)__builtin_ctz(asked->event->run_bytes);
+    const size_t granule = offset % WM_PAGE_BYTES >> shift;
+    if (page->depth == 0 &&
+        !wm_history_refine(asked->event->warp, asked->history, page, shift, 1)) {
+        return false;
+    }
+    if (page->depth == 1 && page->marks[0][granule] == 0) {
+        page->marks[0][granule] = asked->mark;
+        return true;
+    }
+    asked->offset = offset;
+    return touch_granule(asked, page, granule);
+}
+
+/* Lanes side by side, on granules of their own that nothing has touched. */
 static bool touch_fresh_run(const request *asked, uint64_t offset) {
     const wm_global_event *event = asked->event;
     const wm_page *page = &asked->region->pages[offset >> WM_PAGE_SHIFT];
-    if (page->depth != 1 || event->bytes != 1U << page->shift || event->mask != WM_ALL_LANES ||
-        event->run_bytes != WM_WARP_SIZE * event->bytes ||
+    if (page->depth != 1 || event->bytes != 1U << page->shift || page->shift > WM_WIDEST_SHIFT ||
+        event->mask != WM_ALL_LANES || event->run_bytes != WM_WARP_SIZE * event->bytes ||
         offset % WM_PAGE_BYTES + event->run_bytes > WM_PAGE_BYTES) {
         return false;
     }
@@ -434,8 +464,13 @@ static bool touch_lanes(const wm_global_event *event) {
     if (!enter_region(&asked, first)) {
         return false;
     }
-    if (asked.region != NULL && event->addresses == NULL && !event->op->spare &&
-        touch_fresh_run(&asked, wm_window_offset(first))) {
+    const bool run = asked.region != NULL && event->addresses == NULL && !event->op->spare;
+    if (run && is_row(&asked, wm_window_offset(first))) {
+        if (!touch_row(&asked, wm_window_offset(first))) {
+            return false;
+        }
+        lanes = 0;
+    } else if (run && touch_fresh_run(&asked, wm_window_offset(first))) {
         lanes = 0;
     } else if (asked.region != NULL && event->addresses != NULL && (asked.mark & WM_MARK_STRONG)) {
         lanes = touch_contended(&asked, wm_window_base(window), lanes);

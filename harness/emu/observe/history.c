@@ -36,7 +36,10 @@ static size_t granules_in(const wm_page *page, uint32_t shift) {
 
 bool wm_history_refine(const wm_warp *warp, wm_history *history, wm_page *page, uint32_t shift,
                        uint32_t depth) {
-    shift = (uint32_t)wm_min(shift, page->shift);
+    const bool splits_rows =
+        page->depth > 0 && page->shift > WM_WIDEST_SHIFT && shift < page->shift;
+    const uint32_t element_shift = page->shift - (splits_rows ? WM_ROW_SHIFT : 0U);
+    shift = (uint32_t)wm_min(shift, element_shift);
     depth = (uint32_t)wm_max(depth, page->depth);
     const size_t count = granules_in(page, shift);
     for (size_t i = shift == page->shift ? page->depth : 0; i < depth; i++) {
@@ -45,7 +48,9 @@ bool wm_history_refine(const wm_warp *warp, wm_history *history, wm_page *page, 
             return false;
         }
         for (size_t granule = 0; i < page->depth && granule < count; granule++) {
-            marks[granule] = page->marks[i][granule >> (page->shift - shift)];
+            const wm_mark mark = page->marks[i][granule >> (page->shift - shift)];
+            const wm_mark lane = (granule >> (element_shift - shift)) & WM_MARK_LANE;
+            marks[granule] = splits_rows && mark != 0 ? mark | lane : mark;
         }
         page->marks[i] = marks;
         history->mark_count += count;

@@ -2,7 +2,10 @@
  *
  * A buffer is cut into pages, and a page into granules as wide as its narrowest access so far. A
  * granule keeps up to three marks. Each is a lane, a kind of access and a stamp, which says what
- * the lanes of a request have in common. */
+ * the lanes of a request have in common.
+ *
+ * While whole warps touch a page in aligned rows of one width, a granule is such a row, and its
+ * marks stand for each lane's own element. */
 #ifndef WM_EMU_OBSERVE_HISTORY_H
 #define WM_EMU_OBSERVE_HISTORY_H
 
@@ -12,6 +15,8 @@ enum {
     WM_PAGE_SHIFT = 12,
     WM_PAGE_BYTES = 1 << WM_PAGE_SHIFT,
     WM_GRANULE_MARKS = 3,
+    WM_WIDEST_SHIFT = 4, /* of a granule that is no row */
+    WM_ROW_SHIFT = 5,    /* from an element to its row */
 
     WM_MARK_LANE = WM_WARP_SIZE - 1,
     WM_MARK_WRITE = 1 << 5,
@@ -53,7 +58,8 @@ typedef struct {
 /* The pages of a region, which it keeps until the launch ends. */
 wm_page *wm_history_pages(const wm_warp *warp, wm_region *region);
 
-/* Gives a page at least `depth` marks for each granule of at most 2^`shift` bytes. */
+/* Gives a page at least `depth` marks for each granule of at most 2^`shift` bytes. A page of
+ * rows is cut into its elements, or finer. */
 bool wm_history_refine(const wm_warp *warp, wm_history *history, wm_page *page, uint32_t shift,
                        uint32_t depth);
 
