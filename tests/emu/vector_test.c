@@ -17,6 +17,13 @@ static const form forms[] = {
     {"setp.le.s32 setp.gt.u32 setp.eq.b32 setp.lt.f32 setp.geu.f32 setp.ne.f32 setp.nan.f32",
      {1, 32, 32, 0}},
     {"setp.lt.s64 setp.hs.u64 setp.gt.f64 setp.equ.f64 setp.num.f64", {1, 64, 64, 0}},
+    {"add.sat.f16x2 sub.ftz.f16x2 mul.ftz.sat.f16x2 min.NaN.f16x2 max.ftz.f16x2 max.NaN.bf16x2 "
+     "set.gt.f16x2.f16x2 set.leu.u32.f16x2 set.ne.bf16x2.bf16x2 set.eq.ftz.u32.f16x2",
+     {32, 32, 32, 0}},
+    {"fma.rn.relu.f16x2 fma.rn.sat.f16x2 fma.rn.ftz.f16x2 fma.rn.relu.bf16x2", {32, 32, 32, 32}},
+    {"ex2.approx.f16x2 ex2.approx.ftz.bf16x2 tanh.approx.f16x2 tanh.approx.bf16x2", {32, 32, 0, 0}},
+    {"sub.sat.f16 min.NaN.bf16 set.ge.f16.f16 set.nan.u16.bf16", {16, 16, 16, 0}},
+    {"setp.lt.f16 setp.neu.bf16 setp.eq.ftz.f16", {1, 16, 16, 0}},
     {"selp.b32", {32, 32, 32, 1}},
     {"selp.b64", {64, 64, 64, 1}},
     {"and.pred or.pred xor.pred", {1, 1, 1, 0}},

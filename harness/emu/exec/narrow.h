@@ -12,6 +12,10 @@ WM_INLINE uint32_t wm_f32_result(float value) {
     return (int32_t)(bits & INT32_MAX) > 0x7f800000 ? INT32_MAX : bits;
 }
 
+WM_INLINE uint32_t wm_f32_flush(uint32_t bits) {
+    return (bits & 0x7f800000U) == 0 ? bits & 0x80000000U : bits;
+}
+
 /* These two read the lower 16 bits. */
 WM_INLINE float wm_f16_value(uint32_t bits) {
     const uint32_t moved = (bits & 0x7fff) << 13;

@@ -26,9 +26,10 @@ WM_INLINE void read_matrix(const wm_warp *warp, const wm_held_fragment *fragment
         for (size_t i = 0; i < size; i++) {
             values[i] = (double)wm_f16_value((uint32_t)bits[i]);
         }
-    } else if (type == WM_PTX_BF16 || type == WM_PTX_F32) {
+    } else if (type == WM_PTX_BF16 || type == WM_PTX_F32 || type == WM_PTX_TF32) {
+        const uint32_t kept = type == WM_PTX_TF32 ? 0xffffe000U : UINT32_MAX;
         for (size_t i = 0; i < size; i++) {
-            values[i] = (double)wm_f32_of(bits[i] << (32 - wm_ptx_bits(type)));
+            values[i] = (double)wm_f32_of((bits[i] << (32 - wm_ptx_bits(type))) & kept);
         }
     } else {
         for (size_t i = 0; i < size; i++) {

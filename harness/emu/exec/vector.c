@@ -2,6 +2,7 @@
 #include "base/sizes.h"
 #include "emu/exec/narrow.h"
 #include "emu/exec/predicate.h"
+#include "emu/exec/staged.h"
 #include "emu/exec/vector_ops.h"
 #include "emu/handlers.h"
 #include "emu/lanes.h"
@@ -15,7 +16,7 @@
 #define D(value) wm_f64_of(value)
 #define RF(value) wm_f32_result(value)
 #define RD(value) result_f64(value)
-#define Z(value) flush_f32(value)
+#define Z(value) wm_f32_flush(value)
 #define SUM(a, b, c) ((a) + (b))
 #define DIFFERENCE(a, b, c) ((a) - (b))
 #define PRODUCT(a, b, c) ((a) * (b))
@@ -34,10 +35,6 @@ WM_INLINE uint64_t result_f64(double value) {
                                                                : bits;
 }
 
-WM_INLINE uint32_t flush_f32(uint32_t bits) {
-    return (bits & 0x7f800000U) == 0 ? bits & 0x80000000U : bits;
-}
-
 WM_INLINE int32_t truncate_f32(float value) {
     return isnan(value)        ? 0
            : value >= 0x1p31F  ? INT32_MAX
@@ -48,6 +45,16 @@ WM_INLINE int32_t truncate_f32(float value) {
 /* The reciprocal of a very large divisor is zero. */
 WM_INLINE uint32_t divide_by_reciprocal(float a, float b) {
     return wm_f32_result(a / (fabsf(b) > 0x1p126F ? copysignf(INFINITY, b) : b));
+}
+
+/* A selector's nibble picks a byte, and its top bit spreads that byte's sign. */
+WM_INLINE uint32_t permute_bytes(uint32_t a, uint32_t b, uint32_t selector) {
+    uint32_t result = 0;
+    for (uint32_t i = 0; i < 4; i++, selector >>= 4) {
+        const uint32_t byte = ((selector & 4 ? b : a) >> 8 * (selector & 3)) & 0xff;
+        result |= (selector & 8 ? (byte >> 7) * 0xff : byte) << 8 * i;
+    }
+    return result;
 }
 
 /* fma.rm, which expf uses. The product is exact as a double, and so is the error of the sum. */
@@ -141,10 +148,12 @@ WM_TWO_HANDLERS(unpack_halves)
 wm_handler wm_packing_handler(const wm_op *op, bool wide) {
     const bool unpacks = op->source->operands[0].count > 0;
     const wm_slot *parts = unpacks ? op->out : op->in;
-    const bool halves = op->source->types[0] == WM_PTX_B32 && op->detail == 2 &&
-                        (unpacks ? op->in : op->out)->bits == 32 &&
-                        (parts[0].bits == 16 || parts[0].bits == 0) &&
-                        (parts[1].bits == 16 || parts[1].bits == 0);
+    bool halves = op->source->types[0] == WM_PTX_B32 && op->detail == 2 &&
+                  (unpacks ? op->in : op->out)->bits == 32;
+    /* A literal's slot has 32 bits. */
+    for (size_t i = 0; i < 2; i++) {
+        halves &= parts[i].bits == 0 || parts[i].bits == 16 || (parts[i].bits == 32 && !unpacks);
+    }
     if (unpacks) {
         return halves ? WM_PICK(unpack_halves, wide) : wm_run_unpack;
     }
@@ -190,5 +199,6 @@ wm_handler wm_vector_handler(wm_op *op, bool wide) {
             return half != NULL ? half : wide ? table[i].wide : table[i].plain;
         }
     }
-    return wm_predicate_handler(op, wide);
+    const wm_handler staged = wm_staged_handler(op, wide);
+    return staged != NULL ? staged : wm_predicate_handler(op, wide);
 }

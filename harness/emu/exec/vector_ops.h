@@ -34,6 +34,7 @@
     X(signed_right, 32, 32, 32, 0, "shr.s32", S(a) >> (b > 31 ? 31 : b))                           \
     X(funnel_left, 32, 32, 32, 32, "shf.l.wrap.b32", b << (c & 31) | a >> 1 >> (~c & 31))          \
     X(funnel_right, 32, 32, 32, 32, "shf.r.wrap.b32", a >> (c & 31) | b << 1 << (~c & 31))         \
+    X(permute, 32, 32, 32, 32, "prmt.b32", permute_bytes(a, b, c))                                 \
     X(count_ones, 32, 32, 0, 0, "popc.b32", __builtin_popcount(a))                                 \
     X(count_ones_64, 32, 64, 0, 0, "popc.b64", __builtin_popcountll(a))                            \
     X(move_16, 16, 16, 0, 0, "mov.u16 mov.b16", a)                                                 \
@@ -43,6 +44,9 @@
     X(both_16, 16, 16, 16, 0, "and.b16", a &b)                                                     \
     X(either_16, 16, 16, 16, 0, "or.b16", a | b)                                                   \
     X(differ_16, 16, 16, 16, 0, "xor.b16", a ^ b)                                                  \
+    X(invert_16, 16, 16, 0, 0, "not.b16", ~a)                                                      \
+    X(least_16, 16, 16, 16, 0, "min.u16", a < b ? a : b)                                           \
+    X(most_16, 16, 16, 16, 0, "max.u16", a > b ? a : b)                                            \
     X(left_16, 16, 16, 32, 0, "shl.b16", b > 15 ? 0 : a << b)                                      \
     X(right_16, 16, 16, 32, 0, "shr.u16", b > 15 ? 0 : a >> b)                                     \
     X(wide_product_16, 32, 16, 16, 0, "mul.wide.u16", a *b)                                        \
@@ -84,10 +88,13 @@
     X(divide_flushed, 32, 32, 32, 0, "div.approx.ftz.f32",                                         \
       Z(divide_by_reciprocal(F(Z(a)), F(Z(b)))))                                                   \
     X(reciprocal_f32, 32, 32, 0, 0, "rcp.rn.f32 rcp.approx.f32", RF(1 / F(a)))                     \
+    X(reciprocal_flushed, 32, 32, 0, 0, "rcp.approx.ftz.f32", Z(RF(1 / F(Z(a)))))                  \
+    X(root_flushed, 32, 32, 0, 0, "sqrt.approx.ftz.f32", RF(sqrtf(F(Z(a)))))                       \
     X(root_f32, 32, 32, 0, 0, "sqrt.rn.f32 sqrt.approx.f32", RF(sqrtf(F(a))))                      \
     X(inverse_root_f32, 32, 32, 0, 0, "rsqrt.approx.f32", RF((float)(1 / sqrt((double)F(a)))))     \
     X(negate_f32, 32, 32, 0, 0, "neg.f32", a ^ 0x80000000U)                                        \
     X(magnitude_f32, 32, 32, 0, 0, "abs.f32", a & 0x7fffffffU)                                     \
+    X(copy_sign_f32, 32, 32, 32, 0, "copysign.f32", (a & 0x80000000U) | (b & 0x7fffffffU))         \
     X(least_f32, 32, 32, 32, 0, "min.f32", RF(wm_f32_least(F(a), F(b))))                           \
     X(most_f32, 32, 32, 32, 0, "max.f32", RF(wm_f32_most(F(a), F(b))))                             \
     X(add_flushed, 32, 32, 32, 0, "add.ftz.f32 add.rn.ftz.f32", Z(RF(F(Z(a)) + F(Z(b)))))          \
@@ -99,6 +106,7 @@
     X(signed_to_f32, 32, 32, 0, 0, "cvt.rn.f32.s32", RF((float)S(a)))                              \
     X(unsigned_to_f32, 32, 32, 0, 0, "cvt.rn.f32.u32", RF((float)a))                               \
     X(signed_16_to_f32, 32, 16, 0, 0, "cvt.rn.f32.s16", RF((float)S16(a)))                         \
+    X(unsigned_16_to_f32, 32, 16, 0, 0, "cvt.rn.f32.u16", RF((float)a))                            \
     X(f32_to_signed, 32, 32, 0, 0, "cvt.rzi.s32.f32", truncate_f32(F(a)))                          \
     X(f32_to_f64, 64, 32, 0, 0, "cvt.f64.f32", RD((double)F(a)))                                   \
     X(f64_to_f32, 32, 64, 0, 0, "cvt.rn.f32.f64", RF((float)D(a)))                                 \
@@ -134,6 +142,8 @@
     X(f32_to_bf16, 16, 32, 0, 0, "cvt.rn.bf16.f32", wm_bf16_result(F(a)))                          \
     X(f32_to_bf16x2, 32, 32, 32, 0, "cvt.rn.bf16x2.f32",                                           \
       wm_bf16_result(F(a)) << 16 | wm_bf16_result(F(b)))                                           \
+    X(negate_half, 16, 16, 0, 0, "neg.f16 neg.bf16", a ^ 0x8000U)                                  \
+    X(magnitude_half, 16, 16, 0, 0, "abs.f16 abs.bf16", a & 0x7fffU)                               \
     X(negate_pair, 32, 32, 0, 0, "neg.f16x2 neg.bf16x2", a ^ 0x80008000U)                          \
     X(magnitude_pair, 32, 32, 0, 0, "abs.f16x2 abs.bf16x2", a & 0x7fff7fffU)                       \
     X(f32_to_tf32, 32, 32, 0, 0, "cvt.rna.tf32.f32",                                               \
