@@ -8,7 +8,8 @@
 /* A way holds: generation (12 bits), line (44), dirty sectors (4), valid sectors (4). */
 enum {
     WAYS = 8,
-    LINES_AHEAD = 2,
+    L1_LINES_AHEAD = 2, /* an SM sees one block's stretch of a stream, and L2 all of it */
+    L2_LINES_AHEAD = 8,
     LINE_SHIFT = 8,
     DIRTY_SHIFT = 4,
     LINE_BITS = 44,
@@ -51,7 +52,8 @@ static inline uint64_t *set_of(const wm_cache_level *level, uint64_t first_set, 
 }
 
 /* Moves the line to the front of its set, in place of the oldest if it is absent. */
-static inline uint64_t *promote(const wm_cache_level *level, uint64_t first_set, uint64_t line) {
+static inline uint64_t *promote(const wm_cache_level *level, uint64_t first_set, uint64_t line,
+                                uint64_t ahead) {
     uint64_t *set = set_of(level, first_set, line);
     const uint64_t tag = (uint64_t)level->generation << LINE_BITS |
                          ((line ^ line >> LINE_BITS) & wm_low_bits(LINE_BITS));
@@ -59,7 +61,7 @@ static inline uint64_t *promote(const wm_cache_level *level, uint64_t first_set,
         return set;
     }
     /* The model outgrows the CPU's own caches, and most kernels stream. */
-    __builtin_prefetch(set_of(level, first_set, line + LINES_AHEAD), 1);
+    __builtin_prefetch(set_of(level, first_set, line + ahead), 1);
     uint64_t carried = tag << LINE_SHIFT;
 #pragma GCC unroll 8
     for (size_t way = 0; way < WAYS; way++) {
@@ -75,7 +77,7 @@ static inline uint64_t *promote(const wm_cache_level *level, uint64_t first_set,
 }
 
 uint32_t wm_cache_load_l1(wm_cache *cache, uint32_t sm, uint64_t line, uint32_t sectors) {
-    uint64_t *way = promote(&cache->l1, (uint64_t)sm * cache->l1.sets, line);
+    uint64_t *way = promote(&cache->l1, (uint64_t)sm * cache->l1.sets, line, L1_LINES_AHEAD);
     const uint32_t hits = sectors & (uint32_t)*way;
     *way |= sectors;
     return hits;
@@ -95,7 +97,7 @@ wm_cache_traffic wm_cache_touch(wm_cache *cache, uint32_t sm, const wm_footprint
         if (wanted == 0) {
             continue;
         }
-        uint64_t *far = promote(&cache->l2, 0, footprint->lines[i]);
+        uint64_t *far = promote(&cache->l2, 0, footprint->lines[i], L2_LINES_AHEAD);
         const uint64_t read = access == WM_CACHE_STORE ? 0 : wanted;
         const uint64_t written = access >= WM_CACHE_STORE ? wanted : 0;
         /* A sector is charged its write-back when it turns dirty. */

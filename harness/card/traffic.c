@@ -7,12 +7,56 @@
 
 enum {
     LEADER_BITS = 12,
+    NEAR_BYTES = 16384,
     SECTORS_PER_LINE = WM_LINE_BYTES / WM_SECTOR_BYTES,
     BANK_BYTES = 4
 };
 
+/* Lanes that lie near the first need no hashing, and no lane waits for what another has stored.
+ * Only entries that have just been written are read. */
+static bool find_near_footprint(const uint64_t *addresses, uint32_t mask, uint32_t bytes,
+                                wm_footprint *footprint) {
+    const uint64_t start =
+        (addresses[__builtin_ctz(mask)] & ~(uint64_t)(WM_LINE_BYTES - 1)) - NEAR_BYTES / 2;
+    uint32_t offsets[WM_WARP_SIZE];
+    uint32_t count = 0;
+    WM_EACH_LANE (lane, mask) {
+        if (addresses[lane] - start >= NEAR_BYTES) {
+            return false;
+        }
+        offsets[count++] = (uint32_t)(addresses[lane] - start);
+    }
+    uint8_t first_at[NEAR_BYTES];
+    uint8_t first_in_line[NEAR_BYTES / WM_LINE_BYTES];
+    uint8_t touched[NEAR_BYTES / WM_SECTOR_BYTES] = {0};
+    for (uint32_t i = count; i-- > 0;) {
+        first_at[offsets[i]] = first_in_line[offsets[i] / WM_LINE_BYTES] = (uint8_t)i;
+        touched[offsets[i] / WM_SECTOR_BYTES] = 1;
+    }
+    uint32_t distinct = 0;
+    uint32_t leaders = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        distinct += first_at[offsets[i]] == i;
+        leaders |= (uint32_t)(first_in_line[offsets[i] / WM_LINE_BYTES] == i) << i;
+    }
+    footprint->bytes = distinct * bytes;
+    footprint->line_count = footprint->sector_count = 0;
+    WM_EACH_LANE (i, leaders) {
+        const size_t line = offsets[i] / WM_LINE_BYTES;
+        const uint8_t *own = &touched[line * SECTORS_PER_LINE];
+        const uint8_t sectors = (uint8_t)(own[0] | own[1] << 1 | own[2] << 2 | own[3] << 3);
+        footprint->lines[footprint->line_count] = (start + line * WM_LINE_BYTES) / WM_LINE_BYTES;
+        footprint->sectors[footprint->line_count++] = sectors;
+        footprint->sector_count += wm_sector_count(sectors);
+    }
+    return true;
+}
+
 void wm_traffic_global(const uint64_t addresses[WM_WARP_SIZE], uint32_t mask, uint32_t bytes,
                        wm_footprint *footprint) {
+    if (mask != 0 && find_near_footprint(addresses, mask, bytes, footprint)) {
+        return;
+    }
     uint32_t used[WM_WARP_SIZE][SECTORS_PER_LINE] = {{0}}; /* a bit for each byte */
     const uint32_t run = (uint32_t)wm_low_bits(bytes);
     uint32_t count = 0;

@@ -73,8 +73,11 @@ wm_scale wm_output_scale(const wm_output *output, const void *data) {
     uint64_t zeros = 0;
     for (uint64_t i = 0; i < output->count; i++) {
         const double size = fabs(wm_output_real(output, data, i));
-        bins[wm_bits_of_f64(size) >> BIN_SHIFT] += size != 0;
-        zeros += size == 0;
+        if (size == 0) {
+            zeros++;
+        } else {
+            bins[wm_bits_of_f64(size) >> BIN_SHIFT]++;
+        }
     }
     const size_t end = below_masks(bins, true, zeros);
     size_t typical = bin_at(bins, end, 4);
