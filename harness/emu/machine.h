@@ -50,8 +50,9 @@ struct wm_emu {
     wm_emu_options options;
     void *observed[WM_OBSERVER_COUNT]; /* each observer's own */
     uint64_t used_bytes;
-    uint64_t clock; /* warp instructions so far: what %clock and %globaltimer read */
-    bool wide;      /* the CPU has AVX2 and FMA */
+    uint64_t clock;         /* warp instructions so far: what %clock and %globaltimer read */
+    uint64_t skipped_ticks; /* by which the clocks that kernels read are ahead of it */
+    bool wide;              /* the CPU has AVX2 and FMA */
     uint64_t launches;
     wm_heap heap;
     wm_texture *textures; /* by handle - 1; a free place has no width */

@@ -20,6 +20,15 @@ void wm_path_scatter(wm_warp *warp, uint32_t mask, const uint32_t *targets, int3
 /* The lanes whose paths wait for this reason. */
 uint32_t wm_paths_waiting(const wm_warp *warp, wm_wait wait);
 
+/* How many of its paths wait for nothing but their turn. */
+static inline uint32_t wm_paths_ready(const wm_warp *warp) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < warp->path_count; i++) {
+        count += warp->paths[i].wait <= WM_WAIT_PARKED;
+    }
+    return count;
+}
+
 static inline const wm_op *wm_path_op(const wm_warp *warp, const wm_path *path) {
     return &warp->launch->kernel->ops[path->pc];
 }

@@ -141,7 +141,9 @@ typedef struct wm_launch_state {
     wm_random random;
     uint32_t warned; /* a bit for each wm_emu_check */
     uint64_t printed_bytes;
-    uint64_t polls; /* since a block last ended */
+    uint64_t polls;   /* since a block last ended */
+    bool was_stuck;   /* so lanes that poll are likely to spin */
+    uint64_t updates; /* atomic requests that have changed memory */
     wm_status failure;
     wm_error *error;
 } wm_launch_state;

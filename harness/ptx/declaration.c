@@ -26,6 +26,9 @@ static wm_status read_element(wm_ptx_parser *parser, wm_ptx_variable *variable, 
             pointee = true;
         } else if (wm_parser_at(parser, ".v2") || wm_parser_at(parser, ".v4")) {
             *lanes = (uint32_t)(wm_parser_take(parser).text[2] - '0');
+        } else if (!pointee && *lanes == 1 && wm_parser_accept(parser, ".b128")) {
+            variable->type = WM_PTX_B64;
+            *lanes = 2;
         } else {
             const wm_token word = wm_parser_take(parser);
             variable->type =

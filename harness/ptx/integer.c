@@ -55,6 +55,25 @@ static uint64_t dot_product(const wm_ptx_instruction *instruction, const uint64_
     return total;
 }
 
+/* Of each byte or half: packed again, or with .add summed onto the third source. The type that the
+ * form leaves open is the second source's. */
+static uint64_t differences(const wm_ptx_instruction *instruction, const uint64_t *in) {
+    const uint32_t bits = instruction->opcode == WM_PTX_VABSDIFF4 ? 8 : 16;
+    uint64_t total = in[2];
+    uint64_t packed = 0;
+    for (uint32_t i = 0; i < 32 / bits; i++) {
+        const int64_t gap = (int64_t)(field(in[0], i, bits, WM_PTX_U32) -
+                                      field(in[1], i, bits, instruction->types[0]));
+        const uint64_t size = (uint64_t)(gap < 0 ? -gap : gap);
+        total += size;
+        packed |=
+            (WM_PTX_HAS(instruction, SAT) && size > wm_low_bits(bits) ? wm_low_bits(bits)
+                                                                      : size & wm_low_bits(bits))
+            << (i * bits);
+    }
+    return WM_PTX_HAS(instruction, ADD) ? total : packed;
+}
+
 /* The same instruction on each half of a pair. */
 static uint64_t on_halves(const wm_ptx_instruction *instruction, const uint64_t *in, bool *carry) {
     wm_ptx_instruction single = *instruction;
@@ -101,6 +120,9 @@ uint64_t wm_ptx_integer(const wm_ptx_instruction *instruction, const uint64_t *i
     case WM_PTX_DP2A:
     case WM_PTX_DP4A:
         return dot_product(instruction, in);
+    case WM_PTX_VABSDIFF2:
+    case WM_PTX_VABSDIFF4:
+        return differences(instruction, in);
     default:
         return sum(instruction, in[0], in[1], carry);
     }

@@ -74,6 +74,12 @@ static bool add_word(wm_ptx_instruction *instruction, const char *word, size_t l
         instruction->types[found->types++] = type;
         return true;
     }
+    /* Like a register of that type, it is taken as a vector of two halves. */
+    if (wm_ptx_word_is(word, length, "b128") && found->types == 0 && instruction->vector == 1) {
+        instruction->types[found->types++] = WM_PTX_B64;
+        instruction->vector = 2;
+        return true;
+    }
     const wm_ptx_space space = wm_ptx_space_named(word, length);
     if (space != WM_PTX_GENERIC && found->spaces < WM_COUNT(instruction->spaces)) {
         instruction->spaces[found->spaces++] = space;

@@ -1,4 +1,4 @@
-// Atomics and tiles in shared memory, for the emulator's speed.
+// Atomics, tiles in shared memory and a spin, for the emulator's speed.
 __global__ void histogram_global(unsigned *bins, const unsigned char *in, int n) {
     for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) {
         atomicAdd(&bins[in[i]], 1);
@@ -37,4 +37,14 @@ __global__ void convolve(float *out, const float *in, const float *filter, int s
         }
     }
     out[(blockIdx.y * 16 + threadIdx.y) * side + blockIdx.x * 16 + threadIdx.x] = sum;
+}
+
+// It never ends in a grid of more blocks than the card holds.
+__global__ void wait_for_all(unsigned *arrived) {
+    if (threadIdx.x == 0) {
+        atomicAdd(arrived, 1);
+        while (*static_cast<volatile unsigned *>(arrived) < gridDim.x) {
+        }
+    }
+    __syncthreads();
 }

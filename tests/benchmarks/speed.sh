@@ -54,6 +54,10 @@ for type in f16 bf16; do
     judge "pairs of $type over f32, $single s" "$(kernel "iterate-$type")" "$single" 5
 done
 judge "a 512^3 product by wmma, seconds" "$(kernel product)" 1 3
+spin() {
+    "$warpmark" run "$here/paths.json" --filter benchmark/spin --device emu:h100 --out "$work/out.json" || grep -q 'it spins' "$work/out.json"
+}
+judge "naming a spin in 8,192 blocks, seconds" "$(seconds spin)" 1 2
 
 # A real row, with its parameter renumbered.
 for rows in 1000 10000; do

@@ -48,6 +48,13 @@ static const struct {
              {"counts_its_polls", 2, 64, false},
              {"looks_now_and_then", 2, 64, false},
              {"sleeps_by_the_clock", 2, 64, false},
+             {"rests_now_and_then", 100, 64, false},
+             {"prints_now_and_then", 1, 32, false},
+             {"waits_for_each_flag", 40, 64, false},
+             {"probes_a_full_table", 1, 64, false},
+             {"probes_and_fills", 1, 1, true},
+             {"votes_in_its_own_time", 1, 64, true},
+             {"leaves_by_a_long_way", 1, 1, true},
              {"ends_by_the_clock", 1, 1, true},
              {"stores_its_own_flag", 1, 1, true},
              {"sweeps_over_its_flag", 1, 1, true},
@@ -69,6 +76,13 @@ START_TEST(only_a_spin_that_cannot_end_is_named) {
 }
 END_TEST
 
-TEST_SUITE(TEST(hits_traffic_and_barriers_are_as_the_model_says),
+START_TEST(a_wait_by_the_clock_may_outlast_the_limit_on_instructions) {
+    ASSERT_RAN(TEST_LAUNCH("tests/counted", "ends_by_the_clock", TEST_SHAPE(1, 1), 100000000,
+                           .options.block_instruction_limit = 1000000));
+}
+END_TEST
+
+TEST_SUITE(TEST(a_wait_by_the_clock_may_outlast_the_limit_on_instructions),
+           TEST(hits_traffic_and_barriers_are_as_the_model_says),
            TEST(a_write_after_reads_by_the_same_warp_is_a_race),
            TEST_LOOP(only_a_spin_that_cannot_end_is_named, WM_COUNT(spins)));

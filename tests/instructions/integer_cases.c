@@ -132,5 +132,8 @@ const instruction_case integer_cases[] = {
      "[far], 3; ld.u32 r, [far]",
      {12, 10, 1},
      10},
+    {"vabsdiff4.u32.u32.u32 r, r0, r1, r2", {0x00ff1005, 0xff010807, 9}, 0xfffe0802},
+    {"vabsdiff4.u32.u32.u32.add r, r0, r1, r2", {0x00ff1005, 0xff010807, 9}, 528},
+    {"vabsdiff2.u32.u32.u32.add r, r0, r1, r2", {0x00010105, 0xffff0007, 9}, 65797},
     {0},
 };

@@ -120,6 +120,7 @@ const instruction_case real_cases[] = {
     {"set.lt.u32.f16x2 r, r0, r1", {0x40000000, 0x3c003c00}, 0xffff},
     {"st.u32 [far], r0; red.global.add.f32 [far], r1; ld.u32 r, [far]", {ONE, TWO}, THREE},
     {"st.u32 [far], r0; red.global.add.f32 [far], r1; ld.u32 r, [far]", {1, 1}, 0},
+    {"st.shared.u32 [near], r0; red.shared.add.f32 [near], r1; ld.shared.u32 r, [near]", {1, 1}, 2},
     {"st.u64 [far], l0; red.add.f64 [far], l1; ld.u64 l, [far]", {1, 1}, 2},
     {0},
 };

@@ -1,6 +1,10 @@
 /* Instructions over the lanes of a warp, as lane 5 sees them. */
 #include "tests/instructions/runner.h"
 
+#define WIDE(code) "{ .reg .b128 v, w;" code "}"
+#define SWAP                                                                                       \
+    "mov.b128 v, {l0, l1}; mov.b128 w, {l2, l2}; atom.cas.b128 w, [far], v, w; ld.u64 l, [far];"
+
 const instruction_case warp_cases[] = {
     {"shfl.sync.idx.b32 r, lane, r0, r1, -1", {41, 31}, 9},
     {"shfl.sync.idx.b32 r, lane, r0, r1, -1", {1, 0x1c1f}, 5},
@@ -34,6 +38,20 @@ const instruction_case warp_cases[] = {
      "ld.u64 l, [far]; }",
      {3, 6},
      0x600000003},
+    {WIDE("mov.b128 v, {l0, l1}; st.b128 [far], v; ld.relaxed.gpu.b128 w, [far]; mov.b128 {part, "
+          "l}, w;"),
+     {3, 6},
+     6,
+     0,
+     90},
+    {WIDE("mov.b128 v, {l0, l1}; atom.exch.b128 w, [far], v; ld.u64 l, [far+8];"),
+     {3, 6},
+     6,
+     0,
+     90},
+    {WIDE(SWAP), {0, 0, 7}, 7, 0, 90},
+    {WIDE(SWAP), {0, 1, 7}, 0, 0, 90},
+    {"griddepcontrol.wait; griddepcontrol.launch_dependents; mov.u32 r, r0", {3}, 3, 0, 90},
     {"call (r), subtract, (r0, 2)", {9}, 7},
     {"{ .param .b64 bytes, block; st.param.b64 [bytes], 8; call (block), malloc, (bytes); "
      "ld.param.b64 part, [block]; } st.u32 [part+4], lane; ld.u32 r, [part+4]; "

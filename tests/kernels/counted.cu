@@ -1,4 +1,6 @@
 // Kernels whose every count can be worked out by hand, and spins that do or do not end.
+#include <cstdio>
+
 #define KERNEL(name) extern "C" __global__ void name(unsigned *out, const unsigned *in, int n)
 
 // Every block reads the same words twice, with n barriers in between.
@@ -140,4 +142,65 @@ KERNEL(counts_now_and_then) {
             atomicAdd(out, 1);
         }
     }
+}
+
+KERNEL(rests_now_and_then) {
+    for (unsigned i = blockIdx.x * 37; FLAG == 0; i++) {
+        if (i % 1024 == 0) {
+            __nanosleep(100);
+        }
+    }
+}
+
+KERNEL(prints_now_and_then) {
+    for (unsigned i = 1; FLAG == 0; i++) {
+        if (i % (1 << 30) == 0) {
+            printf("%u polls\n", i);
+        }
+    }
+}
+
+KERNEL(waits_for_each_flag) {
+    unsigned tries = 0;
+    for (bool all = false; !__syncthreads_and(all); tries++) {
+        all = true;
+        for (unsigned i = 0; i < gridDim.x; i++) {
+            all &= ((volatile unsigned *)out)[i] != 0;
+        }
+    }
+    out[0] = tries;
+}
+
+KERNEL(probes_a_full_table) {
+    for (unsigned i = threadIdx.x; atomicCAS(out + i % 128, 1, 2) != 1; i++) {
+        i %= 128;
+    }
+}
+
+// Its registers come round, but memory does not.
+KERNEL(probes_and_fills) {
+    for (unsigned i = 0; out[8] == 0; i = (i + 1) % 4) {
+        atomicInc(out + i, n);
+        if (atomicCAS(out + i, n / 8, 0) == n / 8) {
+            return;
+        }
+    }
+}
+
+// Each warp comes round soon, but they agree only once in 499 * 503 turns.
+KERNEL(votes_in_its_own_time) {
+    const unsigned period = threadIdx.x < 32 ? 499 : 503;
+    for (unsigned i = 1; !__syncthreads_and(i == 0); i = i + 1 == period ? 0 : i + 1) {
+    }
+}
+
+// Only arithmetic lies between its loops.
+KERNEL(leaves_by_a_long_way) {
+    unsigned hash = 0;
+    for (int i = 0; i < n / 64; i++) {
+        while (FLAG == 0 && ++hash % 64 != 0) {
+        }
+        hash *= 64 * 33 + 1;
+    }
+    out[1] = hash;
 }

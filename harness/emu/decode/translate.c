@@ -284,17 +284,34 @@ static void hold(wm_held_fragment *held, wm_fragment layout, const wm_slot *slot
     }
 }
 
+/* A literal among a fragment's registers has the type of its elements, unless those are packed. */
+static wm_status take_fragment(wm_decoder *decoder, const wm_op *op, const wm_ptx_operand *operand,
+                               wm_ptx_type element, wm_slot *slots) {
+    const wm_ptx_type type = wm_ptx_bits(element) < 32 ? WM_PTX_B32
+                             : element == WM_PTX_TF32  ? WM_PTX_F32
+                                                       : element;
+    if (has_own_slot(operand)) {
+        return slot_of(decoder, op, operand, type, slots);
+    }
+    for (uint32_t i = 0; i < operand->count; i++) {
+        WM_TRY(slot_of(decoder, op, &operand->items[i], type, &slots[i]));
+    }
+    return WM_OK;
+}
+
 static wm_status translate_product(wm_decoder *decoder, wm_op *op) {
     op->run = wm_product_handler(op, decoder->kernel->module->emu->wide);
-    WM_TRY(take_operands(decoder, op));
     if (op->source->opcode == WM_PTX_MOVMATRIX) {
-        return WM_OK;
+        return take_operands(decoder, op);
     }
+    WM_TRY(take_results(decoder, op));
     wm_held_fragment *held = NULL;
     WM_NEW(decoder->arena, held, WM_MATRIX_D + 1, decoder->error);
-    const wm_slot *next = op->in;
+    wm_slot *next = op->in;
     for (wm_matrix_role role = WM_MATRIX_A; role <= WM_MATRIX_C; role++) {
         hold(&held[role], wm_fragment_of(op->source, role), next);
+        WM_TRY(take_fragment(decoder, op, &op->source->operands[1 + role], held[role].layout.type,
+                             next));
         next += held[role].layout.registers;
     }
     hold(&held[WM_MATRIX_D], wm_fragment_of(op->source, WM_MATRIX_D), op->out);
@@ -315,6 +332,9 @@ static wm_status translate_matrix_access(wm_decoder *decoder, wm_op *op) {
     wm_fragment_request request;
     WM_NEW(decoder->arena, held, 1, decoder->error);
     hold(held, wm_fragment_moved(access), access->writes ? op->out : op->in + 1);
+    if (!access->writes) {
+        WM_TRY(take_fragment(decoder, op, &access->operands[1], held->layout.type, op->in + 1));
+    }
     if (wm_fragment_request_at(&held->layout, 0, &request)) {
         note_width(decoder->kernel, access, request.bytes);
     }

@@ -10,7 +10,8 @@
 #include <inttypes.h>
 
 enum {
-    MOST_TIMEOUTS = 4096
+    MOST_TIMEOUTS = 4096,
+    SURE_POLLS = 4 /* that show a spin, once others of the launch have been found in one */
 };
 
 static uint32_t special_value(const wm_warp *warp, wm_ptx_special special, uint32_t lane) {
@@ -85,7 +86,7 @@ static void start_warp(wm_warp *warp) {
                   .mask = warp->live};
     warp->path_count = 1;
     warp->steps = 0;
-    warp->polls = 0;
+    warp->polls = warp->launch->was_stuck ? WM_POLLS_BEFORE_PARKING - SURE_POLLS : 0;
     warp->attempt = 0;
     warp->timed_out = false;
     warp->copies.transfers.count = 0;

@@ -129,10 +129,12 @@ static wm_status run_blocks(wm_launch_state *launch, residents *resident) {
                       !launch->kernel->blocks_interact || !resident->watch.reads_memory)) {
             return wm_blocks_blame_spin(resident->blocks, resident->total - resident->next);
         }
+        launch->was_stuck |= stuck;
         /* Blocks that only spin may be waiting for one that a card would have resident. */
         if (stuck || (launch->kernel->blocks_interact &&
                       launch->polls > resident->count * POLLS_PER_BLOCK)) {
-            resident->wanted = wm_min(4 * resident->wanted, resident->most);
+            resident->wanted =
+                stuck ? resident->most : wm_min(4 * resident->wanted, resident->most);
             launch->polls = 0;
         }
         if (emu->clock - start > WM_LIMIT_LAUNCH_INSTRUCTIONS) {

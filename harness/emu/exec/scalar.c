@@ -85,9 +85,15 @@ wm_control wm_run_space_test(wm_warp *warp, const wm_op *op, uint32_t mask) {
     return WM_CONTROL_NEXT;
 }
 
+/* A tick is an instruction. A wait of seconds would then be a runaway loop, so time flies for a
+ * block that is half-way to that limit. */
 wm_control wm_run_clock(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    wm_emu *emu = warp->launch->emu;
+    if (warp->block->steps > emu->options.block_instruction_limit / 2) {
+        emu->skipped_ticks += 1 << 16;
+    }
     WM_EACH_LANE (lane, mask) {
-        wm_write(warp, op->out[0], lane, warp->launch->emu->clock);
+        wm_write(warp, op->out[0], lane, emu->clock + emu->skipped_ticks);
     }
     return WM_CONTROL_POLL;
 }

@@ -1,5 +1,6 @@
 /* Loads, stores and atomics in any space, one lane at a time. */
 
+#include "base/sizes.h"
 #include "emu/handlers.h"
 #include "emu/memory/landing.h"
 #include "emu/memory/resolve.h"
@@ -148,9 +149,30 @@ wm_control wm_run_store(wm_warp *warp, const wm_op *op, uint32_t mask) {
     return WM_CONTROL_NEXT;
 }
 
+/* atom.cas.b128, whose halves are compared together. */
+static bool swap_halves(wm_culprit culprit, uint8_t *memory, uint64_t *seen) {
+    uint64_t old[2];
+    uint64_t operands[4];
+    memcpy(old, memory, sizeof old);
+    for (size_t i = 0; i < WM_COUNT(operands); i++) {
+        operands[i] = wm_read(culprit.warp, culprit.op->in[1 + i], culprit.lane);
+    }
+    if (memcmp(old, operands, sizeof old) == 0) {
+        memcpy(memory, &operands[2], sizeof old);
+    }
+    for (size_t i = 0; i < WM_COUNT(old); i++) {
+        wm_write(culprit.warp, culprit.op->out[i], culprit.lane, old[i]);
+        *seen = *seen * 31 + old[i];
+    }
+    return memcmp(old, memory, sizeof old) != 0;
+}
+
 /* Returns whether memory has changed. A vector is atomic only in each of its elements. */
 static bool update_lane(wm_culprit culprit, uint8_t *memory, uint64_t *seen) {
     const wm_op *op = culprit.op;
+    if (WM_PTX_HAS(op->source, CAS) && op->detail == 2 * sizeof(uint64_t)) {
+        return swap_halves(culprit, memory, seen);
+    }
     const size_t size = op->detail / op->source->vector;
     uint64_t operands[WM_VECTOR_ELEMENTS + 1];
     uint64_t changes = 0;
@@ -184,6 +206,7 @@ wm_control wm_run_atomic(wm_warp *warp, const wm_op *op, uint32_t mask) {
         const bool changed = update_lane((wm_culprit){warp, op, lane}, places.memory[lane], &seen);
         updated.unchanged |= (uint32_t)!changed << lane;
     }
+    warp->launch->updates += updated.unchanged != mask;
     if (places.shared != 0 && !wm_emit_shared(&updated)) {
         return WM_CONTROL_FAULT;
     }

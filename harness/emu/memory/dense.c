@@ -2,10 +2,15 @@
  * shared array. Anything else, and so every fault of addressing, goes to the handlers of access.c.
  */
 #include "base/sizes.h"
+#include "emu/exec/narrow.h"
 #include "emu/handlers.h"
 #include "emu/lanes.h"
 #include "emu/memory/resolve.h"
 #include "emu/observe/events.h"
+
+enum {
+    BYTES_AHEAD = 2048
+};
 
 /* Whether every lane is aligned and between `least` and `most`. Idle lanes copy the first active.
  */
@@ -150,6 +155,12 @@ WM_INLINE bool emit_global(wm_warp *warp, const wm_op *op, uint32_t mask, const 
     if (lanes->uniform || (lanes->row && mask >> lowest == wm_low_bits(count))) {
         event.run_start = start + lanes->offsets[lowest];
         event.run_bytes = (lanes->uniform ? 1 : count) * op->detail;
+        /* Warps take turns out of order, which hides a stream from the CPU. */
+        const uint64_t ahead = (uint64_t)lanes->offsets[lowest] + BYTES_AHEAD;
+        if (ahead + WM_LINE_BYTES <= region->bytes) {
+            __builtin_prefetch(region->memory + ahead);
+            __builtin_prefetch(region->memory + ahead + WM_LINE_BYTES / 2);
+        }
     } else {
         for (size_t i = 0; i < WM_WARP_SIZE; i++) {
             addresses[i] = start + lanes->offsets[i];
@@ -238,21 +249,32 @@ WM_INLINE wm_control store_shared(wm_warp *warp, const wm_op *op, uint32_t mask)
 }
 WM_TWO_HANDLERS(store_shared)
 
-/* The usual atomic: an integer sum. Returns the lanes that leave their word as it was. */
+WM_INLINE uint32_t add_reals(uint32_t a, uint32_t b, bool flushes) {
+    if (!flushes) {
+        return wm_f32_result(wm_f32_of(a) + wm_f32_of(b));
+    }
+    return wm_f32_flush(wm_f32_result(wm_f32_of(wm_f32_flush(a)) + wm_f32_of(wm_f32_flush(b))));
+}
+
+/* The usual atomic: a sum of words. Returns the lanes that leave their word as it was. */
 WM_INLINE uint32_t add_words(wm_warp *warp, const wm_op *op, uint8_t *memory,
                              const wm_spread *lanes, uint32_t mask) {
     const uint32_t *addends = wm_words(warp, op->in[1].offset);
     uint32_t olds[WM_WARP_SIZE] = {0};
     uint32_t unchanged = 0;
+    const bool real = op->source->types[0] == WM_PTX_F32;
+    const bool flushes = op->source->spaces[0] != WM_PTX_SHARED;
     WM_EACH_LANE (lane, mask) {
         memcpy(&olds[lane], memory + lanes->offsets[lane], sizeof *olds);
-        const uint32_t sum = olds[lane] + addends[lane];
+        const uint32_t sum =
+            real ? add_reals(olds[lane], addends[lane], flushes) : olds[lane] + addends[lane];
         memcpy(memory + lanes->offsets[lane], &sum, sizeof sum);
-        unchanged |= (uint32_t)(addends[lane] == 0) << lane;
+        unchanged |= (uint32_t)(sum == olds[lane]) << lane;
     }
     if (op->out[0].bits != 0) {
         wm_commit_32(wm_words(warp, op->out[0].offset), olds, mask);
     }
+    warp->launch->updates += unchanged != mask;
     return unchanged;
 }
 
@@ -342,7 +364,7 @@ static bool moves_plainly(const wm_op *op, const wm_slot *slots) {
 static wm_handler atomic_handler(const wm_op *op, bool wide) {
     const wm_ptx_instruction *atomic = op->source;
     const wm_ptx_space space = atomic->spaces[0];
-    if (!WM_PTX_HAS(atomic, ADD) || op->detail != 4 || wm_ptx_is_real(atomic->types[0]) ||
+    if (!WM_PTX_HAS(atomic, ADD) || op->detail != 4 || wm_ptx_is_pair(atomic->types[0]) ||
         atomic->vector != 1 || op->in[1].bits != 32 || op->out[0].bits % 32 != 0 ||
         op->out[0].bits == 64 || WM_PTX_HAS(atomic, RELEASE) || WM_PTX_HAS(atomic, ACQ_REL)) {
         return wm_run_atomic;

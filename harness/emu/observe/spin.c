@@ -4,13 +4,16 @@
 #include "emu/lanes.h"
 #include "emu/memory/resolve.h"
 #include "emu/observe/events.h"
+#include "emu/observe/orbit.h"
+#include "emu/paths.h"
 
 #define MIXER 0x9e3779b1U
 
 enum {
     FIRST_PAUSE = 1 << 19, /* warp instructions */
     LONGEST_PAUSE = 1 << 23,
-    FIRST_STRETCH = 64,
+    FIRST_STRETCH = 16,
+    SHORT_STRETCH = 1 << 10,
     LONGEST_STRETCH = 1 << 16
 };
 
@@ -18,7 +21,7 @@ static const uint32_t own_bit = 1U << WM_OBSERVER_spin;
 
 static wm_tread *tread_for(wm_treadmill *mill, const wm_warp *warp, const wm_op *op) {
     wm_tread **tread = &mill->tread_at[wm_pc_of(warp, op)];
-    if (*tread == NULL && mill->stretch == 0 && mill->tread_count < WM_LONGEST_SPIN) {
+    if (*tread == NULL && mill->tread_count < WM_LONGEST_SPIN) {
         wm_footfall *warps = wm_arena_take(&mill->arena, mill->warp_count, sizeof *warps);
         if (warps != NULL) {
             *tread = &mill->treads[mill->tread_count++];
@@ -48,6 +51,9 @@ static void hear_step(wm_warp *warp, const wm_op *op, uint32_t active, uint32_t 
         mill->astray = true;
         warp->watchers &= ~own_bit;
         return;
+    }
+    if (mill->orbit != NULL) {
+        wm_orbit_step(mill, warp, op);
     }
     wm_footfall *own = &tread->warps[warp->watched_as];
     const uint32_t known = own->lanes[0][1] | own->lanes[1][1];
@@ -85,7 +91,7 @@ void wm_spin_reset(wm_spin_watch *watch, wm_launch_state *launch) {
         stop_watching(watch);
     }
     watch->pause = FIRST_PAUSE;
-    watch->stretch = FIRST_STRETCH;
+    watch->stretch = watch->was_stuck ? watch->stretch : FIRST_STRETCH;
     watch->next_look = launch->emu->clock + FIRST_PAUSE;
 }
 
@@ -94,14 +100,6 @@ static void start_stretch(wm_spin_watch *watch) {
         watch->goals[i] = watch->mill.warps[i]->steps + watch->stretch;
     }
     watch->rounds = 0;
-}
-
-static bool can_run(const wm_warp *warp) {
-    bool found = false;
-    for (uint32_t i = 0; i < warp->path_count; i++) {
-        found |= warp->paths[i].wait <= WM_WAIT_PARKED;
-    }
-    return found;
 }
 
 /* With `whole` false, just the first that can run. */
@@ -118,7 +116,7 @@ static wm_status start_watching(wm_spin_watch *watch, wm_launch_state *launch,
     for (size_t i = 0; i < count * launch->warp_count && mill->warp_count < most; i++) {
         wm_block *block = blocks[i / launch->warp_count];
         wm_warp *warp = &block->warps[i % launch->warp_count];
-        if (block->running && (whole ? warp->live != 0 : can_run(warp))) {
+        if (block->running && (whole ? warp->live != 0 : wm_paths_ready(warp) > 0)) {
             warp->watchers |= own_bit;
             warp->watched_as = (uint32_t)mill->warp_count;
             mill->warps[mill->warp_count++] = warp;
@@ -134,7 +132,8 @@ static wm_status start_watching(wm_spin_watch *watch, wm_launch_state *launch,
 static bool is_stretch_over(const wm_spin_watch *watch) {
     for (size_t i = 0; i < watch->mill.warp_count; i++) {
         const wm_warp *warp = watch->mill.warps[i];
-        const bool idle = warp->steps + watch->stretch == watch->goals[i] && !can_run(warp);
+        const bool idle =
+            warp->steps + watch->stretch == watch->goals[i] && wm_paths_ready(warp) == 0;
         if (warp->steps < watch->goals[i] && !idle && warp->live != 0) {
             return false;
         }
@@ -152,6 +151,19 @@ static bool reads_memory(const wm_treadmill *mill) {
     return found;
 }
 
+/* A longer stretch finds a loop that looks only now and then, and short ones follow at once.
+ * Watching all warps costs about as much as running them ten times as far, so in time that gets
+ * rare. */
+static void plan_next_look(wm_spin_watch *watch, const wm_launch_state *launch, size_t blocks) {
+    const uint64_t cost = watch->whole ? 20 * watch->stretch * blocks * launch->warp_count : 0;
+    watch->stretch = watch->stretch < LONGEST_STRETCH ? 4 * watch->stretch : FIRST_STRETCH;
+    if (watch->whole || watch->stretch > SHORT_STRETCH) {
+        watch->pause = wm_min(2 * watch->pause, LONGEST_PAUSE);
+        watch->next_look =
+            launch->emu->clock + wm_max(watch->pause, 4 * cost * watch->pause / LONGEST_PAUSE);
+    }
+}
+
 wm_status wm_spin_look(wm_spin_watch *watch, wm_launch_state *launch, wm_block *const *blocks,
                        size_t count, bool *stuck) {
     wm_treadmill *mill = &watch->mill;
@@ -160,18 +172,19 @@ wm_status wm_spin_look(wm_spin_watch *watch, wm_launch_state *launch, wm_block *
         return WM_OK;
     }
     if (mill->warps == NULL) {
-        return start_watching(watch, launch, blocks, count, false);
+        return start_watching(watch, launch, blocks, count, watch->was_stuck);
     }
+    watch->was_stuck = false;
     const bool hopeful = mill->warp_count > 0 && !mill->astray;
     if (hopeful && ++watch->rounds < watch->stretch && !is_stretch_over(watch)) {
         return WM_OK;
     }
     if (hopeful && mill->stretch++ == 0) {
         start_stretch(watch);
-        return WM_OK;
+        return wm_orbit_begin(mill, launch->error);
     }
-    bool endless = false;
-    if (hopeful) {
+    bool endless = hopeful && wm_orbit_is_closed(mill);
+    if (hopeful && !endless) {
         WM_TRY(wm_treadmill_judge(mill, &endless, launch->error));
     }
     watch->reads_memory = reads_memory(mill);
@@ -179,13 +192,9 @@ wm_status wm_spin_look(wm_spin_watch *watch, wm_launch_state *launch, wm_block *
     if (endless && !watch->whole) {
         return start_watching(watch, launch, blocks, count, true);
     }
-    *stuck = endless;
-    /* A longer stretch finds a loop that looks only now and then. Watching all warps costs about as
-     * much as running them ten times as far, so in time that gets rare. */
-    const uint64_t cost = watch->whole ? 20 * watch->stretch * count * launch->warp_count : 0;
-    watch->stretch = watch->stretch < LONGEST_STRETCH ? 4 * watch->stretch : FIRST_STRETCH;
-    watch->pause = wm_min(2 * watch->pause, LONGEST_PAUSE);
-    watch->next_look = launch->emu->clock +
-                       wm_max(watch->pause, endless ? 0 : 4 * cost * watch->pause / LONGEST_PAUSE);
+    *stuck = watch->was_stuck = endless;
+    if (!endless) {
+        plan_next_look(watch, launch, count);
+    }
     return WM_OK;
 }

@@ -1,8 +1,8 @@
 /* Finds a launch that only waits, for something that cannot happen.
  *
- * When no block has started for a while, warps are watched over two stretches of rounds. If each
- * lane runs the same operations in both, treadmill.c decides whether it could ever run another. One
- * warp is tried first, so a launch that is just long costs little. */
+ * When no block has started for a while, warps are watched over two stretches of rounds. Then
+ * treadmill.c and orbit.c decide whether a lane could ever leave its loop. One warp is tried first,
+ * so a launch that is just long costs little. */
 #ifndef WM_EMU_OBSERVE_SPIN_H
 #define WM_EMU_OBSERVE_SPIN_H
 
@@ -16,6 +16,7 @@ typedef struct {
     uint64_t rounds;  /* of this stretch so far */
     uint64_t *goals;  /* by watched warp: its steps when this stretch may end */
     bool whole;       /* all warps are watched */
+    bool was_stuck;   /* at the latest look, so the next is at all warps again */
     wm_treadmill mill;
     bool reads_memory; /* so a block that has yet to start might end the wait */
 } wm_spin_watch;

@@ -4,6 +4,7 @@
 #include "emu/observe/treadmill.h"
 
 #include "base/sizes.h"
+#include "emu/handlers.h"
 
 typedef struct {
     wm_treadmill *mill;
@@ -12,6 +13,7 @@ typedef struct {
     bool *registers; /* of the operation in hand */
     bool found;
     bool grown;
+    bool stack_varies;
     uint64_t *visits; /* by operation: the latest search to reach it */
     uint64_t search;
     uint32_t budget; /* of that search */
@@ -48,8 +50,7 @@ static wm_access_kind kind_of(const wm_op *op) {
     return op->source->unit == WM_PTX_UNIT_ACCESS ? op->source->accesses[0].kind : WM_ACCESS_NONE;
 }
 
-/* Whether it changes nothing but registers and the way that its lane goes. */
-static bool is_inert(const wm_op *op) {
+bool wm_op_is_inert(const wm_op *op) {
     return op->run == NULL || wm_ptx_class_of(op->source) == WM_PTX_CLASS_ARITHMETIC ||
            op->source->unit == WM_PTX_UNIT_HINT || op->source->unit == WM_PTX_UNIT_ADDRESS ||
            kind_of(op) == WM_ACCESS_LOAD;
@@ -82,6 +83,9 @@ static bool inherits_variation(const judgement *state, const wm_tread *tread) {
     const bool carries =
         own->opcode == WM_PTX_ADDC || own->opcode == WM_PTX_SUBC || own->opcode == WM_PTX_MADC;
     const bool meets = own->unit == WM_PTX_UNIT_COLLECTIVE || own->unit == WM_PTX_UNIT_BARRIER;
+    if (reads && state->stack_varies && wm_window_of(tread->first) == WM_WINDOW_LOCAL) {
+        return true;
+    }
     uint32_t stores = 0;
     for (size_t i = 0; i < state->mill->tread_count && (reads || carries || meets); i++) {
         const wm_tread *other = &state->mill->treads[i];
@@ -100,9 +104,24 @@ static bool inherits_variation(const judgement *state, const wm_tread *tread) {
     return stores > 1;
 }
 
+/* The lanes that have this operation in their loop: they came to it in both stretches. */
 static uint32_t lanes_at(const wm_treadmill *mill, uint32_t pc, size_t warp) {
-    const wm_tread *tread = mill->tread_at[pc];
-    return tread == NULL ? 0 : tread->warps[warp].lanes[1][0] | tread->warps[warp].lanes[1][1];
+    if (mill->tread_at[pc] == NULL) {
+        return 0;
+    }
+    const wm_footfall *own = &mill->tread_at[pc]->warps[warp];
+    return (own->lanes[0][0] | own->lanes[0][1]) & (own->lanes[1][0] | own->lanes[1][1]);
+}
+
+/* A printf, or a store of its arguments. Whatever the loop reads from a stack then varies. */
+static bool only_prints(judgement *state, const wm_op *op) {
+    const wm_ptx_space space = op->source->spaces[0];
+    if (kind_of(op) != WM_ACCESS_STORE || (space != WM_PTX_LOCAL && space != WM_PTX_PARAM)) {
+        return op->run == wm_runtime_handler("vprintf");
+    }
+    state->grown |= !state->stack_varies;
+    state->stack_varies = true;
+    return true;
 }
 
 /* Whether lanes that came to `pc` could do more than compute, before they are back in their loop.
@@ -111,7 +130,7 @@ static bool escapes(judgement *state, uint32_t pc, size_t warp, uint32_t lanes) 
     for (; state->visits[pc] != state->search && (lanes & ~lanes_at(state->mill, pc, warp)); pc++) {
         const wm_op *op = &state->kernel->ops[pc];
         state->visits[pc] = state->search;
-        if (state->budget == 0 || !is_inert(op)) {
+        if (state->budget == 0 || !(wm_op_is_inert(op) || only_prints(state, op))) {
             return true;
         }
         state->budget--;
@@ -126,6 +145,12 @@ static bool escapes(judgement *state, uint32_t pc, size_t warp, uint32_t lanes) 
     return false;
 }
 
+static bool may_leave(judgement *state, uint32_t pc, size_t warp, uint32_t lanes) {
+    state->search++;
+    state->budget = WM_LONGEST_SPIN;
+    return lanes != 0 && escapes(state, pc, warp, lanes);
+}
+
 /* Of an operation whose guard varies: whether a lane may yet find it otherwise, and gain by that.
  */
 static bool has_way_out(judgement *state, const wm_tread *tread) {
@@ -135,10 +160,8 @@ static bool has_way_out(judgement *state, const wm_tread *tread) {
         for (size_t held = 0; held < 2; held++) {
             const uint32_t *seen = tread->warps[warp].lanes[1];
             const uint32_t lanes = seen[!held] & ~seen[held];
-            state->search++;
-            state->budget = WM_LONGEST_SPIN;
-            if (lanes != 0 &&
-                (op->run == NULL ? escapes(state, ways[held], warp, lanes) : !is_inert(op))) {
+            if (op->run == NULL ? may_leave(state, ways[held], warp, lanes)
+                                : lanes != 0 && !wm_op_is_inert(op)) {
                 return true;
             }
         }
@@ -151,11 +174,11 @@ static bool is_opaque(const wm_tread *tread) {
     const wm_ptx_instruction *instruction = tread->op->source;
     const wm_ptx_unit unit = instruction->unit;
     if (unit == WM_PTX_UNIT_CONTROL || instruction->spaces[0] == WM_PTX_PARAM) {
-        return tread->varies && !is_inert(tread->op);
+        return tread->varies && !wm_op_is_inert(tread->op);
     }
-    return !is_inert(tread->op) && unit != WM_PTX_UNIT_ACCESS && unit != WM_PTX_UNIT_COLLECTIVE &&
-           unit != WM_PTX_UNIT_ACTIVE_MASK && unit != WM_PTX_UNIT_MBARRIER_WAIT &&
-           unit != WM_PTX_UNIT_SPACE_TEST &&
+    return !wm_op_is_inert(tread->op) && unit != WM_PTX_UNIT_ACCESS &&
+           unit != WM_PTX_UNIT_COLLECTIVE && unit != WM_PTX_UNIT_ACTIVE_MASK &&
+           unit != WM_PTX_UNIT_MBARRIER_WAIT && unit != WM_PTX_UNIT_SPACE_TEST &&
            (unit != WM_PTX_UNIT_BARRIER || instruction->opcode == WM_PTX_BAR_ARRIVE);
 }
 
@@ -164,7 +187,7 @@ static bool spread(judgement *state) {
     for (size_t i = 0; i < state->mill->tread_count; i++) {
         wm_tread *tread = &state->mill->treads[i];
         const wm_op *op = tread->op;
-        if (op->source == NULL) {
+        if (op->source == NULL || tread->aside) {
             continue;
         }
         const bool wavers = varies(state, op, op->source->guard);
@@ -182,18 +205,29 @@ static bool spread(judgement *state) {
     return true;
 }
 
-/* Each lane did in the second stretch all that it did in the first, and is still at it. */
-static bool repeats(const wm_treadmill *mill) {
+/* What a lane did in one stretch only, or is about to do, must lead back into its loop. */
+static bool repeats(judgement *state) {
+    wm_treadmill *mill = state->mill;
+    for (wm_tread *tread = mill->treads; tread < mill->treads + mill->tread_count; tread++) {
+        const uint32_t pc = (uint32_t)(tread->op - state->kernel->ops);
+        tread->aside = true;
+        for (size_t index = 0; index < mill->warp_count; index++) {
+            const wm_footfall *own = &tread->warps[index];
+            const uint32_t steady = lanes_at(mill, pc, index);
+            const uint32_t fickle =
+                (own->lanes[0][0] ^ own->lanes[1][0]) | (own->lanes[0][1] ^ own->lanes[1][1]);
+            if (((fickle & steady) != 0 && !wm_op_is_inert(tread->op)) ||
+                may_leave(state, pc, index, fickle & ~steady)) {
+                return false;
+            }
+            tread->varies |= fickle != 0;
+            tread->aside &= steady == 0;
+        }
+    }
     for (size_t index = 0; index < mill->warp_count; index++) {
         const wm_warp *warp = mill->warps[index];
         for (const wm_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
-            if (path->wait <= WM_WAIT_PARKED && (path->mask & ~lanes_at(mill, path->pc, index))) {
-                return false;
-            }
-        }
-        for (size_t i = 0; i < mill->tread_count; i++) {
-            const wm_footfall *own = &mill->treads[i].warps[index];
-            if (memcmp(own->lanes[0], own->lanes[1], sizeof own->lanes[0]) != 0) {
+            if (path->wait <= WM_WAIT_PARKED && may_leave(state, path->pc, index, path->mask)) {
                 return false;
             }
         }
@@ -211,7 +245,7 @@ wm_status wm_treadmill_judge(wm_treadmill *mill, bool *endless, wm_error *error)
             WM_NEW(&mill->arena, state.varying[i], ptx->functions[i].register_count, error);
         }
     }
-    for (*endless = repeats(mill); *endless && state.grown;) {
+    for (*endless = repeats(&state); *endless && state.grown;) {
         state.grown = false;
         *endless = spread(&state);
     }

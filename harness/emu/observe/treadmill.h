@@ -21,6 +21,7 @@ typedef struct {
     uint64_t first; /* the generic addresses that it has touched */
     uint64_t end;
     bool varies; /* its results may, some day */
+    bool aside;  /* it is in no lane's loop */
 } wm_tread;
 
 typedef struct {
@@ -31,8 +32,12 @@ typedef struct {
     wm_tread *treads;
     size_t tread_count;
     uint32_t stretch; /* 0 or 1 */
-    bool astray;      /* some lane has done something new, or the loop is too long */
+    bool astray;      /* the loop is too long */
+    struct wm_orbit *orbit;
 } wm_treadmill;
+
+/* Whether it changes nothing but registers and the way that its lane goes. */
+bool wm_op_is_inert(const wm_op *op);
 
 /* After both stretches. */
 wm_status wm_treadmill_judge(wm_treadmill *mill, bool *endless, wm_error *error);
