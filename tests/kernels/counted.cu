@@ -179,11 +179,8 @@ KERNEL(probes_a_full_table) {
 
 // Its registers come round, but memory does not.
 KERNEL(probes_and_fills) {
-    for (unsigned i = 0; out[8] == 0; i = (i + 1) % 4) {
-        atomicInc(out + i, n);
-        if (atomicCAS(out + i, n / 8, 0) == n / 8) {
-            return;
-        }
+    for (unsigned i = 0; ((volatile unsigned char *)(out + i))[2] == 0; i = (i + 1) % 4) {
+        atomicAdd(out + i, 1);
     }
 }
 

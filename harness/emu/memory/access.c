@@ -152,7 +152,7 @@ wm_control wm_run_store(wm_warp *warp, const wm_op *op, uint32_t mask) {
 /* atom.cas.b128, whose halves are compared together. */
 static bool swap_halves(wm_culprit culprit, uint8_t *memory, uint64_t *seen) {
     uint64_t old[2];
-    uint64_t operands[4];
+    uint64_t operands[4] = {0};
     memcpy(old, memory, sizeof old);
     for (size_t i = 0; i < WM_COUNT(operands); i++) {
         operands[i] = wm_read(culprit.warp, culprit.op->in[1 + i], culprit.lane);
