@@ -18,18 +18,8 @@ static wm_evidence evidence_of(const wm_ladder *ladder, const wm_row *best) {
                                              : WM_MEASURED;
 }
 
-/* A technique's own variants follow its control, and the best of them may lose to it. */
-static const wm_row *champion_of(const wm_ladder *ladder) {
-    const wm_row *control = ladder->rows[0]->control == NULL ? NULL : wm_ladder_control(ladder);
-    wm_ladder rest = *ladder;
-    for (bool passed = control == NULL; !passed; rest.rows++, rest.row_count--) {
-        passed = rest.rows[0] == control;
-    }
-    return wm_ladder_champion(&rest);
-}
-
 static wm_headline headline_of(const wm_ladder *ladder) {
-    const wm_row *champion = champion_of(ladder);
+    const wm_row *champion = wm_ladder_champion(ladder);
     wm_headline made = {ladder, champion != NULL ? champion : wm_ladder_best(ladder), .gain = NAN};
     const wm_row *control = wm_ladder_control(ladder);
     if (made.best == NULL) {

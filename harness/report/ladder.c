@@ -149,10 +149,13 @@ static wm_status print_parts(FILE *stream, wm_style style, const wm_ladder *ladd
             wm_table_cell(&table, "%s: %s", row->variant, part->name);
             wm_table_cell(&table, "%s", wm_text_seconds(part->seconds.value).text);
             wm_table_cell(&table, "%s", wm_text_seconds_interval(part->seconds).text);
-            const wm_estimate range = wm_forecast_range(part->forecast);
+            /* A part that no sample ran has only an estimate for the emulated size. */
+            const wm_forecast *forecast =
+                wm_forecasts_are_alike(part->forecast, row->forecast) ? part->forecast : NULL;
+            const wm_estimate range = wm_forecast_range(forecast);
             wm_table_cell(&table, "%s", wm_text_estimate(range.value).text);
             wm_table_cell(&table, "%s", wm_text_seconds_interval(range).text);
-            wm_table_cell(&table, "%s", wm_text_bound(part->forecast).text);
+            wm_table_cell(&table, "%s", wm_text_bound(forecast).text);
             wm_table_cell(&table, "%s",
                           wm_text_count(wm_count(part->counts, WM_COUNT_WARP_INSTRUCTIONS)).text);
             wm_table_cell(&table, "%s", wm_text_count(wm_counts_global_sectors(part->counts)).text);

@@ -106,7 +106,12 @@ const wm_row *wm_ladder_best(const wm_ladder *ladder) {
 }
 
 const wm_row *wm_ladder_champion(const wm_ladder *ladder) {
-    return best_of(ladder, false);
+    const wm_row *control = ladder->rows[0]->control == NULL ? NULL : wm_ladder_control(ladder);
+    wm_ladder rest = *ladder;
+    for (bool passed = control == NULL; !passed; rest.rows++, rest.row_count--) {
+        passed = rest.rows[0] == control;
+    }
+    return best_of(&rest, false);
 }
 
 const wm_row *wm_ladder_control(const wm_ladder *ladder) {

@@ -45,7 +45,7 @@ double wm_estimated_speedup(const wm_row *row, const wm_row *base);
 /* Whether the model cannot tell the two apart. */
 bool wm_too_close(const wm_row *a, const wm_row *b);
 
-/* The same, but never one that works by other means than the technique. */
+/* The best of the technique's own variants, which follow its control. It may lose to that. */
 const wm_row *wm_ladder_champion(const wm_ladder *ladder);
 
 /* What the technique is judged against: the baseline, where the rows name no control. NULL if it

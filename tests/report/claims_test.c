@@ -2,11 +2,15 @@
 #include "stats/correlation.h"
 #include "tests/support/runs.h"
 
-static const char *claims_of(const char *kind, const char *rows) {
-    const char *path = test_config(test_format(
+static const char *file_of(const char *kind, const char *rows) {
+    return test_config(test_format(
         "{'format': 'warpmark-results', 'version': 1, 'run': {}, 'devices': [{'id': 'emu:h100', "
         "'kind': '%s', 'name': 'H100'}], 'results': [%s]}",
         kind, rows));
+}
+
+static const char *claims_of(const char *kind, const char *rows) {
+    const char *path = file_of(kind, rows);
     const wm_process_result run = TEST_WARPMARK("show", path, "--claims", "--format", "markdown");
     ASSERT_EXITS(run, 0);
     return run.output.data;
@@ -52,6 +56,25 @@ START_TEST(a_mean_meets_a_mean_and_only_a_measurement_settles) {
 }
 END_TEST
 
+START_TEST(a_technique_that_loses_to_its_control_shows_the_loss) {
+    const char *text = claims_of(_i == 1 ? "cuda" : "emu", staged("staging/a", _i == 1, 16));
+    ASSERT_CONTAINS(text, _i == 1 ? "2.29x | not reproduced | 0.75x"
+                                  : "2.29x | needs a GPU | \\~0.75x (estimate)");
+}
+END_TEST
+
+START_TEST(a_part_shows_no_estimate_for_another_size_than_its_row) {
+    const char *control = test_format(
+        "%s, 'parts': {'computing': {%s}, 'buffering': {'estimate': {'seconds': 7, 'range': [1, "
+        "99], 'bound': 'dram', 'waves': 1, 'params': {'size': 1}, 'sampled': false, 'model': 1}}}",
+        estimate(12), estimate(2));
+    const wm_process_result run =
+        TEST_WARPMARK("show", file_of("emu", row("staging/a", "load_store", control)));
+    ASSERT_CONTAINS(run.output.data, "~2.00 s");
+    ck_assert_ptr_null(strstr(run.output.data, "~7.00 s"));
+}
+END_TEST
+
 START_TEST(a_correlation_names_what_it_is_against) {
     static const char *const sources[][2] = {{"l1_hit_rate", "needs a GPU | 1.000"},
                                              {"ncu_l1_hit_rate", "reproduced | 1.000"}};
@@ -81,5 +104,7 @@ START_TEST(ranks_are_correlated_with_ties_and_an_interval) {
 END_TEST
 
 TEST_SUITE(TEST_LOOP(a_mean_meets_a_mean_and_only_a_measurement_settles, 2),
+           TEST_LOOP(a_technique_that_loses_to_its_control_shows_the_loss, 2),
+           TEST(a_part_shows_no_estimate_for_another_size_than_its_row),
            TEST_LOOP(a_correlation_names_what_it_is_against, 2),
            TEST(ranks_are_correlated_with_ties_and_an_interval));
