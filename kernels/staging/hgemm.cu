@@ -141,9 +141,10 @@ __device__ __forceinline__ void multiply(const async::TensorMap &a_map,
     }
 }
 
-// Two blocks fit an SM's registers, unless they bring copy warps.
+// Two blocks fit an SM's registers, unless they bring copy warps. Unless told that one will do,
+// ptxas makes room for a third, by loading each fragment only just before its use.
 #define KERNEL(name, Mechanism)                                                                    \
-    extern "C" __global__ void __launch_bounds__(HGEMM_THREADS + Mechanism::EXTRA_THREADS)         \
+    extern "C" __global__ void __launch_bounds__(HGEMM_THREADS + Mechanism::EXTRA_THREADS, 1)      \
         hgemm_##name(const __grid_constant__ async::TensorMap a_map,                               \
                      const __grid_constant__ async::TensorMap b_map, staging_descriptor a,         \
                      staging_descriptor b, float *c, staging_options options) {                    \
