@@ -213,11 +213,12 @@ __device__ uint32_t look_back(const volatile uint32_t *statuses, uint32_t tile) 
         }
 #pragma unroll
         for (int32_t window = 0; window < WINDOWS; window++) {
-            while (__any_sync(ALL_LANES, seen[window] == 0)) {
-                seen[window] = seen[window] != 0 ? seen[window] : statuses[nearest - 32 * window];
+            uint32_t status = seen[window];
+            while (__any_sync(ALL_LANES, status == 0)) {
+                status = status != 0 ? status : statuses[nearest - 32 * window];
             }
-            const uint32_t summed = __ballot_sync(ALL_LANES, seen[window] >= SUMMED);
-            sum += (summed & ((1u << lane) - 1)) == 0 ? seen[window] % COUNTED : 0;
+            const uint32_t summed = __ballot_sync(ALL_LANES, status >= SUMMED);
+            sum += (summed & ((1u << lane) - 1)) == 0 ? status % COUNTED : 0;
             if (summed != 0) {
                 return warp_total(sum);
             }
