@@ -19,8 +19,8 @@ typedef struct {
     size_t count;
 } wm_hints;
 
-/* Tries a barrier at each place that all threads reach and that begins the use of another array.
- * The plan must be solved. */
+/* Tries a barrier where the use of another array begins, or else before the branches that lead
+ * there, at places that all threads reach. The plan must be solved. */
 wm_status wm_hints_find(const wm_kernel_plan *plan, wm_planner planner, wm_hints *hints,
                         wm_error *error);
 

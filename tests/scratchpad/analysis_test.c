@@ -185,6 +185,8 @@ static const struct {
 } insertions[] = {
     {PUT(a) BAR GET(a) USE(b), "from 2048 to 1024 bytes", GET(a) "bar.sync 0; " PUT(b)},
     {PUT(a) BAR GET(a) "HERE: @%some " USE(b), "use of b", "HERE: bar.sync 0; @%some st"},
+    {USE(a) IF(some, USE(b), ""), "use of b", GET(a) "bar.sync 0; @!%some bra"},
+    {USE(a) IF(all, PUT(b), PUT(b)) BAR GET(b), "use of b", GET(a) "bar.sync 0; @!%all bra"},
     {IF(some, USE(a) USE(b), "")},
     {PUT(a) BAR GET(a) USE(b) GET(a)},
     {USE(a) IF(some, "bar.sync 1, 64;\n", "") USE(b), "no barrier is added"},
