@@ -40,7 +40,21 @@ static bool is_small(const wm_ladder *ladder) {
     return best != NULL && best->forecast != NULL && best->forecast->caveat != NULL;
 }
 
-/* A claim's figure over the cases of one kind: those that settle it, or those that estimate it. */
+/* What a case can say of a claim, best first. */
+typedef enum {
+    SETTLED,
+    ESTIMATED,
+    TOO_SMALL
+} footing;
+
+static footing footing_of(const wm_claim *claim, const wm_ladder *ladder) {
+    if (wm_claim_is_settled_by(claim, ladder)) {
+        return SETTLED;
+    }
+    return is_small(ladder) ? TOO_SMALL : ESTIMATED;
+}
+
+/* A claim's figure over the cases of one footing. */
 typedef struct {
     double figure;
     size_t count;
@@ -48,11 +62,11 @@ typedef struct {
     double best;
 } finding;
 
-static finding find(const wm_claim *claim, const wm_ladders *ladders, bool settled) {
+static finding find(const wm_claim *claim, const wm_ladders *ladders, footing wanted) {
     finding found = {0};
     for (const wm_ladder *ladder = ladders->items; ladder < ladders->items + ladders->count;
          ladder++) {
-        if (!wm_claim_concerns(claim, ladder) || wm_claim_is_settled_by(claim, ladder) != settled ||
+        if (!wm_claim_concerns(claim, ladder) || footing_of(claim, ladder) != wanted ||
             !wm_claim_fits(claim, wm_claim_params(claim, ladder))) {
             continue;
         }
@@ -82,9 +96,13 @@ static void add_absence(wm_table *table, const wm_claim *claim, const wm_ladders
 }
 
 static void add_claim(wm_table *table, const wm_claim *claim, const wm_ladders *ladders) {
-    const finding measured = find(claim, ladders, true);
-    const bool settled = measured.count > 0;
-    const finding found = settled ? measured : find(claim, ladders, false);
+    footing kind = SETTLED;
+    finding found = find(claim, ladders, kind);
+    while (found.count == 0 && kind != TOO_SMALL) {
+        found = find(claim, ladders, ++kind);
+    }
+    const bool settled = kind == SETTLED;
+    const char *warning = kind == TOO_SMALL ? ", too small to fill a GPU" : "";
     if (found.count == 0) {
         add_absence(table, claim, ladders);
         return;
@@ -93,14 +111,13 @@ static void add_claim(wm_table *table, const wm_claim *claim, const wm_ladders *
     wm_table_cell(table, "%s", settled ? verdict_on(claim, found.figure) : "needs a GPU");
     add_figure(table, claim, found.figure, settled);
     if (found.count > 1 && !claim->up_to) {
-        wm_table_cell(table, "the mean of %zu cases", found.count);
+        wm_table_cell(table, "the mean of %zu cases%s", found.count, warning);
         return;
     }
     wm_table_cell(table, "%s%s %s on %s%s", found.count > 1 ? "the best case: " : "",
                   found.strongest->rows[0]->workload,
                   wm_params_format(wm_claim_params(claim, found.strongest)).text,
-                  name_of(found.strongest->device),
-                  !settled && is_small(found.strongest) ? ", too small to fill a GPU" : "");
+                  name_of(found.strongest->device), warning);
 }
 
 typedef struct {
@@ -167,7 +184,9 @@ wm_status wm_print_claims(FILE *stream, wm_style style, const wm_suite_claims *c
         stream, style,
         "Gains are over each workload's control. Only CompactGpu is known from its full "
         "paper; the other claims come from abstracts, and the workloads are ours. A claim "
-        "is reproduced at 80%% of its figure, and never by an estimate.");
+        "is reproduced at 80%% of its figure, and never by an estimate. In a case too small to "
+        "fill a GPU, launches can "
+        "turn a gain into a loss: docs/compaction.md has estimates that avoid this.");
     return WM_OK;
 }
 

@@ -207,6 +207,9 @@ START_TEST(the_shipped_configs_are_valid) {
     ASSERT_OK(plan(test_read("configs/full.json").data, (wm_overrides){0}, WM_DEVICE_CUDA, &cases,
                    &error));
     ASSERT_CONTAINS(cases, "stride=32");
+    ASSERT_OK(plan(test_read("configs/scale/compaction.json").data, (wm_overrides){0},
+                   WM_DEVICE_CUDA, &cases, &error));
+    ASSERT_CONTAINS(cases, "objects=248242");
 }
 END_TEST
 
