@@ -49,7 +49,8 @@ static wm_status add_fingerprint(wm_ledger *ledger, const wm_config *config, wm_
     const char *resolved =
         wm_json_line(&ledger->arena, json_incref(json_object_get(ledger->run, "config")));
     WM_NEED(resolved, error);
-    uint64_t code = 0;
+    struct stat program;
+    uint64_t code = stat("/proc/self/exe", &program) == 0 ? (uint64_t)program.st_size : 0;
     uint64_t inputs = 0;
     uint64_t devices = 0;
     dl_iterate_phdr(hash_notes, &code);
