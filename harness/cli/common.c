@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,14 +30,21 @@ wm_status wm_cli_read_overrides(wm_invocation *call, wm_overrides *overrides, wm
     return WM_OK;
 }
 
-/* One --nvcc may hold a makefile's line. Other spaces belong to a value. */
+/* One --nvcc may hold a makefile's line. Gives the space after its first word, or NULL: a space
+ * within a value ends nothing. */
+static const char *end_of_word(const char *line) {
+    const bool bare =
+        fnmatch("-@([DIL]|arch|code|gencode|include|std|X+([a-z])) *", line, FNM_EXTMATCH) == 0;
+    return strstr(line, bare ? " " : " -");
+}
+
 static wm_status read_flags(wm_invocation *call, wm_command_line *line, wm_error *error) {
     const char **given = NULL;
     size_t count = 0;
     WM_TRY(wm_option_all(call, "nvcc", &given, &count, error));
     for (size_t i = 0; i < count; i++) {
         for (const char *rest = given[i]; rest != NULL;) {
-            const char *end = strstr(rest, " -");
+            const char *end = end_of_word(rest);
             size_t length = end == NULL ? strlen(rest) : (size_t)(end - rest);
             while (length > 0 && rest[length - 1] == ' ') {
                 length--;
@@ -46,7 +54,7 @@ static wm_status read_flags(wm_invocation *call, wm_command_line *line, wm_error
             if (length > 0) {
                 WM_PUSH(&call->arena, line->flags, line->flag_count, error, flag);
             }
-            rest = end == NULL ? NULL : end + 1;
+            rest = end == NULL ? NULL : end + strspn(end, " ");
         }
     }
     return WM_OK;
