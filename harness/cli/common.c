@@ -18,6 +18,7 @@ wm_status wm_cli_read_overrides(wm_invocation *call, wm_overrides *overrides, wm
     *overrides = (wm_overrides){.listener.building = say_building,
                                 .filter = wm_option_text(call, "filter"),
                                 .variants = wm_option_text(call, "variants"),
+                                .program_folder = wm_option_text(call, "program-folder"),
                                 .without_vendors = wm_option_text(call, "no-vendor") != NULL,
                                 .has_seed = wm_option_text(call, "seed") != NULL};
     const char **sets = NULL;
@@ -38,9 +39,11 @@ static const char *end_of_word(const char *line) {
     return strstr(line, bare ? " " : " -");
 }
 
-static wm_status read_flags(wm_invocation *call, wm_command_line *line, wm_error *error) {
+wm_status wm_cli_read_line(wm_invocation *call, wm_command_line *line, wm_error *error) {
     const char **given = NULL;
     size_t count = 0;
+    *line =
+        (wm_command_line){call->operands, call->operand_count, call->passed, call->passed_count};
     WM_TRY(wm_option_all(call, "nvcc", &given, &count, error));
     for (size_t i = 0; i < count; i++) {
         for (const char *rest = given[i]; rest != NULL;) {
@@ -60,26 +63,26 @@ static wm_status read_flags(wm_invocation *call, wm_command_line *line, wm_error
     return WM_OK;
 }
 
-wm_status wm_cli_load_from(wm_invocation *call, const char **operands,
+wm_status wm_cli_load_from(wm_invocation *call, const wm_command_line *line,
                            const wm_overrides *overrides, wm_config *config, wm_error *error) {
-    wm_command_line line = {operands, call->operand_count, call->passed, call->passed_count};
     *config = (wm_config){0};
-    WM_TRY(read_flags(call, &line, error));
     if (call->of_program) {
-        return wm_config_of_program(&line, overrides, config, error);
+        return wm_config_of_program(line, overrides, config, error);
     }
-    if (line.flag_count > 0) {
+    if (line->flag_count > 0) {
         return WM_FAIL(error, WM_BAD_INPUT, "--nvcc is for a program; a config has \"nvcc_flags\"");
     }
-    return wm_config_load(call->operand_count > 0 ? operands[0] : NULL, wm_builtin_workloads,
+    return wm_config_load(call->operand_count > 0 ? line->sources[0] : NULL, wm_builtin_workloads,
                           overrides, config, error);
 }
 
 wm_status wm_cli_load_config(wm_invocation *call, wm_config *config, wm_error *error) {
     wm_overrides overrides;
+    wm_command_line line;
     *config = (wm_config){0};
     WM_TRY(wm_cli_read_overrides(call, &overrides, error));
-    return wm_cli_load_from(call, call->operands, &overrides, config, error);
+    WM_TRY(wm_cli_read_line(call, &line, error));
+    return wm_cli_load_from(call, &line, &overrides, config, error);
 }
 
 void wm_cli_check_topology(void) {

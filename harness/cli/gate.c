@@ -19,16 +19,18 @@ enum {
 
 typedef struct {
     const char *name;
-    const char **operands; /* its config, or its program's sources */
-    const char *folder;    /* of its results */
-    const char *outputs;   /* the folder that both sides keep them in */
-    const char *subject;   /* of files that have left their repository, as JSON */
-    bool machine_failed;   /* for some rows of a run */
+    wm_command_line line; /* its config, or its program */
+    const char *data;     /* the folder that its programs run in, if not their own */
+    const char *folder;   /* of its results */
+    const char *outputs;  /* the folder that both sides keep them in */
+    const char *subject;  /* of files that have left their repository, as JSON */
+    bool machine_failed;  /* for some rows of a run */
 } side;
 
 static wm_status list_arguments(wm_invocation *call, const side *which, const char *out,
                                 const char ***arguments, wm_error *error) {
-    static const char *const passed_on[] = {"device", "filter", "variants", "set", "nvcc"};
+    static const char *const passed_on[] = {"device", "filter",   "variants",
+                                            "set",    "tolerate", "timeout"};
     const char *const first[] = {"/proc/self/exe", "run",         "--out", out,
                                  "--keep-outputs", which->outputs};
     size_t count = 0;
@@ -50,11 +52,19 @@ static wm_status list_arguments(wm_invocation *call, const side *which, const ch
         WM_PUSH(&call->arena, *arguments, count, error, "--subject");
         WM_PUSH(&call->arena, *arguments, count, error, which->subject);
     }
+    if (which->data != NULL) {
+        WM_PUSH(&call->arena, *arguments, count, error, "--program-folder");
+        WM_PUSH(&call->arena, *arguments, count, error, which->data);
+    }
+    for (size_t i = 0; i < which->line.flag_count; i++) {
+        WM_PUSH(&call->arena, *arguments, count, error, "--nvcc");
+        WM_PUSH(&call->arena, *arguments, count, error, which->line.flags[i]);
+    }
     for (size_t i = 0; i < call->operand_count; i++) {
-        const char *path = wm_path_join(&call->arena, ".", which->operands[i]);
+        const char *path = wm_path_join(&call->arena, ".", which->line.sources[i]);
         WM_NEED(path, error);
         WM_PUSH(&call->arena, *arguments, count, error,
-                which->operands[i][0] == '-' ? path : which->operands[i]);
+                which->line.sources[i][0] == '-' ? path : which->line.sources[i]);
     }
     WM_PUSH(&call->arena, *arguments, count, error, "--");
     for (size_t i = 0; i < call->passed_count; i++) {
@@ -143,8 +153,9 @@ static wm_status check_apart(const reading *files, const wm_revision *revision, 
 }
 
 /* Builds the base before anything is measured. Its runs then find that in the cache. */
-static wm_status check_base(wm_invocation *call, const wm_revision *revision, const char **operands,
-                            const wm_device_list *devices, wm_error *error) {
+static wm_status check_base(wm_invocation *call, const wm_revision *revision,
+                            const wm_command_line *line, const wm_device_list *devices,
+                            wm_error *error) {
     reading files = {.arena = &call->arena};
     wm_overrides overrides;
     wm_config config;
@@ -153,7 +164,7 @@ static wm_status check_base(wm_invocation *call, const wm_revision *revision, co
     WM_TRY(wm_cli_read_overrides(call, &overrides, error));
     overrides.listener = (wm_build_listener){.read = hear_path, .context = &files};
     wm_say(stderr, "Building %s", wm_option_text(call, "base"));
-    wm_status status = wm_cli_load_from(call, operands, &overrides, &config, &cause);
+    wm_status status = wm_cli_load_from(call, line, &overrides, &config, &cause);
     for (size_t i = 0; i < devices->count && status == WM_OK; i++) {
         status = wm_config_jobs(&config, &devices->items[i], &jobs, &cause);
     }
@@ -193,6 +204,41 @@ static wm_status count_runs(wm_invocation *call, const wm_device_list *devices, 
     return wm_option_whole(call, "runs", 1, MOST_RUNS, runs, error);
 }
 
+/* A flag that names a file or folder, as -I does, names the revision's if that has one. */
+static wm_status export_flag(wm_arena *arena, const wm_revision *revision, const char *flag,
+                             const char **exported, wm_error *error) {
+    const size_t name = flag[0] != '-' ? 0 : flag[1] == 'I' ? 2 : strcspn(flag, "=");
+    const size_t start = name + (flag[name] == '=');
+    const char *path = NULL;
+    *exported = flag;
+    /* Both sides must be built with the same macros. */
+    if (strncmp(flag, "-D", 2) == 0) {
+        return WM_OK;
+    }
+    WM_TRY(wm_revision_path(arena, revision, flag + start, &path, error));
+    WM_NEED(*exported = access(path, F_OK) == 0
+                            ? wm_arena_format(arena, "%.*s%s", (int)start, flag, path)
+                            : flag,
+            error);
+    return WM_OK;
+}
+
+static wm_status export_line(wm_arena *arena, const wm_revision *revision,
+                             const wm_command_line *line, wm_command_line *exported,
+                             wm_error *error) {
+    *exported = *line;
+    WM_NEW(arena, exported->sources, line->source_count, error);
+    WM_NEW(arena, exported->flags, line->flag_count, error);
+    exported->sources[0] = revision->config;
+    for (size_t i = 1; i < line->source_count; i++) {
+        WM_TRY(wm_revision_path(arena, revision, line->sources[i], &exported->sources[i], error));
+    }
+    for (size_t i = 0; i < line->flag_count; i++) {
+        WM_TRY(export_flag(arena, revision, line->flags[i], &exported->flags[i], error));
+    }
+    return WM_OK;
+}
+
 static wm_status prepare_sides(wm_invocation *call, const char *work, const wm_device_list *devices,
                                side *sides, wm_error *error) {
     const char *keep = wm_option_text(call, "keep");
@@ -204,17 +250,14 @@ static wm_status prepare_sides(wm_invocation *call, const char *work, const wm_d
         return WM_FAIL(error, WM_BAD_INPUT, "gate: --base REV is needed");
     }
     WM_TRY(wm_revision_export(&call->arena, call->operands[0], base, work, &revision, error));
-    const char **exported = NULL;
-    WM_NEW(&call->arena, exported, call->operand_count, error);
-    exported[0] = revision.config;
-    for (size_t i = 1; i < call->operand_count; i++) {
-        WM_TRY(wm_revision_path(&call->arena, &revision, call->operands[i], &exported[i], error));
-    }
-    WM_TRY(check_base(call, &revision, exported, devices, error));
-    sides[0] = (side){.name = base, .operands = exported, .outputs = outputs};
-    sides[1] = (side){.name = "the work tree", .operands = call->operands, .outputs = outputs};
     const char *folder = wm_path_folder(&call->arena, call->operands[0]);
     WM_NEED(folder, error);
+    /* A program's data is seldom in git, and both sides must read the same. */
+    sides[0] = (side){.name = base, .data = call->of_program ? NULL : folder, .outputs = outputs};
+    sides[1] = (side){.name = "the work tree", .outputs = outputs};
+    WM_TRY(wm_cli_read_line(call, &sides[1].line, error));
+    WM_TRY(export_line(&call->arena, &revision, &sides[1].line, &sides[0].line, error));
+    WM_TRY(check_base(call, &revision, &sides[0].line, devices, error));
     WM_NEED(sides[0].subject = wm_json_line(&call->arena, wm_subject_of(folder, base)), error);
     for (size_t i = 0; i < 2; i++) {
         WM_NEED(sides[i].folder =
@@ -263,6 +306,8 @@ static const wm_option options[] = {
     {"base", "REV", "the git revision to compare with"},
     {"runs", "N", "of each side, in turn; by default 5, or 1 for counts alone"},
     {"keep", "DIR", "keep the results in DIR/base and DIR/new, and the verdicts in DIR"},
+    {"tolerate", "CHECK[,...]", "as for run"},
+    {"timeout", "S", "as for run"},
     WM_SELECTION_OPTIONS,
     WM_COMPARE_OPTIONS,
     {0},

@@ -294,6 +294,7 @@ static const wm_option options[] = {
     {"seed", "N", "of the inputs, the order of samples and the emulator's schedule"},
     {"out", "FILE", "the result file; by default a new one in " RUNS_FOLDER},
     {"subject", "JSON", "the commit to record, for files that are outside their repository"},
+    {"program-folder", "DIR", "that programs run in; by default their config's"},
     {"jobs", "N", "cases that the emulator runs at once"},
     {"resume", NULL, "finish the interrupted run in the result file"},
     {"timeout", "S", "give up on a row after this many seconds; 600 by default"},

@@ -36,7 +36,8 @@ static wm_status plan_source(const wm_case *problem, const wm_value *given, cons
 wm_status wm_own_link(wm_case *problem, wm_linkage job, wm_program *program) {
     const wm_own_definition *definition = problem->workload->config;
     job.each.arch = problem->card->arch;
-    program->folder = definition->recipe->folder;
+    const wm_recipe *recipe = definition->recipe;
+    program->folder = recipe->program_folder != NULL ? recipe->program_folder : recipe->folder;
     program->flags = job.each.flags;
     WM_TRY(wm_builds_link(definition->builds, job, &program->executable, problem->error));
     problem->content_hash =

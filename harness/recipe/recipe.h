@@ -123,7 +123,8 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const char *folder; /* that its paths are relative to */
+    const char *folder;         /* that its paths are relative to */
+    const char *program_folder; /* that a program runs in, if it is another */
     const char **params;
     size_t param_count;
     wm_recipe_buffer *buffers;

@@ -225,6 +225,26 @@ START_TEST(variants_and_the_gate_compare_what_is_copied_back) {
 }
 END_TEST
 
+START_TEST(a_gate_s_base_has_its_own_headers_and_today_s_data) {
+    test_write("app.cu",
+               "#include <stdio.h>\n#include <added.h>\n"
+               "__global__ void shift(int *x) { *x = x[1] + ADDED; }\n"
+               "int main() { int *x, y; cudaMalloc(&x, 4); shift<<<1, 1>>>(x);\n"
+               "cudaMemcpy(&y, x, 4, cudaMemcpyDeviceToHost); return !fopen(\"data\", \"r\"); }\n");
+    test_config("{'benchmarks': [{'workload': 'app', 'program': {'sources': ['app.cu']},"
+                "'nvcc_flags': ['-Icommon']}]}");
+    const wm_process_result gated =
+        test_script("export GIT_CONFIG_GLOBAL=/dev/null; git init -q; mkdir common\n"
+                    "echo '#define ADDED 1' >common/added.h; git add app.cu config.json common\n"
+                    "git -c user.name=test -c user.email=test@example.invalid commit -qm first\n"
+                    "touch data; sed -i s/1/2/ common/added.h\n"
+                    "for what in config.json 'app.cu --nvcc=-Icommon'; do\n"
+                    "\"$W\" gate --base HEAD --device emu:h100 --tolerate stray-read $what 2>&1 |\n"
+                    "grep -c 'is 2 and was 1' || true; done\n");
+    ck_assert_str_eq(gated.output.data, "1\n1\n");
+}
+END_TEST
+
 TEST_SUITE(TEST_LOOP(a_program_passes_its_own_check_on_the_emulator_and_through_the_driver,
                      WM_COUNT(programs)),
            TEST(a_gpu_s_time_is_each_shape_s_time_by_its_launches),
@@ -235,4 +255,5 @@ TEST_SUITE(TEST_LOOP(a_program_passes_its_own_check_on_the_emulator_and_through_
            TEST(old_sources_build_with_their_makefile_s_flags_and_keep_their_habits),
            TEST(what_cannot_be_built_is_refused_by_name),
            TEST(locality_takes_its_launches_from_a_run),
+           TEST(a_gate_s_base_has_its_own_headers_and_today_s_data),
            TEST(variants_and_the_gate_compare_what_is_copied_back));

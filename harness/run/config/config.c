@@ -149,6 +149,7 @@ static wm_status read_entry(reader *state, json_t *entry, size_t position) {
         WM_TRY_AT(
             wm_recipe_read(&state->config->arena, entry, state->config->folder, recipe, error),
             error, "benchmarks[%zu]", position);
+        recipe->program_folder = state->overrides->program_folder;
         WM_TRY(
             wm_recipe_workload(&state->config->arena, recipe, state->config->builds, &own, error));
         return add_benchmark(state, own, recipe, entry, position);

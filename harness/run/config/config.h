@@ -42,6 +42,7 @@ typedef struct {
     size_t set_count;
     const char *const *tolerated; /* names of emulator checks, separated by commas */
     size_t tolerated_count;
+    const char *program_folder; /* that programs run in; NULL for the config's */
     bool without_vendors;
     bool has_seed;
     uint64_t seed;
