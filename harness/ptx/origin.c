@@ -120,6 +120,8 @@ static void locate_origins(const wm_ptx_parser *parser, wm_ptx_location *locatio
             locations[i] = caller != NULL && (is_library(path) || origin->line == 0)
                                ? *caller
                                : (wm_ptx_location){wm_path_name(path), origin->line, path, caller};
+            locations[i].of_cub |= fnmatch("*/@(cub/@(agent|block|warp|device)|thrust/system)/*",
+                                           path, FNM_EXTMATCH) == 0;
         }
     }
 }

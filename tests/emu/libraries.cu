@@ -5,6 +5,7 @@
 #include <cooperative_groups/scan.h>
 #include <cub/block/block_histogram.cuh>
 #include <cub/block/block_load.cuh>
+#include <cub/block/block_merge_sort.cuh>
 #include <cub/block/block_radix_sort.cuh>
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
@@ -36,6 +37,15 @@ KERNEL(sort) {
     Sort(space.sort).Sort(keys);
     __syncthreads();
     Store(space.store).Store(out, keys);
+}
+
+KERNEL(merge_sort) {
+    using Sort = cub::BlockMergeSort<unsigned, THREADS, 4>;
+    __shared__ Sort::TempStorage space;
+    unsigned keys[4];
+    cub::LoadDirectBlocked(threadIdx.x, in, keys);
+    Sort(space).Sort(keys, [](unsigned a, unsigned b) { return a < b; });
+    cub::StoreDirectBlocked(threadIdx.x, out, keys);
 }
 
 template <cub::BlockScanAlgorithm ALGORITHM>

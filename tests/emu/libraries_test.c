@@ -57,6 +57,7 @@ static const struct {
     uint32_t (*expected)(const uint32_t *in, uint32_t at);
 } kernels[] = {
     {"sort", sorted},
+    {"merge_sort", sorted},
     {"scan_raking", scanned},
     {"scan_by_warps", scanned},
     {"reduce_raking", reduced},

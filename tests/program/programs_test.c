@@ -147,7 +147,7 @@ END_TEST
 START_TEST(old_sources_build_with_their_makefile_s_flags_and_keep_their_habits) {
     ASSERT_EXITS(RUN("emu:h100", "tests/program/old/kernels.cu", "tests/program/old/main.c",
                      "tests/program/old/launcher.cu", "--tolerate=stray-read",
-                     "--nvcc=-DSIZE=1024 -arch sm_13  -lcutil", "--nvcc=-gencode",
+                     "--nvcc=-DN=1024 -arch sm_13  -lcutil", "--nvcc=-gencode",
                      "--nvcc=arch=compute_75,code=sm_75"),
                  0);
     const wm_row *row = only_row();

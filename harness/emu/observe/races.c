@@ -95,7 +95,9 @@ static bool check_read(wm_culprit culprit, uint32_t index, uint32_t strong) {
     WM_INVARIANT(cell.write_time <= wm_moment_in(culprit.warp).now &&
                  cell.read_time <= wm_moment_in(culprit.warp).now);
     if (cell.write_time < wm_shadow_of(culprit.warp->block)->order.started) {
-        return report(culprit, WM_EMU_CHECK_UNWRITTEN, index, "reads",
+        /* CUB's merges fetch the next key before they ask whether there is one. */
+        return culprit.op->source->location.of_cub ||
+               report(culprit, WM_EMU_CHECK_UNWRITTEN, index, "reads",
                       "before any thread has written it", 0);
     }
     const bool landed = (cell.writer & WM_CELL_IN_FLIGHT) == 0;

@@ -3,7 +3,7 @@
 /* It is given blocks of several rows, which all do the same sums. */
 __global__ void add_rows(real *sums, real *weights) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
-    for (int j = 0; j < SIZE; j++) {
+    for (int j = 0; j < N; j++) {
         sums[i] += weights[j];
     }
 }

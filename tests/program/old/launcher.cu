@@ -1,4 +1,5 @@
 /* C++ from before std::data and std::size, with the samples' headers. */
+#include <cuda.h>
 #include <helper_cuda.h>
 #include <helper_functions.h>
 
@@ -7,15 +8,15 @@ typedef float real;
 
 #include "kernels.cu"
 
-real data[2 * SIZE];
-int size = SIZE * sizeof(real);
+real data[2 * N];
+int size = N * sizeof(real);
 
 extern "C" int launch(int weight) {
     real *sums, *weights;
     StopWatchInterface *watch;
     sdkCreateTimer(&watch);
     sdkStartTimer(&watch);
-    fill(data, data + SIZE, weight);
+    fill(data, data + N, weight);
     checkCudaErrors(cudaMalloc(&sums, size));
     checkCudaErrors(cudaMalloc(&weights, size));
     checkCudaErrors(cudaMemset(sums, 0, size));
@@ -26,5 +27,5 @@ extern "C" int launch(int weight) {
     cudaMemcpy(data, sums, 2 * size, cudaMemcpyDeviceToHost);
     checkCudaErrors(cudaMemcpy(data, sums, size, cudaMemcpyDeviceToHost));
     sdkStopTimer(&watch);
-    return count(data, data + 64, weight * SIZE) != 64 || sdkGetAverageTimerValue(&watch) <= 0;
+    return count(data, data + 64, weight * N) != 64 || sdkGetAverageTimerValue(&watch) <= 0;
 }
