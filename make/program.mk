@@ -15,7 +15,8 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/obj/flags.txt
 	$(COMPILE) $(EXTRA_CFLAGS) -c -o $@ $<
 
 # The emulator's lanes and the references are loops for the vectoriser.
-$(BUILD)/obj/suites/%.o $(BUILD)/obj/harness/emu/%.o $(BUILD)/obj/harness/result/tolerance.o: \
+$(BUILD)/obj/suites/%.o $(BUILD)/obj/harness/emu/%.o $(BUILD)/obj/harness/result/tolerance.o \
+        $(BUILD)/obj/harness/card/traffic.o $(BUILD)/obj/harness/model/profiler.o: \
     private EXTRA_CFLAGS := $(if $(findstring -O2,$(CFLAGS)),-O3 -fno-trapping-math)
 
 COMMIT = $(shell git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null)

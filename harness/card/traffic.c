@@ -12,34 +12,52 @@ enum {
     BANK_BYTES = 4
 };
 
+/* With the address of the first active one. */
+static const uint64_t *fill_idle_lanes(const uint64_t *addresses, uint32_t mask, uint64_t *filled) {
+    for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+        filled[lane] = addresses[(mask >> lane) & 1 ? lane : (uint32_t)__builtin_ctz(mask)];
+    }
+    return filled;
+}
+
 /* Lanes that lie near the first need no hashing, and no lane waits for what another has stored.
  * Only entries that have just been written are read. */
 static bool find_near_footprint(const uint64_t *addresses, uint32_t mask, uint32_t bytes,
                                 wm_footprint *footprint) {
     const uint64_t start =
         (addresses[__builtin_ctz(mask)] & ~(uint64_t)(WM_LINE_BYTES - 1)) - NEAR_BYTES / 2;
-    uint32_t offsets[WM_WARP_SIZE];
-    uint32_t count = 0;
-    WM_EACH_LANE (lane, mask) {
-        if (addresses[lane] - start >= NEAR_BYTES) {
-            return false;
-        }
-        offsets[count++] = (uint32_t)(addresses[lane] - start);
+    uint64_t filled[WM_WARP_SIZE];
+    const uint64_t *all = mask == UINT32_MAX ? addresses : fill_idle_lanes(addresses, mask, filled);
+    uint16_t offsets[WM_WARP_SIZE];
+    uint64_t apart = 0;
+    for (size_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+        apart |= all[lane] - start;
+        offsets[lane] = (uint16_t)(all[lane] - start);
     }
+    if (apart >= NEAR_BYTES) {
+        return false;
+    }
+    /* Earlier lanes store last, and so win. */
     uint8_t first_at[NEAR_BYTES];
-    uint8_t first_in_line[NEAR_BYTES / WM_LINE_BYTES];
+    uint32_t first_in_line[NEAR_BYTES / WM_LINE_BYTES]; /* as a mask */
     uint8_t touched[NEAR_BYTES / WM_SECTOR_BYTES] = {0};
-    for (uint32_t i = count; i-- > 0;) {
-        first_at[offsets[i]] = first_in_line[offsets[i] / WM_LINE_BYTES] = (uint8_t)i;
-        touched[offsets[i] / WM_SECTOR_BYTES] = 1;
+#pragma GCC unroll 32
+    for (uint32_t lane = WM_WARP_SIZE; lane-- > 0;) {
+        const size_t offset = offsets[lane];
+        first_at[offset] = (uint8_t)lane;
+        first_in_line[offset / WM_LINE_BYTES] = 1U << lane;
+        touched[offset / WM_SECTOR_BYTES] = 1;
     }
-    uint32_t distinct = 0;
+    uint32_t firsts = 0;
     uint32_t leaders = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        distinct += first_at[offsets[i]] == i;
-        leaders |= (uint32_t)(first_in_line[offsets[i] / WM_LINE_BYTES] == i) << i;
+#pragma GCC unroll 32
+    for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+        firsts |= (uint32_t)(first_at[offsets[lane]] == lane) << lane;
+        leaders |= first_in_line[offsets[lane] / WM_LINE_BYTES];
     }
-    footprint->bytes = distinct * bytes;
+    /* Idle lanes before the first active one have taken its place. */
+    footprint->repeats = mask & (mask - 1) & ~firsts;
+    footprint->bytes = (uint32_t)__builtin_popcount(firsts) * bytes;
     footprint->line_count = footprint->sector_count = 0;
     WM_EACH_LANE (i, leaders) {
         const size_t line = offsets[i] / WM_LINE_BYTES;
@@ -61,7 +79,7 @@ void wm_traffic_global(const uint64_t addresses[WM_WARP_SIZE], uint32_t mask, ui
     const uint32_t run = (uint32_t)wm_low_bits(bytes);
     uint32_t count = 0;
     uint32_t sectors = 0;
-    uint32_t distinct = 0;
+    uint32_t repeats = 0;
     uint8_t places[256] = {0}; /* a hash table of 1 + each line's index */
     WM_EACH_LANE (lane, mask) {
         const uint64_t line = addresses[lane] / WM_LINE_BYTES;
@@ -80,11 +98,12 @@ void wm_traffic_global(const uint64_t addresses[WM_WARP_SIZE], uint32_t mask, ui
         footprint->sectors[after - 1] |= (uint8_t)(1U << sector);
         used[after - 1][sector] = before | wanted;
         sectors += fresh;
-        distinct += (before & wanted) == 0 ? bytes : 0;
+        repeats |= (uint32_t)((before & wanted) != 0) << lane;
     }
     footprint->line_count = count;
     footprint->sector_count = sectors;
-    footprint->bytes = distinct;
+    footprint->repeats = repeats;
+    footprint->bytes = (uint32_t)__builtin_popcount(mask & ~repeats) * bytes;
 }
 
 void wm_traffic_run(uint64_t address, uint32_t bytes, wm_footprint *footprint) {
@@ -100,6 +119,7 @@ void wm_traffic_run(uint64_t address, uint32_t bytes, wm_footprint *footprint) {
     footprint->line_count = count;
     footprint->sector_count = (uint32_t)(last - first + 1);
     footprint->bytes = bytes;
+    footprint->repeats = 0;
 }
 
 static bool pairs_agree(const uint32_t *offsets, uint32_t mask, uint32_t distance) {
@@ -112,11 +132,12 @@ static bool pairs_agree(const uint32_t *offsets, uint32_t mask, uint32_t distanc
     return true;
 }
 
-void wm_traffic_find_leaders(const uint64_t keys[WM_WARP_SIZE], uint32_t mask,
-                             uint8_t leaders[WM_WARP_SIZE]) {
+/* The lanes that stand for the distinct keys. */
+static uint32_t find_distinct(const uint64_t keys[WM_WARP_SIZE], uint32_t mask) {
     /* Each slot that is read has just been written, so the table needs no clearing. */
     uint8_t table[1 << LEADER_BITS];
     uint16_t slots[WM_WARP_SIZE];
+    uint32_t leaders = 0;
     while (mask != 0) {
         WM_EACH_LANE (lane, mask) {
             slots[lane] = (uint16_t)(keys[lane] * GOLDEN_RATIO >> (64 - LEADER_BITS));
@@ -124,11 +145,25 @@ void wm_traffic_find_leaders(const uint64_t keys[WM_WARP_SIZE], uint32_t mask,
         }
         uint32_t displaced = 0;
         WM_EACH_LANE (lane, mask) {
-            leaders[lane] = table[slots[lane]];
-            displaced |= (uint32_t)(keys[leaders[lane]] != keys[lane]) << lane;
+            const uint32_t leader = table[slots[lane]];
+            leaders |= 1U << leader;
+            displaced |= (uint32_t)(keys[leader] != keys[lane]) << lane;
         }
         mask = displaced;
     }
+    return leaders;
+}
+
+uint32_t wm_traffic_busiest_bank(const uint64_t addresses[WM_WARP_SIZE], uint32_t mask) {
+    uint8_t depths[WM_SHARED_BANKS] = {0};
+    uint8_t deepest = 1;
+    WM_EACH_LANE (lane, mask) {
+        depths[addresses[lane] / BANK_BYTES % WM_SHARED_BANKS]++;
+    }
+    for (size_t bank = 0; bank < WM_SHARED_BANKS; bank++) {
+        deepest = depths[bank] > deepest ? depths[bank] : deepest;
+    }
+    return deepest;
 }
 
 /* The most distinct words in one bank. Aligned wide accesses overlap wholly or not at all, so each
@@ -138,25 +173,12 @@ static uint32_t deepest_bank(const uint32_t *offsets, uint32_t mask) {
     uint32_t banks = 0;
     uint32_t shared = 0;
     WM_EACH_LANE (lane, mask) {
-        words[lane] = offsets[lane] / BANK_BYTES;
-        shared |= banks & 1U << words[lane] % WM_SHARED_BANKS;
-        banks |= 1U << words[lane] % WM_SHARED_BANKS;
+        const uint32_t bank = 1U << offsets[lane] / BANK_BYTES % WM_SHARED_BANKS;
+        words[lane] = offsets[lane] & ~(uint32_t)(BANK_BYTES - 1);
+        shared |= banks & bank;
+        banks |= bank;
     }
-    if (shared == 0) {
-        return 1;
-    }
-    uint8_t leaders[WM_WARP_SIZE];
-    uint8_t depths[WM_SHARED_BANKS] = {0};
-    uint8_t deepest = 1;
-    wm_traffic_find_leaders(words, mask, leaders);
-    WM_EACH_LANE (lane, mask) {
-        uint8_t *depth = &depths[words[lane] % WM_SHARED_BANKS];
-        *depth = (uint8_t)(*depth + (leaders[lane] == lane));
-    }
-    for (size_t bank = 0; bank < WM_SHARED_BANKS; bank++) {
-        deepest = depths[bank] > deepest ? depths[bank] : deepest;
-    }
-    return deepest;
+    return shared == 0 ? 1 : wm_traffic_busiest_bank(words, find_distinct(words, mask));
 }
 
 wm_bank_cost wm_traffic_shared(const uint32_t offsets[WM_WARP_SIZE], uint32_t mask, uint32_t bytes,

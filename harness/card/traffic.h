@@ -16,7 +16,8 @@ typedef struct {
     uint8_t sectors[WM_WARP_SIZE + 1]; /* a bit for each of the line's four */
     uint32_t line_count;
     uint32_t sector_count;
-    uint32_t bytes; /* distinct ones that the lanes asked for */
+    uint32_t bytes;   /* distinct ones that the lanes asked for */
+    uint32_t repeats; /* lanes whose address an earlier lane has; 0 for a run */
 } wm_footprint;
 
 /* Each lane in `mask` accesses `bytes`, a power of two up to 32, at an address aligned to that. */
@@ -39,8 +40,7 @@ static inline uint32_t wm_sector_count(uint64_t sectors) {
     return (UINT64_C(0x4332322132212110) >> (4 * (sectors & 0xf))) & 0xf;
 }
 
-/* Gives all lanes of the mask that have one key the same leader, which is one of them. */
-void wm_traffic_find_leaders(const uint64_t keys[WM_WARP_SIZE], uint32_t mask,
-                             uint8_t leaders[WM_WARP_SIZE]);
+/* The wavefronts of a word for each lane, where no two lanes have the same. */
+uint32_t wm_traffic_busiest_bank(const uint64_t addresses[WM_WARP_SIZE], uint32_t mask);
 
 #endif

@@ -8,6 +8,7 @@
 enum {
     HELD_LINES = 1 << 15,
     HOT_SECTORS = 1 << 12,
+    SECTORS_PER_LINE = WM_LINE_BYTES / WM_SECTOR_BYTES,
     TAGS_A_CYCLE = 4
 };
 
@@ -55,6 +56,18 @@ void wm_profiler_restart(wm_profiler *profiler) {
     profiler->launch++;
 }
 
+static uint32_t wavefronts_of(const wm_emu_request *request, uint32_t width) {
+    if (width == 4 && request->bytes == 4) {
+        return wm_traffic_busiest_bank(request->addresses,
+                                       request->mask & ~request->footprint->repeats);
+    }
+    uint32_t offsets[WM_WARP_SIZE];
+    WM_EACH_LANE (lane, request->mask) {
+        offsets[lane] = (uint32_t)request->addresses[lane] & ~(width - 1);
+    }
+    return wm_traffic_shared(offsets, request->mask, width, false).wavefronts;
+}
+
 /* L1 has the banks of shared memory, and looks up four tags a cycle. */
 static double passes_of(const wm_emu_request *request, uint32_t width) {
     const uint32_t lines = request->footprint->line_count;
@@ -62,11 +75,7 @@ static double passes_of(const wm_emu_request *request, uint32_t width) {
         return (uint32_t)wm_max(wm_divide_up(request->footprint->bytes, WM_LINE_BYTES),
                                 wm_divide_up(width, 4));
     }
-    uint32_t offsets[WM_WARP_SIZE];
-    WM_EACH_LANE (lane, request->mask) {
-        offsets[lane] = (uint32_t)request->addresses[lane] & ~(width - 1);
-    }
-    return fmax(wm_traffic_shared(offsets, request->mask, width, false).wavefronts,
+    return fmax(wavefronts_of(request, width),
                 lines > 2 ? (double)lines / TAGS_A_CYCLE + TAG_OVERHEAD : 1);
 }
 
@@ -127,69 +136,73 @@ static void hear_load(wm_profiler *profiler, const wm_emu_request *request, wm_l
     site->first_requests += waits ? weight : 0;
 }
 
-/* A sector that only one block of a sample uses is that block's own, and is not scaled up. */
-static void heat(wm_profiler *profiler, uint32_t block, uint64_t sector, double passes) {
+/* A sector that only one block of a sample uses is that block's own, and is not scaled up.
+ * Returns its passes so far. */
+static double heat(wm_profiler *profiler, uint32_t block, uint64_t sector, double passes) {
     hot_sector *hot = &profiler->hot[wm_mix(sector) % HOT_SECTORS];
     if (hot->launch == profiler->launch && hot->sector != sector && hot->passes > passes) {
         hot->passes -= passes;
-        return;
+        return 0;
     }
     if (hot->launch != profiler->launch || hot->sector != sector) {
         *hot = (hot_sector){.sector = sector, .launch = profiler->launch, .block = block};
     }
     hot->passes += passes;
     hot->weighted += passes * profiler->weight;
-    const double whole = hot->block == block ? hot->passes : hot->weighted;
-    if (whole > profiler->profile.hottest_passes) {
-        profiler->profile.hottest_passes = whole;
-    }
+    return hot->block == block ? hot->passes : hot->weighted;
 }
 
-static void add_passes(wm_profiler *profiler, const wm_emu_request *request, uint64_t sector,
-                       double passes, wm_line_profile *site) {
-    site->atomic_passes += profiler->weight * passes;
-    heat(profiler, request->block, sector, passes);
+/* By line and sector: the most lanes that repeat one of its addresses. */
+static void count_repeats(const wm_emu_request *request, uint8_t most[][SECTORS_PER_LINE]) {
+    const wm_footprint *footprint = request->footprint;
+    for (uint32_t left = footprint->repeats; left != 0;) {
+        const uint64_t address = request->addresses[__builtin_ctz(left)];
+        uint8_t count = 0;
+        WM_EACH_LANE (lane, left) {
+            const uint32_t same = request->addresses[lane] == address;
+            count = (uint8_t)(count + same);
+            left ^= same << lane;
+        }
+        size_t line = 0;
+        for (size_t i = 0; i < footprint->line_count; i++) {
+            line = footprint->lines[i] == address / WM_LINE_BYTES ? i : line;
+        }
+        uint8_t *own = &most[line][address / WM_SECTOR_BYTES % SECTORS_PER_LINE];
+        *own = count > *own ? count : *own;
+    }
 }
 
 /* A sector takes a pass for each of the most lanes on one of its addresses. */
-static void hear_scattered_atomic(wm_profiler *profiler, const wm_emu_request *request,
-                                  wm_line_profile *site) {
-    uint64_t sectors[WM_WARP_SIZE];
-    uint8_t leaders[WM_WARP_SIZE];
-    uint8_t lanes[WM_WARP_SIZE][WM_SECTOR_BYTES] = {{0}}; /* by leader, then byte */
-    uint8_t most[WM_WARP_SIZE] = {0};
-    uint32_t leading = 0;
-    WM_EACH_LANE (lane, request->mask) {
-        sectors[lane] = request->addresses[lane] / WM_SECTOR_BYTES;
-    }
-    wm_traffic_find_leaders(sectors, request->mask, leaders);
-    WM_EACH_LANE (lane, request->mask) {
-        const uint8_t leader = leaders[lane];
-        const uint8_t depth = ++lanes[leader][request->addresses[lane] % WM_SECTOR_BYTES];
-        most[leader] = depth > most[leader] ? depth : most[leader];
-        leading |= 1U << leader;
-    }
-    WM_EACH_LANE (leader, leading) {
-        add_passes(profiler, request, sectors[leader], most[leader], site);
-    }
-}
-
 static void hear_atomic(wm_profiler *profiler, const wm_emu_request *request, bool merged,
                         wm_line_profile *site) {
     const wm_footprint *footprint = request->footprint;
+    uint8_t repeats[WM_COUNT(footprint->lines)][SECTORS_PER_LINE] = {{0}};
     site->atomic_sectors += profiler->weight * footprint->sector_count;
     if (request->addresses != NULL && !merged) {
-        hear_scattered_atomic(profiler, request, site);
-        return;
+        count_repeats(request, repeats);
     }
     const bool together = !merged && footprint->bytes == request->bytes;
-    for (uint32_t i = 0; i < footprint->line_count; i++) {
-        WM_EACH_LANE (part, footprint->sectors[i]) {
-            add_passes(profiler, request,
-                       footprint->lines[i] * (WM_LINE_BYTES / WM_SECTOR_BYTES) + part,
-                       together ? __builtin_popcount(request->mask) : 1, site);
-        }
+    /* A list first, because a loop over each line's sectors would end unpredictably. */
+    uint8_t places[sizeof repeats];
+    size_t count = 0;
+    for (size_t i = 0; i < (size_t)footprint->line_count * SECTORS_PER_LINE; i++) {
+        places[count] = (uint8_t)i;
+        count += (footprint->sectors[i / SECTORS_PER_LINE] >> i % SECTORS_PER_LINE) & 1;
     }
+    uint32_t total = 0;
+    double hottest = profiler->profile.hottest_passes;
+    for (size_t i = 0; i < count; i++) {
+        const size_t line = places[i] / SECTORS_PER_LINE;
+        const size_t part = places[i] % SECTORS_PER_LINE;
+        const uint32_t passes =
+            together ? (uint32_t)__builtin_popcount(request->mask) : 1U + repeats[line][part];
+        const double whole = heat(profiler, request->block,
+                                  footprint->lines[line] * SECTORS_PER_LINE + part, passes);
+        hottest = whole > hottest ? whole : hottest;
+        total += passes;
+    }
+    profiler->profile.hottest_passes = hottest;
+    site->atomic_passes += profiler->weight * total;
 }
 
 void wm_profiler_hear_request(wm_profiler *profiler, const wm_emu_request *request) {

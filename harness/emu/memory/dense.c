@@ -141,6 +141,18 @@ WM_INLINE const wm_region *reach_global(wm_warp *warp, const wm_op *op, uint32_t
     return region;
 }
 
+/* Warps take turns out of order, which hides a stream from the CPU. It fetches the next step of a
+ * grid-stride loop, if the buffer has room for one, and otherwise what a later block will want. */
+WM_INLINE void fetch_ahead(const wm_launch_state *launch, const wm_region *region, uint64_t offset,
+                           uint32_t bytes) {
+    const uint64_t stride = (uint64_t)launch->shape.grid.x * launch->threads * bytes;
+    offset += launch->shape.grid.y == 1 && offset + stride < region->bytes ? stride : BYTES_AHEAD;
+    if (offset + WM_LINE_BYTES <= region->bytes) {
+        __builtin_prefetch(region->memory + offset);
+        __builtin_prefetch(region->memory + offset + WM_LINE_BYTES / 2);
+    }
+}
+
 WM_INLINE bool emit_global(wm_warp *warp, const wm_op *op, uint32_t mask, const wm_region *region,
                            const wm_spread *lanes) {
     const uint64_t start = wm_window_base((uint64_t)(region - warp->launch->emu->regions));
@@ -155,12 +167,7 @@ WM_INLINE bool emit_global(wm_warp *warp, const wm_op *op, uint32_t mask, const 
     if (lanes->uniform || (lanes->row && mask >> lowest == wm_low_bits(count))) {
         event.run_start = start + lanes->offsets[lowest];
         event.run_bytes = (lanes->uniform ? 1 : count) * op->detail;
-        /* Warps take turns out of order, which hides a stream from the CPU. */
-        const uint64_t ahead = (uint64_t)lanes->offsets[lowest] + BYTES_AHEAD;
-        if (ahead + WM_LINE_BYTES <= region->bytes) {
-            __builtin_prefetch(region->memory + ahead);
-            __builtin_prefetch(region->memory + ahead + WM_LINE_BYTES / 2);
-        }
+        fetch_ahead(warp->launch, region, lanes->offsets[lowest], op->detail);
     } else {
         for (size_t i = 0; i < WM_WARP_SIZE; i++) {
             addresses[i] = start + lanes->offsets[i];
@@ -249,29 +256,49 @@ WM_INLINE wm_control store_shared(wm_warp *warp, const wm_op *op, uint32_t mask)
 }
 WM_TWO_HANDLERS(store_shared)
 
-WM_INLINE uint32_t add_reals(uint32_t a, uint32_t b, bool flushes) {
-    if (!flushes) {
-        return wm_f32_result(wm_f32_of(a) + wm_f32_of(b));
+/* These two give each lane what it found, and return the lanes that leave their word as it was. */
+WM_INLINE uint32_t add_integers(uint8_t *memory, const uint32_t *offsets, const uint32_t *addends,
+                                uint32_t *olds, uint32_t mask) {
+    uint32_t unchanged = 0;
+    for (size_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+        unchanged |= wm_lane_bits[lane] & -(uint32_t)(addends[lane] == 0);
     }
-    return wm_f32_flush(wm_f32_result(wm_f32_of(wm_f32_flush(a)) + wm_f32_of(wm_f32_flush(b))));
+    WM_EACH_LANE (lane, mask) {
+        uint8_t *word = memory + offsets[lane];
+        uint32_t sum = 0;
+        memcpy(&sum, word, sizeof sum);
+        olds[lane] = sum;
+        sum += addends[lane];
+        memcpy(word, &sum, sizeof sum);
+    }
+    return unchanged & mask;
 }
 
-/* The usual atomic: a sum of words. Returns the lanes that leave their word as it was. */
+WM_INLINE uint32_t add_reals(uint8_t *memory, const uint32_t *offsets, const uint32_t *addends,
+                             uint32_t *olds, uint32_t mask, bool flushes) {
+    uint32_t unchanged = 0;
+    WM_EACH_LANE (lane, mask) {
+        memcpy(&olds[lane], memory + offsets[lane], sizeof *olds);
+        const uint32_t a = flushes ? wm_f32_flush(olds[lane]) : olds[lane];
+        const uint32_t b = flushes ? wm_f32_flush(addends[lane]) : addends[lane];
+        const uint32_t exact = wm_f32_result(wm_f32_of(a) + wm_f32_of(b));
+        const uint32_t sum = flushes ? wm_f32_flush(exact) : exact;
+        memcpy(memory + offsets[lane], &sum, sizeof sum);
+        unchanged |= (uint32_t)(sum == olds[lane]) << lane;
+    }
+    return unchanged;
+}
+
+/* The usual atomic: a sum of words. One of f32 flushes subnormals, except in shared memory. */
 WM_INLINE uint32_t add_words(wm_warp *warp, const wm_op *op, uint8_t *memory,
                              const wm_spread *lanes, uint32_t mask) {
     const uint32_t *addends = wm_words(warp, op->in[1].offset);
     uint32_t olds[WM_WARP_SIZE] = {0};
-    uint32_t unchanged = 0;
-    const bool real = op->source->types[0] == WM_PTX_F32;
-    const bool flushes = op->source->spaces[0] != WM_PTX_SHARED;
-    WM_EACH_LANE (lane, mask) {
-        memcpy(&olds[lane], memory + lanes->offsets[lane], sizeof *olds);
-        const uint32_t sum =
-            real ? add_reals(olds[lane], addends[lane], flushes) : olds[lane] + addends[lane];
-        memcpy(memory + lanes->offsets[lane], &sum, sizeof sum);
-        unchanged |= (uint32_t)(sum == olds[lane]) << lane;
-    }
-    if (op->out[0].bits != 0) {
+    const uint32_t unchanged = op->source->types[0] == WM_PTX_F32
+                                   ? add_reals(memory, lanes->offsets, addends, olds, mask,
+                                               op->source->spaces[0] != WM_PTX_SHARED)
+                                   : add_integers(memory, lanes->offsets, addends, olds, mask);
+    if (!wm_op_drops(op, 0)) {
         wm_commit_32(wm_words(warp, op->out[0].offset), olds, mask);
     }
     warp->launch->updates += unchanged != mask;

@@ -367,27 +367,55 @@ static bool is_rewriting(const request *asked, uint64_t start, uint32_t lanes) {
 }
 
 /* Strong accesses of one kind never race, so where a granule has two such marks and no other, the
- * later one is just replaced. Returns the lanes that this does not settle. */
-static uint32_t touch_contended(const request *asked, uint64_t start, uint32_t lanes) {
+ * later one is just replaced. This does so for lanes in one page, and returns those that are left.
+ */
+WM_INLINE uint32_t touch_contended_page(const request *asked, const wm_page *page, uint32_t lanes) {
     const uint64_t *addresses = asked->event->addresses;
-    const uint32_t bytes = asked->event->bytes;
-    const wm_page *pages = asked->region->pages;
-    const uint64_t size = asked->region->bytes;
+    const uint32_t shift = page->shift;
+    if (page->depth < 2 || asked->event->bytes != 1U << shift) {
+        return lanes;
+    }
     const wm_mark mark = asked->mark;
-    uint32_t settled = 0;
+    const wm_mark *first = page->marks[0];
+    wm_mark *second = page->marks[1];
+    const wm_mark *third = page->depth == 2 ? NULL : page->marks[2];
+    uint32_t left = 0;
     WM_EACH_LANE (lane, lanes) {
-        const uint64_t offset = addresses[lane] - start;
-        const wm_page *page = &pages[offset < size ? offset >> WM_PAGE_SHIFT : 0];
-        const size_t granule = offset % WM_PAGE_BYTES >> page->shift;
-        if (offset < size && page->depth >= 2 && bytes == 1U << page->shift &&
-            (((page->marks[0][granule] ^ mark) | (page->marks[1][granule] ^ mark)) &
-             WM_MARK_KIND) == 0 &&
-            (page->depth == 2 || page->marks[2][granule] == 0)) {
-            page->marks[1][granule] = mark | lane;
-            settled |= 1U << lane;
+        const size_t granule = addresses[lane] % WM_PAGE_BYTES >> shift;
+        if ((((first[granule] ^ mark) | (second[granule] ^ mark)) & WM_MARK_KIND) == 0 &&
+            (third == NULL || third[granule] == 0)) {
+            second[granule] = mark | lane;
+        } else {
+            left |= 1U << lane;
         }
     }
-    return lanes & ~settled;
+    return left;
+}
+
+static bool is_in_one_page(const wm_footprint *footprint) {
+    uint64_t apart = 0;
+    for (size_t i = 1; i < footprint->line_count; i++) {
+        apart |= footprint->lines[i] ^ footprint->lines[0];
+    }
+    return apart < WM_PAGE_BYTES / WM_LINE_BYTES;
+}
+
+static uint32_t touch_contended(const request *asked, const wm_footprint *footprint, uint64_t start,
+                                uint32_t lanes) {
+    const wm_page *pages = asked->region->pages;
+    const uint64_t *addresses = asked->event->addresses;
+    if (is_in_one_page(footprint)) {
+        return touch_contended_page(
+            asked, &pages[(addresses[wm_first_lane(lanes)] - start) >> WM_PAGE_SHIFT], lanes);
+    }
+    uint32_t left = 0;
+    WM_EACH_LANE (lane, lanes) {
+        const uint64_t offset = addresses[lane] - start;
+        left |= offset < asked->region->bytes
+                    ? touch_contended_page(asked, &pages[offset >> WM_PAGE_SHIFT], 1U << lane)
+                    : 1U << lane;
+    }
+    return left;
 }
 
 /* A read that observes always gets a new stamp, whose number says which writes came before it. */
@@ -448,7 +476,7 @@ static bool touch_lane(request *asked, uint64_t offset) {
            (near == event->bytes || touch(asked, offset + near, event->bytes - near));
 }
 
-static bool touch_lanes(const wm_global_event *event) {
+static bool touch_lanes(const wm_global_event *event, const wm_footprint *footprint) {
     request asked = {.event = event,
                      .history = event->warp->launch->observed[WM_OBSERVER_conflicts]};
     uint32_t lanes = event->mask & ~event->partial;
@@ -473,7 +501,7 @@ static bool touch_lanes(const wm_global_event *event) {
     } else if (run && touch_fresh_run(&asked, wm_window_offset(first))) {
         lanes = 0;
     } else if (asked.region != NULL && event->addresses != NULL && (asked.mark & WM_MARK_STRONG)) {
-        lanes = touch_contended(&asked, wm_window_base(window), lanes);
+        lanes = touch_contended(&asked, footprint, wm_window_base(window), lanes);
     } else if (asked.region != NULL && !(asked.mark & WM_MARK_STRONG)) {
         lanes = is_rewriting(&asked, wm_window_base(window), lanes) ? 0 : lanes;
     }
@@ -501,7 +529,8 @@ static bool hear_global(const wm_global_event *event, const wm_footprint *footpr
         wanted =
             !is_only_read(launch, wm_region_at(launch->emu, footprint->lines[i] * WM_LINE_BYTES));
     }
-    return !wanted || !wm_is_checking(launch, WM_EMU_CHECK_GLOBAL_RACE) || touch_lanes(event);
+    return !wanted || !wm_is_checking(launch, WM_EMU_CHECK_GLOBAL_RACE) ||
+           touch_lanes(event, footprint);
 }
 
 const wm_observer wm_conflicts_observer = {.begin_launch = begin_launch,
