@@ -12,7 +12,7 @@ typedef struct {
 static void *copy_of(copier *state, const void *items, size_t bytes) {
     void *copy = wm_arena_take(state->pool->arena, 1, bytes);
     state->out_of_memory |= copy == NULL;
-    return copy == NULL ? NULL : memcpy(copy, items, bytes);
+    return copy == NULL || bytes == 0 ? copy : memcpy(copy, items, bytes);
 }
 
 /* Equal contents are kept once. Most of an emulated row is the same in every run. */

@@ -50,7 +50,7 @@ static uint8_t fate(uint8_t state, int neighbours) {
     if (state <= 1 && strchr(state == 1 ? "0235678" : "3468", '0' + neighbours) != NULL) {
         return 1;
     }
-    return state == 0 ? 0 : (uint8_t)((state + 1) % GENERATIONS_STATES);
+    return (uint8_t)(state == 0 ? 0 : (state + 1) % GENERATIONS_STATES);
 }
 
 static void advance_rows(void *context, uint64_t begin, uint64_t end) {

@@ -88,8 +88,7 @@ START_TEST(cards_stand_side_by_side_and_claims_follow_the_results) {
     ASSERT_CONTAINS(table, "The best variant changes: coloured on Old, separate on New.");
     const char *page = reported(path);
     ASSERT_CONTAINS(page, "37% of the time</td><td>reproduced</td><td class=\"figure\">35%");
-    ASSERT_CONTAINS(page,
-                    "<td>scratchpad</td><td class=\"figure\">1</td><td class=\"figure\">1.54x");
+    ASSERT_CONTAINS(page, "on Old, measured:</b> coloured is 1.54x as fast as separate");
     ck_assert(strstr(page, "http") == NULL && strstr(page, "<script") == NULL);
 }
 END_TEST
