@@ -7,7 +7,7 @@
 
 enum {
     ELEMENTS = 1 << 28,
-    PROBE_LOADS = 8
+    PROBE_LOADS = 8 * 128
 };
 
 share check_instructions(const survey *of, FILE *details) {

@@ -28,6 +28,7 @@ static void make_side(const survey *of, size_t index, wm_overlaps overlaps, side
     const wm_prediction predicted = wm_predict(&run->demand, of->card, overlaps);
     *made = (side){wm_row_empty(), {{0}}, wm_forecast_of(&predicted, of->card)};
     made->counts.of[WM_COUNT_GLOBAL_LOAD_SECTORS] = (uint64_t)run->demand.sectors;
+    made->forecast.params = &made->row.params;
     made->row.counts = &made->counts;
     made->row.machine_counts = &run->demand.counts;
     made->row.forecast = &made->forecast;

@@ -49,15 +49,20 @@ STREAM(stencil5) {
     }
 }
 
-// Eight loads. Lanes are `value` elements apart, or for a negative one cover rows of that length.
+// Eight loads, 128 times over, so that nearly all hit L1. Lanes are `value` elements apart, or for
+// a negative one cover rows of that length.
 template <typename T>
 __device__ void probe(T *data, int value) {
     const int lane = threadIdx.x;
     const T *start = data + (value >= 0 ? lane * value : lane / -value * 4098 + lane % -value);
     T sum = 0;
+#pragma unroll 1
+    for (int turn = 0; turn < 128; turn++) {
 #pragma unroll
-    for (int offset = 0; offset < 32; offset += 4) {
-        sum += start[offset];
+        for (int offset = 0; offset < 32; offset += 4) {
+            sum += start[offset];
+        }
+        start += sum == T(0.5);
     }
     if (sum == T(0.5)) {
         *data = sum;
