@@ -121,6 +121,14 @@ __global__ void quotients(float *out, const float *in, int n) {
     out[thread()] = y;
 }
 
+// Among the slowest to emulate, so that a short timeout comes long before a limit on instructions.
+__global__ void scatter(float *out, const float *, int n) {
+#pragma unroll 16
+    for (int i = 0; i < n; i++) {
+        atomicAdd(&out[threadIdx.x * 37 % 512], 1);
+    }
+}
+
 // An indirect branch, and then one FP64 instruction a turn.
 __global__ void cases(float *out, const float *in, int n) {
     double y = in[thread()];

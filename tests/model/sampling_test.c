@@ -118,7 +118,7 @@ START_TEST(what_cannot_be_sampled_is_estimated_as_emulated_and_says_why) {
 END_TEST
 
 START_TEST(a_sample_that_runs_out_of_time_costs_no_status) {
-    const wm_row *row = TEST_ESTIMATE("out.json", test_launch("quotients", "1"),
+    const wm_row *row = TEST_ESTIMATE("out.json", test_launch("scatter", "1"),
                                       "'params': {'n': 1000000000}, 'emu': {'n': 8}", "512",
                                       .option = "--timeout=2");
     ASSERT_CONTAINS(row->forecast->caveat, "took too long");
