@@ -2,8 +2,9 @@
 
 TEST_SOURCES := $(sort $(shell find tests -name '*_test.c'))
 TEST_SUPPORT := $(filter-out %_test.c tests/instructions/main.c,$(wildcard tests/support/*.c tests/instructions/*.c))
-# ONLY=TEXT runs the suites whose path holds TEXT.
+# ONLY=TEXT runs the suites whose path holds TEXT. EXCEPT lists starts of paths to leave out.
 SUITES := $(foreach suite,$(TEST_SOURCES),$(if $(findstring $(or $(ONLY),/),$(suite)),$(suite)))
+SUITES := $(filter-out $(addsuffix %,$(EXCEPT)),$(SUITES))
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 $(BUILD)/tests/run: $$(call objects,$(TEST_SOURCES) $(TEST_SUPPORT)) \
