@@ -53,6 +53,17 @@ START_TEST(a_batch_is_divided_by_its_runs_and_not_flushed) {
 }
 END_TEST
 
+START_TEST(the_reference_copy_moves_what_the_case_does) {
+    test_use_standin(test_format("exact sizes log=%s", test_path("log")));
+    ASSERT_EXITS(
+        TEST_RUN_CONFIG(test_config("{'timing': {'max_seconds': 0.01}, 'benchmarks': [" COPY "]}"),
+                        "--device", "cuda:1"),
+        0);
+    ASSERT_CONTAINS(test_read(test_path("log")).data,
+                    "timing_flush\n" TIMED("copy\n16384 bytes\n"));
+}
+END_TEST
+
 START_TEST(copies_are_timed_both_large_and_at_the_cases_size) {
     const char *log = NULL;
     const wm_row *row = run_logged("cold", COPY, NULL, &log);
@@ -108,6 +119,7 @@ END_TEST
 
 TEST_SUITE(TEST(a_cold_sample_is_flushed_then_held_then_timed),
            TEST(a_batch_is_divided_by_its_runs_and_not_flushed),
+           TEST(the_reference_copy_moves_what_the_case_does),
            TEST(copies_are_timed_both_large_and_at_the_cases_size),
            TEST_LOOP(an_input_is_restored_before_each_sample_and_outside_it, 2),
            TEST(a_profiled_run_starts_with_an_empty_cache_and_is_not_held),

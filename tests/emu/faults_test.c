@@ -16,6 +16,7 @@ static const struct {
     {"misses_barrier", 32, "in a race with"},
     {"misses_barrier", 1, "in a race with a write"},
     {"overwrites_too_soon", 2, "in a race with"},
+    {"overwrites_what_was_settled", 1, "in a race with a read"},
     {"writes_different_values", 0, "in a race with a write"},
     {"deadlocks", 0, "deadlocks: it waits at a barrier"},
     {"names_absent_lanes", 16, "deadlocks: it waits for lanes of its mask"},

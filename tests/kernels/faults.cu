@@ -53,6 +53,18 @@ KERNEL(overwrites_too_soon) {
     }
 }
 
+// Its only race is one warp's write after its read of what a barrier had settled.
+KERNEL(overwrites_what_was_settled) {
+    __shared__ unsigned cells[64];
+    cells[threadIdx.x] = in[threadIdx.x];
+    __syncthreads();
+    if (threadIdx.x < 32) {
+        cells[threadIdx.x] = cells[threadIdx.x ^ n] + 1;
+    }
+    __syncthreads();
+    out[threadIdx.x] = cells[63 - threadIdx.x];
+}
+
 KERNEL(writes_different_values) {
     __shared__ unsigned cell;
     cell = in[threadIdx.x];

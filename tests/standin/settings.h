@@ -9,10 +9,11 @@
  *   version=N            the driver's CUDA version, such as 11080
  *   slow=PERCENT         added to every time
  *   exact                no noise: a launch takes 2 us, and a copy or a fill 1 ns a byte
- *   log=FILE             gets a line for each call that queues work or waits, and each release of
- * the blocking kernel pci0=, pci1=         the cards' PCI addresses mig, throttle, display,
- * watchdog, processes CUDA_VISIBLE_DEVICES reorders CUDA's devices and not NVML's, as on a real
- * machine. */
+ *   log=FILE             gets a line for each call that queues work or waits, and for each release
+ *   sizes                the log follows each copy with its bytes
+ *   pci0=, pci1=         the cards' PCI addresses
+ *   mig, throttle, display, watchdog, processes
+ * CUDA_VISIBLE_DEVICES reorders CUDA's devices and not NVML's, as on a real machine. */
 #ifndef WM_TESTS_STANDIN_SETTINGS_H
 #define WM_TESTS_STANDIN_SETTINGS_H
 

@@ -132,6 +132,11 @@ static CUresult enqueue(CUstream stream, struct standin_task task) {
     static const char *const names[] = {
         [TASK_COPY] = "copy", [TASK_FILL] = "fill", [TASK_EVENT] = "event"};
     record(stream, task.kind == TASK_LAUNCH ? task.function->function->name : names[task.kind]);
+    if (task.kind == TASK_COPY && standin_setting("sizes").given) {
+        char size[32];
+        snprintf(size, sizeof size, "%zu bytes", (size_t)task.bytes);
+        record(stream, size);
+    }
     STANDIN_TRY(is_held(stream) && stream->task_count >= QUEUE_DEPTH
                     ? standin_refuse(CUDA_ERROR_LAUNCH_TIMEOUT,
                                      "a full queue behind a blocking kernel deadlocks")
