@@ -53,11 +53,38 @@ static bool have_same_elements(const wm_output *base, const wm_output *now) {
     return base->count == now->count && base->type == now->type;
 }
 
+static uint64_t bytes_of(const wm_digest *digest) {
+    return wm_size_product(digest->output.count, wm_element_bytes(digest->output.type));
+}
+
+static bool is_left_over(const wm_digest *output, uint64_t bytes, const wm_row *other) {
+    return bytes_of(output) == bytes && output_named(other, output->output.name) == NULL;
+}
+
+/* A program's output is named by its type too, which is lost when no kernel is given it any more.
+ * Those of one size that are left over pair up in order. */
+static const wm_digest *retyped(const wm_digest *output, const wm_row *own, const wm_row *other) {
+    const uint64_t bytes = bytes_of(output);
+    size_t place = 0;
+    for (const wm_digest *next = own->outputs; next < output; next++) {
+        place += is_left_over(next, bytes, other);
+    }
+    for (size_t i = 0; i < other->output_count; i++) {
+        if (is_left_over(&other->outputs[i], bytes, own) && place-- == 0) {
+            return &other->outputs[i];
+        }
+    }
+    return NULL;
+}
+
 /* The output of the same name; or the one that must have been renamed. */
 static const wm_digest *partner_of(const wm_digest *output, const wm_row *own,
                                    const wm_row *other) {
     const wm_digest *named = output_named(other, output->output.name);
     const wm_digest *lone = lone_output(own, other) == output ? lone_output(other, own) : NULL;
+    if (named == NULL && output->kernel != NULL) {
+        named = retyped(output, own, other);
+    }
     if (named != NULL || lone == NULL) {
         return named;
     }
@@ -74,8 +101,7 @@ static const wm_digest *partner_of(const wm_digest *output, const wm_row *own,
 static wm_status load(wm_arena *arena, const char *folder, const wm_digest *digest, wm_bytes *data,
                       wm_error *error) {
     const char *path = wm_path_join(arena, folder, digest->hash);
-    const uint64_t bytes =
-        wm_size_product(digest->output.count, wm_element_bytes(digest->output.type));
+    const uint64_t bytes = bytes_of(digest);
     WM_NEED(path, error);
     if (wm_file_read(arena, path, bytes, data, error) != WM_OK || data->size != bytes) {
         return WM_FAIL(error, WM_ENVIRONMENT, "%s: the kept output \"%s\" cannot be read back",
@@ -113,11 +139,31 @@ static wm_status compare_elements(const char *folder, const wm_digest *base, con
     return status;
 }
 
+/* Bytes of no known type are read as the other side's. No digest of that reading exists. */
+static wm_status compare_untyped(const char *folder, const wm_digest *base, const wm_digest *now,
+                                 wm_output_check *check, wm_error *change, wm_error *error) {
+    wm_digest sides[2] = {*base, *now};
+    sides[0].output = sides[1].output = base->output.type == WM_U8 ? now->output : base->output;
+    if (folder != NULL) {
+        return compare_elements(folder, &sides[0], &sides[1], change, error);
+    }
+    if (wm_element_is_real(sides[0].output.type)) {
+        *check = WM_OUTPUTS_NOT_COMPARED;
+    } else {
+        wm_error_set(change, "by digest");
+    }
+    return WM_OK;
+}
+
 static wm_status compare_pair(const char *folder, const wm_digest *base, const wm_digest *now,
                               wm_output_check *check, wm_error *change, wm_error *error) {
     *check = folder == NULL ? WM_OUTPUTS_BY_DIGEST : WM_OUTPUTS_BY_ELEMENT;
     if (strcmp(base->hash, now->hash) == 0) {
         return WM_OK;
+    }
+    if (now->kernel != NULL && bytes_of(base) == bytes_of(now) &&
+        (base->output.type == WM_U8) != (now->output.type == WM_U8)) {
+        return compare_untyped(folder, base, now, check, change, error);
     }
     if (base->output.count > 0 && now->output.count > 0 &&
         !have_same_elements(&base->output, &now->output)) {
@@ -179,7 +225,7 @@ wm_status wm_judge_outputs(const wm_compare_options *options, const wm_row *base
             WM_EXPLAIN(unchecked, "the output \"%s\" was not compared: %s", output->output.name,
                        earlier == NULL ? "the base has none of that name"
                        : earlier->output.count > 0 && earlier->output.count != output->output.count
-                           ? "its size has changed"
+                           ? "its size or type has changed"
                            : "its digests differ, and cannot tell rounding from an error");
         }
     }

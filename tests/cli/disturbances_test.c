@@ -27,10 +27,11 @@ START_TEST(a_worker_stopped_from_outside_is_retried) {
 END_TEST
 
 START_TEST(a_suspension_is_not_held_against_a_row) {
-    ASSERT_EXITS(with_hang(HANGING(
-                     "--once --timeout 2") "kill -STOP $! $worker; sleep 2.5; kill -CONT $worker "
-                                           "$!; sleep 0.4; kill -USR1 $worker; wait $!"),
-                 5);
+    ASSERT_EXITS(
+        with_hang(HANGING(
+            "--once --timeout 2") "sleep 0.3; kill -STOP $! $worker; sleep 2.5\n"
+                                  "kill -CONT $worker $!; sleep 0.4; kill -USR1 $worker; wait $!"),
+        5);
 }
 END_TEST
 

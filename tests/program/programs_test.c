@@ -225,6 +225,30 @@ START_TEST(variants_and_the_gate_compare_what_is_copied_back) {
 }
 END_TEST
 
+START_TEST(an_output_whose_kernel_is_dropped_is_still_compared) {
+    test_write(
+        "app.cu",
+        "__global__ void first(int *x) { *x = 1; }\n__global__ void second(float *y) { *y = 2; }\n"
+        "int main(int count, char **) { int *x, a; float *y, b; cudaMalloc(&x, 4); cudaMalloc(&y, "
+        "4);\n"
+        "cudaMemset(y, 0, 4); first<<<1, 1>>>(x); if (count == 1) second<<<1, 1>>>(y);\n"
+        "cudaMemcpy(&a, x, 4, cudaMemcpyDeviceToHost); cudaMemcpy(&b, y, 4, "
+        "cudaMemcpyDeviceToHost); }\n");
+    const char *config =
+        test_config("{'benchmarks': [{'workload': 'app', 'program': {'sources': ['app.cu']},"
+                    "'variants': [{'name': 'whole'}, {'name': 'dropped', 'args': ['x']}]}]}");
+    ASSERT_EXITS(TEST_RUN_CONFIG(config, "--device", "emu:h100"), 3);
+    ASSERT_CONTAINS(test_result_row(TEST_RESULTS(), "dropped", NULL)->reason, "is 0");
+    const wm_process_result gated =
+        test_script("export GIT_CONFIG_GLOBAL=/dev/null; git init -q; git add app.cu\n"
+                    "git -c user.name=test -c user.email=test@example.invalid commit -qm first\n"
+                    "sed -i 's/count == 1/count == 2/' app.cu; \"$W\" gate --base HEAD --device "
+                    "emu:h100 app.cu\n");
+    ASSERT_EXITS(gated, 3);
+    ASSERT_CONTAINS(gated.output.data, "is 0 and was 2");
+}
+END_TEST
+
 START_TEST(a_gate_s_base_has_its_own_headers_and_today_s_data) {
     test_write("app.cu",
                "#include <stdio.h>\n#include <added.h>\n"
@@ -255,5 +279,6 @@ TEST_SUITE(TEST_LOOP(a_program_passes_its_own_check_on_the_emulator_and_through_
            TEST(old_sources_build_with_their_makefile_s_flags_and_keep_their_habits),
            TEST(what_cannot_be_built_is_refused_by_name),
            TEST(locality_takes_its_launches_from_a_run),
+           TEST(an_output_whose_kernel_is_dropped_is_still_compared),
            TEST(a_gate_s_base_has_its_own_headers_and_today_s_data),
            TEST(variants_and_the_gate_compare_what_is_copied_back));

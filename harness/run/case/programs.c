@@ -199,6 +199,25 @@ static const wm_buffer *output_named(const struct wm_program_baseline *outputs, 
     return NULL;
 }
 
+/* An allocation that no kernel is given has no type, so one of the baseline's that has no namesake
+ * here, and is of that size, names and types it. */
+static void borrow_types(const struct wm_program_baseline *baseline,
+                         const struct wm_program_baseline *own) {
+    for (size_t i = 0; baseline != NULL && i < own->output_count; i++) {
+        wm_buffer *buffer = &own->outputs[i].buffer;
+        for (size_t k = 0; k < baseline->output_count && buffer->type == WM_U8 &&
+                           output_named(baseline, buffer->name) == NULL;
+             k++) {
+            wm_buffer typed = baseline->outputs[k].buffer;
+            if (wm_buffer_bytes(&typed) == wm_buffer_bytes(buffer) &&
+                output_named(own, typed.name) == NULL) {
+                typed.expected = buffer->expected;
+                *buffer = typed;
+            }
+        }
+    }
+}
+
 /* Adds its digest to the row, and sets `mismatch` unless that is set already. */
 static wm_status check_output(const running *run, const wm_program_output *own,
                               const wm_buffer *expected, wm_error *mismatch) {
@@ -260,6 +279,7 @@ static wm_status check_outputs(running *run, const struct wm_program_baseline *o
     wm_row *row = run->row;
     wm_error mismatch = {""};
     size_t compared = 0;
+    borrow_types(baseline, own);
     for (const wm_program_output *output = own->outputs; output < own->outputs + own->output_count;
          output++) {
         const wm_buffer *expected = output_named(baseline, output->buffer.name);
