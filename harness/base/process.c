@@ -119,14 +119,26 @@ static wm_status run_captured(wm_arena *arena, const command *wanted, wm_process
     return collect(arena, wanted->errors, &result->errors, error);
 }
 
-wm_status wm_process_run(wm_arena *arena, const char *folder, const char *const *arguments,
-                         wm_process_result *result, wm_error *error) {
-    const command wanted = {folder, arguments, memfd_create("input", MFD_CLOEXEC),
-                            memfd_create("output", MFD_CLOEXEC),
+/* It closes `input`. */
+static wm_status run_on(int input, wm_arena *arena, const char *folder,
+                        const char *const *arguments, wm_process_result *result, wm_error *error) {
+    const command wanted = {folder, arguments, input, memfd_create("output", MFD_CLOEXEC),
                             memfd_create("errors", MFD_CLOEXEC)};
     const wm_status status = run_captured(arena, &wanted, result, error);
     close(wanted.input);
     close(wanted.output);
     close(wanted.errors);
     return status;
+}
+
+wm_status wm_process_run(wm_arena *arena, const char *folder, const char *const *arguments,
+                         wm_process_result *result, wm_error *error) {
+    return run_on(memfd_create("input", MFD_CLOEXEC), arena, folder, arguments, result, error);
+}
+
+wm_status wm_process_run_with_input(wm_arena *arena, const char *const *arguments,
+                                    wm_process_result *result, wm_error *error) {
+    const int input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    return input < 0 ? wm_process_run(arena, NULL, arguments, result, error)
+                     : run_on(input, arena, NULL, arguments, result, error);
 }

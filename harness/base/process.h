@@ -16,4 +16,8 @@ typedef struct {
 wm_status wm_process_run(wm_arena *arena, const char *folder, const char *const *arguments,
                          wm_process_result *result, wm_error *error);
 
+/* The same in the working folder, and with this process's own standard input. */
+wm_status wm_process_run_with_input(wm_arena *arena, const char *const *arguments,
+                                    wm_process_result *result, wm_error *error);
+
 #endif

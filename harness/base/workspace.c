@@ -3,6 +3,15 @@
 #include "base/file.h"
 #include "base/sizes.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define NEEDED_BYTES (64 * WM_MIB)
+
 sigset_t wm_ending_signals(void) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
     sigset_t set;
@@ -24,6 +33,24 @@ wm_status wm_workspace_open(wm_arena *arena, wm_workspace *space, wm_error *erro
         sigprocmask(SIG_SETMASK, &space->mask, NULL);
     }
     return status;
+}
+
+wm_status wm_workspace_check_room(const char *path, wm_error *error) {
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%s/room", path);
+    const int file = open(name, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    const int cause = file < 0 ? errno : posix_fallocate(file, 0, NEEDED_BYTES);
+    if (file >= 0) {
+        close(file);
+        unlink(name);
+    }
+    if (cause != ENOSPC && cause != EDQUOT && cause != EFBIG) {
+        return WM_OK;
+    }
+    wm_error_prefix(error,
+                    "the temporary folder has no room for %d MiB (%s); free some, or set TMPDIR",
+                    (int)(NEEDED_BYTES / WM_MIB), strerror(cause));
+    return WM_ENVIRONMENT;
 }
 
 void wm_workspace_close(const wm_workspace *space) {

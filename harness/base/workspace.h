@@ -18,6 +18,10 @@ wm_status wm_workspace_open(wm_arena *arena, wm_workspace *space, wm_error *erro
 /* Removes the folder. The process ends here if such a signal has come. */
 void wm_workspace_close(const wm_workspace *space);
 
+/* For a tool that has failed there: WM_ENVIRONMENT, with the cause before the message, if the
+ * folder has too little room for what a compiler writes. Tools say that in too many ways. */
+wm_status wm_workspace_check_room(const char *path, wm_error *error);
+
 /* Those that ask a process to end, less any that it ignores, as under nohup. */
 sigset_t wm_ending_signals(void);
 

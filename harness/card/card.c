@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 
+#include <math.h>
 #include <strings.h>
 
 #define LAUNCH_SECONDS 2e-6
@@ -32,6 +33,22 @@ wm_arch_speeds wm_arch_speeds_of(uint32_t arch) {
         nearest = card->arch <= arch && card->arch > nearest->arch ? card : nearest;
     }
     return nearest->speeds;
+}
+
+static double distance(const wm_card *a, const wm_card *b) {
+    const double memory = fabs(log(a->peak_bandwidth / b->peak_bandwidth));
+    return fabs(log((double)a->sms / b->sms)) + (isfinite(memory) ? memory : 0);
+}
+
+const wm_card *wm_card_most_like(const wm_card *real) {
+    const wm_card *best = NULL;
+    for (const wm_card *card = cards; card < cards + WM_COUNT(cards); card++) {
+        if (card->arch == real->arch &&
+            (best == NULL || distance(card, real) < distance(best, real))) {
+            best = card;
+        }
+    }
+    return best;
 }
 
 size_t wm_card_count(void) {

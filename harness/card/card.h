@@ -58,6 +58,9 @@ wm_arch_speeds wm_arch_speeds_of(uint32_t arch);
 size_t wm_card_count(void);
 const wm_card *wm_card_at(size_t index);
 
+/* The one of its architecture that is nearest in SMs and bandwidth, or NULL. */
+const wm_card *wm_card_most_like(const wm_card *real);
+
 /* WM_BAD_INPUT, with the known names, if there is no such card. */
 wm_status wm_card_find(const char *name, const wm_card **card, wm_error *error);
 

@@ -13,6 +13,10 @@ wm_resources wm_resources_unknown(void) {
     return (wm_resources){NAN, NAN, NAN, NAN, NAN, 0};
 }
 
+uint32_t wm_resources_registers(const wm_resources *resources) {
+    return resources->registers >= 1 ? (uint32_t)resources->registers : 1;
+}
+
 static double number_after(const char *text, const char *label) {
     const char *found = strstr(text, label);
     return found == NULL ? (double)NAN : (double)strtoul(found + strlen(label), NULL, 10);
@@ -93,6 +97,26 @@ uint64_t wm_occupancy_l1_bytes(const wm_card *card, uint64_t blocks, uint64_t sh
     /* A driver does not tell the size of L1. On the cards we know, it is 28 to 32 KiB more. */
     const uint64_t whole = card->l1_bytes != 0 ? card->l1_bytes : card->shared_bytes + 28 * WM_KIB;
     return whole - wm_min(carved, whole);
+}
+
+/* An SM's registers lie in four quarters, each of which holds whole warps. */
+uint32_t wm_occupancy_most_threads(uint32_t registers) {
+    enum {
+        QUARTERS = 4,
+        REGISTER_UNIT = 8
+    };
+    const uint64_t of_warp = wm_round_up(registers, REGISTER_UNIT) * WM_WARP_SIZE;
+    return (uint32_t)wm_min(WM_SM_REGISTERS / QUARTERS / of_warp * QUARTERS * WM_WARP_SIZE,
+                            WM_BLOCK_THREADS);
+}
+
+wm_status wm_occupancy_check_registers(const wm_shape *shape, uint32_t registers, wm_error *error) {
+    const uint32_t most = wm_occupancy_most_threads(registers);
+    return wm_dim3_volume(shape->block) <= most
+               ? WM_OK
+               : WM_FAIL(error, WM_SKIPPED,
+                         "%" PRIu64 " threads of %u registers do not fit in an SM; %u do",
+                         wm_dim3_volume(shape->block), registers, most);
 }
 
 wm_status wm_occupancy_check_cooperative(const wm_card *card, const wm_shape *shape,

@@ -19,6 +19,9 @@ typedef struct {
 
 wm_resources wm_resources_unknown(void);
 
+/* 1 if they are unknown. */
+uint32_t wm_resources_registers(const wm_resources *resources);
+
 /* Reads a kernel's registers and spills from the output of `ptxas -v`, which may be NULL. Leaves
  * them as they are when the kernel is not there. */
 void wm_resources_read_log(wm_resources *resources, const char *log, const char *kernel);
@@ -33,6 +36,10 @@ uint32_t wm_occupancy_blocks(const wm_card *card, uint32_t block_threads, uint32
 
 /* The L1 that is left when an SM holds `blocks` of this much shared memory each. */
 uint64_t wm_occupancy_l1_bytes(const wm_card *card, uint64_t blocks, uint64_t shared_bytes);
+
+/* The largest block whose registers fit in an SM; and WM_SKIPPED for a larger one. */
+uint32_t wm_occupancy_most_threads(uint32_t registers);
+wm_status wm_occupancy_check_registers(const wm_shape *shape, uint32_t registers, wm_error *error);
 
 /* WM_SKIPPED if the launch is cooperative, and the card does not hold all its blocks at once. */
 wm_status wm_occupancy_check_cooperative(const wm_card *card, const wm_shape *shape,

@@ -46,7 +46,9 @@ static wm_status take_option(const wm_command *command, wm_invocation *call,
         strncmp(**next, "--", 2) != 0) {
         given.value = *(*next)++;
     }
-    if (option->value != NULL && (given.value == NULL || given.value[0] == '\0')) {
+    /* An empty value is most often an unset shell variable, but a pattern may be empty. */
+    if (option->value != NULL &&
+        (given.value == NULL || (given.value[0] == '\0' && strcmp(option->value, "REGEX") != 0))) {
         return WM_FAIL(error, WM_BAD_INPUT, "%s: --%s needs a value: %s", command->name, name,
                        option->value);
     }

@@ -18,6 +18,7 @@ wm_status wm_cli_read_overrides(wm_invocation *call, wm_overrides *overrides, wm
     *overrides = (wm_overrides){.listener.building = say_building,
                                 .filter = wm_option_text(call, "filter"),
                                 .variants = wm_option_text(call, "variants"),
+                                .fail_pattern = wm_option_text(call, "fail-pattern"),
                                 .program_folder = wm_option_text(call, "program-folder"),
                                 .without_vendors = wm_option_text(call, "no-vendor") != NULL,
                                 .has_seed = wm_option_text(call, "seed") != NULL};

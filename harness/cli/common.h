@@ -66,6 +66,17 @@ wm_status wm_cli_with_results(wm_invocation *call,
                                                wm_error *error),
                               wm_error *error);
 
+typedef enum {
+    WM_OUT_RESULTS,
+    WM_OUT_REPORT,
+    WM_OUT_PTX,
+    WM_OUT_PLAN
+} wm_out_kind;
+
+/* Makes the folder of what --out names. WM_BAD_INPUT if a file of another kind is there. *replaces
+ * says whether one of this kind is, and may be NULL. */
+wm_status wm_cli_prepare_out(const char *path, wm_out_kind kind, bool *replaces, wm_error *error);
+
 /* Prints a document, and takes it over; NULL stands for a failed allocation. */
 wm_status wm_cli_print_json(json_t *document, wm_error *error);
 wm_status wm_cli_write_json(FILE *stream, json_t *document, wm_error *error);

@@ -99,7 +99,7 @@ static wm_status compare_sides(wm_invocation *call, const wm_compare_request *re
         const wm_threshold_rule *rule = &request->options.thresholds.rules[i];
         size_t next = 0;
         while (next < comparison.count &&
-               !wm_threshold_rule_matches(rule, comparison.findings[next].subject.row)) {
+               !wm_threshold_rule_matches(rule, comparison.judgements[next].subject.row)) {
             next++;
         }
         if (next == comparison.count) {

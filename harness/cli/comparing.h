@@ -6,10 +6,11 @@
 #include "compare/compare.h"
 
 #define WM_COMPARE_OPTIONS                                                                         \
-    {"threshold", "PCT", "for every gated figure; by default 5, and 1 for counts"},                \
+    {"threshold", "PCT", "for every gated figure; by default 5, and 1 with --by counts"},          \
         {"by", "WHAT", "how emulated rows are judged: both, estimate or counts"},                  \
         {"thresholds", "FILE", "thresholds by workload and metric"},                               \
-        {"strict", NULL, "a row that is inconclusive or was not checked fails too"},               \
+        {"strict", NULL,                                                                           \
+         "warnings, known findings, skipped rows and inconclusive times fail too"},                \
         {"allow-missing", NULL, "a row that is only in the base does not fail"}, {                 \
         "format", "F", "table, markdown, junit, json or github"                                    \
     }

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define DEFAULT_SECONDS 400.0
+#define READING_SECONDS "60"
 
 enum {
     TRIES = 3
@@ -23,7 +24,8 @@ typedef struct {
     const char *gpu;
     const char *card; /* the emulated one that is most like it */
     const char *metrics;
-    bool hopeless; /* no variant will fare better than the last */
+    double deadline; /* after which no reading starts */
+    bool hopeless;   /* no variant will fare better than the last */
     wm_error *error;
 } survey;
 
@@ -35,18 +37,13 @@ static wm_status choose_devices(wm_invocation *call, survey *state) {
         return WM_FAIL(state->error, WM_BAD_INPUT, "counters: --device must name one GPU");
     }
     state->gpu = gpu->id;
-    for (size_t i = 0; i < wm_card_count(); i++) {
-        const wm_card *card = wm_card_at(i);
-        if (card->arch == gpu->card.arch &&
-            (state->card == NULL || strcasestr(gpu->card.name, card->name) != NULL)) {
-            WM_NEED(state->card = wm_arena_format(state->arena, "emu:%s", card->name),
-                    state->error);
-        }
+    const wm_card *card = wm_card_most_like(&gpu->card);
+    if (card == NULL) {
+        return WM_FAIL(state->error, WM_ENVIRONMENT,
+                       "no emulated card has the compute capability of %s", gpu->id);
     }
-    return state->card != NULL
-               ? WM_OK
-               : WM_FAIL(state->error, WM_ENVIRONMENT,
-                         "no emulated card has the compute capability of %s", gpu->id);
+    WM_NEED(state->card = wm_arena_format(state->arena, "emu:%s", card->name), state->error);
+    return WM_OK;
 }
 
 static wm_status run_own(const survey *state, const char *const *arguments, wm_bytes *output) {
@@ -77,7 +74,7 @@ static wm_status read_log(const survey *state, const char *path, wm_counts *coun
 
 /* Replaying the whole program, with the caches left alone, keeps the hits between its launches. */
 static wm_status profile(survey *state, const wm_row *row, const char *log, wm_counts *counts) {
-    const char *const arguments[] = {"timeout",       "120",
+    const char *const arguments[] = {"timeout",       READING_SECONDS,
                                      "ncu",           "--clock-control",
                                      "none",          "--replay-mode",
                                      "application",   "--cache-control",
@@ -113,7 +110,7 @@ static wm_status profile(survey *state, const wm_row *row, const char *log, wm_c
 }
 
 /* Only a reading that succeeded is kept, under the hash of its code. WM_SKIPPED when time is up. */
-static wm_status read_row(survey *state, const wm_row *row, double deadline, wm_counts *counts) {
+static wm_status read_row(survey *state, const wm_row *row, wm_counts *counts) {
     char *name = wm_arena_format(state->arena, "%s-%s-%s.csv", row->workload, row->variant,
                                  row->code_hash == NULL ? "" : row->code_hash);
     WM_NEED(name, state->error);
@@ -126,7 +123,8 @@ static wm_status read_row(survey *state, const wm_row *row, double deadline, wm_
         return WM_OK;
     }
     wm_status status = WM_FAIL(state->error, WM_SKIPPED, "time is up; run this again to go on");
-    for (int i = 0; i < TRIES && status != WM_OK && !state->hopeless && wm_clock_now() < deadline;
+    for (int i = 0;
+         i < TRIES && status != WM_OK && !state->hopeless && wm_clock_now() < state->deadline;
          i++) {
         status = profile(state, row, log, counts);
     }
@@ -174,9 +172,9 @@ static wm_status save_hit_rates(const survey *state, const wm_results *emulated)
     return WM_OK;
 }
 
-static wm_status read_rows(survey *state, const wm_results *emulated, const json_t *profile_rows,
-                           double seconds) {
-    const double deadline = wm_clock_now() + seconds;
+/* WM_SKIPPED if only time was lacking. */
+static wm_status read_rows(survey *state, const wm_results *emulated, const json_t *profile_rows) {
+    size_t untried = 0;
     size_t wanted = 0;
     size_t read = 0;
     for (const wm_row *row = emulated->rows; row < emulated->rows + emulated->row_count; row++) {
@@ -185,7 +183,9 @@ static wm_status read_rows(survey *state, const wm_results *emulated, const json
             continue;
         }
         wanted++;
-        if (read_row(state, row, deadline, &counts) == WM_OK) {
+        const wm_status status = read_row(state, row, &counts);
+        untried += status == WM_SKIPPED;
+        if (status == WM_OK) {
             read++;
             WM_TRY(add_hit_rate(emulated, row, &counts, state->error));
             WM_TRY(wm_print_counters(stdout, row, &counts, static_figures(profile_rows, row),
@@ -200,14 +200,18 @@ static wm_status read_rows(survey *state, const wm_results *emulated, const json
     }
     wm_say(stdout, "\nCounters were read for %zu of %zu variants.", read, wanted);
     WM_TRY(save_hit_rates(state, emulated));
-    return read == wanted && read > 0 ? WM_OK
-                                      : WM_FAIL(state->error, WM_ENVIRONMENT,
-                                                "%zu variants have no counters", wanted - read);
+    return read == wanted && read > 0
+               ? WM_OK
+               : WM_FAIL(state->error,
+                         untried > 0 && read + untried == wanted ? WM_SKIPPED : WM_ENVIRONMENT,
+                         "%zu variants have no counters", wanted - read);
 }
 
-static wm_status prepare(wm_invocation *call, survey *state, double *seconds) {
+static wm_status prepare(wm_invocation *call, survey *state) {
     char self[PATH_MAX];
-    WM_TRY(wm_option_real(call, "seconds", 0, 1e7, seconds, state->error));
+    double seconds = DEFAULT_SECONDS;
+    WM_TRY(wm_option_real(call, "seconds", 0, 1e7, &seconds, state->error));
+    state->deadline = wm_clock_now() + seconds;
     if (state->folder == NULL) {
         return WM_FAIL(state->error, WM_BAD_INPUT, "counters: --out DIR is needed");
     }
@@ -233,11 +237,10 @@ static wm_status run(wm_invocation *call, wm_error *error) {
     survey state = {.arena = &call->arena, .folder = wm_option_text(call, "out"), .error = error};
     const char *filter =
         wm_option_text(call, "filter") == NULL ? "*" : wm_option_text(call, "filter");
-    double seconds = DEFAULT_SECONDS;
     wm_bytes text;
     json_t *statics = NULL;
     wm_results emulated;
-    WM_TRY(prepare(call, &state, &seconds));
+    WM_TRY(prepare(call, &state));
     const char *path = wm_path_join(state.arena, state.folder, "emulated.json");
     WM_NEED(path, error);
     WM_TRY(run_own(&state,
@@ -251,7 +254,11 @@ static wm_status run(wm_invocation *call, wm_error *error) {
     WM_TRY(wm_json_parse("the static profile", text, &statics, error));
     wm_status status = wm_results_load(path, &emulated, error);
     if (status == WM_OK) {
-        status = read_rows(&state, &emulated, json_object_get(statics, "results"), seconds);
+        status = read_rows(&state, &emulated, json_object_get(statics, "results"));
+    }
+    if (status == WM_SKIPPED) {
+        call->exit_code = WM_EXIT_NOT_COMPARABLE;
+        status = WM_OK;
     }
     wm_results_free(&emulated);
     json_decref(statics);

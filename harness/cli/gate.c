@@ -12,6 +12,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#define OUTPUTS_FOLDER "outputs"
+
 enum {
     TIMED_RUNS = 5,
     MOST_RUNS = 1000
@@ -22,19 +24,25 @@ typedef struct {
     wm_command_line line; /* its config, or its program */
     const char *data;     /* the folder that its programs run in, if not their own */
     const char *folder;   /* of its results */
-    const char *outputs;  /* the folder that both sides keep them in */
+    const char *work;     /* the folder that both sides keep their outputs and piped input in */
+    uint64_t seed;        /* the work tree's, so that both have the same inputs */
     const char *subject;  /* of files that have left their repository, as JSON */
     bool machine_failed;  /* for some rows of a run */
 } side;
 
 static wm_status list_arguments(wm_invocation *call, const side *which, const char *out,
                                 const char ***arguments, wm_error *error) {
-    static const char *const passed_on[] = {"device", "filter",   "variants",
-                                            "set",    "tolerate", "timeout"};
-    const char *const first[] = {"/proc/self/exe", "run",         "--out", out,
-                                 "--keep-outputs", which->outputs};
+    static const char *const passed_on[] = {"device",   "filter",  "variants",    "set",
+                                            "tolerate", "timeout", "fail-pattern"};
+    wm_arena *arena = &call->arena;
+    const char *const first[] = {"/proc/self/exe", "run",
+                                 "--out",          out,
+                                 "--keep-outputs", wm_path_join(arena, which->work, OUTPUTS_FOLDER),
+                                 "--keep-input",   wm_path_join(arena, which->work, "input"),
+                                 "--seed",         wm_arena_format(arena, "%" PRIu64, which->seed)};
     size_t count = 0;
     for (size_t i = 0; i < WM_COUNT(first); i++) {
+        WM_NEED(first[i], error);
         WM_PUSH(&call->arena, *arguments, count, error, first[i]);
     }
     for (const wm_given_option *option = call->options; option < call->options + call->option_count;
@@ -74,7 +82,7 @@ static wm_status list_arguments(wm_invocation *call, const side *which, const ch
     return WM_OK;
 }
 
-/* A wrong kernel is left to the comparison. */
+/* A kernel that is wrong, or was not checked, is left to the comparison. */
 static wm_status run_side(wm_invocation *call, side *which, uint64_t number, uint64_t runs,
                           wm_error *error) {
     const char *out = wm_arena_format(&call->arena, "%s/%" PRIu64 ".json", which->folder, number);
@@ -83,14 +91,15 @@ static wm_status run_side(wm_invocation *call, side *which, uint64_t number, uin
     WM_NEED(out, error);
     WM_TRY(list_arguments(call, which, out, &arguments, error));
     wm_say(stderr, "[%" PRIu64 "/%" PRIu64 "] %s", number, runs, which->name);
-    WM_TRY(wm_process_run(&call->arena, NULL, arguments, &result, error));
+    WM_TRY(wm_process_run_with_input(&call->arena, arguments, &result, error));
     const char *cause = strstr(result.errors.data, "warpmark: ");
     const bool partial = result.exit_code == WM_EXIT_ENVIRONMENT && access(out, F_OK) == 0;
     if (partial) {
         which->machine_failed = true;
         wm_write_lines(stderr, cause == NULL ? "" : cause);
     }
-    if (partial || result.exit_code == WM_EXIT_SUCCESS || result.exit_code == WM_EXIT_BROKEN) {
+    if (partial || result.exit_code == WM_EXIT_SUCCESS || result.exit_code == WM_EXIT_BROKEN ||
+        result.exit_code == WM_EXIT_NOT_COMPARABLE) {
         return WM_OK;
     }
 
@@ -183,10 +192,11 @@ static wm_status check_base(wm_invocation *call, const wm_revision *revision,
 
 /* Counts are exact, so one run a side is enough where nothing is timed. */
 static wm_status count_runs(wm_invocation *call, const wm_device_list *devices, uint64_t *runs,
-                            wm_error *error) {
+                            uint64_t *seed, wm_error *error) {
     wm_config config;
     const wm_status status = wm_cli_load_config(call, &config, error);
     bool has_references = false;
+    *seed = config.seed;
     for (size_t i = 0; i < config.benchmark_count; i++) {
         has_references |= config.benchmarks[i].workload->reference != NULL;
     }
@@ -243,9 +253,7 @@ static wm_status prepare_sides(wm_invocation *call, const char *work, const wm_d
                                side *sides, wm_error *error) {
     const char *keep = wm_option_text(call, "keep");
     const char *base = wm_option_text(call, "base");
-    const char *outputs = wm_path_join(&call->arena, work, "outputs");
     wm_revision revision;
-    WM_NEED(outputs, error);
     if (base == NULL) {
         return WM_FAIL(error, WM_BAD_INPUT, "gate: --base REV is needed");
     }
@@ -253,8 +261,8 @@ static wm_status prepare_sides(wm_invocation *call, const char *work, const wm_d
     const char *folder = wm_path_folder(&call->arena, call->operands[0]);
     WM_NEED(folder, error);
     /* A program's data is seldom in git, and both sides must read the same. */
-    sides[0] = (side){.name = base, .data = call->of_program ? NULL : folder, .outputs = outputs};
-    sides[1] = (side){.name = "the work tree", .outputs = outputs};
+    sides[0] = (side){.name = base, .data = call->of_program ? NULL : folder, .work = work};
+    sides[1] = (side){.name = "the work tree", .work = work};
     WM_TRY(wm_cli_read_line(call, &sides[1].line, error));
     WM_TRY(export_line(&call->arena, &revision, &sides[1].line, &sides[0].line, error));
     WM_TRY(check_base(call, &revision, &sides[0].line, devices, error));
@@ -273,6 +281,24 @@ static wm_status prepare_sides(wm_invocation *call, const char *work, const wm_d
     return WM_OK;
 }
 
+static wm_status load_first_run(wm_arena *arena, const side *which, wm_results *results,
+                                wm_error *error) {
+    const char *path = wm_path_join(arena, which->folder, "1.json");
+    WM_NEED(path, error);
+    return wm_results_load_lean(path, &(wm_lean_pool){.arena = arena}, results, error);
+}
+
+/* Only another run of the base tells a program that draws new inputs from one that was changed. */
+static wm_status run_base_again_if_needed(wm_invocation *call, side *sides, wm_error *error) {
+    wm_results base;
+    wm_results now;
+    bool needed = false;
+    WM_TRY(load_first_run(&call->arena, &sides[0], &base, error));
+    WM_TRY(load_first_run(&call->arena, &sides[1], &now, error));
+    WM_TRY(wm_programs_send_other_inputs(&call->arena, &base, &now, &needed, error));
+    return needed ? run_side(call, &sides[0], 2, 2, error) : WM_OK;
+}
+
 static wm_status gate(wm_invocation *call, const char *work, wm_error *error) {
     wm_compare_request request;
     wm_device_list devices;
@@ -280,14 +306,20 @@ static wm_status gate(wm_invocation *call, const char *work, wm_error *error) {
     uint64_t runs = 0;
     WM_TRY(wm_cli_read_compare_options(call, &request, error));
     WM_TRY(wm_cli_select_devices(call, NULL, &devices, error));
-    WM_TRY(count_runs(call, &devices, &runs, error));
+    uint64_t seed = 0;
+    WM_TRY(count_runs(call, &devices, &runs, &seed, error));
     WM_TRY(prepare_sides(call, work, &devices, sides, error));
+    sides[0].seed = sides[1].seed = seed;
     for (uint64_t number = 1; number <= runs; number++) {
         WM_TRY(run_side(call, &sides[0], number, runs, error));
         WM_TRY(run_side(call, &sides[1], number, runs, error));
     }
+    if (runs == 1) {
+        WM_TRY(run_base_again_if_needed(call, sides, error));
+    }
     request.keep = wm_option_text(call, "keep");
-    request.options.outputs_folder = sides[0].outputs;
+    WM_NEED(request.options.outputs_folder = wm_path_join(&call->arena, work, OUTPUTS_FOLDER),
+            error);
     request.options.machine_failed = sides[0].machine_failed || sides[1].machine_failed;
     return wm_cli_compare(call, &request, sides[0].folder, sides[1].folder, error);
 }
@@ -308,6 +340,7 @@ static const wm_option options[] = {
     {"keep", "DIR", "keep the results in DIR/base and DIR/new, and the verdicts in DIR"},
     {"tolerate", "CHECK[,...]", "as for run"},
     {"timeout", "S", "as for run"},
+    {"fail-pattern", "REGEX", "as for run"},
     WM_SELECTION_OPTIONS,
     WM_COMPARE_OPTIONS,
     {0},

@@ -101,6 +101,7 @@ typedef struct {
     wm_invocation *call;
     wm_config config;
     uint64_t budget;
+    wm_input_log input;
     bool as_json;
     json_t *rows;
 } survey;
@@ -108,8 +109,8 @@ typedef struct {
 static wm_status profile_job(survey *own, const wm_job *job, const wm_device_info *device,
                              wm_error *error) {
     wm_locality_case profile;
-    wm_status status =
-        wm_locality_profile(job, device, own->config.seed, own->budget, &profile, error);
+    wm_status status = wm_locality_profile(job, device, own->config.seed, own->budget, &own->input,
+                                           &profile, error);
     for (size_t i = 0; status == WM_OK && i < profile.count; i++) {
         const wm_locality_row *row = &profile.rows[i];
         if (row->status != WM_OK && row->status != WM_SKIPPED) {
@@ -153,11 +154,15 @@ static wm_status profile_all(survey *own, wm_error *error) {
 }
 
 static wm_status run(wm_invocation *call, wm_error *error) {
+    wm_input_log input;
+    WM_TRY(wm_input_log_open(NULL, &input, error));
     survey own = {.call = call,
+                  .input = input,
                   .budget = WM_LOCALITY_BUDGET,
                   .as_json = wm_option_text(call, "json") != NULL,
                   .rows = json_array()};
     const wm_status status = profile_all(&own, error);
+    wm_input_log_close(&input);
     json_decref(own.rows);
     wm_config_free(&own.config);
     return status;

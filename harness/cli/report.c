@@ -24,13 +24,7 @@ static wm_status report(wm_invocation *call, wm_history *history, wm_result_file
         return WM_FAIL(error, WM_BAD_INPUT, "report: --out FILE.html is needed");
     }
     WM_TRY(wm_cli_read_history(call, WM_HISTORY_THRESHOLD, history, error));
-    WM_TRY(wm_file_prepare_target(path, error));
-    for (size_t i = 0; i < history->run_count; i++) {
-        if (wm_path_is_same_file(path, history->runs[i].path)) {
-            return WM_FAIL(error, WM_BAD_INPUT,
-                           "%s: --out names one of the result files, which would be lost", path);
-        }
-    }
+    WM_TRY(wm_cli_prepare_out(path, WM_OUT_REPORT, NULL, error));
     WM_TRY(load_latest(call, history, files, error));
     wm_bytes page = {0};
     FILE *stream = open_memstream(&page.data, &page.size);

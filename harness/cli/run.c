@@ -5,6 +5,7 @@
 #include "device/describe.h"
 #include "report/ladder.h"
 #include "report/summary.h"
+#include "result/outcome.h"
 #include "run/provenance.h"
 
 #include <signal.h>
@@ -91,22 +92,6 @@ static wm_status new_file_name(wm_invocation *call, const char **path, wm_error 
     return WM_OK;
 }
 
-static bool is_input(const wm_ledger *ledger) {
-    static const char *const sources[] = {".cu", ".cuh", ".ptx", ".h"};
-    bool found = wm_link_takes(ledger->path);
-    for (size_t i = 0; i < WM_COUNT(sources); i++) {
-        found |= wm_path_has_suffix(ledger->path, sources[i]);
-    }
-    const wm_jobs *jobs = &ledger->pages[0].jobs;
-    for (const wm_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
-        for (const wm_param *param = job->params.items;
-             param < job->params.items + job->params.count; param++) {
-            found |= param->path != NULL && wm_path_is_same_file(ledger->path, param->path);
-        }
-    }
-    return found;
-}
-
 static wm_status choose_file(wm_invocation *call, const wm_config *config, wm_ledger *ledger,
                              wm_error *error) {
     const bool resume = wm_option_text(call, "resume") != NULL;
@@ -122,13 +107,14 @@ static wm_status choose_file(wm_invocation *call, const wm_config *config, wm_le
     if (ledger->path == NULL) {
         WM_TRY(new_file_name(call, &ledger->path, error));
     }
-    WM_TRY(wm_file_prepare_target(ledger->path, error));
-    if (is_input(ledger) || (!resume && call->operand_count > 0 &&
-                             wm_path_is_same_file(ledger->path, call->operands[0]))) {
+    WM_TRY(wm_cli_prepare_out(ledger->path, WM_OUT_RESULTS, &ledger->keeps_earlier, error));
+    if (!resume && call->operand_count > 0 &&
+        wm_path_is_same_file(ledger->path, call->operands[0])) {
         return WM_FAIL(error, WM_BAD_INPUT,
-                       "%s: --out names a config, source or input file, which would be lost",
+                       "%s: --out names the result that is being repeated, which would be lost",
                        ledger->path);
     }
+    ledger->keeps_earlier &= !resume;
     WM_TRY(wm_lock_take(&ledger->arena, ledger->path, &ledger->lock, error));
     const char *unfinished = access(ledger->path, F_OK) == 0 ? ledger->path
                              : config->earlier != NULL       ? config->name
@@ -136,40 +122,21 @@ static wm_status choose_file(wm_invocation *call, const wm_config *config, wm_le
     return resume && unfinished != NULL ? wm_ledger_resume(ledger, unfinished, error) : WM_OK;
 }
 
-/* The exit code that a row asks for, and why. */
-static wm_exit judge_row(const wm_row *row, bool strict, const char **why) {
-    *why = row->reason;
-    if (row->status == WM_ROW_WRONG || row->status == WM_ROW_FAULT) {
-        return WM_EXIT_BROKEN;
-    }
-    if (wm_row_has_flag(row, WM_FLAG_ENVIRONMENT)) {
-        return WM_EXIT_ENVIRONMENT;
-    }
-    if (strict && row->warning_count > 0) {
-        *why = row->warnings[0];
-        return WM_EXIT_BROKEN;
-    }
-    *why = row->status == WM_ROW_OK     ? row->weakness
-           : row->standing == WM_VENDOR ? NULL
-                                        : row->reason;
-    return strict && *why != NULL ? WM_EXIT_NOT_COMPARABLE : WM_EXIT_SUCCESS;
-}
-
-static void sum_up(FILE *stream, wm_invocation *call, const wm_results *results, const char *path) {
-    static const uint8_t gravity[] = {
-        [WM_EXIT_NOT_COMPARABLE] = 1, [WM_EXIT_ENVIRONMENT] = 2, [WM_EXIT_BROKEN] = 3};
+static void sum_up(FILE *stream, wm_invocation *call, const wm_results *results,
+                   const wm_ledger *ledger) {
+    static const wm_exit codes[] = {[WM_OUTCOME_PASSED] = WM_EXIT_SUCCESS,
+                                    [WM_OUTCOME_UNPROVED] = WM_EXIT_NOT_COMPARABLE,
+                                    [WM_OUTCOME_MACHINE_FAILED] = WM_EXIT_ENVIRONMENT,
+                                    [WM_OUTCOME_BROKEN] = WM_EXIT_BROKEN};
     const wm_row *failure = NULL;
     const char *cause = NULL;
-    for (const wm_row *row = results->rows; row < results->rows + results->row_count; row++) {
-        const char *why = NULL;
-        const wm_exit code = judge_row(row, wm_option_text(call, "strict") != NULL, &why);
-        if (gravity[code] > gravity[call->exit_code]) {
-            call->exit_code = code;
-            failure = row;
-            cause = why;
-        }
+    call->exit_code = codes[wm_results_outcome(results, wm_option_text(call, "strict") != NULL,
+                                               &failure, &cause)];
+    if (ledger->keeps_earlier) {
+        wm_say(stream, "No row ran, so %s still holds the earlier results.", ledger->path);
+    } else {
+        wm_say(stream, "Results: %s", ledger->path);
     }
-    wm_say(stream, "Results: %s", path);
     fflush(stdout);
     if (failure != NULL) {
         wm_say(stderr, "warpmark: %s, %s, on %s: %s", failure->workload, failure->variant,
@@ -177,18 +144,18 @@ static void sum_up(FILE *stream, wm_invocation *call, const wm_results *results,
     }
 }
 
-static wm_status print_results(wm_invocation *call, const wm_results *results, const char *path,
-                               wm_error *error) {
+static wm_status print_results(wm_invocation *call, const wm_results *results,
+                               const wm_ledger *ledger, wm_error *error) {
     wm_ladders ladders;
     WM_TRY(wm_ladders_gather(&call->arena, results, 1, &ladders, error));
-    FILE *stream = wm_path_is_same_file(path, "/dev/stdout") ? stderr : stdout;
+    FILE *stream = wm_path_is_same_file(ledger->path, "/dev/stdout") ? stderr : stdout;
     size_t format = TABLE;
     WM_TRY(wm_option_choice(call, "format", formats, &format, error));
     if (format == TABLE) {
         WM_TRY(wm_print_ladders(stream, WM_STYLE_PLAIN, &ladders, error));
     }
     WM_TRY(wm_print_summary(stream, &ladders, error));
-    sum_up(stream, call, results, path);
+    sum_up(stream, call, results, ledger);
     return WM_OK;
 }
 
@@ -199,7 +166,7 @@ static wm_status close_run(wm_invocation *call, wm_ledger *ledger, wm_error *err
     WM_TRY(wm_ledger_text(ledger, &call->arena, &text, error));
     WM_TRY(wm_json_parse(ledger->path, text, &document, error));
     wm_status status = wm_results_adopt(ledger->path, document, &results, error);
-    status = status == WM_OK ? print_results(call, &results, ledger->path, error) : status;
+    status = status == WM_OK ? print_results(call, &results, ledger, error) : status;
     wm_results_free(&results);
     return status;
 }
@@ -232,8 +199,19 @@ static void leave_idle_host(const wm_config *config, wm_device_list *devices) {
     devices->count -= idle;
 }
 
+static void tell_of_interruption(const wm_ledger *ledger) {
+    if (ledger->keeps_earlier) {
+        wm_say(stderr, "Interrupted before any row, so %s still holds the earlier results.",
+               ledger->path);
+    } else {
+        wm_say(stderr,
+               "Interrupted with %zu of %zu cases saved. To finish: warpmark run --resume %s",
+               ledger->finished_count, ledger->case_count, ledger->path);
+    }
+}
+
 static wm_status measure(wm_invocation *call, wm_config *config, wm_ledger *ledger,
-                         wm_error *error) {
+                         const wm_input_log *input, wm_error *error) {
     wm_run_options options;
     wm_device_list *devices = NULL;
     const char *fallback = NULL;
@@ -263,15 +241,14 @@ static wm_status measure(wm_invocation *call, wm_config *config, wm_ledger *ledg
     wm_progress progress = wm_progress_begin(ledger);
     int interruption = 0;
     options.context = &progress;
+    options.cases.input = input;
     options.cases.without_lines = ledger->case_count > MOST_CASES_WITH_LINES;
     options.cases.most_lines = MOST_LINES / wm_max(ledger->case_count, 1);
     const wm_status status = wm_run(ledger, &options, &interruption, error);
     wm_progress_end(&progress);
     WM_TRY(status);
     if (interruption != 0) {
-        wm_say(stderr,
-               "Interrupted with %zu of %zu cases saved. To finish: warpmark run --resume %s",
-               ledger->finished_count, ledger->case_count, ledger->path);
+        tell_of_interruption(ledger);
         wm_lock_release(&ledger->lock);
         signal(interruption, SIG_DFL);
         raise(interruption);
@@ -282,7 +259,10 @@ static wm_status measure(wm_invocation *call, wm_config *config, wm_ledger *ledg
 static wm_status run(wm_invocation *call, wm_error *error) {
     wm_config config = {0};
     wm_ledger ledger = {0};
-    const wm_status status = measure(call, &config, &ledger, error);
+    wm_input_log input;
+    WM_TRY(wm_input_log_open(wm_option_text(call, "keep-input"), &input, error));
+    const wm_status status = measure(call, &config, &ledger, &input, error);
+    wm_input_log_close(&input);
     wm_ledger_free(&ledger);
     wm_config_free(&config);
     return status;
@@ -301,12 +281,14 @@ static const wm_option options[] = {
     {"dump", "DIR", "write each variant's output buffers there"},
     {"npy", NULL, "with --dump, write them as NumPy arrays"},
     {"keep-outputs", "DIR", "write outputs that have no reference there, named by their hash"},
-    {"strict", NULL, "a warning exits 3; a skipped row or a weak check exits 4"},
+    {"keep-input", "FILE", "give programs this before piped input, and add to it what they read"},
+    {"strict", NULL, "a warning exits 3 too, and a skipped row 4"},
     {"no-estimate", NULL, "on the emulator, count and do not estimate"},
     {"no-vendor", NULL, "leave out the rows of vendors' libraries"},
     {"once", NULL, "run each variant once and time nothing, for a profiler"},
     {"small", NULL, "use the emulator's small sizes on a GPU too, and for estimates"},
-    {"tolerate", "CHECK[,...]", "make an emulator check warn if it faults, or silent if it warns"},
+    {"tolerate", "CHECK[,...]", "make its findings warnings; also CHECK@KERNEL, CHECK@FILE:LINE"},
+    {"fail-pattern", "REGEX", "a program that prints this fails; by default the word FAIL(ED)"},
     {0},
 };
 

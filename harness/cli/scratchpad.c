@@ -117,7 +117,9 @@ static wm_status read_options(wm_invocation *call, job *work) {
         return WM_FAIL(work->error, WM_BAD_INPUT, "--out would overwrite the input, %s",
                        work->planning.path);
     }
-    return work->out != NULL ? wm_file_prepare_target(work->out, work->error) : WM_OK;
+    const wm_out_kind kind =
+        wm_path_has_suffix(work->planning.path, ".csv") ? WM_OUT_PLAN : WM_OUT_PTX;
+    return work->out != NULL ? wm_cli_prepare_out(work->out, kind, NULL, work->error) : WM_OK;
 }
 
 static wm_status run(wm_invocation *call, wm_error *error) {

@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "compare/judge.h"
 #include "result/keys.h"
+#include "result/outcome.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -40,21 +41,21 @@ static wm_status match(wm_arena *arena, wm_map *places, wm_side side, bool is_ba
             WM_NEED(place, error);
 
             if (*place == 0) {
-                WM_PUSH(arena, comparison->findings, comparison->count, error,
-                        (wm_finding){.subject = seen,
-                                     .asides = "",
-                                     .base_value = NAN,
-                                     .new_value = NAN,
-                                     .ratio = {NAN, NAN, NAN},
-                                     .threshold = NAN});
+                WM_PUSH(arena, comparison->judgements, comparison->count, error,
+                        (wm_judgement){.subject = seen,
+                                       .asides = "",
+                                       .base_value = NAN,
+                                       .new_value = NAN,
+                                       .ratio = {NAN, NAN, NAN},
+                                       .threshold = NAN});
                 *place = comparison->count;
             }
-            wm_finding *finding = &comparison->findings[*place - 1];
-            if (is_base && row->status != WM_ROW_OK) {
-                finding->failed_base = row;
+            wm_judgement *judgement = &comparison->judgements[*place - 1];
+            if (is_base && !wm_row_is_measured(row)) {
+                judgement->failed_base = row;
                 continue;
             }
-            WM_TRY(add_in_order(arena, is_base ? &finding->base : &finding->now, seen, error));
+            WM_TRY(add_in_order(arena, is_base ? &judgement->base : &judgement->now, seen, error));
         }
     }
     return WM_OK;
@@ -68,11 +69,21 @@ static const char *reason_of(const wm_row *row) {
     return row->reason == NULL ? "no reason given" : row->reason;
 }
 
-/* The first new row of this status, or NULL. */
-static const wm_row *new_row(const wm_finding *finding, wm_row_status status) {
-    for (size_t i = 0; i < finding->now.count; i++) {
-        if (finding->now.items[i].row->status == status) {
-            return finding->now.items[i].row;
+/* The first new row that is not measured, and is skipped or is not; or NULL. */
+static const wm_observation *unmeasured(const wm_judgement *judgement, bool skipped) {
+    for (size_t i = 0; i < judgement->now.count; i++) {
+        const wm_row *row = judgement->now.items[i].row;
+        if (!wm_row_is_measured(row) && (row->status == WM_ROW_SKIPPED) == skipped) {
+            return &judgement->now.items[i];
+        }
+    }
+    return NULL;
+}
+
+static const wm_row *first_measured(const wm_judgement *judgement) {
+    for (size_t i = 0; i < judgement->now.count; i++) {
+        if (wm_row_is_measured(judgement->now.items[i].row)) {
+            return judgement->now.items[i].row;
         }
     }
     return NULL;
@@ -83,13 +94,18 @@ static bool is_beyond_the_device(const wm_row *row) {
            !wm_row_has_flag(row, WM_FLAG_ENVIRONMENT);
 }
 
-/* A row that is ok, and that the base did not measure. */
-static void judge_addition(const wm_comparison *comparison, wm_finding *finding,
+/* A row that is measured, and that the base did not measure. It rests on no comparison, unless the
+ * base would have had it but for its machine. */
+static void judge_addition(const wm_comparison *comparison, wm_judgement *judgement,
                            wm_error *unchecked) {
-    const wm_row *failed = finding->failed_base;
-    const bool checked = finding->now.items[0].row->checked_against != NULL;
-    finding->verdict = WM_ADDED;
-    finding->outputs = checked ? WM_OUTPUTS_VERIFIED : WM_OUTPUTS_NOT_COMPARED;
+    const wm_row *failed = judgement->failed_base;
+    const bool checked = judgement->now.items[0].row->checked_against != NULL;
+    judgement->verdict = WM_ADDED;
+    judgement->outputs = checked ? WM_OUTPUTS_VERIFIED : WM_OUTPUTS_NOT_COMPARED;
+    judgement->gap = (failed == NULL ? comparison->interrupted == base_name
+                                     : wm_row_has_flag(failed, WM_FLAG_ENVIRONMENT))
+                         ? WM_GAP_FAILS
+                         : WM_GAP_NAMED;
     if (failed != NULL) {
         WM_EXPLAIN(unchecked, "not compared: its status in the base is %s (%s)",
                    wm_row_status_names[failed->status], reason_of(failed));
@@ -101,42 +117,43 @@ static void judge_addition(const wm_comparison *comparison, wm_finding *finding,
 }
 
 /* Decides what needs no figures, and returns whether it did. */
-static bool judge_presence(const wm_comparison *comparison, wm_finding *finding, wm_error *why,
+static bool judge_presence(const wm_comparison *comparison, wm_judgement *judgement, wm_error *why,
                            wm_error *unchecked) {
-    const wm_row *wrong = new_row(finding, WM_ROW_WRONG) != NULL ? new_row(finding, WM_ROW_WRONG)
-                                                                 : new_row(finding, WM_ROW_FAULT);
-    const wm_row *skipped = new_row(finding, WM_ROW_SKIPPED);
+    const wm_observation *wrong = unmeasured(judgement, false);
+    const wm_observation *skipped = unmeasured(judgement, true);
     if (wrong != NULL) {
-        finding->verdict = WM_BROKEN;
-        WM_EXPLAIN(why, "%s: %s", wm_row_status_names[wrong->status], reason_of(wrong));
+        judgement->verdict = WM_BROKEN;
+        WM_EXPLAIN(why, "%s: %s", wm_row_status_names[wrong->row->status], reason_of(wrong->row));
     } else if (skipped != NULL) {
-        finding->verdict = finding->base.count > 0 ? WM_MISSING : WM_NOT_RUN;
-        finding->excused = finding->base.count == 0 && is_beyond_the_device(skipped) &&
-                           is_beyond_the_device(finding->failed_base);
-        WM_EXPLAIN(unchecked, "skipped: %s", reason_of(skipped));
-    } else if (finding->now.count == 0) {
+        const bool for_both = judgement->base.count == 0 && is_beyond_the_device(skipped->row) &&
+                              is_beyond_the_device(judgement->failed_base);
+        judgement->verdict = judgement->base.count > 0 ? WM_MISSING : WM_NOT_RUN;
+        judgement->gap = wm_case_never_ran(skipped->results, skipped->row) ? WM_GAP_FAILS
+                         : for_both || skipped->row->standing == WM_VENDOR ? WM_GAP_NAMED
+                                                                           : WM_GAP_FAILS_IF_STRICT;
+        WM_EXPLAIN(unchecked, "skipped: %s", reason_of(skipped->row));
+    } else if (judgement->now.count == 0) {
         /* A missing row fails by its verdict, unless that is allowed. */
-        finding->verdict = finding->base.count > 0 ? WM_MISSING : WM_NOT_RUN;
-        finding->excused = true;
+        judgement->verdict = judgement->base.count > 0 ? WM_MISSING : WM_NOT_RUN;
+        judgement->gap = WM_GAP_NAMED;
         WM_EXPLAIN(unchecked, "it is not in the new results");
-    } else if (finding->base.count == 0) {
-        judge_addition(comparison, finding, unchecked);
+    } else if (judgement->base.count == 0) {
+        judge_addition(comparison, judgement, unchecked);
     } else {
         return false;
     }
     return true;
 }
 
-static wm_status judge_every_output(const wm_comparison *comparison, wm_finding *finding,
+static wm_status judge_every_output(const wm_comparison *comparison, wm_judgement *judgement,
                                     wm_error *why, wm_error *unchecked, wm_error *error) {
-    const wm_row *base = finding->base.items[0].row;
+    const wm_row *base = judgement->base.items[0].row;
     wm_error gaps = {""};
-    finding->verdict = WM_INCONCLUSIVE;
-    finding->outputs = WM_OUTPUTS_VERIFIED;
-    for (size_t i = 0; i < finding->now.count && finding->verdict != WM_BROKEN; i++) {
-        const wm_row *now = finding->now.items[i].row;
-        if (now->status == WM_ROW_OK) {
-            WM_TRY(wm_judge_outputs(&comparison->options, base, now, finding, why,
+    judgement->outputs = WM_OUTPUTS_VERIFIED;
+    for (size_t i = 0; i < judgement->now.count && judgement->verdict != WM_BROKEN; i++) {
+        const wm_row *now = judgement->now.items[i].row;
+        if (wm_row_is_measured(now)) {
+            WM_TRY(wm_judge_outputs(&comparison->options, base, now, judgement, why,
                                     unchecked->text[0] == '\0' ? unchecked : &gaps, error));
         }
     }
@@ -151,17 +168,17 @@ static bool all_timed(const wm_observations *side) {
     return timed;
 }
 
-static void explain_code(const wm_finding *finding, wm_error *why) {
-    const wm_observation *base = &finding->base.items[0];
-    const wm_observation *now = &finding->now.items[0];
+static void explain_code(const wm_judgement *judgement, wm_error *why) {
+    const wm_observation *base = &judgement->base.items[0];
+    const wm_observation *now = &judgement->now.items[0];
     if (base->row->code_hash != NULL && now->row->code_hash != NULL) {
         const bool same = strcmp(base->row->code_hash, now->row->code_hash) == 0;
-        if (!same || finding->verdict != WM_UNCHANGED) {
+        if (!same || judgement->verdict != WM_UNCHANGED) {
             WM_EXPLAIN(why, "%s",
                        same ? "the kernels' code is identical" : "the code hash changed");
         }
     }
-    if (finding->verdict != WM_UNCHANGED && finding->outputs == WM_OUTPUTS_VERIFIED &&
+    if (judgement->verdict != WM_UNCHANGED && judgement->outputs == WM_OUTPUTS_VERIFIED &&
         !same_text(base->row->input_hash, now->row->input_hash)) {
         WM_EXPLAIN(why, "the input differs");
     }
@@ -175,12 +192,14 @@ static bool share_compiler(const wm_results *base, const wm_results *now) {
 
 /* Runs of one build have the same counts. Where a side's differ, each new run is held to the
  * latest base, and the worst stands. */
-static wm_status judge_every_count(wm_arena *arena, wm_comparison *comparison, wm_finding *finding,
-                                   wm_error *why, wm_error *unchecked, wm_error *error) {
-    const wm_finding whole = *finding;
+static wm_status judge_every_count(wm_arena *arena, wm_comparison *comparison,
+                                   wm_judgement *judgement, wm_error *why, wm_error *unchecked,
+                                   wm_error *error) {
+    const wm_judgement whole = *judgement;
+    const wm_error before = *why;
     wm_observation *base = &whole.base.items[whole.base.count - 1];
     for (wm_observation *now = whole.now.items; now < whole.now.items + whole.now.count; now++) {
-        wm_finding pair = whole;
+        wm_judgement pair = whole;
         wm_error reasons;
         wm_error asides;
         reasons.text[0] = asides.text[0] = '\0';
@@ -193,113 +212,131 @@ static wm_status judge_every_count(wm_arena *arena, wm_comparison *comparison, w
             comparison->other_compiler = true;
             WM_EXPLAIN(&reasons, "counts from another compiler version");
         }
-        if (now == whole.now.items || pair.verdict < finding->verdict) {
-            *finding = pair;
-            wm_error_set(why, "%s", reasons.text);
-            WM_NEED(finding->asides = wm_arena_format(arena, "%s", asides.text), error);
+        if (now == whole.now.items || pair.verdict < judgement->verdict) {
+            *judgement = pair;
+            wm_error_set(why, "%s", before.text);
+            if (reasons.text[0] != '\0') {
+                WM_EXPLAIN(why, "%s", reasons.text);
+            }
+            WM_NEED(judgement->asides = wm_arena_format(arena, "%s", asides.text), error);
         }
     }
     return WM_OK;
 }
 
-/* A warning of a check that both sides made, and that the base passed; or NULL. */
-static const char *new_warning(const wm_finding *finding) {
-    for (size_t i = 0; finding->base.count > 0 && i < finding->now.count; i++) {
-        const wm_row *base = finding->base.items[finding->base.count - 1].row;
-        const wm_row *now = finding->now.items[i].row;
-        for (size_t j = 0; now->status == WM_ROW_OK && j < now->check_count; j++) {
-            const char *check = now->checks[j];
-            const char *warning = wm_warning_of(now->warnings, now->warning_count, check);
-            if (warning != NULL && wm_row_has_check(base, check) &&
-                wm_warning_of(base->warnings, base->warning_count, check) == NULL) {
-                return warning;
-            }
+static wm_status judge(wm_arena *arena, wm_comparison *comparison, double tail,
+                       wm_judgement *judgement, wm_error *why, wm_error *unchecked,
+                       wm_error *error) {
+    const wm_row *measured = first_measured(judgement);
+    judgement->verdict = WM_INCONCLUSIVE;
+    judgement->gap = WM_GAP_FAILS;
+    wm_judge_findings(comparison, judgement, why);
+    if (judgement->base.count > 0 && measured != NULL) {
+        WM_TRY(judge_every_output(comparison, judgement, why, unchecked, error));
+        if (wm_row_has_flag(measured, WM_FLAG_WEAK_TOLERATED) || wm_only_inputs_differ(judgement)) {
+            judgement->gap = WM_GAP_NAMED;
         }
     }
-    return NULL;
-}
-
-static wm_status judge(wm_arena *arena, wm_comparison *comparison, double tail, wm_finding *finding,
-                       wm_error *why, wm_error *unchecked, wm_error *error) {
-    if (finding->base.count > 0 && new_row(finding, WM_ROW_OK) != NULL) {
-        WM_TRY(judge_every_output(comparison, finding, why, unchecked, error));
-        if (finding->verdict == WM_BROKEN) {
-            return WM_OK;
-        }
-    }
-    if (new_warning(finding) != NULL) {
-        finding->verdict = WM_BROKEN;
-        WM_EXPLAIN(why, "a new warning, %s", new_warning(finding));
+    if (judgement->verdict == WM_BROKEN) {
         return WM_OK;
     }
-    if (judge_presence(comparison, finding, why, unchecked)) {
+    if (judge_presence(comparison, judgement, why, unchecked)) {
         return WM_OK;
     }
-    if (finding->base.items[0].row->counts != NULL && finding->now.items[0].row->counts != NULL) {
-        WM_TRY(judge_every_count(arena, comparison, finding, why, unchecked, error));
-    } else if (all_timed(&finding->base) && all_timed(&finding->now)) {
-        WM_TRY(wm_judge_times(arena, comparison, tail, finding, why, error));
+    if (judgement->base.items[0].row->counts != NULL &&
+        judgement->now.items[0].row->counts != NULL) {
+        WM_TRY(judge_every_count(arena, comparison, judgement, why, unchecked, error));
+    } else if (all_timed(&judgement->base) && all_timed(&judgement->now)) {
+        WM_TRY(wm_judge_times(arena, comparison, tail, judgement, why, error));
     } else {
         WM_EXPLAIN(unchecked, "a side has neither times nor counts");
     }
-    explain_code(finding, why);
+    explain_code(judgement, why);
     return WM_OK;
 }
 
-static wm_status add_finding(wm_arena *arena, wm_comparison *comparison, double tail,
-                             wm_finding *finding, wm_error *error) {
+/* `row` is the new one, or NULL. */
+static void weigh_weakness(wm_judgement *judgement, const wm_row *row, wm_error *why,
+                           wm_error *unchecked) {
+    if (row == NULL) {
+        return;
+    }
+    if (wm_row_has_flag(row, WM_FLAG_WEAK_CHECK)) {
+        WM_EXPLAIN(unchecked, "weak check: %s",
+                   row->weakness == NULL ? "no reason given" : row->weakness);
+    }
+    if (row->status == WM_ROW_OK && !wm_row_is_sound(row)) {
+        judgement->gap = WM_GAP_FAILS;
+    }
+    if (judgement->verdict == WM_IMPROVED &&
+        (row->status != WM_ROW_OK ||
+         (unchecked->text[0] != '\0' && !wm_row_has_flag(row, WM_FLAG_WEAK_TOLERATED)))) {
+        judgement->verdict = WM_UNCHANGED;
+        WM_EXPLAIN(why, "not called improved, since it is not known to be right");
+    }
+}
+
+static wm_status add_judgement(wm_arena *arena, wm_comparison *comparison, double tail,
+                               wm_judgement *judgement, wm_error *error) {
     wm_error why;
     wm_error unchecked;
     why.text[0] = unchecked.text[0] = '\0';
-    WM_TRY(judge(arena, comparison, tail, finding, &why, &unchecked, error));
-    if (finding->of_best) {
-        WM_EXPLAIN(&why, "the best point was %s, and is %s", finding->base.items[0].row->variant,
-                   finding->now.items[0].row->variant);
+    WM_TRY(judge(arena, comparison, tail, judgement, &why, &unchecked, error));
+    if (judgement->of_best) {
+        WM_EXPLAIN(&why, "the best point was %s, and is %s", judgement->base.items[0].row->variant,
+                   judgement->now.items[0].row->variant);
     }
-    if (finding->verdict != WM_UNCHANGED && finding->base.count > 0 && finding->now.count > 0) {
-        wm_explain_kernels(finding->base.items[0].row, finding->now.items[0].row, &why);
+    if (judgement->verdict != WM_UNCHANGED && judgement->base.count > 0 &&
+        judgement->now.count > 0) {
+        wm_explain_kernels(judgement->base.items[0].row, judgement->now.items[0].row, &why);
     }
-    const wm_row *row = new_row(finding, WM_ROW_OK);
+    const wm_row *row = first_measured(judgement);
     if (row != NULL && row->forecast != NULL && row->forecast->caveat != NULL &&
-        finding->basis != NULL && finding->basis != wm_basis_names[WM_BY_COUNTS]) {
+        judgement->basis != NULL && judgement->basis != wm_basis_names[WM_BY_COUNTS]) {
         WM_EXPLAIN(&why, "estimated at the emulated size, since %s", row->forecast->caveat);
         comparison->at_emulated_size++;
     }
-    if (row != NULL && wm_row_has_flag(row, WM_FLAG_WEAK_CHECK)) {
-        WM_EXPLAIN(&unchecked, "weak check: %s",
-                   row->weakness == NULL ? "no reason given" : row->weakness);
-    }
-    if (finding->verdict != WM_BROKEN && unchecked.text[0] != '\0') {
-        WM_NEED(finding->unchecked = wm_arena_format(arena, "%s", unchecked.text), error);
+    weigh_weakness(judgement, row, &why, &unchecked);
+    if (judgement->verdict != WM_BROKEN && unchecked.text[0] != '\0') {
+        WM_NEED(judgement->unchecked = wm_arena_format(arena, "%s", unchecked.text), error);
         WM_EXPLAIN(&why, "%s", unchecked.text);
         comparison->unchecked++;
     }
-    WM_NEED(finding->why = wm_arena_format(arena, "%s", why.text), error);
-    comparison->verdicts[finding->verdict]++;
-    comparison->compared += finding->metric != NULL;
-    comparison->by_counts +=
-        finding->basis == wm_basis_names[WM_BY_COUNTS] && comparison->options.basis != WM_BY_COUNTS;
-    comparison->by_digest += finding->outputs == WM_OUTPUTS_BY_DIGEST;
+    WM_NEED(judgement->why = wm_arena_format(arena, "%s", why.text), error);
+    comparison->verdicts[judgement->verdict]++;
+    comparison->compared += judgement->metric != NULL;
+    comparison->by_counts += judgement->basis == wm_basis_names[WM_BY_COUNTS] &&
+                             comparison->options.basis != WM_BY_COUNTS;
+    comparison->by_digest += judgement->outputs == WM_OUTPUTS_BY_DIGEST;
     return WM_OK;
 }
 
-bool wm_finding_fails(const wm_comparison *comparison, const wm_finding *finding) {
-    const bool doubtful =
-        finding->verdict == WM_INCONCLUSIVE || (finding->unchecked != NULL && !finding->excused);
-    return finding->verdict <= WM_REGRESSED ||
-           (finding->verdict == WM_MISSING && !comparison->options.allow_missing) ||
-           (doubtful && comparison->options.strict);
+static bool is_gap_too_wide(const wm_comparison *comparison, const wm_judgement *judgement) {
+    return judgement->unchecked != NULL &&
+           judgement->gap >= (comparison->options.strict ? WM_GAP_FAILS_IF_STRICT : WM_GAP_FAILS);
 }
 
-static const char *strict_obstacle(const wm_comparison *comparison) {
-    for (const wm_finding *finding = comparison->findings;
-         finding < comparison->findings + comparison->count; finding++) {
-        if (finding->verdict > WM_REGRESSED && wm_finding_fails(comparison, finding)) {
-            return finding->unchecked != NULL ? "rows were not checked, and --strict is given"
-                                              : "rows are inconclusive, and --strict is given";
+bool wm_judgement_fails(const wm_comparison *comparison, const wm_judgement *judgement) {
+    return judgement->verdict <= WM_REGRESSED || is_gap_too_wide(comparison, judgement) ||
+           (judgement->verdict == WM_MISSING && !comparison->options.allow_missing) ||
+           (judgement->verdict == WM_INCONCLUSIVE && comparison->options.strict);
+}
+
+static const char *obstacle_in_rows(const wm_comparison *comparison) {
+    for (const wm_judgement *judgement = comparison->judgements;
+         judgement < comparison->judgements + comparison->count; judgement++) {
+        if (judgement->verdict <= WM_REGRESSED || !wm_judgement_fails(comparison, judgement)) {
+            continue;
         }
+        if (!is_gap_too_wide(comparison, judgement)) {
+            return "rows are inconclusive, and --strict is given";
+        }
+        return judgement->gap == WM_GAP_FAILS ? "rows were not checked"
+                                              : "rows were skipped, and --strict is given";
     }
-    return comparison->interrupted != NULL ? "a run was interrupted, and --strict is given" : "";
+    return comparison->interrupted != NULL && comparison->options.strict
+               ? "a run was interrupted, and --strict is given"
+               : "";
 }
 
 static const char *find_obstacle(wm_arena *arena, wm_side base, wm_side now,
@@ -334,7 +371,7 @@ static const char *find_obstacle(wm_arena *arena, wm_side base, wm_side now,
     if (verdicts[WM_MISSING] > 0 && !comparison->options.allow_missing) {
         return "rows of the base are missing; --allow-missing accepts that";
     }
-    return comparison->options.strict ? strict_obstacle(comparison) : "";
+    return obstacle_in_rows(comparison);
 }
 
 static bool is_complete(wm_side side) {
@@ -358,12 +395,12 @@ wm_status wm_compare(wm_arena *arena, wm_side base, wm_side now, const wm_compar
     size_t timed = 0;
     for (size_t i = 0; i < comparison->count; i++) {
         timed +=
-            all_timed(&comparison->findings[i].base) && all_timed(&comparison->findings[i].now);
+            all_timed(&comparison->judgements[i].base) && all_timed(&comparison->judgements[i].now);
     }
-    for (wm_finding *finding = comparison->findings;
-         finding < comparison->findings + comparison->count; finding++) {
-        WM_TRY(add_finding(arena, comparison, WM_FALSE_ALARM_CHANCE / (double)wm_max(timed, 1),
-                           finding, error));
+    for (wm_judgement *judgement = comparison->judgements;
+         judgement < comparison->judgements + comparison->count; judgement++) {
+        WM_TRY(add_judgement(arena, comparison, WM_FALSE_ALARM_CHANCE / (double)wm_max(timed, 1),
+                             judgement, error));
     }
     wm_comparison_average(comparison);
     const char *obstacle = find_obstacle(arena, base, now, comparison);

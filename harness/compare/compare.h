@@ -57,10 +57,17 @@ typedef enum {
 /* By wm_basis; ends with NULL. */
 extern const char *const wm_basis_names[WM_BASIS_COUNT + 1];
 
+/* What follows when something of a row was not checked. */
+typedef enum {
+    WM_GAP_NAMED,
+    WM_GAP_FAILS_IF_STRICT,
+    WM_GAP_FAILS
+} wm_gap;
+
 /* The rows of one key. */
 typedef struct {
     wm_observation subject; /* one of them, for its names */
-    wm_observations base;   /* only those that are ok */
+    wm_observations base;   /* only those that are measured */
     wm_observations now;
     bool of_best; /* each side is a tuned variant's best point, whichever that is */
     wm_verdict verdict;
@@ -74,11 +81,11 @@ typedef struct {
     const wm_blame *blame;     /* of a regression, from wm_comparison_blame; or NULL */
     const char *basis;         /* one of wm_basis_names, if it is emulated */
     bool remarkable;           /* its `why` is worth reading, whatever its verdict */
-    const wm_row *failed_base; /* a row of the base that is not ok, or NULL */
+    const wm_row *failed_base; /* a row of the base that is not measured, or NULL */
     wm_output_check outputs;
     const char *unchecked; /* what was not checked of it, or NULL */
-    bool excused;          /* that does not fail --strict */
-} wm_finding;
+    wm_gap gap;            /* how much that weighs */
+} wm_judgement;
 
 typedef struct {
     wm_thresholds thresholds;
@@ -112,14 +119,15 @@ typedef struct {
 } wm_mean;
 
 typedef struct {
-    wm_finding *findings;
+    wm_judgement *judgements;
     size_t count;
     size_t verdicts[WM_VERDICT_COUNT];
-    size_t compared;         /* findings with figures on both sides */
-    size_t unchecked;        /* findings */
-    size_t by_digest;        /* findings */
-    size_t at_emulated_size; /* findings whose estimates could not be for the GPU's */
-    size_t by_counts;        /* findings, where more was asked for */
+    size_t compared;         /* judgements with figures on both sides */
+    size_t unchecked;        /* judgements */
+    size_t known;            /* findings that the base has too */
+    size_t by_digest;        /* judgements */
+    size_t at_emulated_size; /* judgements whose estimates could not be for the GPU's */
+    size_t by_counts;        /* judgements, where more was asked for */
     const char *interrupted; /* the side whose run was, or NULL */
     bool weak;               /* some time had one run a side */
     bool other_compiler;     /* some counts came from two compilers */
@@ -136,10 +144,14 @@ wm_status wm_compare(wm_arena *arena, wm_side base, wm_side now, const wm_compar
 /* Finds the lines behind each regression in counts or estimates. It reads their files again. */
 wm_status wm_comparison_blame(wm_arena *arena, wm_comparison *comparison, wm_error *error);
 
-/* Works out the means, of the findings that have figures on both sides. */
+/* Whether some program's row was sent other input on the two sides. */
+wm_status wm_programs_send_other_inputs(wm_arena *arena, const wm_results *base,
+                                        const wm_results *now, bool *other, wm_error *error);
+
+/* Works out the means, of the judgements that have figures on both sides. */
 void wm_comparison_average(wm_comparison *comparison);
 
-/* Whether a finding makes this comparison fail. */
-bool wm_finding_fails(const wm_comparison *comparison, const wm_finding *finding);
+/* Whether a judgement makes this comparison fail. */
+bool wm_judgement_fails(const wm_comparison *comparison, const wm_judgement *judgement);
 
 #endif

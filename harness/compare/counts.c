@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-#define DEFAULT_THRESHOLD 0.01
-#define DEFAULT_ESTIMATE_THRESHOLD 0.05
+#define DEFAULT_THRESHOLD 0.05
+#define THRESHOLD_BY_COUNTS 0.01
 
 typedef struct {
     const char *part; /* NULL for the row's own run */
@@ -16,12 +16,15 @@ typedef struct {
 
 typedef struct {
     const wm_thresholds *thresholds;
-    wm_finding *finding;
+    wm_judgement *judgement;
     wm_error *decisive; /* changes past their thresholds */
     wm_error *unchecked;
     wm_error *others;
     wm_basis basis;
-    double trend; /* of the estimate that goes with the counts at hand, new over base */
+    /* These go with the counts at hand. */
+    double trend;    /* of the estimate, new over base; NaN if the two cannot be compared */
+    uint32_t bounds; /* a bit for what bounds either side; all if neither has an estimate */
+    const wm_counts *counts[2];
     bool only_explains;
 } ruling;
 
@@ -40,77 +43,101 @@ static double worsening(const reading *measured) {
                                               : measured->now / measured->base;
 }
 
-static void decide(wm_finding *finding, wm_verdict verdict, const char *metric, double base,
+static void decide(wm_judgement *judgement, wm_verdict verdict, const char *metric, double base,
                    double now, double threshold) {
     const double ratio = now / base;
-    finding->verdict = verdict;
-    finding->metric = metric;
-    finding->base_value = base;
-    finding->new_value = now;
-    finding->ratio = (wm_estimate){ratio, ratio, ratio};
-    finding->threshold = threshold;
+    judgement->verdict = verdict;
+    judgement->metric = metric;
+    judgement->base_value = base;
+    judgement->new_value = now;
+    judgement->ratio = (wm_estimate){ratio, ratio, ratio};
+    judgement->threshold = threshold;
 }
 
 static wm_verdict verdict_on(double change, double threshold) {
     return change > threshold ? WM_REGRESSED : -change > threshold ? WM_IMPROVED : WM_UNCHANGED;
 }
 
-static bool is_by_estimate(const wm_finding *finding) {
-    return strcmp(finding->metric, WM_METRIC_ESTIMATE) == 0;
+static bool is_by_estimate(const wm_judgement *judgement) {
+    return strcmp(judgement->metric, WM_METRIC_ESTIMATE) == 0;
 }
 
 /* Where the machine code has a count of its own, the PTX's only explains. */
 static bool is_replaced(const ruling *state, const reading *measured) {
-    const wm_finding *finding = state->finding;
+    const wm_judgement *judgement = state->judgement;
     bool replaced = false;
     WM_EACH_FIGURE (figure) {
         replaced |= figure->replaces != NULL &&
                     strcmp(figure->replaces, measured->figure->name) == 0 &&
-                    !isnan(wm_row_figure(finding->base.items[0].row, figure) +
-                           wm_row_figure(finding->now.items[0].row, figure));
+                    !isnan(wm_row_figure(judgement->base.items[0].row, figure) +
+                           wm_row_figure(judgement->now.items[0].row, figure));
     }
     return replaced && state->basis != WM_BY_COUNTS && measured->part == NULL;
 }
 
-/* A count has no say against the estimate's direction. */
-static bool has_say(const ruling *state, const reading *measured, wm_verdict verdict) {
-    if (state->only_explains || state->basis == WM_BY_ESTIMATE || is_replaced(state, measured)) {
-        return false;
+/* What of the sectors goes on past L1, and past L2. */
+static double traffic_to(wm_bound level, const wm_counts *counts) {
+    return level == WM_BOUND_DRAM
+               ? wm_count(counts, WM_COUNT_DRAM_BYTES)
+               : wm_counts_global_sectors(counts) - wm_count(counts, WM_COUNT_L1_HIT_SECTORS);
+}
+
+/* Sectors that a cache serves ask nothing of the memory behind it. */
+static uint32_t resources_fed(const ruling *state, const reading *measured, double threshold) {
+    static const wm_bound levels[] = {WM_BOUND_L2, WM_BOUND_DRAM};
+    uint32_t fed = measured->figure->feeds;
+    for (size_t i = 0; i < WM_COUNT(levels) && measured->figure->source != WM_FROM_RESOURCES; i++) {
+        const double ratio =
+            traffic_to(levels[i], state->counts[1]) / traffic_to(levels[i], state->counts[0]);
+        fed &= fabs(ratio - 1) <= threshold ? ~(1U << levels[i]) : UINT32_MAX;
     }
-    return state->basis == WM_BY_COUNTS ||
+    return fed;
+}
+
+/* A count has a say only where it bears on the time, and never against the estimate's direction. */
+static bool has_say(const ruling *state, const reading *measured, wm_verdict verdict,
+                    double threshold) {
+    if (state->basis != WM_BY_BOTH) {
+        return state->basis == WM_BY_COUNTS;
+    }
+    return !state->only_explains && !is_replaced(state, measured) &&
+           (resources_fed(state, measured, threshold) & state->bounds) != 0 &&
            !(verdict == WM_REGRESSED ? state->trend < 1 : state->trend > 1);
 }
 
 static void weigh(ruling *state, reading measured) {
-    wm_finding *finding = state->finding;
+    wm_judgement *judgement = state->judgement;
     const wm_figure *figure = measured.figure;
     const bool gated = figure->gating == WM_GATED;
     if (measured.base == measured.now || figure->gating == WM_SHOWN) {
         return;
     }
     double threshold =
-        wm_threshold_for(state->thresholds, finding->subject.row,
+        wm_threshold_for(state->thresholds, judgement->subject.row,
                          figure->replaces != NULL ? figure->replaces : figure->name, gated);
-    threshold = isnan(threshold) && gated ? DEFAULT_THRESHOLD : threshold;
+    if (isnan(threshold) && gated) {
+        threshold = state->basis == WM_BY_COUNTS ? THRESHOLD_BY_COUNTS : DEFAULT_THRESHOLD;
+    }
     if (isnan(measured.base) || isnan(measured.now)) {
         /* Neither side need have a figure: without ptxas there are no resources. */
-        if (isfinite(threshold) && isnan(measured.base) != isnan(measured.now)) {
+        if (isfinite(threshold) && isnan(measured.base) != isnan(measured.now) &&
+            figure->replaces == NULL) {
             WM_EXPLAIN(state->unchecked, "%s is absent from %s", figure->name,
                        isnan(measured.base) ? "the base" : "the new row");
         }
         return;
     }
     wm_verdict verdict = verdict_on(worsening(&measured) - 1, threshold);
-    verdict = has_say(state, &measured, verdict) ? verdict : WM_UNCHANGED;
+    verdict = has_say(state, &measured, verdict, threshold) ? verdict : WM_UNCHANGED;
     if (verdict != WM_UNCHANGED || measured.part == NULL) {
         const bool telling = figure->source == WM_FROM_MACHINE && figure->gating == WM_EXPLAINS &&
                              worsening(&measured) > 1;
         describe(&measured, verdict == WM_UNCHANGED && !telling ? state->others : state->decisive);
     }
-    const bool larger = fabs(log(measured.now / measured.base)) > fabs(log(finding->ratio.value));
-    if (verdict < finding->verdict || (verdict == finding->verdict && verdict != WM_UNCHANGED &&
-                                       larger && !is_by_estimate(finding))) {
-        decide(finding, verdict, figure->name, measured.base, measured.now, threshold);
+    const bool larger = fabs(log(measured.now / measured.base)) > fabs(log(judgement->ratio.value));
+    if (verdict < judgement->verdict || (verdict == judgement->verdict && verdict != WM_UNCHANGED &&
+                                         larger && !is_by_estimate(judgement))) {
+        decide(judgement, verdict, figure->name, measured.base, measured.now, threshold);
     }
 }
 
@@ -122,26 +149,39 @@ static void weigh_machine_counts(ruling *state, const wm_row *base, const wm_row
         const bool telling = (measured.base == 0) != (measured.now == 0) ||
                              (figure->rise != NULL && measured.now > measured.base);
         if (figure->source == WM_FROM_MACHINE && (telling || figure->gating == WM_GATED)) {
-            state->finding->remarkable |= telling && worsening(&measured) > 1;
+            state->judgement->remarkable |= telling && worsening(&measured) > 1;
             weigh(state, measured);
         }
     }
 }
 
+static uint32_t bound_bit(const wm_forecast *forecast) {
+    return forecast == NULL ? 0 : 1U << forecast->bound;
+}
+
+/* The change, as a share of the base's time without its launches' overhead. That would hide a
+ * change in a short kernel; yet more launches are a change too. */
+static double net_change(const wm_prediction *base, const wm_prediction *now) {
+    const double own = base->seconds - base->limits[WM_BOUND_LAUNCH];
+    return (now->seconds - base->seconds) / (own > 0 ? own : base->seconds);
+}
+
 static void weigh_estimate(ruling *state, const char *part, const wm_forecast *base,
                            const wm_forecast *now) {
-    wm_finding *finding = state->finding;
+    wm_judgement *judgement = state->judgement;
     state->trend = NAN;
+    state->bounds = base == NULL && now == NULL ? UINT32_MAX : bound_bit(base) | bound_bit(now);
     if (state->basis == WM_BY_COUNTS || !wm_forecasts_are_alike(base, now)) {
         return;
     }
     const double before = base->predicted.seconds;
     const double after = now->predicted.seconds;
     double threshold =
-        wm_threshold_for(state->thresholds, finding->subject.row, WM_METRIC_ESTIMATE, true);
-    threshold = isnan(threshold) ? DEFAULT_ESTIMATE_THRESHOLD : threshold;
+        wm_threshold_for(state->thresholds, judgement->subject.row, WM_METRIC_ESTIMATE, true);
+    threshold = isnan(threshold) ? DEFAULT_THRESHOLD : threshold;
     state->trend = after / before;
-    const wm_verdict verdict = verdict_on(state->trend - 1, threshold);
+    const double change = net_change(&base->predicted, &now->predicted);
+    const wm_verdict verdict = verdict_on(change, threshold);
     if (verdict != WM_UNCHANGED || (part == NULL && after != before)) {
         const double longer = fmax(before, after);
         const double scale = longer < 1e-3 ? 1e6 : longer < 1 ? 1e3 : 1;
@@ -155,9 +195,14 @@ static void weigh_estimate(ruling *state, const char *part, const wm_forecast *b
         if (base->bound != now->bound) {
             wm_error_append(text, " in place of %s", wm_bound_names[base->bound]);
         }
+        if (verdict != verdict_on(state->trend - 1, threshold)) {
+            wm_error_append(text, " (%+.0f%% without the overhead of launches)", 100 * change);
+        }
     }
-    if (part == NULL || (verdict < finding->verdict && !state->only_explains)) {
-        decide(finding, verdict, WM_METRIC_ESTIMATE, before, after, threshold);
+    /* One kernel's gain is not yet its program's. */
+    if (part == NULL ||
+        (verdict < judgement->verdict && (verdict == WM_REGRESSED || !state->only_explains))) {
+        decide(judgement, verdict, WM_METRIC_ESTIMATE, before, after, threshold);
     }
 }
 
@@ -165,6 +210,8 @@ static void weigh_counts(ruling *state, const char *part, const wm_counts *base,
                          const wm_counts *now) {
     /* Of equal changes the first decides, and a sum says more than its terms. */
     static const wm_figure_source order[] = {WM_FROM_SUM, WM_FROM_COUNTER};
+    state->counts[0] = base;
+    state->counts[1] = now;
     for (size_t i = 0; i < WM_COUNT(order); i++) {
         WM_EACH_FIGURE (figure) {
             if (figure->source == order[i]) {
@@ -176,22 +223,23 @@ static void weigh_counts(ruling *state, const char *part, const wm_counts *base,
 }
 
 /* NaN for a figure that is no resource. */
-static reading resource(const wm_finding *finding, const wm_figure *figure) {
+static reading resource(const wm_judgement *judgement, const wm_figure *figure) {
     return (reading){NULL, figure,
-                     wm_figure_value(figure, NULL, &finding->base.items[0].row->resources),
-                     wm_figure_value(figure, NULL, &finding->now.items[0].row->resources)};
+                     wm_figure_value(figure, NULL, &judgement->base.items[0].row->resources),
+                     wm_figure_value(figure, NULL, &judgement->now.items[0].row->resources)};
 }
 
-void wm_explain_resources(const wm_finding *finding, wm_error *why) {
+void wm_explain_resources(const wm_judgement *judgement, wm_error *why) {
     WM_EACH_FIGURE (figure) {
-        const reading used = resource(finding, figure);
+        const reading used = resource(judgement, figure);
         if (fabs(used.now - used.base) > 0 && figure->gating != WM_SHOWN) {
             describe(&used, why);
         }
     }
 }
 
-/* A phase, "step/phase", is already in its step's counts; a program's kernels are in its row's. */
+/* A phase, "step/phase", is already in its step's figures. A program's kernels are in its row's
+ * counts, but each has an estimate of its own, so that a large one cannot hide a small one. */
 static void weigh_parts(ruling *state, const wm_row *base, const wm_row *now) {
     state->only_explains = state->basis != WM_BY_COUNTS && now->checked_against != NULL &&
                            strcmp(now->checked_against, "program") == 0;
@@ -214,8 +262,7 @@ static void weigh_parts(ruling *state, const wm_row *base, const wm_row *now) {
 }
 
 /* NULL if the estimates can be used. */
-static const char *why_counts(const wm_thresholds *thresholds, const wm_row *base,
-                              const wm_row *now) {
+static const char *why_counts(const wm_row *base, const wm_row *now) {
     if (base->forecast == NULL || now->forecast == NULL) {
         return base->forecast != NULL  ? "the new row has no estimate"
                : now->forecast != NULL ? "the base has no estimate"
@@ -226,27 +273,25 @@ static const char *why_counts(const wm_thresholds *thresholds, const wm_row *bas
                    ? "the estimates are of different models"
                    : "the estimates are for different parameters";
     }
-    return wm_thresholds_ask_for_counts(thresholds, now)
-               ? "the thresholds file sets a count, and not the estimate"
-               : NULL;
+    return NULL;
 }
 
-void wm_judge_emulated(const wm_compare_options *options, wm_finding *finding, wm_error *why,
+void wm_judge_emulated(const wm_compare_options *options, wm_judgement *judgement, wm_error *why,
                        wm_error *asides, wm_error *unchecked) {
-    const wm_row *base = finding->base.items[0].row;
-    const wm_row *now = finding->now.items[0].row;
-    const char *instead =
-        options->basis == WM_BY_COUNTS ? NULL : why_counts(&options->thresholds, base, now);
+    const wm_row *base = judgement->base.items[0].row;
+    const wm_row *now = judgement->now.items[0].row;
+    const char *instead = options->basis == WM_BY_COUNTS ? NULL : why_counts(base, now);
     const wm_figure *instructions = wm_counter_figure(WM_COUNT_WARP_INSTRUCTIONS);
     wm_error absent = {""};
     ruling state = {&options->thresholds,
-                    finding,
+                    judgement,
                     why,
                     &absent,
                     asides,
-                    instead != NULL ? WM_BY_COUNTS : options->basis};
-    finding->basis = wm_basis_names[state.basis];
-    decide(finding, WM_UNCHANGED, instructions->name, wm_row_figure(base, instructions),
+                    instead != NULL ? WM_BY_BOTH : options->basis,
+                    .counts = {base->counts, now->counts}};
+    judgement->basis = wm_basis_names[instead != NULL ? WM_BY_COUNTS : state.basis];
+    decide(judgement, WM_UNCHANGED, instructions->name, wm_row_figure(base, instructions),
            wm_row_figure(now, instructions), NAN);
     weigh_estimate(&state, NULL, base->forecast, now->forecast);
     if (state.basis != WM_BY_COUNTS) {
@@ -254,15 +299,15 @@ void wm_judge_emulated(const wm_compare_options *options, wm_finding *finding, w
     }
     weigh_counts(&state, NULL, base->counts, now->counts);
     WM_EACH_FIGURE (figure) {
-        weigh(&state, resource(finding, figure));
+        weigh(&state, resource(judgement, figure));
     }
     weigh_parts(&state, base, now);
     if (absent.text[0] != '\0') {
-        finding->verdict = finding->verdict == WM_REGRESSED ? WM_REGRESSED : WM_INCONCLUSIVE;
+        judgement->verdict = judgement->verdict == WM_REGRESSED ? WM_REGRESSED : WM_INCONCLUSIVE;
         WM_EXPLAIN(unchecked, "%s", absent.text);
     }
-    if (isnan(finding->base_value) && isnan(finding->new_value)) {
-        WM_EXPLAIN(unchecked, "%s is absent from both sides", finding->metric);
+    if (isnan(judgement->base_value) && isnan(judgement->new_value)) {
+        WM_EXPLAIN(unchecked, "%s is absent from both sides", judgement->metric);
     }
     if (instead != NULL) {
         WM_EXPLAIN(why, "judged by counts: %s", instead);

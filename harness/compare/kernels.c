@@ -1,5 +1,7 @@
 /* Which of a program's kernels differ between the two sides. */
+#include "base/map.h"
 #include "compare/judge.h"
+#include "result/keys.h"
 
 #include <inttypes.h>
 
@@ -24,6 +26,37 @@ static bool explain_kernel(const char *name, const wm_launches *base, const wm_l
         WM_EXPLAIN(why, "the shapes of %s's launches changed", name);
     }
     return recoded || reshaped;
+}
+
+static bool sends_other_input(const wm_row *a, const wm_row *b) {
+    return a->checked != NULL && a->input_hash != NULL && b->input_hash != NULL &&
+           strcmp(a->input_hash, b->input_hash) != 0;
+}
+
+wm_status wm_programs_send_other_inputs(wm_arena *arena, const wm_results *base,
+                                        const wm_results *now, bool *other, wm_error *error) {
+    wm_map places = {0};
+    for (size_t i = 0; i < base->row_count; i++) {
+        uint64_t *place = wm_map_insert_number(&places, arena, wm_row_key(base, &base->rows[i]));
+        WM_NEED(place, error);
+        *place = i;
+    }
+    *other = false;
+    for (const wm_row *row = now->rows; row < now->rows + now->row_count; row++) {
+        const uint64_t *place = wm_map_find_number(&places, wm_row_key(now, row));
+        *other |= place != NULL && sends_other_input(row, &base->rows[*place]);
+    }
+    return WM_OK;
+}
+
+bool wm_only_inputs_differ(const wm_judgement *judgement) {
+    const wm_observations *base = &judgement->base;
+    wm_error changes = {""};
+    if (base->count < 2 || !sends_other_input(base->items[0].row, base->items[1].row)) {
+        return false;
+    }
+    wm_explain_kernels(base->items[0].row, judgement->now.items[0].row, &changes);
+    return changes.text[0] == '\0';
 }
 
 void wm_explain_kernels(const wm_row *base, const wm_row *now, wm_error *why) {

@@ -188,13 +188,13 @@ static wm_status compare_pair(const char *folder, const wm_digest *base, const w
 }
 
 wm_status wm_judge_outputs(const wm_compare_options *options, const wm_row *base, const wm_row *now,
-                           wm_finding *finding, wm_error *why, wm_error *unchecked,
+                           wm_judgement *judgement, wm_error *why, wm_error *unchecked,
                            wm_error *error) {
     if (!wm_row_lacks_reference(now)) {
         return WM_OK;
     }
     if (base->output_count == 0 || now->output_count == 0 || !have_same_inputs(base, now)) {
-        finding->outputs = WM_OUTPUTS_NOT_COMPARED;
+        judgement->outputs = WM_OUTPUTS_NOT_COMPARED;
         WM_EXPLAIN(unchecked, "its outputs were not compared: %s",
                    base->output_count == 0 || now->output_count == 0
                        ? "a side has none"
@@ -209,9 +209,9 @@ wm_status wm_judge_outputs(const wm_compare_options *options, const wm_row *base
         if (earlier != NULL) {
             WM_TRY(compare_pair(options->outputs_folder, earlier, output, &check, &change, error));
         }
-        finding->outputs = check < finding->outputs ? check : finding->outputs;
+        judgement->outputs = check < judgement->outputs ? check : judgement->outputs;
         if (change.text[0] != '\0') {
-            finding->verdict = WM_BROKEN;
+            judgement->verdict = WM_BROKEN;
             WM_EXPLAIN(why,
                        "the output \"%s\" changed on the same input (%s), and there is no "
                        "reference to say which is right",
@@ -232,7 +232,7 @@ wm_status wm_judge_outputs(const wm_compare_options *options, const wm_row *base
     for (const wm_digest *output = base->outputs; output < base->outputs + base->output_count;
          output++) {
         if (partner_of(output, base, now) == NULL) {
-            finding->outputs = WM_OUTPUTS_NOT_COMPARED;
+            judgement->outputs = WM_OUTPUTS_NOT_COMPARED;
             WM_EXPLAIN(unchecked, "the output \"%s\" was not compared: only the base has it",
                        output->output.name);
         }

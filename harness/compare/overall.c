@@ -6,18 +6,18 @@
 void wm_comparison_average(wm_comparison *comparison) {
     double logs[WM_MEAN_COUNT] = {0};
     for (size_t i = 0; i < comparison->count; i++) {
-        const wm_finding *finding = &comparison->findings[i];
-        if (finding->metric == NULL || finding->of_best) {
+        const wm_judgement *judgement = &comparison->judgements[i];
+        if (judgement->metric == NULL || judgement->of_best) {
             continue;
         }
-        const wm_row *base = finding->base.items[0].row;
-        const wm_row *now = finding->now.items[0].row;
+        const wm_row *base = judgement->base.items[0].row;
+        const wm_row *now = judgement->now.items[0].row;
         const double ratios[WM_MEAN_COUNT] = {
-            finding->ratio.value, wm_estimated_speedup(base, now),
+            judgement->ratio.value, wm_estimated_speedup(base, now),
             wm_count(now->counts, WM_COUNT_WARP_INSTRUCTIONS) /
                 wm_count(base->counts, WM_COUNT_WARP_INSTRUCTIONS)};
-        const wm_mean_kind kind = finding->basis == NULL ? WM_MEAN_TIME
-                                  : finding->basis != wm_basis_names[WM_BY_COUNTS]
+        const wm_mean_kind kind = judgement->basis == NULL ? WM_MEAN_TIME
+                                  : judgement->basis != wm_basis_names[WM_BY_COUNTS]
                                       ? WM_MEAN_ESTIMATE
                                       : WM_MEAN_INSTRUCTIONS;
         if (isfinite(log(ratios[kind]))) {
@@ -30,9 +30,9 @@ void wm_comparison_average(wm_comparison *comparison) {
     }
 }
 
-static wm_status blame_finding(wm_arena *arena, wm_results wholes[2], wm_finding *finding,
+static wm_status blame_finding(wm_arena *arena, wm_results wholes[2], wm_judgement *judgement,
                                wm_error *error) {
-    const wm_observation *const sides[] = {finding->base.items, finding->now.items};
+    const wm_observation *const sides[] = {judgement->base.items, judgement->now.items};
     const wm_row *rows[2];
     wm_blame *blame = NULL;
     for (size_t i = 0; i < 2; i++) {
@@ -40,17 +40,18 @@ static wm_status blame_finding(wm_arena *arena, wm_results wholes[2], wm_finding
             wm_results_fetch_lines(sides[i]->results, sides[i]->row, &wholes[i], &rows[i], error));
     }
     WM_NEW(arena, blame, 1, error);
-    finding->blame = blame;
-    return wm_blame_lines(arena, rows[0], rows[1], wm_expense_named(finding->metric), blame, error);
+    judgement->blame = blame;
+    return wm_blame_lines(arena, rows[0], rows[1], wm_expense_named(judgement->metric), blame,
+                          error);
 }
 
 wm_status wm_comparison_blame(wm_arena *arena, wm_comparison *comparison, wm_error *error) {
     wm_results wholes[2] = {{.path = NULL}, {.path = NULL}};
     wm_status status = WM_OK;
     for (size_t i = 0; i < comparison->count && status == WM_OK; i++) {
-        wm_finding *finding = &comparison->findings[i];
-        if (finding->verdict == WM_REGRESSED && finding->basis != NULL) {
-            status = blame_finding(arena, wholes, finding, error);
+        wm_judgement *judgement = &comparison->judgements[i];
+        if (judgement->verdict == WM_REGRESSED && judgement->basis != NULL) {
+            status = blame_finding(arena, wholes, judgement, error);
         }
     }
     wm_results_free(&wholes[0]);

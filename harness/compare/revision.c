@@ -2,6 +2,7 @@
 
 #include "base/git.h"
 #include "base/limits.h"
+#include "base/workspace.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -75,7 +76,11 @@ wm_status wm_revision_export(wm_arena *arena, const char *config, const char *na
     at.folder = root.data;
     WM_TRY_AT(WM_GIT(&at, &commit, "rev-parse", "--verify", "--end-of-options", wanted), error,
               "--base: no revision \"%s\" (a shallow clone may lack it)", name);
-    WM_TRY(export_tree(&at, commit.data, tree));
+    const wm_status status = export_tree(&at, commit.data, tree);
+    if (status != WM_OK) {
+        WM_TRY(wm_workspace_check_room(work, error));
+        return status;
+    }
     *revision =
         (wm_revision){root.data, work,
                       wm_arena_format(arena, "%s/%s%s", tree, prefix.data, wm_path_name(config))};

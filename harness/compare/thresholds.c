@@ -71,15 +71,6 @@ bool wm_threshold_rule_matches(const wm_threshold_rule *rule, const wm_row *row)
     return fnmatch(rule->pattern, row->workload, 0) == 0 || fnmatch(rule->pattern, full, 0) == 0;
 }
 
-bool wm_thresholds_ask_for_counts(const wm_thresholds *thresholds, const wm_row *row) {
-    bool counts = false;
-    for (size_t i = 0; i < thresholds->rule_count; i++) {
-        const wm_threshold_rule *rule = &thresholds->rules[i];
-        counts |= strcmp(rule->metric, "time") != 0 && wm_threshold_rule_matches(rule, row);
-    }
-    return counts && isnan(wm_threshold_for(thresholds, row, WM_METRIC_ESTIMATE, false));
-}
-
 double wm_threshold_for(const wm_thresholds *thresholds, const wm_row *row, const char *metric,
                         bool gated) {
     for (size_t i = thresholds->rule_count; i-- > 0;) {

@@ -26,9 +26,6 @@ wm_status wm_thresholds_load(wm_arena *arena, const char *path, wm_thresholds *t
 
 bool wm_threshold_rule_matches(const wm_threshold_rule *rule, const wm_row *row);
 
-/* Whether rules set a count of this row, and none its estimate. */
-bool wm_thresholds_ask_for_counts(const wm_thresholds *thresholds, const wm_row *row);
-
 /* The last rule that matches; else the overall threshold if the metric is `gated`; else NaN. */
 double wm_threshold_for(const wm_thresholds *thresholds, const wm_row *row, const char *metric,
                         bool gated);

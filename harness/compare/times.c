@@ -48,11 +48,11 @@ static int start_order(const wm_observation *a, const wm_observation *b) {
 }
 
 /* Whether each run of the base and its partner began before either of the next two. */
-static bool alternated(const wm_finding *finding) {
-    const wm_observation *base = finding->base.items;
-    const wm_observation *now = finding->now.items;
-    bool in_turn = finding->base.count == finding->now.count;
-    for (size_t i = 1; in_turn && i < finding->base.count; i++) {
+static bool alternated(const wm_judgement *judgement) {
+    const wm_observation *base = judgement->base.items;
+    const wm_observation *now = judgement->now.items;
+    bool in_turn = judgement->base.count == judgement->now.count;
+    for (size_t i = 1; in_turn && i < judgement->base.count; i++) {
         const bool same_runs =
             base[i - 1].results == base[i].results && now[i - 1].results == now[i].results;
         in_turn = same_runs || (start_order(&base[i - 1], &now[i]) <= 0 &&
@@ -82,21 +82,21 @@ static bool was_throttled(const wm_observations *side) {
     return throttled;
 }
 
-static void explain_machine(const wm_finding *finding, wm_error *why) {
-    const char *base_driver = finding->base.items[0].device->driver;
-    const char *new_driver = finding->now.items[0].device->driver;
-    const double base_clock = mean_clock(&finding->base);
-    const double new_clock = mean_clock(&finding->now);
-    wm_explain_resources(finding, why);
+static void explain_machine(const wm_judgement *judgement, wm_error *why) {
+    const char *base_driver = judgement->base.items[0].device->driver;
+    const char *new_driver = judgement->now.items[0].device->driver;
+    const double base_clock = mean_clock(&judgement->base);
+    const double new_clock = mean_clock(&judgement->now);
+    wm_explain_resources(judgement, why);
     if (fabs(new_clock / base_clock - 1) > 0.01) {
         WM_EXPLAIN(why, "SM clock %.0f -> %.0f MHz", base_clock / 1e6, new_clock / 1e6);
     }
     if (base_driver != NULL && new_driver != NULL && strcmp(base_driver, new_driver) != 0) {
         WM_EXPLAIN(why, "driver %s -> %s", base_driver, new_driver);
     }
-    if (was_throttled(&finding->base) != was_throttled(&finding->now)) {
+    if (was_throttled(&judgement->base) != was_throttled(&judgement->now)) {
         WM_EXPLAIN(why, "only the %s run was throttled",
-                   was_throttled(&finding->now) ? "new" : "base");
+                   was_throttled(&judgement->now) ? "new" : "base");
     }
 }
 
@@ -110,38 +110,38 @@ static wm_verdict verdict_for(wm_estimate ratio, double threshold) {
 }
 
 wm_status wm_judge_times(wm_arena *arena, wm_comparison *comparison, double tail,
-                         wm_finding *finding, wm_error *why, wm_error *error) {
-    const bool one_run = is_one_run(&finding->base) && is_one_run(&finding->now);
+                         wm_judgement *judgement, wm_error *why, wm_error *error) {
+    const bool one_run = is_one_run(&judgement->base) && is_one_run(&judgement->now);
     const double given =
-        wm_threshold_for(&comparison->options.thresholds, finding->subject.row, "time", true);
+        wm_threshold_for(&comparison->options.thresholds, judgement->subject.row, "time", true);
     sample base;
     sample now;
-    WM_TRY(units_of(arena, &finding->base, one_run, &base, error));
-    WM_TRY(units_of(arena, &finding->now, one_run, &now, error));
+    WM_TRY(units_of(arena, &judgement->base, one_run, &base, error));
+    WM_TRY(units_of(arena, &judgement->now, one_run, &now, error));
     const bool same = base.count == now.count &&
                       memcmp(base.values, now.values, base.count * sizeof *base.values) == 0;
-    const bool paired = !one_run && alternated(finding);
+    const bool paired = !one_run && alternated(judgement);
     comparison->weak |= one_run;
-    finding->metric = "time";
-    finding->threshold = !isnan(given) ? given : one_run ? ONE_RUN_THRESHOLD : DEFAULT_THRESHOLD;
-    finding->ratio = same ? (wm_estimate){1, 1, 1}
-                     : paired
-                         ? wm_ratio_paired(now.values, base.values, now.count, tail)
-                         : wm_ratio_unpaired(now.values, now.count, base.values, base.count, tail);
-    finding->base_value = wm_median_estimate(base.values, base.count).value;
-    finding->new_value = wm_median_estimate(now.values, now.count).value;
-    finding->verdict = verdict_for(finding->ratio, finding->threshold);
-    if (finding->verdict == WM_INCONCLUSIVE) {
+    judgement->metric = "time";
+    judgement->threshold = !isnan(given) ? given : one_run ? ONE_RUN_THRESHOLD : DEFAULT_THRESHOLD;
+    judgement->ratio =
+        same     ? (wm_estimate){1, 1, 1}
+        : paired ? wm_ratio_paired(now.values, base.values, now.count, tail)
+                 : wm_ratio_unpaired(now.values, now.count, base.values, base.count, tail);
+    judgement->base_value = wm_median_estimate(base.values, base.count).value;
+    judgement->new_value = wm_median_estimate(now.values, now.count).value;
+    judgement->verdict = verdict_for(judgement->ratio, judgement->threshold);
+    if (judgement->verdict == WM_INCONCLUSIVE) {
         WM_EXPLAIN(why, "the interval reaches past the threshold; more runs would narrow it");
     }
-    if (finding->verdict == WM_REGRESSED && one_run && isnan(given) &&
-        wm_device_is_host(finding->subject.device)) {
-        finding->verdict = WM_INCONCLUSIVE;
+    if (judgement->verdict == WM_REGRESSED && one_run && isnan(given) &&
+        wm_device_is_host(judgement->subject.device)) {
+        judgement->verdict = WM_INCONCLUSIVE;
         WM_EXPLAIN(why, "slower, but one run a side on a CPU is too weak to tell; give several "
                         "runs, or --threshold");
     }
-    if (finding->verdict != WM_UNCHANGED) {
-        explain_machine(finding, why);
+    if (judgement->verdict != WM_UNCHANGED) {
+        explain_machine(judgement, why);
     }
     return WM_OK;
 }

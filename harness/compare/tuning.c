@@ -18,10 +18,10 @@ static void keep_better(wm_observations *best, const wm_observations *other) {
 
 wm_status wm_add_best_points(wm_arena *arena, wm_comparison *comparison, wm_error *error) {
     wm_map places = {0};
-    wm_finding *bests = NULL;
+    wm_judgement *bests = NULL;
     size_t count = 0;
     for (size_t i = 0; i < comparison->count; i++) {
-        const wm_finding *point = &comparison->findings[i];
+        const wm_judgement *point = &comparison->judgements[i];
         if (point->subject.row->tuned == NULL) {
             continue;
         }
@@ -33,7 +33,7 @@ wm_status wm_add_best_points(wm_arena *arena, wm_comparison *comparison, wm_erro
             wm_map_insert_number(&places, arena, wm_row_key(point->subject.results, named));
         WM_NEED(place, error);
         if (*place == 0) {
-            wm_finding best = *point;
+            wm_judgement best = *point;
             best.subject.row = named;
             best.base = best.now = (wm_observations){0};
             best.failed_base = NULL;
@@ -46,7 +46,7 @@ wm_status wm_add_best_points(wm_arena *arena, wm_comparison *comparison, wm_erro
     }
     for (size_t i = 0; i < count; i++) {
         if (bests[i].base.count > 0 && bests[i].now.count > 0) {
-            WM_PUSH(arena, comparison->findings, comparison->count, error, bests[i]);
+            WM_PUSH(arena, comparison->judgements, comparison->count, error, bests[i]);
         }
     }
     return WM_OK;

@@ -80,15 +80,29 @@ static wm_status pack(const job *state, const char *work, wm_bytes *fatbin) {
     return wm_file_read(arena, path, WM_LIMIT_DATA_BYTES, fatbin, state->error);
 }
 
+/* ptxas 12.0 crashes on some inlined places, and only the PTX's own line numbers are needed of it.
+ */
+static char *without_inlining(wm_arena *arena, const char *ptx) {
+    char *text = wm_arena_format(arena, "%s", ptx);
+    for (char *at = text; at != NULL && (at = strstr(at, ", function_name $L__")) != NULL;) {
+        memset(at, ' ', strcspn(at, "\n"));
+    }
+    return text;
+}
+
 static wm_status run_ptxas(job *state, const char *work, wm_assembly *assembly) {
+    const char *ptx = without_inlining(state->arena, state->ptx);
     const char *path = wm_path_join(state->arena, work, "kernel.ptx");
     wm_process_result result;
     wm_bytes fatbin;
     WM_NEED(path, state->error);
-    WM_TRY(wm_file_replace(path, state->ptx, strlen(state->ptx), state->error));
+    WM_NEED(ptx, state->error);
+    WM_TRY(wm_file_replace(path, ptx, strlen(ptx), state->error));
     WM_PUSH(state->arena, state->arguments, state->argument_count, state->error, NULL);
     WM_TRY(wm_process_run(state->arena, work, state->arguments, &result, state->error));
     if (result.exit_code != 0) {
+        wm_error_set(state->error, "ptxas failed: %s", result.errors.data);
+        WM_TRY(wm_workspace_check_room(work, state->error));
         /* The emulator does without ptxas, and the driver may be newer than it. */
         const bool newer = strstr(result.errors.data, "Unsupported .version") != NULL;
         *assembly = newer ? (wm_assembly){.binary = state->ptx}

@@ -91,11 +91,14 @@ static wm_status run_in(wm_arena *arena, const char *work, const char *program, 
     WM_TRY(wm_file_replace(path, cubin.data, cubin.size, error));
     WM_TRY(wm_process_run(arena, work, arguments, &result, error));
     *text = result.output.data;
-    return result.exit_code == 0
-               ? WM_OK
-               : WM_FAIL(error, WM_SKIPPED, "nvdisasm failed with status %d%s%.*s",
-                         result.exit_code, result.errors.size > 0 ? ": " : "",
-                         (int)strcspn(result.errors.data, "\n"), result.errors.data);
+    if (result.exit_code == 0) {
+        return WM_OK;
+    }
+    wm_error_set(error, "nvdisasm failed with status %d%s%.*s", result.exit_code,
+                 result.errors.size > 0 ? ": " : "", (int)strcspn(result.errors.data, "\n"),
+                 result.errors.data);
+    WM_TRY(wm_workspace_check_room(work, error));
+    return WM_SKIPPED;
 }
 
 wm_status wm_disassemble(wm_arena *arena, const char *program, wm_cubin cubin, char **text,

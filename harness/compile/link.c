@@ -165,8 +165,10 @@ static wm_status link_objects(linker *state, wm_bytes *program) {
                        state->job->sources[0]);
     }
     if (result.exit_code != 0) {
-        return WM_FAIL(state->error, WM_BAD_INPUT, "nvcc cannot link %s:\n%s",
-                       state->job->sources[0], result.errors.data);
+        wm_error_set(state->error, "nvcc cannot link %s:\n%s", state->job->sources[0],
+                     result.errors.data);
+        WM_TRY(wm_workspace_check_room(state->work, state->error));
+        return WM_BAD_INPUT;
     }
     return read_made(state, program);
 }

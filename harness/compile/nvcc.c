@@ -86,11 +86,10 @@ static wm_status run_nvcc(const build *state, const char *step, wm_arena *arena,
     WM_TRY(list_arguments(state, step, path, &arguments));
     WM_TRY(wm_process_run(state->arena, state->job->folder, arguments, &result, state->error));
     if (result.exit_code != 0) {
-        return WM_FAIL(state->error,
-                       result.exit_code > 128 && result.errors.size == 0 ? WM_ENVIRONMENT
-                                                                         : WM_BAD_INPUT,
-                       "nvcc cannot compile %s:\n%s%s", state->job->path, result.errors.data,
-                       result.output.data);
+        wm_error_set(state->error, "nvcc cannot compile %s:\n%s%s", state->job->path,
+                     result.errors.data, result.output.data);
+        WM_TRY(wm_workspace_check_room(state->work, state->error));
+        return result.exit_code > 128 && result.errors.size == 0 ? WM_ENVIRONMENT : WM_BAD_INPUT;
     }
     return wm_file_read(arena, path, WM_LIMIT_DATA_BYTES, made, state->error);
 }

@@ -54,7 +54,8 @@ void wm_device_end_case(wm_device *device) {
     wm_arena_free(&device->arena);
     device->modules = NULL;
     device->kernels = NULL;
-    device->module_count = device->kernel_count = 0;
+    device->findings = NULL;
+    device->module_count = device->kernel_count = device->finding_count = 0;
     wm_device_clear_trace(device);
 }
 
@@ -169,14 +170,9 @@ static wm_status check_launch(const wm_device *device, const wm_kernel *kernel,
     if (status != WM_OK) {
         return status == WM_BAD_INPUT ? WM_SKIPPED : status;
     }
-    const double threads = (double)wm_round_up(wm_dim3_volume(shape->block), WM_WARP_SIZE);
-    if (threads * ceil(kernel->resources.registers / 8) * 8 > WM_SM_REGISTERS) {
-        return WM_FAIL(error, WM_SKIPPED, "%.0f threads of %.0f registers do not fit in an SM's %d",
-                       threads, kernel->resources.registers, WM_SM_REGISTERS);
-    }
-    const double registers = kernel->resources.registers;
-    return wm_occupancy_check_cooperative(&device->info.card, shape,
-                                          isnan(registers) ? 1 : (uint32_t)registers,
+    const uint32_t registers = wm_resources_registers(&kernel->resources);
+    WM_TRY(wm_occupancy_check_registers(shape, registers, error));
+    return wm_occupancy_check_cooperative(&device->info.card, shape, registers,
                                           kernel->reach.static_shared_bytes, error);
 }
 
@@ -224,7 +220,28 @@ wm_status wm_device_fill(wm_device *device, wm_address to, uint8_t value, uint64
 }
 
 wm_status wm_device_undefine(wm_device *device, wm_address address, wm_error *error) {
-    return device->ops->undefine == NULL ? WM_OK : device->ops->undefine(device, address, error);
+    return device->ops->emulator == NULL
+               ? WM_OK
+               : wm_emu_undefine(device->ops->emulator(device), address, error);
+}
+
+void wm_device_protect(wm_device *device, wm_address address) {
+    if (device->ops->emulator != NULL) {
+        wm_emu_protect(device->ops->emulator(device), address);
+    }
+}
+
+void wm_device_check_output(wm_device *device, wm_address address) {
+    if (device->ops->emulator != NULL) {
+        wm_emu_check_output(device->ops->emulator(device), address);
+    }
+}
+
+uint64_t wm_device_count_unwritten(wm_device *device, wm_address address, uint64_t bytes,
+                                   uint32_t unit) {
+    return device->ops->emulator == NULL
+               ? 0
+               : wm_emu_count_unwritten(device->ops->emulator(device), address, bytes, unit);
 }
 
 wm_status wm_device_free_bytes(wm_device *device, uint64_t *bytes, wm_error *error) {

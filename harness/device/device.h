@@ -9,6 +9,7 @@
 #include "card/texture.h"
 #include "device/image.h"
 #include "device/info.h"
+#include "emu/emu.h"
 #include "model/demand.h"
 #include "ptx/reach.h"
 #include "result/figures.h"
@@ -38,8 +39,7 @@ typedef struct {
 } wm_kernel;
 
 enum {
-    WM_MOST_PHASES = 8,
-    WM_MOST_WARNINGS = 16
+    WM_MOST_PHASES = 8
 };
 
 typedef enum {
@@ -97,9 +97,6 @@ typedef struct {
     size_t site_count;
     const char *unestimated; /* why some launch that was to be estimated was not */
     wm_demand demand;        /* of the latest one that was */
-    const char *warnings[WM_MOST_WARNINGS];
-    size_t warning_count;
-    bool tolerated; /* one of them would otherwise have been a fault */
 } wm_trace;
 
 typedef enum {
@@ -121,7 +118,6 @@ typedef enum {
 typedef struct {
     wm_emulation emulation;
     uint64_t seed;                   /* of the emulator's schedule */
-    uint32_t tolerated;              /* emulator checks that only warn */
     void (*print)(const char *text); /* a kernel's printf on emu; may be NULL */
     bool zeroed;                     /* new memory holds zeros, though nothing has written it */
 } wm_case_settings;
@@ -138,7 +134,9 @@ struct wm_device {
     wm_trace trace;
     wm_dependence dependence; /* of the case, as far as it has been estimated */
     wm_error dependent;       /* how it depends on results */
-    bool lost;                /* after a sticky error: nothing more can run in this process */
+    wm_emu_finding *findings; /* on emu: each once, until the caller empties the list */
+    size_t finding_count;
+    bool lost; /* after a sticky error: nothing more can run in this process */
 
     wm_arena arena; /* of the case */
     wm_module **modules;
@@ -186,6 +184,12 @@ wm_status wm_device_fill(wm_device *device, wm_address to, uint8_t value, uint64
 
 /* Says that kernels should write an allocation before they read it, as they should a new one. */
 wm_status wm_device_undefine(wm_device *device, wm_address address, wm_error *error);
+
+/* As their namesakes of emu/emu.h. Only the emulator can tell; elsewhere they find nothing. */
+void wm_device_protect(wm_device *device, wm_address address);
+void wm_device_check_output(wm_device *device, wm_address address);
+uint64_t wm_device_count_unwritten(wm_device *device, wm_address address, uint64_t bytes,
+                                   uint32_t unit);
 
 wm_status wm_device_free_bytes(wm_device *device, uint64_t *bytes, wm_error *error);
 wm_status wm_device_allocate(wm_device *device, const char *name, uint64_t bytes,

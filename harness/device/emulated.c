@@ -33,20 +33,22 @@ wm_device_info wm_emu_device_info(const wm_card *card) {
     return info;
 }
 
-static void hear_warning(void *context, wm_emu_check check, const char *message) {
-    emu_device *self = context;
-    wm_trace *trace = &self->device.trace;
-    const char *name = wm_emu_check_names[check];
-    _Static_assert((int)WM_EMU_CHECK_COUNT <= WM_MOST_WARNINGS, "each check may warn once");
-    if (wm_warning_of(trace->warnings, trace->warning_count, name) != NULL) {
-        return;
+static wm_status add_finding(wm_device *device, wm_emu_finding finding, wm_error *error) {
+    for (size_t i = 0; i < device->finding_count; i++) {
+        const wm_emu_finding *known = &device->findings[i];
+        if (known->check == finding.check && known->kernel == finding.kernel &&
+            known->place == finding.place && known->rival == finding.rival) {
+            return WM_OK;
+        }
     }
-    trace->tolerated |= (self->device.settings.tolerated >> check) & 1;
-    const char *text = wm_arena_format(&self->device.arena, "%s: %s", name, message);
-    self->out_of_memory |= text == NULL;
-    if (text != NULL) {
-        trace->warnings[trace->warning_count++] = text;
-    }
+    WM_NEED(finding.message = wm_arena_format(&device->arena, "%s", finding.message), error);
+    WM_PUSH(&device->arena, device->findings, device->finding_count, error, finding);
+    return WM_OK;
+}
+
+static void hear_finding(void *context, const wm_emu_finding *finding) {
+    wm_error unused;
+    own(context)->out_of_memory |= add_finding(context, *finding, &unused) != WM_OK;
 }
 
 static void hear_print(void *context, const char *text) {
@@ -90,10 +92,9 @@ static void hear_block(void *context, uint64_t steps, uint64_t longest) {
 static wm_status begin_case(wm_device *device, wm_error *error) {
     const bool estimates = device->settings.emulation != WM_COUNT_ONLY;
     const wm_emu_options options = {.seed = device->settings.seed,
-                                    .tolerated = device->settings.tolerated,
                                     .zeroed = device->settings.zeroed,
                                     .context = device,
-                                    .warn = hear_warning,
+                                    .report = hear_finding,
                                     .print = hear_print,
                                     .site = hear_site,
                                     .sampling = wm_case_is_sampled(&device->settings),
@@ -122,14 +123,14 @@ static wm_status free_bytes(wm_device *device, uint64_t *bytes, wm_error *error)
     return WM_OK;
 }
 
-static wm_status undefine(wm_device *device, wm_address address, wm_error *error) {
-    return wm_emu_undefine(own(device)->emu, address, error);
+static wm_emu *emulator(wm_device *device) {
+    return own(device)->emu;
 }
 
 static wm_status allocate(wm_device *device, const char *name, uint64_t bytes, wm_address *address,
                           wm_error *error) {
     WM_TRY(wm_emu_allocate(own(device)->emu, name, bytes, address, error));
-    return undefine(device, *address, error);
+    return wm_emu_undefine(own(device)->emu, *address, error);
 }
 
 static wm_status borrow(wm_device *device, const char *name, void *memory, uint64_t bytes,
@@ -163,7 +164,7 @@ static void charge_move(emu_device *self, wm_move move, uint64_t bytes) {
 static wm_status change(emu_device *self, wm_move move, wm_address to, wm_address from,
                         uint64_t *bytes, void **memory, wm_error *error) {
     WM_TRY(wm_emu_view(self->emu, to, *bytes, memory, error));
-    wm_emu_define(self->emu, to, *bytes);
+    WM_TRY(wm_emu_define(self->emu, to, from, *bytes, error));
     wm_estimator_hear_write(self->estimator, to, from, *bytes);
     charge_move(self, move, *bytes);
     *bytes = self->device.settings.emulation == WM_SAMPLE_BLANK ? 0 : *bytes;
@@ -303,7 +304,7 @@ wm_status wm_emu_device_open(const wm_device_info *info, wm_device **device, wm_
         .read = read_memory,
         .copy = copy_memory,
         .fill = fill_memory,
-        .undefine = undefine,
+        .emulator = emulator,
         .load = load,
         .find_kernel = find_kernel,
         .find_variable = find_variable,

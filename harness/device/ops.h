@@ -23,7 +23,6 @@ typedef struct wm_device_ops {
                       wm_error *error);
     wm_status (*fill)(wm_device *device, wm_address to, uint8_t value, uint64_t bytes,
                       wm_error *error);
-    wm_status (*undefine)(wm_device *device, wm_address address, wm_error *error);
     wm_status (*load)(wm_device *device, wm_module *module, wm_error *error);
     wm_status (*find_kernel)(wm_device *device, wm_kernel *kernel, wm_error *error);
     wm_status (*find_variable)(wm_device *device, const wm_module *module, const char *name,
@@ -45,6 +44,7 @@ typedef struct wm_device_ops {
                            double *bandwidth, wm_error *error);
     void (*telemetry)(wm_device *device, wm_telemetry *telemetry);
     void *(*native_stream)(wm_device *device);
+    wm_emu *(*emulator)(wm_device *device);
 } wm_device_ops;
 
 wm_status wm_cuda_device_open(const wm_device_info *info, wm_device **device, wm_error *error);

@@ -1,4 +1,5 @@
-/* The emulator: runs PTX warp by warp, counts what it does, and stops at the first broken rule. */
+/* The emulator: runs PTX warp by warp, and counts and checks what it does. It runs on after a
+ * finding, and stops at a fault that leaves nothing sensible to do. */
 #ifndef WM_EMU_EMU_H
 #define WM_EMU_EMU_H
 
@@ -7,6 +8,7 @@
 #include "card/texture.h"
 #include "card/traffic.h"
 #include "ptx/module.h"
+#include "result/checks.h"
 #include "result/figures.h"
 
 typedef struct wm_emu wm_emu;
@@ -37,27 +39,17 @@ typedef struct {
     uint64_t buffer_bytes;
 } wm_emu_request;
 
-/* The checks that hardware tolerates, and that can therefore be warnings. */
-typedef enum {
-#define WM_CHECK(name, text) WM_EMU_CHECK_##name,
-#include "emu/observe/observers.def"
-
-    WM_EMU_CHECK_COUNT
-} wm_emu_check;
-
-/* A bit for each check that only ever warns. */
-enum {
-    WM_EMU_ADVICE = 0
-#define WM_ADVICE(name, text) | 1 << WM_EMU_CHECK_##name
-#include "emu/observe/observers.def"
-};
-
-/* By wm_emu_check; ends with NULL. */
-extern const char *const wm_emu_check_names[WM_EMU_CHECK_COUNT + 1];
+/* What a check has found. All but the message lasts as long as the emulator. */
+typedef struct {
+    wm_check check;
+    const char *kernel;
+    const wm_ptx_location *place;
+    const wm_ptx_location *rival; /* the other side of a race, or NULL */
+    const char *message;
+} wm_emu_finding;
 
 typedef struct {
     uint64_t seed;                    /* of the schedule */
-    uint32_t tolerated;               /* a bit for each wm_emu_check: see observers.def */
     uint64_t block_instruction_limit; /* 0 for WM_LIMIT_BLOCK_INSTRUCTIONS */
     uint64_t heap_bytes;              /* for malloc in kernels; 0 for a card's default */
     bool zeroed;                      /* new memory holds zeros in place of the pattern */
@@ -65,9 +57,9 @@ typedef struct {
     /* Only some blocks will run, so nothing is checked or cached, and new memory is lazy zeros. */
     bool sampling;
     void *context;
-    /* Both optional. `warn` hears the first warning of each check in a launch, and `print` a
-     * kernel's printf. */
-    void (*warn)(void *context, wm_emu_check check, const char *message);
+    /* Both optional. `report` hears each finding once in a launch, and `print` a kernel's printf.
+     */
+    void (*report)(void *context, const wm_emu_finding *finding);
     void (*print)(void *context, const char *text);
     /* Optional: hears of each instruction that ran, after each launch. */
     void (*site)(void *context, const wm_site *site);
@@ -111,10 +103,19 @@ uint64_t wm_emu_buffer_bytes(const wm_emu *emu, uint32_t buffer);
 wm_status wm_emu_view(const wm_emu *emu, uint64_t address, uint64_t bytes, void **memory,
                       wm_error *error);
 
-/* From now on it trips "unwritten-global" to read what is not written, in the allocation at this
- * address. A host that writes to it says so with wm_emu_define. */
+/* The allocation at this address is unwritten from now on. A host that writes to it says so with
+ * wm_emu_define, and `from` is the device memory that it copied, or 0. */
 wm_status wm_emu_undefine(wm_emu *emu, uint64_t address, wm_error *error);
-void wm_emu_define(wm_emu *emu, uint64_t address, uint64_t bytes);
+wm_status wm_emu_define(wm_emu *emu, uint64_t to, uint64_t from, uint64_t bytes, wm_error *error);
+
+/* The aligned runs of `unit` bytes in a range of one allocation that are wholly unwritten. */
+uint64_t wm_emu_count_unwritten(wm_emu *emu, uint64_t address, uint64_t bytes, uint32_t unit);
+
+/* Reports an unwritten value that a kernel has copied into this allocation, and left there. */
+void wm_emu_check_output(wm_emu *emu, uint64_t address);
+
+/* From now on it trips "input-written" to write to the allocation at this address. */
+void wm_emu_protect(wm_emu *emu, uint64_t address);
 
 /* Allocates and initialises the module's variables. `ptx` must outlive the emulator. */
 wm_status wm_emu_load(wm_emu *emu, const wm_ptx_module *ptx, wm_emu_module **module,

@@ -1,18 +1,32 @@
 #include "emu/fault.h"
 
+#include "base/hash.h"
+#include "emu/exec/call.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
+const wm_op *wm_site_to_blame(wm_culprit culprit) {
+    const wm_op *op = culprit.op;
+    while (op->source == NULL && op > culprit.warp->launch->kernel->ops) {
+        op--;
+    }
+    const wm_op *call =
+        op->source != NULL && op->source->location.of_library ? wm_call_of_user(culprit) : NULL;
+    return call != NULL ? call : op;
+}
+
+static const wm_ptx_location *locate(wm_culprit culprit) {
+    const wm_ptx_instruction *source = wm_site_to_blame(culprit)->source;
+    return &(source != NULL ? source : culprit.warp->launch->kernel->function->instructions)
+                ->location;
+}
+
 WM_PRINTF(3, 0)
 static void describe(wm_culprit culprit, wm_error *message, const char *format, va_list arguments) {
     const wm_launch_state *launch = culprit.warp->launch;
-    const wm_op *op = culprit.op;
-    while (op->source == NULL && op > launch->kernel->ops) {
-        op--;
-    }
-    const wm_ptx_location location =
-        (op->source == NULL ? launch->kernel->function->instructions : op->source)->location;
+    const wm_ptx_location location = *locate(culprit);
     const wm_dim3 block = culprit.warp->block->index;
     const wm_dim3 thread =
         wm_dim3_at(launch->shape.block, wm_thread_of(culprit.warp, culprit.lane));
@@ -32,28 +46,28 @@ wm_control wm_fault(wm_culprit culprit, const char *format, ...) {
     return WM_CONTROL_FAULT;
 }
 
-bool wm_trip(wm_culprit culprit, wm_emu_check check, const char *format, ...) {
+bool wm_is_news(wm_culprit culprit, wm_check check, const wm_op *rival) {
     wm_launch_state *launch = culprit.warp->launch;
-    const wm_emu_options *options = &launch->emu->options;
-    const uint32_t bit = 1U << check;
-    if (!wm_is_checking(launch, check)) {
-        return true;
+    if (!wm_is_checking(launch->emu)) {
+        return false;
     }
+    const uint64_t key = wm_hash_number(wm_hash_number(check, (uintptr_t)wm_site_to_blame(culprit)),
+                                        (uintptr_t)rival);
+    uint64_t *seen = wm_map_insert_number(&launch->reported, &launch->arena, key);
+    /* With no memory to note it, it is reported again. */
+    return seen == NULL || (*seen)++ == 0;
+}
+
+void wm_report(wm_culprit culprit, wm_check check, const wm_op *rival, const char *format, ...) {
+    const wm_launch_state *launch = culprit.warp->launch;
     wm_error message;
     va_list arguments;
     va_start(arguments, format);
     describe(culprit, &message, format, arguments);
     va_end(arguments);
-    if (((options->tolerated | WM_EMU_ADVICE) & bit) == 0) {
-        launch->failure = WM_FAIL(launch->error, WM_FAULT, "%s [check: %s]", message.text,
-                                  wm_emu_check_names[check]);
-        return false;
-    }
-    launch->warned |= bit;
-    if (options->warn != NULL) {
-        options->warn(options->context, check, message.text);
-    }
-    return true;
+    const wm_emu_finding finding = {check, launch->kernel->name, locate(culprit),
+                                    rival == NULL ? NULL : &rival->source->location, message.text};
+    launch->emu->options.report(launch->emu->options.context, &finding);
 }
 
 wm_control wm_fault_no_memory(const wm_warp *warp) {

@@ -14,14 +14,31 @@ typedef struct {
 /* Ends the launch, and returns WM_CONTROL_FAULT. The text continues "thread (x,y,z) ". */
 wm_control wm_fault(wm_culprit culprit, const char *format, ...) WM_PRINTF(2, 3);
 
-/* As wm_fault for a check that may be tolerated. Returns whether the launch goes on. */
-bool wm_trip(wm_culprit culprit, wm_emu_check check, const char *format, ...) WM_PRINTF(3, 4);
+/* The operation that stands for the culprit's in a message: its own, or if that lies in a library's
+ * function, the user's call. */
+const wm_op *wm_site_to_blame(wm_culprit culprit);
 
-/* False once a check has warned in this launch, or if it is silent. */
-static inline bool wm_is_checking(const wm_launch_state *launch, wm_emu_check check) {
-    const uint32_t silent = launch->emu->options.tolerated & WM_EMU_ADVICE;
-    return (((launch->warned | silent) >> check) & 1) == 0;
+/* The same for a request, as an index. */
+static inline uint32_t wm_pc_to_blame(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    return (uint32_t)wm_pc_of(warp,
+                              op->source->location.of_library
+                                  ? wm_site_to_blame((wm_culprit){warp, op, wm_first_lane(mask)})
+                                  : op);
 }
+
+/* Whether anybody hears of findings. */
+static inline bool wm_is_checking(const wm_emu *emu) {
+    return emu->options.report != NULL && !emu->options.sampling;
+}
+
+/* Reports a finding, unless this launch has already; only then is its text worked out. `rival` is
+ * the other side of a race, or NULL. The launch goes on. */
+#define WM_TRIP(culprit, check, rival, ...)                                                        \
+    (wm_is_news(culprit, check, rival) ? wm_report(culprit, check, rival, __VA_ARGS__) : (void)0)
+
+bool wm_is_news(wm_culprit culprit, wm_check check, const wm_op *rival);
+void wm_report(wm_culprit culprit, wm_check check, const wm_op *rival, const char *format, ...)
+    WM_PRINTF(4, 5);
 
 wm_control wm_fault_no_memory(const wm_warp *warp);
 

@@ -23,6 +23,8 @@ typedef struct {
     struct wm_page *pages; /* its history */
     uint64_t history_of;   /* the launch that those two are for */
     uint64_t *written;     /* a bit for each byte, from malloc; NULL if all are */
+    wm_emu_finding copied; /* the latest unwritten value to be copied here, if it has a kernel */
+    bool input;            /* no kernel should write it */
 } wm_region;
 
 enum {
@@ -54,6 +56,7 @@ struct wm_emu {
     uint64_t skipped_ticks; /* by which the clocks that kernels read are ahead of it */
     bool wide;              /* the CPU has AVX2 and FMA */
     uint64_t launches;
+    uint64_t functions; /* of all modules */
     wm_heap heap;
     wm_texture *textures; /* by handle - 1; a free place has no width */
     size_t texture_count;
@@ -74,11 +77,12 @@ struct wm_emu_module {
     wm_emu *emu;
     const wm_ptx_module *ptx;
     uint64_t *addresses; /* by variable; 0 for one that is not in global or constant memory */
+    uint64_t first_function;
 };
 
 /* Device functions have addresses, for indirect calls. */
-static inline uint64_t wm_function_address(uint32_t function) {
-    return wm_window_base(WM_WINDOW_CODE) + function;
+static inline uint64_t wm_function_address(const wm_emu_module *module, uint32_t function) {
+    return wm_window_base(WM_WINDOW_CODE) + module->first_function + function;
 }
 
 #endif

@@ -14,9 +14,6 @@ typedef struct {
     uint8_t bits; /* 0 for an absent operand, which reads as zero and is not written */
     bool negated;
     bool unread; /* a register that no instruction reads */
-    /* A register that only copies a vector's element within shared memory, as a struct's padding is
-     * copied. WM_SHADE_OFFSET on, a word a lane has a bit for each byte that was unwritten. */
-    bool shaded;
 } wm_slot;
 
 typedef enum {
@@ -49,10 +46,10 @@ struct wm_op {
     const struct wm_held_fragment
         *fragments; /* of a product, by role; or the one that wmma moves */
     wm_fusion fusion;
-    bool latch;   /* the one jump back to a loop's header */
-    bool spare;   /* it may move bytes that nothing computes with, such as a struct's padding */
-    bool polls;   /* a strong read whose value steers the loop that it is in */
-    bool guesses; /* a load whose value a compare-and-swap goes on to check */
+    bool latch;                       /* the one jump back to a loop's header */
+    bool spare;                       /* a vector load with an element that nothing reads */
+    bool polls;                       /* a strong read whose value steers the loop that it is in */
+    bool guesses;                     /* a load whose value a compare-and-swap goes on to check */
     const wm_ptx_instruction *source; /* NULL for a jump that the decoder added */
 };
 
@@ -96,8 +93,7 @@ typedef struct {
 } wm_shared_array;
 
 enum {
-    WM_RESERVED_BYTES = 1024,
-    WM_SHADE_OFFSET = 256
+    WM_RESERVED_BYTES = 1024
 };
 
 /* The slots that every file starts with. */
@@ -134,5 +130,17 @@ struct wm_emu_kernel {
     bool syncs_grid;             /* it asks for the state that a cooperative launch gives */
     bool blocks_interact;        /* through atomics or volatile accesses to global memory */
 };
+
+/* The array at an offset in a block's shared memory, for a message. */
+static inline wm_shared_array wm_array_at(const wm_emu_kernel *kernel, uint32_t offset) {
+    wm_shared_array array = {.name = "shared memory"};
+    for (uint32_t i = 0; i < kernel->array_count; i++) {
+        if (offset >= kernel->arrays[i].offset &&
+            offset - kernel->arrays[i].offset < kernel->arrays[i].bytes) {
+            array = kernel->arrays[i];
+        }
+    }
+    return array;
+}
 
 #endif

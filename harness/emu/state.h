@@ -3,6 +3,7 @@
 #define WM_EMU_STATE_H
 
 #include "base/bits.h"
+#include "base/map.h"
 #include "base/random.h"
 #include "card/traffic.h"
 #include "emu/machine.h"
@@ -139,7 +140,7 @@ typedef struct wm_launch_state {
     wm_site *sites;                    /* by operation: what the observers have counted */
     void *observed[WM_OBSERVER_COUNT]; /* each observer's own */
     wm_random random;
-    uint32_t warned; /* a bit for each wm_emu_check */
+    wm_map reported; /* a digest of each finding's check and operations */
     uint64_t printed_bytes;
     uint64_t polls;   /* since a block last ended */
     bool was_stuck;   /* so lanes that poll are likely to spin */

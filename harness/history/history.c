@@ -110,7 +110,7 @@ static wm_status add_row(wm_history *history, const wm_results *results, const w
     if (run->case_count == 0 || run->cases[run->case_count - 1] != key) {
         WM_PUSH(&history->arena, run->cases, run->case_count, error, key);
     }
-    if (row->status != WM_ROW_OK || !(added.value >= 0)) {
+    if (!wm_row_is_measured(row) || !(added.value >= 0)) {
         return WM_OK;
     }
     WM_TRY(find_trend(history, results, row, &trend, error));
@@ -146,7 +146,7 @@ static wm_status skim(wm_history *history, const char *path, wm_results *results
     WM_TRY(wm_results_skim(path, left_out, results, error));
     for (size_t i = 0; i < results->row_count; i++) {
         const wm_row *row = &results->rows[i];
-        lacking |= row->status == WM_ROW_OK && row->time.round_count == 0 && row->forecast == NULL;
+        lacking |= wm_row_is_measured(row) && row->time.round_count == 0 && row->forecast == NULL;
     }
     if (!lacking || history->needs_counts || history->metric != NULL) {
         return WM_OK;

@@ -106,7 +106,8 @@ static wm_status split(wm_arena *arena, wm_bytes file, const char **header, wm_b
         memcmp(file.data, MAGIC, MAGIC_BYTES) != 0) {
         return WM_FAIL(error, WM_BAD_INPUT, "is not a NumPy array; %s",
                        strncmp(file.data, "PK", 2) == 0
-                           ? "it is an archive, so take one array out of it"
+                           ? "it is an archive, as .npz files are, so take one array out of it and "
+                             "write that with numpy.save"
                            : "write it with numpy.save");
     }
     const uint8_t version = (uint8_t)file.data[MAGIC_BYTES];

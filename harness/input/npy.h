@@ -20,7 +20,7 @@ typedef struct {
 } wm_npy;
 
 static inline bool wm_npy_is_named(const char *path) {
-    return wm_path_has_suffix(path, ".npy");
+    return wm_path_has_suffix(path, ".npy") || wm_path_has_suffix(path, ".npz");
 }
 
 /* Both take any version, byte order and order of axes. The array lives in the arena, or in `file`,

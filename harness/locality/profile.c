@@ -16,6 +16,7 @@ typedef struct {
     void *zeros; /* stands for every input, in case a variant's setup reads one */
     uint64_t zero_bytes;
     uint64_t budget;
+    const wm_input_log *input;
     wm_error *error;
 } profiler;
 
@@ -118,7 +119,7 @@ static wm_status profile_variant(profiler *own, const wm_variant *variant, wm_lo
     }
     wm_recorder_forget_launches(recorder);
     const wm_status status = own->problem.workload->of_programs
-                                 ? wm_record_program(recorder, trial.state, own->error)
+                                 ? wm_record_program(recorder, trial.state, own->input, own->error)
                                  : variant->run(&trial);
     if (!recorder->read_back || recorder->launch_count <= 0) {
         WM_TRY(status);
@@ -175,8 +176,10 @@ static wm_status profile_variants(profiler *own, const wm_job *job, uint64_t see
 }
 
 wm_status wm_locality_profile(const wm_job *job, const wm_device_info *device, uint64_t seed,
-                              uint64_t budget, wm_locality_case *profile, wm_error *error) {
-    profiler own = {.zeros = MAP_FAILED, .zero_bytes = 1, .budget = budget, .error = error};
+                              uint64_t budget, const wm_input_log *input, wm_locality_case *profile,
+                              wm_error *error) {
+    profiler own = {
+        .zeros = MAP_FAILED, .zero_bytes = 1, .budget = budget, .input = input, .error = error};
     *profile = (wm_locality_case){0};
     WM_TRY(wm_recorder_open(device, &own.recorder, error));
     profile->recorder = &own.recorder->device;

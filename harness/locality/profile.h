@@ -3,6 +3,7 @@
 #ifndef WM_LOCALITY_PROFILE_H
 #define WM_LOCALITY_PROFILE_H
 
+#include "program/feed.h"
 #include "run/case/case.h"
 
 enum {
@@ -98,9 +99,11 @@ typedef struct {
 } wm_locality_case;
 
 /* Profiles each selected variant for the device's card. A variant's failure becomes its row. The
- * rows borrow `job`. Free `profile` whatever the status. */
+ * rows borrow `job`. Programs read `input`, which may be NULL. Free `profile` whatever the status.
+ */
 wm_status wm_locality_profile(const wm_job *job, const wm_device_info *device, uint64_t seed,
-                              uint64_t budget, wm_locality_case *profile, wm_error *error);
+                              uint64_t budget, const wm_input_log *input, wm_locality_case *profile,
+                              wm_error *error);
 void wm_locality_free(wm_locality_case *profile);
 
 #endif

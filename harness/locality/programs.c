@@ -80,14 +80,14 @@ static wm_status relay_launch(void *context, const wm_program_launch *launch, wm
                             launch->argument_count, error);
 }
 
-wm_status wm_record_program(wm_recorder *recorder, const wm_program *program, wm_error *error) {
+wm_status wm_record_program(wm_recorder *recorder, const wm_program *program,
+                            const wm_input_log *input, wm_error *error) {
     const wm_device_info emulated = wm_emu_device_info(&recorder->device.info.card);
-    /* Races are for `run` to find. */
-    const wm_case_settings settings = {.seed = recorder->device.settings.seed,
-                                       .tolerated = UINT32_MAX};
+    const wm_case_settings settings = {.seed = recorder->device.settings.seed};
     relay own = {.recorder = &recorder->device};
     own.server = (wm_server){
         .program = program, .seconds = MOST_SECONDS, .launch = relay_launch, .context = &own};
+    own.server.input = input;
     WM_TRY(wm_device_open(&emulated, &own.server.device, error));
     wm_status status = wm_server_begin_case(own.server.device, settings, error);
     if (status == WM_OK) {

@@ -3,10 +3,12 @@
 #define WM_LOCALITY_PROGRAMS_H
 
 #include "device/recorder.h"
+#include "program/feed.h"
 #include "program/program.h"
 
 /* Runs the program on the emulator, as the recorder's card, and repeats each launch on the
  * recorder. Fails as wm_server_run does. */
-wm_status wm_record_program(wm_recorder *recorder, const wm_program *program, wm_error *error);
+wm_status wm_record_program(wm_recorder *recorder, const wm_program *program,
+                            const wm_input_log *input, wm_error *error);
 
 #endif

@@ -60,7 +60,7 @@ wm_status wm_call_make(const wm_call *call, wm_error *error) {
     wm_bytes printed;
     wm_error unused;
     /* The worker's supervisor ends one that hangs. */
-    wm_status status = wm_guest_start(&guest, call->program, HUGE_VAL, error);
+    wm_status status = wm_guest_start(&guest, call->program, NULL, HUGE_VAL, error);
     status = status == WM_OK ? exchange(&guest, call, error) : status;
     if (status != WM_OK &&
         wm_guest_printed(&guest, &arena, SHOWN_BYTES, &printed, &unused) == WM_OK &&

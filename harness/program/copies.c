@@ -109,7 +109,8 @@ wm_status wm_copies_list(const wm_copies *copies, wm_arena *arena, const wm_prog
     for (const copy *own = copies->items; own < copies->items + copies->count; own++) {
         if (checks->copies == WM_COMPARE_ALL ||
             (checks->copies == WM_COMPARE_LAST && own->read == copies->reads)) {
-            wm_program_output output = {as_buffer(own, checks), own->kernel};
+            wm_program_output output = {as_buffer(own, checks), own->kernel,
+                                        latest_of(copies, own) == own};
             WM_NEED(output.buffer.name = name_of(copies, arena, own, checks), error);
             WM_PUSH(arena, *outputs, *count, error, output);
         }

@@ -14,6 +14,7 @@ typedef struct {
     uint64_t bytes;
     uint64_t serial; /* from 1 */
     bool constant;
+    bool to_free;       /* by the program: it is no variable, nor a copy of the host's memory */
     const char *kernel; /* the last that was given it, or NULL */
     wm_element type;    /* as kernels' signatures say; WM_ELEMENT_COUNT if none does */
     wm_address spare;   /* room for a snapshot, or 0 */
@@ -41,6 +42,7 @@ void wm_copies_release(wm_copies *copies, const wm_allocation *memory);
 typedef struct {
     wm_buffer buffer;
     const char *kernel;
+    bool final; /* its allocation was not read again */
 } wm_program_output;
 
 wm_status wm_copies_list(const wm_copies *copies, wm_arena *arena, const wm_program_checks *checks,

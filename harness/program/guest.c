@@ -38,7 +38,7 @@ static bool write_all(int descriptor, const char *data, size_t size) {
 }
 
 /* In a process group of its own, so that what it starts can be ended with it. */
-static void become_program(const wm_program *program, int channel, int printing) {
+static void become_program(const wm_program *program, int channel, int printing, int input) {
     const union {
         const char *const *given;
         char *const *wanted;
@@ -56,7 +56,7 @@ static void become_program(const wm_program *program, int channel, int printing)
     const bool connected =
         dup2(printing, STDOUT_FILENO) >= 0 && dup2(printing, STDERR_FILENO) >= 0 &&
         dup2(channel, WM_WIRE_DESCRIPTOR) >= 0 && fcntl(WM_WIRE_DESCRIPTOR, F_SETFD, 0) == 0 &&
-        dup2(memfd_create("input", MFD_CLOEXEC), STDIN_FILENO) >= 0;
+        dup2(input, STDIN_FILENO) >= 0;
     const int file = memfd_create("program", MFD_CLOEXEC);
     if (connected && write_all(file, program->executable.data, program->executable.size) &&
         chdir(program->folder) == 0) {
@@ -66,8 +66,8 @@ static void become_program(const wm_program *program, int channel, int printing)
     _exit(CANNOT_START);
 }
 
-wm_status wm_guest_start(wm_guest *guest, const wm_program *program, double seconds,
-                         wm_error *error) {
+wm_status wm_guest_start(wm_guest *guest, const wm_program *program, const wm_input_log *input,
+                         double seconds, wm_error *error) {
     int sockets[2] = {-1, -1};
     int pipes[2] = {-1, -1};
     fflush(NULL);
@@ -75,13 +75,14 @@ wm_status wm_guest_start(wm_guest *guest, const wm_program *program, double seco
                         .own_output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0),
                         .allowed = seconds,
                         .deadline = wm_clock_now() + seconds};
-    const bool ready = guest->log >= 0 && guest->own_output >= 0 &&
+    const bool ready = wm_feed_open(&guest->input, input) && guest->log >= 0 &&
+                       guest->own_output >= 0 &&
                        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0 &&
                        pipe2(pipes, O_CLOEXEC) == 0 && fcntl(pipes[0], F_SETFL, O_NONBLOCK) == 0 &&
                        dup2(guest->log, STDOUT_FILENO) >= 0;
     guest->pid = ready ? fork() : -1;
     if (guest->pid == 0) {
-        become_program(program, sockets[1], pipes[1]);
+        become_program(program, sockets[1], pipes[1], guest->input.reading);
     }
     const int cause = errno;
     close_once(&sockets[1]);
@@ -115,6 +116,7 @@ void wm_guest_close(wm_guest *guest) {
     close_once(&guest->channel);
     close_once(&guest->printing);
     close_once(&guest->log);
+    wm_feed_close(&guest->input);
 }
 
 uint64_t wm_guest_logged(const wm_guest *guest) {
@@ -182,8 +184,13 @@ static bool receive_all(const wm_guest *guest, void *data, size_t bytes) {
 
 wm_status wm_guest_next(wm_guest *guest, wm_wire_request *request, bool *more, wm_error *error) {
     for (*more = true;;) {
-        struct pollfd watched[] = {{guest->channel, POLLIN}, {guest->printing, POLLIN}};
-        poll(watched, WM_COUNT(watched), guest->channel < 0 ? 1 : PATIENCE_MILLISECONDS);
+        struct pollfd watched[] = {
+            {guest->channel, POLLIN}, {guest->printing, POLLIN}, wm_feed_wish(&guest->input)};
+        /* Another program may have taken from the pipe what this one waits for. */
+        if (poll(watched, WM_COUNT(watched), guest->channel < 0 ? 1 : PATIENCE_MILLISECONDS) == 0 ||
+            watched[2].revents != 0) {
+            WM_TRY(wm_feed_step(&guest->input, error));
+        }
         if (watched[1].revents != 0) {
             log_some(guest);
         }

@@ -2,6 +2,7 @@
 #ifndef WM_PROGRAM_GUEST_H
 #define WM_PROGRAM_GUEST_H
 
+#include "program/feed.h"
 #include "program/program.h"
 #include "runtime/wire.h"
 
@@ -15,12 +16,18 @@ typedef struct {
     int own_output; /* this process's standard output, while the log takes its place */
     double allowed; /* seconds */
     double deadline;
+    wm_feed input;
 } wm_guest;
 
+/* One that has not started, and may be closed. */
+static inline wm_guest wm_guest_none(void) {
+    return (wm_guest){0, -1, -1, -1, -1, .input = {.reading = -1, .writing = -1}};
+}
+
 /* Until wm_guest_close, which is due whatever the status, this process's standard output goes to
- * the log too, and with it what kernels print. */
-wm_status wm_guest_start(wm_guest *guest, const wm_program *program, double seconds,
-                         wm_error *error);
+ * the log too, and with it what kernels print. `input` may be NULL. */
+wm_status wm_guest_start(wm_guest *guest, const wm_program *program, const wm_input_log *input,
+                         double seconds, wm_error *error);
 void wm_guest_close(wm_guest *guest);
 
 /* Waits for a request; or clears *more once the program has ended. WM_WRONG is for a failing exit

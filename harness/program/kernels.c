@@ -5,10 +5,6 @@
 
 #include <inttypes.h>
 
-enum {
-    REGISTER_UNIT = 8
-};
-
 /* Timing restores those that kernels can write, whether or not the host knows of them. */
 static wm_status add_variables(wm_server *server, const wm_image *image, const wm_ptx_module *ptx,
                                wm_error *error) {
@@ -108,12 +104,7 @@ static wm_status describe_kernel(wm_server *server, wm_program_kernel *made, wm_
 }
 
 static uint32_t registers_of(const wm_kernel *kernel) {
-    return isnan(kernel->resources.registers) ? 1 : (uint32_t)kernel->resources.registers;
-}
-
-static uint64_t threads_by_registers(const wm_kernel *kernel) {
-    const uint64_t each = wm_round_up(wm_max(registers_of(kernel), 1), REGISTER_UNIT);
-    return wm_min(WM_SM_REGISTERS / each / WM_WARP_SIZE * WM_WARP_SIZE, WM_BLOCK_THREADS);
+    return wm_resources_registers(&kernel->resources);
 }
 
 static uint64_t threads_by_bounds(const wm_kernel *kernel) {
@@ -133,13 +124,14 @@ wm_status wm_serve_kernel(wm_server *server, const wm_wire_request *request, wm_
     WM_TRY(describe_kernel(server, &made, error));
     const wm_kernel *kernel = made.kernel;
     const wm_ptx_module *ptx = &kernel->module->ptx;
-    wm_wire_kernel told = {
-        .number = (uint32_t)server->kernel_count,
-        .arch = ptx->arch,
-        .registers = registers_of(kernel),
-        .most_threads = (uint32_t)wm_min(threads_by_registers(kernel), threads_by_bounds(kernel)),
-        .shared_bytes = (uint32_t)kernel->reach.static_shared_bytes,
-        .param_count = kernel->function->param_count};
+    wm_wire_kernel told = {.number = (uint32_t)server->kernel_count,
+                           .arch = ptx->arch,
+                           .registers = registers_of(kernel),
+                           .most_threads =
+                               (uint32_t)wm_min(wm_occupancy_most_threads(registers_of(kernel)),
+                                                threads_by_bounds(kernel)),
+                           .shared_bytes = (uint32_t)kernel->reach.static_shared_bytes,
+                           .param_count = kernel->function->param_count};
     if (told.param_count > WM_WIRE_MOST_PARAMS) {
         return WM_FAIL(error, WM_SKIPPED, "%s has more than the limit of %d parameters", made.name,
                        WM_WIRE_MOST_PARAMS);
@@ -207,15 +199,28 @@ static wm_wire_refusal judge_launch(const wm_card *card, const wm_program_launch
                      allowed, launch->shape.shared_bytes);
         return WM_WIRE_BAD_VALUE;
     }
-    if (threads > threads_by_registers(kernel)) {
-        wm_error_set(why, "%" PRIu64 " threads of %u registers do not fit in an SM", threads,
-                     registers_of(kernel));
+    if (wm_occupancy_check_registers(&launch->shape, registers_of(kernel), why) != WM_OK) {
         return WM_WIRE_NO_REGISTERS;
     }
     return wm_occupancy_check_cooperative(card, &launch->shape, registers_of(kernel),
                                           kernel->reach.static_shared_bytes, why) == WM_OK
                ? WM_WIRE_ADMITTED
                : WM_WIRE_NOT_RESIDENT;
+}
+
+/* A loop over a shrinking matrix often ends with an empty grid, and loses nothing by it. */
+static wm_status note_refusal(wm_server *server, const wm_program_launch *launch, wm_error *why,
+                              wm_error *error) {
+    const bool empty = wm_dim3_volume(launch->shape.grid) == 0;
+    const wm_check check = empty ? WM_CHECK_EMPTY_GRID : WM_CHECK_REFUSED_LAUNCH;
+    wm_error_prefix(why, "a launch of %s was refused", launch->kernel->name);
+    if (server->refusal == NULL || (!empty && !server->lost_work)) {
+        WM_NEED(server->refusal = wm_arena_format(&server->arena, "%s", why->text), error);
+    }
+    server->lost_work |= !empty;
+    return wm_server_note(
+        server, empty ? &server->warnings : &server->findings,
+        (wm_finding){wm_check_names[check], launch->kernel->name, .message = why->text}, error);
 }
 
 wm_status wm_serve_admit(wm_server *server, const wm_wire_request *request, wm_error *error) {
@@ -225,12 +230,8 @@ wm_status wm_serve_admit(wm_server *server, const wm_wire_request *request, wm_e
     WM_TRY(receive_shape(server, request, &launch, &allowed, error));
     const wm_wire_refusal refusal =
         judge_launch(&server->device->info.card, &launch, allowed, &why);
-    /* A loop over a shrinking matrix often ends with an empty grid, and loses nothing by it. */
-    const bool empty = wm_dim3_volume(launch.shape.grid) == 0;
-    if (refusal != WM_WIRE_ADMITTED && !(empty ? server->lost_work : server->unnoticed)) {
-        wm_error_set(&server->refusal, "a launch of %s was refused: %s", launch.kernel->name,
-                     why.text);
-        server->lost_work = server->unnoticed = !empty;
+    if (refusal != WM_WIRE_ADMITTED) {
+        WM_TRY(note_refusal(server, &launch, &why, error));
     }
     return wm_server_answer(server, refusal);
 }

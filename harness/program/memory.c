@@ -7,6 +7,10 @@
 
 #define ROLLING_FACTOR UINT64_C(0x9e3779b97f4a7c15)
 
+enum {
+    PAST_ANY_PADDING = 16 /* bytes: a struct's is shorter than its alignment */
+};
+
 wm_allocation *wm_server_memory_at(const wm_server *server, wm_address address) {
     wm_allocation *found = NULL;
     for (size_t i = server->memory_count; i-- > 0;) {
@@ -44,7 +48,7 @@ static wm_status check_host_room(const wm_server *server, uint64_t bytes, wm_err
 }
 
 wm_status wm_serve_allocate(wm_server *server, const wm_wire_request *request, wm_error *error) {
-    wm_allocation memory = {.bytes = request->bytes};
+    wm_allocation memory = {.bytes = request->bytes, .to_free = request->object == 0};
     uint64_t available = 0;
     char name[32];
     WM_TRY(wm_device_free_bytes(server->device, &available, error));
@@ -74,6 +78,24 @@ wm_status wm_serve_release(wm_server *server, const wm_wire_request *request, wm
     return wm_device_release(server->device, request->subject, error);
 }
 
+wm_status wm_server_check_leaks(wm_server *server, wm_error *error) {
+    uint64_t bytes = 0;
+    size_t count = 0;
+    wm_error message;
+    for (size_t i = 0; i < server->memory_count; i++) {
+        bytes += server->memory[i].to_free ? server->memory[i].bytes : 0;
+        count += server->memory[i].to_free;
+    }
+    wm_error_set(&message,
+                 "%" PRIu64 " bytes of device memory, in %zu allocation%s, were not freed", bytes,
+                 count, count == 1 ? "" : "s");
+    return count == 0
+               ? WM_OK
+               : wm_server_note(
+                     server, &server->warnings,
+                     (wm_finding){wm_check_names[WM_CHECK_LEAK], .message = message.text}, error);
+}
+
 /* The same however the words are split among copies. */
 static uint64_t roll(uint64_t hash, const uint8_t *data, uint64_t bytes) {
     uint64_t done = 0;
@@ -101,12 +123,33 @@ wm_status wm_serve_write(wm_server *server, const wm_wire_request *request, wm_e
     return WM_OK;
 }
 
+static wm_status check_written(wm_server *server, const wm_allocation *memory,
+                               const wm_wire_request *request, wm_error *error) {
+    const uint32_t unit =
+        memory->type == WM_ELEMENT_COUNT ? PAST_ANY_PADDING : wm_element_bytes(memory->type);
+    wm_finding finding = {wm_check_names[WM_CHECK_NEVER_WRITTEN], memory->kernel};
+    const uint64_t count =
+        wm_findings_have(&server->warnings, &finding)
+            ? 0
+            : wm_device_count_unwritten(server->device, request->subject, request->bytes, unit);
+    wm_error message;
+    wm_error_set(&message,
+                 "%" PRIu64 " of the %" PRIu64 " bytes that it copies back from allocation %" PRIu64
+                 "%s%s were never written",
+                 count * unit, request->bytes, memory->serial,
+                 memory->kernel == NULL ? "" : " after ",
+                 memory->kernel == NULL ? "" : memory->kernel);
+    finding.message = message.text;
+    return count == 0 ? WM_OK : wm_server_note(server, &server->warnings, finding, error);
+}
+
 wm_status wm_serve_read(wm_server *server, const wm_wire_request *request, wm_error *error) {
     const wm_allocation *memory = wm_server_memory_at(server, request->subject);
     const uint64_t offset = memory == NULL ? 0 : request->subject - memory->address;
     if (memory == NULL || request->bytes > memory->bytes - offset) {
         return wm_server_garbled(error);
     }
+    WM_TRY(check_written(server, memory, request, error));
     for (uint64_t done = 0; done < request->bytes; done += WM_PIECE_BYTES) {
         const uint64_t bytes = wm_min(request->bytes - done, WM_PIECE_BYTES);
         WM_TRY(

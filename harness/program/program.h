@@ -11,12 +11,13 @@ typedef enum {
     WM_COMPARE_NONE
 } wm_compared_copies;
 
-/* How what it copies back from the device is compared. */
+/* How what it copies back from the device is compared, and what it prints is judged. */
 typedef struct {
     wm_compared_copies copies;
     wm_element type; /* where no kernel's signature tells it */
     double rtol;     /* NaN for the type's default */
     double atol;
+    const char *fail_pattern; /* NULL for the default */
 } wm_program_checks;
 
 typedef struct wm_program {

@@ -1,5 +1,7 @@
+#include "program/failure.h"
 #include "program/requests.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 wm_status wm_server_receive(wm_server *server, const wm_wire_request *request, wm_error *error) {
@@ -8,6 +10,18 @@ wm_status wm_server_receive(wm_server *server, const wm_wire_request *request, w
     }
     server->piece[request->payload] = '\0';
     return wm_guest_receive(&server->guest, server->piece, request->payload, error);
+}
+
+wm_status wm_server_note(wm_server *server, wm_findings *list, wm_finding finding,
+                         wm_error *error) {
+    if (wm_findings_have(list, &finding)) {
+        return WM_OK;
+    }
+    WM_NEED(finding.message = wm_arena_format(&server->arena, "%s", finding.message), error);
+    if (finding.text != NULL) {
+        WM_NEED(finding.text = wm_arena_format(&server->arena, "%s", finding.text), error);
+    }
+    return wm_findings_add(list, &server->arena, finding, NULL, error);
 }
 
 static wm_status serve_card(wm_server *server, const wm_wire_request *request, wm_error *error) {
@@ -52,21 +66,36 @@ static wm_status serve_wait(wm_server *server, const wm_wire_request *request, w
     return wm_server_answer(server, bytes);
 }
 
+/* Programs probe for the largest launch, and tests provoke errors. */
 static wm_status serve_noticed(wm_server *server, const wm_wire_request *request, wm_error *error) {
-    (void)request, (void)error;
-    server->unnoticed = false;
+    (void)request;
+    wm_findings *findings = &server->findings;
+    size_t kept = 0;
+    for (size_t i = 0; i < findings->count; i++) {
+        const wm_finding finding = findings->items[i];
+        if (finding.check == wm_check_names[WM_CHECK_REFUSED_LAUNCH]) {
+            WM_TRY(wm_findings_add(&server->warnings, &server->arena, finding, NULL, error));
+        } else {
+            findings->items[kept++] = finding;
+        }
+    }
+    findings->count = kept;
     return WM_OK;
 }
 
 static wm_status serve_lost(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    const char *what = request->object != 0 ? "a fill" : "a copy";
+    wm_error message;
     WM_TRY(wm_server_receive(server, request, error));
-    if (server->lost_copy.text[0] == '\0') {
-        wm_error_set(&server->lost_copy, "%s %s, %.300s",
-                     server->last_kernel == NULL ? "before" : "after",
-                     server->last_kernel == NULL ? "any launch" : server->last_kernel,
-                     (const char *)server->piece);
-    }
-    return WM_OK;
+    const char *why = (const char *)server->piece;
+    wm_error_set(&message, "%s %s, %s of %" PRIu64 " bytes was refused: %.300s",
+                 server->last_kernel == NULL ? "before" : "after",
+                 server->last_kernel == NULL ? "any launch" : server->last_kernel, what,
+                 request->bytes, why);
+    return wm_server_note(server, &server->findings,
+                          (wm_finding){wm_check_names[WM_CHECK_REFUSED_COPY], server->last_kernel,
+                                       .message = message.text, .text = why},
+                          error);
 }
 
 static wm_status serve_texture(wm_server *server, const wm_wire_request *request, wm_error *error) {
@@ -146,25 +175,28 @@ wm_status wm_server_begin_case(wm_device *device, wm_case_settings settings, wm_
     return wm_device_begin_case(device, &settings, error);
 }
 
+static wm_status judge_printed(wm_server *server, wm_error *error) {
+    wm_arena arena = {0};
+    wm_bytes printed;
+    wm_status status =
+        wm_guest_printed(&server->guest, &arena, 2 * WM_LIMIT_PRINTED_BYTES, &printed, error);
+    if (status == WM_OK) {
+        status = wm_fail_pattern_search(server->program->checks.fail_pattern, printed, error);
+    }
+    wm_arena_free(&arena);
+    return status;
+}
+
 wm_status wm_server_run(wm_server *server, wm_error *error) {
     const wm_program *program = server->program;
-    server->guest = (wm_guest){0, -1, -1, -1, -1};
+    server->guest = wm_guest_none();
     WM_NEW(&server->arena, server->piece, WM_PIECE_BYTES, error);
-    WM_TRY(wm_guest_start(&server->guest, program, server->seconds, error));
+    WM_TRY(wm_guest_start(&server->guest, program, server->input, server->seconds, error));
     server->guest.deadline -= server->early;
     const wm_status status = serve(server, error);
-    if (status == WM_OK && server->unnoticed) {
-        return WM_FAIL(error, WM_FAULT, "%s; the program never asked for that error",
-                       server->refusal.text);
-    }
-    if (status == WM_WRONG && server->refusal.text[0] != '\0') {
-        wm_error_append(error, "; %s", server->refusal.text);
-    }
-    if (status == WM_WRONG && server->lost_copy.text[0] != '\0') {
-        wm_error_append(error, "; %s", server->lost_copy.text);
-    }
-    if (status == WM_FAULT && strstr(error->text, "[check: ") != NULL) {
-        wm_error_append(error, "; a card may let that pass, and so does --tolerate with that name");
+    if (status == WM_OK) {
+        WM_TRY(judge_printed(server, error));
+        return wm_server_check_leaks(server, error);
     }
     /* nvcc took its code, so PTX that cannot be read is no fault of the program's. */
     return status == WM_BAD_INPUT ? WM_SKIPPED : status;

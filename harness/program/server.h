@@ -24,6 +24,7 @@ typedef struct {
     wm_device *device; /* with a case begun */
     double seconds;    /* that it may take */
     double early;      /* it is ended so much sooner than that */
+    const wm_input_log *input;
     /* Makes the launch on the device. */
     wm_status (*launch)(void *context, const wm_program_launch *launch, wm_error *error);
     void *context;
@@ -44,10 +45,11 @@ typedef struct {
     uint8_t *piece;          /* of a transfer */
     wm_copies copies;
     uint64_t input_hash; /* of what it sent before it heard anything from a kernel */
-    wm_error refusal;    /* of a launch that the card would not take; or empty */
-    bool lost_work;      /* that launch's grid was not empty */
-    bool unnoticed;      /* and the program has not asked about it */
-    wm_error lost_copy;  /* the first copy or fill that was refused; or empty */
+    wm_findings
+        findings; /* with no lines; among them, refused launches that it has not asked about */
+    wm_findings warnings;
+    const char *refusal; /* of the first launch that was refused, or NULL */
+    bool lost_work;      /* a launch was refused whose grid was not empty */
 } wm_server;
 
 static inline wm_status wm_program_launch_on(wm_device *device, const wm_program_launch *launch,
@@ -59,8 +61,9 @@ static inline wm_status wm_program_launch_on(wm_device *device, const wm_program
 /* Ends the device's case, and begins one that suits a program. */
 wm_status wm_server_begin_case(wm_device *device, wm_case_settings settings, wm_error *error);
 
-/* Returns when the program has ended, or must. The statuses are those of wm_guest_next, of a kernel
- * that faults, and WM_SKIPPED for what cannot run here. Free the server whatever the status. */
+/* Returns when the program has ended, or must. The statuses are those of wm_guest_next, of its fail
+ * pattern, of a kernel that faults, and WM_SKIPPED for what cannot run here. Free the server
+ * whatever the status. */
 wm_status wm_server_run(wm_server *server, wm_error *error);
 void wm_server_free(wm_server *server);
 

@@ -94,8 +94,11 @@ wm_status wm_parser_register_parameter(wm_ptx_parser *parser) {
     variable.alignment = 1;
     variable.bytes = wm_ptx_bits(variable.type) / 8;
     variable.span = wm_parser_span(parser, first);
-    WM_PUSH(parser->arena, module->variables, module->variable_count, parser->error, variable);
-    return add_registers(parser, name, lanes == 1 ? variable.type : WM_PTX_NONE, 0, 1);
+    /* A vector is a parameter for each element, as a call's lists spell it out. */
+    for (uint32_t i = 0; i < lanes; i++, variable.held_in++) {
+        WM_PUSH(parser->arena, module->variables, module->variable_count, parser->error, variable);
+    }
+    return add_registers(parser, name, variable.type, 0, lanes);
 }
 
 static wm_status read_symbol(wm_ptx_parser *parser, wm_ptx_operand *value) {

@@ -74,10 +74,11 @@ wm_status wm_parser_atom(wm_ptx_parser *parser, wm_ptx_operand *operand) {
 static wm_status add_item(wm_ptx_parser *parser, wm_ptx_operand *list) {
     wm_ptx_operand item;
     WM_TRY(wm_parser_atom(parser, &item));
-    /* Lists do not nest. */
-    item.kind = item.count > 0 ? WM_PTX_OPERAND_UNKNOWN : item.kind;
-    item.count = 0;
-    WM_PUSH(parser->arena, list->items, list->count, parser->error, item);
+    /* Lists do not nest, so a vector register in one stands for its elements. */
+    for (uint32_t i = 0; i < wm_max(item.count, 1); i++) {
+        WM_PUSH(parser->arena, list->items, list->count, parser->error,
+                item.count == 0 ? item : item.items[i]);
+    }
     return WM_OK;
 }
 

@@ -46,7 +46,7 @@ typedef struct wm_ptx_location {
     uint32_t line;
     const char *path;
     const struct wm_ptx_location *caller; /* the user's line that it was inlined at, or NULL */
-    bool of_cub; /* the code is CUB's or Thrust's, whoever's line stands for it */
+    bool of_library;                      /* and inlined at no line of the user's */
 } wm_ptx_location;
 
 typedef enum {

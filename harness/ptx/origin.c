@@ -119,9 +119,8 @@ static void locate_origins(const wm_ptx_parser *parser, wm_ptx_location *locatio
         if (path != NULL) {
             locations[i] = caller != NULL && (is_library(path) || origin->line == 0)
                                ? *caller
-                               : (wm_ptx_location){wm_path_name(path), origin->line, path, caller};
-            locations[i].of_cub |= fnmatch("*/@(cub/@(agent|block|warp|device)|thrust/system)/*",
-                                           path, FNM_EXTMATCH) == 0;
+                               : (wm_ptx_location){wm_path_name(path), origin->line, path, caller,
+                                                   is_library(path)};
         }
     }
 }
@@ -136,10 +135,12 @@ wm_status wm_parser_locate_instructions(const wm_ptx_parser *parser) {
         for (uint32_t i = 0; i < function->instruction_count; i++) {
             wm_ptx_instruction *instruction = &function->instructions[i];
             const uint32_t origin = instruction->origin;
-            instruction->location = origin != 0 && locations[origin - 1].path != NULL
-                                        ? locations[origin - 1]
-                                        : (wm_ptx_location){wm_path_name(module->name),
-                                                            instruction->ptx_line, module->name};
+            /* Where there are lines, code that has none is the compiler's own. */
+            instruction->location =
+                origin != 0 && locations[origin - 1].path != NULL
+                    ? locations[origin - 1]
+                    : (wm_ptx_location){wm_path_name(module->name), instruction->ptx_line,
+                                        module->name, .of_library = parser->file_count > 0};
         }
     }
     return WM_OK;

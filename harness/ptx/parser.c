@@ -81,6 +81,7 @@ static wm_status read_parameters(wm_ptx_parser *parser, uint32_t **variables, ui
         return WM_OK;
     }
     do {
+        uint32_t added = parser->module->variable_count;
         if (wm_parser_at(parser, ".param")) {
             WM_TRY(wm_parser_variables(parser, parser->token, false, true));
         } else if (wm_parser_at(parser, ".reg") && !current(parser)->kernel) {
@@ -88,8 +89,9 @@ static wm_status read_parameters(wm_ptx_parser *parser, uint32_t **variables, ui
         } else {
             return wm_parser_expected(parser, ".param");
         }
-        WM_PUSH(parser->arena, *variables, *count, parser->error,
-                parser->module->variable_count - 1);
+        for (; added < parser->module->variable_count; added++) {
+            WM_PUSH(parser->arena, *variables, *count, parser->error, added);
+        }
     } while (wm_parser_accept(parser, ","));
     return wm_parser_expect(parser, ")");
 }

@@ -10,6 +10,7 @@ typedef struct {
     uint32_t queued;
     uint32_t *function_rank; /* places in the queue, which stand in for names in the hash */
     uint32_t *variable_rank;
+    bool calls_indirectly;
 } walk;
 
 static void meet(void *context, const wm_ptx_operand *operand, bool written) {
@@ -40,6 +41,35 @@ static void walk_function(walk *state, const wm_ptx_function *function) {
         *hash =
             wm_hash_number(*hash, 2 * (uint64_t)instruction->guard + instruction->guard_negated);
         wm_ptx_visit(instruction, meet, state);
+        state->calls_indirectly |= instruction->opcode == WM_PTX_CALL &&
+                                   instruction->operands[1].kind == WM_PTX_OPERAND_REGISTER;
+    }
+}
+
+static void meet_device_function(void *context, const wm_ptx_operand *operand, bool written) {
+    const walk *state = context;
+    if (operand->kind == WM_PTX_OPERAND_FUNCTION &&
+        !state->module->functions[operand->index].kernel &&
+        !state->reach->functions[operand->index]) {
+        meet(context, operand, written);
+    }
+}
+
+/* A pointer may come from any kernel, or from the host. */
+static void meet_every_pointee(walk *state) {
+    const wm_ptx_module *module = state->module;
+    for (uint32_t i = 0; i < module->variable_count; i++) {
+        for (size_t k = 0; k < module->variables[i].relocation_count; k++) {
+            meet_device_function(state, &module->variables[i].relocations[k].target, false);
+        }
+    }
+    for (uint32_t i = 0; i < module->function_count; i++) {
+        for (uint32_t k = 0; k < module->functions[i].instruction_count; k++) {
+            const wm_ptx_instruction *instruction = &module->functions[i].instructions[k];
+            if (instruction->opcode != WM_PTX_CALL) {
+                wm_ptx_visit(instruction, meet_device_function, state);
+            }
+        }
     }
 }
 
@@ -49,6 +79,17 @@ static void walk_variable(walk *state, const wm_ptx_variable *variable) {
                           variable->initial_bytes);
     for (size_t i = 0; i < variable->relocation_count; i++) {
         meet(state, &variable->relocations[i].target, false);
+    }
+}
+
+static void walk_queue(walk *state, uint32_t first) {
+    for (uint32_t i = first; i < state->queued; i++) {
+        const wm_ptx_operand *next = state->queue[i];
+        if (next->kind == WM_PTX_OPERAND_FUNCTION) {
+            walk_function(state, &state->module->functions[next->index]);
+        } else {
+            walk_variable(state, &state->module->variables[next->index]);
+        }
     }
 }
 
@@ -86,13 +127,11 @@ wm_status wm_ptx_reach_from(wm_arena *arena, const wm_ptx_module *module,
     WM_NEW(arena, state.queue, (uint64_t)module->function_count + module->variable_count, error);
     reach->functions[kernel - module->functions] = true;
     walk_function(&state, kernel);
-    for (uint32_t i = 0; i < state.queued; i++) {
-        const wm_ptx_operand *next = state.queue[i];
-        if (next->kind == WM_PTX_OPERAND_FUNCTION) {
-            walk_function(&state, &module->functions[next->index]);
-        } else {
-            walk_variable(&state, &module->variables[next->index]);
-        }
+    walk_queue(&state, 0);
+    if (state.calls_indirectly) {
+        const uint32_t walked = state.queued;
+        meet_every_pointee(&state);
+        walk_queue(&state, walked);
     }
     lay_out_shared(module, reach);
     return WM_OK;

@@ -109,8 +109,8 @@ static wm_status store_pointer(const wm_case *problem, wm_own_launch *launch, co
     return WM_OK;
 }
 
-static wm_status store_scalar(const wm_case *problem, wm_own_launch *launch, const wm_value *given,
-                              wm_element element, bool either_sign, uint8_t *place) {
+static wm_status store_scalar(const wm_case *problem, const wm_value *given, wm_element element,
+                              bool either_sign, uint8_t *place) {
     long double value = 0;
     if (wm_own_buffer_named(problem, given) != NULL) {
         return WM_FAIL(problem->error, WM_BAD_INPUT, "expected a number, found the buffer \"%s\"",
@@ -124,8 +124,7 @@ static wm_status store_scalar(const wm_case *problem, wm_own_launch *launch, con
     }
     wm_element_set(element, place, 0, value);
     return wm_element_is_real(element)
-               ? wm_value_check_real(problem->arena, given, wm_own_scope(problem), &launch->warning,
-                                     problem->error)
+               ? wm_value_check_real(given, wm_own_scope(problem), problem->error)
                : WM_OK;
 }
 
@@ -146,9 +145,9 @@ static wm_status store_struct(const wm_case *problem, wm_own_launch *launch,
             const bool pointer =
                 field->pointer ||
                 (field->type == WM_U64 && wm_own_buffer_named(problem, &field->value) != NULL);
-            WM_TRY(pointer ? store_pointer(problem, launch, &field->value, place + offset)
-                           : store_scalar(problem, launch, &field->value, field->type, false,
-                                          place + offset));
+            WM_TRY(pointer
+                       ? store_pointer(problem, launch, &field->value, place + offset)
+                       : store_scalar(problem, &field->value, field->type, false, place + offset));
         }
     }
     if (wm_round_up(wm_max(used, 1), variable->alignment) != variable->bytes) {
@@ -205,7 +204,7 @@ static wm_status bind_argument(const wm_case *problem, wm_own_launch *launch, pa
         (wanted.kind == KIND_EITHER && (buffer != NULL || given->kind == WM_VALUE_NULL))) {
         return store_pointer(problem, launch, given, place);
     }
-    return store_scalar(problem, launch, given, wanted.element, wanted.either_sign, place);
+    return store_scalar(problem, given, wanted.element, wanted.either_sign, place);
 }
 
 static wm_status bind_arguments(const wm_case *problem, const wm_ptx_module *ptx,

@@ -62,11 +62,10 @@ static wm_status plan_file(wm_case *problem, const wm_value *given, const wm_buf
 }
 
 static wm_status plan_element(const wm_case *problem, const wm_value *given,
-                              const wm_buffer *buffer, wm_own_buffer *own, long double *value) {
+                              const wm_buffer *buffer, long double *value) {
     WM_TRY(wm_value_number(given, wm_own_scope(problem), value, problem->error));
     if (wm_element_is_real(buffer->type)) {
-        WM_TRY(wm_value_check_real(problem->arena, given, wm_own_scope(problem), &own->warning,
-                                   problem->error));
+        WM_TRY(wm_value_check_real(given, wm_own_scope(problem), problem->error));
     }
     return wm_element_holds(buffer->type, *value)
                ? WM_OK
@@ -83,8 +82,9 @@ static wm_status plan_fill(wm_case *problem, const wm_recipe_buffer *written,
         return plan_file(problem, given, buffer, &own->fill_path);
     }
     if (written->fill == WM_FILL_CONSTANT) {
-        const wm_status status = plan_element(problem, given, buffer, own, &own->low);
-        return status != WM_OK && given->text != NULL
+        const wm_status status = plan_element(problem, given, buffer, &own->low);
+        return status != WM_OK && given->text != NULL &&
+                       given->text[wm_name_length(given->text)] == '\0'
                    ? wm_suggest_choose(given->text, wm_fill_words, "fill", NULL, problem->error)
                    : status;
     }
@@ -94,8 +94,8 @@ static wm_status plan_fill(wm_case *problem, const wm_recipe_buffer *written,
                                                                : RANDOM_INTEGER_MOST;
         return WM_OK;
     }
-    WM_TRY(plan_element(problem, &given[0], normal ? &real : buffer, own, &own->low));
-    WM_TRY(plan_element(problem, &given[1], normal ? &real : buffer, own, &own->high));
+    WM_TRY(plan_element(problem, &given[0], normal ? &real : buffer, &own->low));
+    WM_TRY(plan_element(problem, &given[1], normal ? &real : buffer, &own->high));
     if (own->high < (normal ? 0 : own->low)) {
         return WM_FAIL(problem->error, WM_BAD_INPUT, "%s",
                        normal ? "the deviation is negative"

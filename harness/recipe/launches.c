@@ -48,11 +48,6 @@ static wm_status keep_variables(wm_trial *trial, const wm_own_variant *variant) 
     return WM_OK;
 }
 
-static wm_status warn(wm_trial *trial, const char *warning) {
-    return warning == NULL ? WM_OK
-                           : wm_row_add_warning(trial->row, trial->arena, warning, trial->error);
-}
-
 static wm_address address_of(const wm_trial *trial, const wm_own_pointer *pointer) {
     const wm_address bound = ((const loaded_variant *)trial->state)->variables[pointer->buffer];
     return (bound != 0 ? bound : trial->buffers[pointer->buffer]) + pointer->offset;
@@ -76,11 +71,13 @@ wm_status wm_own_setup(wm_trial *trial) {
     loaded->variant = variant;
     trial->state = loaded;
     for (size_t i = 0; i < trial->problem->buffer_count; i++) {
-        WM_TRY(warn(trial, plan->buffers[i].warning));
         if (variant->symbols[i] != NULL) {
             WM_TRY(wm_device_find_variable(trial->device, &variant->image,
                                            variant->symbols[i]->name, &loaded->variables[i],
                                            trial->error));
+            if (wm_buffer_is_read_only(&trial->problem->buffers[i])) {
+                wm_device_protect(trial->device, loaded->variables[i]);
+            }
         }
     }
     for (size_t i = 0; i < variant->launch_count; i++) {
@@ -88,7 +85,6 @@ wm_status wm_own_setup(wm_trial *trial) {
         if (launch->written == NULL) {
             continue;
         }
-        WM_TRY(warn(trial, launch->warning));
         WM_TRY(wm_device_find_kernel(trial->device, &variant->image, launch->function->name,
                                      &loaded->kernels[i], trial->error));
         for (const wm_own_pointer *pointer = launch->pointers;

@@ -35,7 +35,6 @@ typedef struct {
     size_t argument_count;
     wm_own_pointer *pointers;
     size_t pointer_count;
-    const char *warning; /* of an argument that is likely a mistake; or NULL */
 } wm_own_launch;
 
 typedef struct {
@@ -56,7 +55,6 @@ typedef struct {
     const char *fill_path;
     const char *expect_path;
     const char *symbol;
-    const char *warning; /* of a fill that is likely a mistake; or NULL */
 } wm_own_buffer;
 
 /* The case's state. */

@@ -23,10 +23,20 @@ wm_status wm_tolerance_read(const json_t *given, const char *key, double *tolera
     return WM_OK;
 }
 
+/* Zeros, and values of one sign, let wrong kernels pass. */
+static wm_fill_kind default_fill(const wm_buffer *buffer) {
+    if (buffer->role != WM_ROLE_IN) {
+        return WM_FILL_ZERO;
+    }
+    return buffer->workspace                  ? WM_FILL_POISON
+           : wm_element_is_real(buffer->type) ? WM_FILL_NORMAL
+                                              : WM_FILL_RANDOM;
+}
+
 static wm_status read_fill(wm_arena *arena, json_t *fill, wm_recipe_buffer *buffer,
                            wm_error *error) {
     if (!json_is_object(fill)) {
-        size_t word = fill == NULL ? WM_FILL_ZERO : WM_FILL_CONSTANT;
+        size_t word = fill == NULL ? default_fill(&buffer->declared) : WM_FILL_CONSTANT;
         const bool worded =
             json_is_string(fill) && wm_suggest_choose(json_string_value(fill), wm_fill_words,
                                                       "fill", &word, error) == WM_OK;
@@ -68,7 +78,7 @@ static wm_status declare(json_t *object, wm_buffer *buffer, wm_error *error) {
     buffer->rtol = wm_default_tolerance(buffer->type).rtol;
     buffer->atol = wm_default_tolerance(buffer->type).atol;
     buffer->workspace = roles[role] == WM_ROLE_IN && role != 0;
-    buffer->unfilled = buffer->workspace && json_object_get(object, "fill") == NULL;
+    buffer->unchosen = wm_buffer_is_read_only(buffer) && json_object_get(object, "fill") == NULL;
     buffer->scaling = json_object_get(object, "atol") != NULL   ? WM_SCALING_NONE
                       : json_object_get(object, "rtol") != NULL ? WM_SCALING_CAP
                                                                 : WM_SCALING_FLOOR;
@@ -104,6 +114,7 @@ static wm_status read_buffer(wm_arena *arena, const wm_recipe *recipe, json_t *o
             WM_TRY(wm_value_read(arena, fill, &buffer->fill_values[0], error));
         }
     }
+    buffer->declared.unwritten = buffer->declared.workspace && buffer->fill == WM_FILL_POISON;
     if (buffer->expect.kind != WM_VALUE_ABSENT && buffer->declared.role == WM_ROLE_IN) {
         return WM_FAIL(error, WM_BAD_INPUT, "\"expect\" needs the role \"out\" or \"inout\"");
     }

@@ -1,5 +1,6 @@
 /* The "program" of a config's entry, as a variant changes it. */
 #include "base/suggest.h"
+#include "program/failure.h"
 #include "recipe/read.h"
 
 #include <math.h>
@@ -32,13 +33,21 @@ static wm_status read_checks(const json_t *entry, const json_t *variant, wm_prog
     WM_TRY(read_choice(setting(entry, variant, "compare"), "compare",
                        (const char *const[]){"all", "last", "none", NULL}, &copies, error));
     *checks = (wm_program_checks){(wm_compared_copies)copies, (wm_element)type, NAN, NAN};
+    const json_t *pattern = setting(entry, variant, "fail_pattern");
+    if (pattern != NULL) {
+        checks->fail_pattern = json_string_value(pattern);
+        WM_TRY_AT(checks->fail_pattern == NULL ? wm_json_expected("a string", pattern, error)
+                                               : wm_fail_pattern_check(checks->fail_pattern, error),
+                  error, "fail_pattern");
+    }
     WM_TRY(wm_tolerance_read(setting(entry, variant, "rtol"), "rtol", &checks->rtol, error));
     return wm_tolerance_read(setting(entry, variant, "atol"), "atol", &checks->atol, error);
 }
 
 wm_status wm_recipe_read_program(wm_arena *arena, const json_t *entry, const json_t *variant,
                                  wm_recipe_program *program, wm_error *error) {
-    static const char *const keys[] = {"sources", "args", "compare", "type", "rtol", "atol", NULL};
+    static const char *const keys[] = {"sources", "args", "compare",      "type",
+                                       "rtol",    "atol", "fail_pattern", NULL};
     const json_t *sources = setting(entry, variant, "sources");
     WM_TRY(wm_json_check_keys(json_object_get(entry, "program"), keys, error));
     if (json_object_get(variant, "program") != NULL) {

@@ -35,18 +35,14 @@ wm_status wm_value_number(const wm_value *given, const wm_scope *scope, long dou
     return status;
 }
 
-wm_status wm_value_check_real(wm_arena *arena, const wm_value *given, const wm_scope *scope,
-                              const char **warning, wm_error *error) {
+wm_status wm_value_check_real(const wm_value *given, const wm_scope *scope, wm_error *error) {
     wm_number number;
-    if (wm_value_evaluate(given, scope, &number, error) == WM_OK && number.inexact) {
-        WM_NEED(*warning = wm_arena_format(arena,
-                                           "integer-division: \"%.80s\" stands for a real, but "
-                                           "divides integers and gives %.19Lg; make one of them a "
-                                           "real, as in 1.0/n",
-                                           given->text, number.value),
-                error);
-    }
-    return WM_OK;
+    WM_TRY(wm_value_evaluate(given, scope, &number, error));
+    return !number.inexact ? WM_OK
+                           : WM_FAIL(error, WM_BAD_INPUT,
+                                     "\"%.80s\" stands for a real, but divides integers and gives "
+                                     "%.19Lg; make one of them a real, as in 1.0/n",
+                                     given->text, number.value);
 }
 
 wm_status wm_value_whole(const wm_value *given, const wm_scope *scope, uint64_t least,

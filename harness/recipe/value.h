@@ -37,9 +37,8 @@ wm_status wm_value_number(const wm_value *given, const wm_scope *scope, long dou
 /* The same, which must be a whole number in the range. */
 wm_status wm_value_whole(const wm_value *given, const wm_scope *scope, uint64_t least,
                          uint64_t most, uint64_t *value, wm_error *error);
-/* For a value that feeds a real: sets *warning if a division in it drops a remainder. */
-wm_status wm_value_check_real(wm_arena *arena, const wm_value *given, const wm_scope *scope,
-                              const char **warning, wm_error *error);
+/* For a value that feeds a real: WM_BAD_INPUT if a division in it drops a remainder. */
+wm_status wm_value_check_real(const wm_value *given, const wm_scope *scope, wm_error *error);
 /* Its text, with each {parameter} replaced by its value. */
 wm_status wm_value_text(wm_arena *arena, const wm_value *given, const wm_scope *scope,
                         const char **text, wm_error *error);

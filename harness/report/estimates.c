@@ -32,14 +32,15 @@ void wm_add_estimate_cells(wm_table *table, const wm_ladder *ladder, const wm_ro
     wm_table_cell(table, "%s", wm_text_estimate(range.value).text);
     wm_table_cell(table, "%s", wm_text_seconds_interval(range).text);
     wm_table_cell(table, "%s",
-                  wm_text_ratio(ladder->row_count > 1 ? wm_estimated_speedup(row, ladder->baseline)
-                                                      : (double)NAN)
+                  wm_text_ratio(ladder->row_count > 1 && wm_row_is_sound(row)
+                                    ? wm_estimated_speedup(row, ladder->baseline)
+                                    : (double)NAN)
                       .text);
     wm_table_cell(table, "%s", wm_text_bound(row->forecast).text);
     wm_table_cell(table, "%s",
-                  row == best && row->forecast != NULL ? "best"
-                  : wm_too_close(row, best)            ? "too close"
-                                                       : "");
+                  row == best && row->forecast != NULL              ? "best"
+                  : wm_row_is_sound(row) && wm_too_close(row, best) ? "too close"
+                                                                    : "");
 }
 
 void wm_print_estimate_notes(FILE *stream, wm_style style, const wm_ladder *ladder) {

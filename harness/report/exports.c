@@ -5,6 +5,7 @@
 #include "report/junit.h"
 #include "report/text.h"
 #include "result/keys.h"
+#include "result/outcome.h"
 
 #include <math.h>
 
@@ -140,18 +141,20 @@ wm_status wm_export_csv(FILE *stream, const wm_ladders *ladders, wm_arena *arena
     return WM_OK;
 }
 
-static wm_junit_outcome outcome_of(const wm_row *row) {
-    return row->status == WM_ROW_OK        ? WM_JUNIT_PASSED
-           : row->status == WM_ROW_SKIPPED ? WM_JUNIT_SKIPPED
-                                           : WM_JUNIT_FAILURE;
+/* A row fails here if it fails its run. */
+static wm_junit_outcome outcome_of(const wm_ladder *ladder, const wm_row *row, const char **why) {
+    return wm_row_outcome(ladder->results, row, false, why) != WM_OUTCOME_PASSED ? WM_JUNIT_FAILURE
+           : row->status == WM_ROW_SKIPPED                                       ? WM_JUNIT_SKIPPED
+                                                                                 : WM_JUNIT_PASSED;
 }
 
 void wm_export_junit(FILE *stream, const wm_ladders *ladders) {
     const wm_ladder *end = ladders->items + ladders->count;
     size_t outcomes[3] = {0};
+    const char *why = NULL;
     for (const wm_ladder *ladder = ladders->items; ladder < end; ladder++) {
         for (size_t i = 0; i < ladder->row_count; i++) {
-            outcomes[outcome_of(ladder->rows[i])]++;
+            outcomes[outcome_of(ladder, ladder->rows[i], &why)]++;
         }
     }
     wm_junit_begin(stream, "warpmark", outcomes[0] + outcomes[1] + outcomes[2],
@@ -159,8 +162,10 @@ void wm_export_junit(FILE *stream, const wm_ladders *ladders) {
     for (const wm_ladder *ladder = ladders->items; ladder < end; ladder++) {
         for (size_t i = 0; i < ladder->row_count; i++) {
             const wm_row *row = ladder->rows[i];
-            wm_junit_case(stream, row, ladder->device, outcome_of(row),
-                          wm_row_status_names[row->status], row->reason);
+            const wm_junit_outcome outcome = outcome_of(ladder, row, &why);
+            wm_junit_case(
+                stream, row, ladder->device, outcome,
+                row->status == WM_ROW_OK ? "weak check" : wm_row_status_names[row->status], why);
         }
     }
     wm_junit_end(stream);

@@ -28,7 +28,7 @@ static wm_headline headline_of(const wm_ladder *ladder) {
     made.evidence = evidence_of(ladder, made.best);
     size_t rivals = 0;
     for (size_t i = 0; i < ladder->row_count; i++) {
-        rivals += ladder->rows[i] != control && ladder->rows[i]->status == WM_ROW_OK;
+        rivals += ladder->rows[i] != control && wm_row_is_sound(ladder->rows[i]);
     }
     /* A control that refused some of the work is no measure for one that did it all. */
     if (control != NULL && champion != NULL && rivals > 0 && control->standing != WM_PARTIAL) {

@@ -25,12 +25,15 @@ void wm_junit_case(FILE *stream, const wm_row *row, const wm_result_device *devi
     }
     fputs("\">", stream);
     if (outcome != WM_JUNIT_PASSED) {
+        const char *element = outcome == WM_JUNIT_FAILURE ? "failure" : "skipped";
         fprintf(stream,
-                outcome == WM_JUNIT_FAILURE ? "<failure type=\"%s\" message=\""
-                                            : "<skipped message=\"%s: ",
-                type);
+                outcome == WM_JUNIT_FAILURE ? "<%s type=\"%s\" message=\"" : "<%s message=\"%s: ",
+                element, type);
         wm_write_markup(stream, message == NULL ? "" : message);
-        fputs("\"/>", stream);
+        /* GitLab shows only the text. */
+        fputs("\">", stream);
+        wm_write_markup(stream, message == NULL ? "" : message);
+        fprintf(stream, "</%s>", element);
     }
     fputs("</testcase>\n", stream);
 }

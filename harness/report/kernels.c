@@ -4,7 +4,8 @@
 #include "report/text.h"
 
 enum {
-    SHOWN_LINES = 20
+    SHOWN_LINES = 20,
+    SHOWN_LINES_IF_OK = 5
 };
 
 static void add_kernel(wm_table *table, const wm_ladder *ladder, const wm_row *row,
@@ -26,7 +27,8 @@ static void add_kernel(wm_table *table, const wm_ladder *ladder, const wm_row *r
 
 static void print_last_lines(FILE *stream, wm_style style, const wm_row *row) {
     const char *start = row->printed + strlen(row->printed);
-    for (size_t lines = 0; start > row->printed && lines < SHOWN_LINES;) {
+    const size_t most = row->status == WM_ROW_OK ? SHOWN_LINES_IF_OK : SHOWN_LINES;
+    for (size_t lines = 0; start > row->printed && lines < most;) {
         start--;
         lines += start > row->printed && start[-1] == '\n';
     }
@@ -45,7 +47,7 @@ wm_status wm_print_kernels(FILE *stream, wm_style style, const wm_ladder *ladder
                  "instructions", "sectors", "registers", "occupancy");
     for (size_t i = 0; i < ladder->row_count; i++) {
         const wm_row *row = ladder->rows[i];
-        for (size_t part = 0; part < row->part_count && row->status == WM_ROW_OK; part++) {
+        for (size_t part = 0; part < row->part_count && wm_row_is_measured(row); part++) {
             if (row->parts[part].launches != NULL) {
                 add_kernel(&table, ladder, row, &row->parts[part]);
             }
@@ -57,7 +59,7 @@ wm_status wm_print_kernels(FILE *stream, wm_style style, const wm_ladder *ladder
         if (row->status == WM_ROW_OK && row->checked != NULL) {
             wm_print_note(stream, style, "%s: checked: %s", row->variant, row->checked);
         }
-        if (row->status != WM_ROW_OK && row->printed != NULL) {
+        if (row->printed != NULL && (row->status != WM_ROW_OK || row->tuned == NULL)) {
             print_last_lines(stream, style, row);
         }
     }

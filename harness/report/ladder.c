@@ -168,6 +168,14 @@ static void print_reasons(FILE *stream, wm_style style, const wm_row *row, const
     if (row->reason != NULL) {
         wm_print_note(stream, style, "%s: %s", name, row->reason);
     }
+    /* The reason of a row that ran on starts with its first finding. */
+    for (size_t i = 0; i < row->findings.count; i++) {
+        const wm_finding *finding = &row->findings.items[i];
+        if (row->reason == NULL || strstr(row->reason, finding->message) == NULL) {
+            wm_print_note(stream, style, "%s: %s [check: %s]", name, finding->message,
+                          finding->check);
+        }
+    }
     if (row->weakness != NULL) {
         wm_print_note(stream, style, "%s: weak check: %s", name, row->weakness);
     }

@@ -7,20 +7,20 @@
 
 #include <stdlib.h>
 
-const char *wm_reasons_text(const wm_finding *finding, wm_error *text) {
-    const bool both = finding->why[0] != '\0' && finding->asides[0] != '\0';
-    wm_error_set(text, "%s%s%s", finding->why, both ? "; also " : "", finding->asides);
+const char *wm_reasons_text(const wm_judgement *judgement, wm_error *text) {
+    const bool both = judgement->why[0] != '\0' && judgement->asides[0] != '\0';
+    wm_error_set(text, "%s%s%s", judgement->why, both ? "; also " : "", judgement->asides);
     return text->text;
 }
 
-static const wm_cure *cure_of(const wm_finding *finding) {
-    const wm_blamed_line *first = finding->blame == NULL ? NULL : finding->blame->lines;
-    if (finding->verdict != WM_REGRESSED || finding->now.items[0].row->counts == NULL) {
+static const wm_cure *cure_of(const wm_judgement *judgement) {
+    const wm_blamed_line *first = judgement->blame == NULL ? NULL : judgement->blame->lines;
+    if (judgement->verdict != WM_REGRESSED || judgement->now.items[0].row->counts == NULL) {
         return NULL;
     }
-    const wm_row *base = finding->base.items[0].row;
-    const wm_row *now = finding->now.items[0].row;
-    const wm_cure *cure = first == NULL || finding->blame->line_count == 0
+    const wm_row *base = judgement->base.items[0].row;
+    const wm_row *now = judgement->now.items[0].row;
+    const wm_cure *cure = first == NULL || judgement->blame->line_count == 0
                               ? NULL
                               : wm_cure_for_rise(first->expense, &first->base, &first->now);
     const bool new_bound = base->forecast != NULL && now->forecast != NULL &&
@@ -77,39 +77,39 @@ static bool was_told(wm_told *told, const wm_source_place *place) {
     return times != NULL && (*times)++ > 0;
 }
 
-void wm_print_reasons(FILE *stream, wm_style style, const wm_finding *finding, bool name_card,
+void wm_print_reasons(FILE *stream, wm_style style, const wm_judgement *judgement, bool name_card,
                       wm_told *told) {
-    const wm_row *row = finding->subject.row;
-    const wm_cure *cure = cure_of(finding);
-    const bool blamed = finding->blame != NULL && finding->blame->line_count > 0;
+    const wm_row *row = judgement->subject.row;
+    const wm_cure *cure = cure_of(judgement);
+    const bool blamed = judgement->blame != NULL && judgement->blame->line_count > 0;
     wm_error text;
     wm_error name;
     wm_error_set(&name, "%s, %s%s%s", wm_case_name(row).text, row->variant,
-                 name_card ? ", on " : "", name_card ? finding->subject.device->name : "");
+                 name_card ? ", on " : "", name_card ? judgement->subject.device->name : "");
     fputs(style == WM_STYLE_PLAIN ? "" : "- ", stream);
-    if (finding->verdict != WM_REGRESSED) {
+    if (judgement->verdict != WM_REGRESSED) {
         wm_print_note(stream, style, "%s: %s", name.text,
-                      finding->why[0] == '\0' || finding->remarkable
-                          ? wm_reasons_text(finding, &text)
-                          : finding->why);
+                      judgement->why[0] == '\0' || judgement->remarkable
+                          ? wm_reasons_text(judgement, &text)
+                          : judgement->why);
         return;
     }
     bool news = !blamed;
-    for (size_t i = 0; blamed && i < finding->blame->line_count; i++) {
-        news |= !was_told(told, &finding->blame->lines[i].place);
+    for (size_t i = 0; blamed && i < judgement->blame->line_count; i++) {
+        news |= !was_told(told, &judgement->blame->lines[i].place);
     }
     if (!news) {
-        const wm_blamed_line *first = finding->blame->lines;
+        const wm_blamed_line *first = judgement->blame->lines;
         wm_print_note(stream, style, "%s: %s:%u again, %s", name.text, first->place.file,
                       first->place.line, change_of(first, &text));
         return;
     }
     wm_print_note(stream, style, "%s:", name.text);
-    if (finding->blame != NULL) {
-        print_blame(stream, style, finding->blame);
+    if (judgement->blame != NULL) {
+        print_blame(stream, style, judgement->blame);
     }
     print_item(stream, style, "Try: ", cure == NULL ? "" : wm_cure_text(cure, &text));
-    wm_error_set(&text, "%s", finding->why);
+    wm_error_set(&text, "%s", judgement->why);
     for (char *reason = text.text, *end = NULL; reason != NULL;
          reason = end == NULL ? NULL : end + 2) {
         end = strstr(reason, "; ");
@@ -118,7 +118,7 @@ void wm_print_reasons(FILE *stream, wm_style style, const wm_finding *finding, b
         }
         print_item(stream, style, "", reason);
     }
-    print_item(stream, style, "also ", blamed ? "" : finding->asides);
+    print_item(stream, style, "also ", blamed ? "" : judgement->asides);
 }
 
 static json_t *place_to_json(const wm_source_place *place) {
@@ -128,12 +128,12 @@ static json_t *place_to_json(const wm_source_place *place) {
                            (json_int_t)place->line, "text", wm_json_text(place->text));
 }
 
-void wm_reasons_put(json_t **object, const wm_finding *finding) {
-    const wm_cure *cure = cure_of(finding);
+void wm_reasons_put(json_t **object, const wm_judgement *judgement) {
+    const wm_cure *cure = cure_of(judgement);
     json_t *lines = json_array();
     wm_error text;
-    for (size_t i = 0; finding->blame != NULL && i < finding->blame->line_count; i++) {
-        const wm_blamed_line *line = &finding->blame->lines[i];
+    for (size_t i = 0; judgement->blame != NULL && i < judgement->blame->line_count; i++) {
+        const wm_blamed_line *line = &judgement->blame->lines[i];
         json_t *entry = place_to_json(&line->place);
         wm_json_put(&entry, "change",
                     json_string(wm_text_expense(line->expense, &line->base, &line->now).text));
@@ -190,38 +190,38 @@ void wm_print_annotation(FILE *stream, const char *level, const char *title, con
     annotate(stream, level, NULL, 0, title, message);
 }
 
-void wm_print_annotations(FILE *stream, const wm_comparison *comparison, const wm_finding *finding,
-                          wm_told *told) {
-    const wm_row *row = finding->subject.row;
-    const wm_blame *blame = finding->blame;
-    const wm_cure *cure = cure_of(finding);
-    const bool fails = wm_finding_fails(comparison, finding);
+void wm_print_annotations(FILE *stream, const wm_comparison *comparison,
+                          const wm_judgement *judgement, wm_told *told) {
+    const wm_row *row = judgement->subject.row;
+    const wm_blame *blame = judgement->blame;
+    const wm_cure *cure = cure_of(judgement);
+    const bool fails = wm_judgement_fails(comparison, judgement);
     const size_t count = blame == NULL ? 0 : blame->line_count;
     wm_error title;
     wm_error message;
     wm_error text;
     wm_error_set(&title, "%s, %s: %s", wm_case_name(row).text, row->variant,
-                 finding->verdict > WM_NOT_RUN ? "not checked"
-                                               : wm_verdict_names[finding->verdict]);
+                 judgement->verdict > WM_NOT_RUN ? "not checked"
+                                                 : wm_verdict_names[judgement->verdict]);
     for (size_t i = 0; i < count; i++) {
         const wm_source_place *place = &blame->lines[i].place;
         if (was_told(told, place)) {
             continue;
         }
-        wm_error_set(&message, "%s\n%s", change_of(&blame->lines[i], &text), finding->why);
+        wm_error_set(&message, "%s\n%s", change_of(&blame->lines[i], &text), judgement->why);
         if (cure != NULL && i == 0) {
             wm_error_append(&message, "\nTry: %s", wm_cure_text(cure, &text));
         }
         annotate(
             stream, i == 0 ? "error" : "warning",
-            path_in_repository(finding->now.items[0].results->subject.folder, place->file, &text),
+            path_in_repository(judgement->now.items[0].results->subject.folder, place->file, &text),
             place->line, title.text, message.text);
     }
-    if (count == 0 && (fails || finding->unchecked != NULL)) {
+    if (count == 0 && (fails || judgement->unchecked != NULL)) {
         wm_print_annotation(stream,
-                            fails              ? "error"
-                            : finding->excused ? "notice"
-                                               : "warning",
-                            title.text, finding->why);
+                            fails                            ? "error"
+                            : judgement->gap == WM_GAP_NAMED ? "notice"
+                                                             : "warning",
+                            title.text, judgement->why);
     }
 }

@@ -13,18 +13,18 @@ typedef struct {
     wm_map places;
 } wm_told;
 
-void wm_print_reasons(FILE *stream, wm_style style, const wm_finding *finding, bool name_card,
+void wm_print_reasons(FILE *stream, wm_style style, const wm_judgement *judgement, bool name_card,
                       wm_told *told);
 
 /* All the figures' changes on one line. */
-const char *wm_reasons_text(const wm_finding *finding, wm_error *text);
+const char *wm_reasons_text(const wm_judgement *judgement, wm_error *text);
 
 /* Adds "lines" and "advice". */
-void wm_reasons_put(json_t **object, const wm_finding *finding);
+void wm_reasons_put(json_t **object, const wm_judgement *judgement);
 
 /* GitHub's workflow commands: one for each line that is to blame, or else one for the row. */
-void wm_print_annotations(FILE *stream, const wm_comparison *comparison, const wm_finding *finding,
-                          wm_told *told);
+void wm_print_annotations(FILE *stream, const wm_comparison *comparison,
+                          const wm_judgement *judgement, wm_told *told);
 void wm_print_annotation(FILE *stream, const char *level, const char *title, const char *message);
 
 #endif

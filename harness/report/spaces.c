@@ -94,7 +94,7 @@ static wm_status print_space(FILE *stream, wm_arena *arena, const wm_ladder *lad
         const double cost = wm_row_rank(ladder->rows[i]) / wm_row_rank(best);
         if (is_point_of(ladder->rows[i], tuned)) {
             points++;
-            failed += ladder->rows[i]->status != WM_ROW_OK;
+            failed += !wm_row_is_sound(ladder->rows[i]);
             near += cost < WM_TOO_CLOSE && ladder->rows[i] != best;
             worst = isfinite(cost) ? fmax(worst, cost) : worst;
         }

@@ -23,45 +23,45 @@ static const char *const conclusions[] = {[WM_PASSED] = "passed",
 static const char *const mean_names[WM_MEAN_COUNT] = {"time", WM_METRIC_ESTIMATE, "instructions"};
 
 /* Times, estimates and counts have a table each. */
-static wm_mean_kind kind_of(const wm_finding *finding) {
+static wm_mean_kind kind_of(const wm_judgement *judgement) {
     wm_mean_kind kind = 0;
     while (kind < WM_MEAN_INSTRUCTIONS &&
-           (finding->metric == NULL || strcmp(finding->metric, mean_names[kind]) != 0)) {
+           (judgement->metric == NULL || strcmp(judgement->metric, mean_names[kind]) != 0)) {
         kind++;
     }
     return kind;
 }
 
-static bool is_timed(const wm_finding *finding) {
-    return kind_of(finding) == WM_MEAN_TIME;
+static bool is_timed(const wm_judgement *judgement) {
+    return kind_of(judgement) == WM_MEAN_TIME;
 }
 
-static void add_finding(wm_table *table, const wm_finding *finding) {
+static void add_judgement(wm_table *table, const wm_judgement *judgement) {
     static wm_text (*const formats[WM_MEAN_COUNT])(double) = {wm_text_seconds, wm_text_estimate,
                                                               wm_text_count};
-    const wm_row *row = finding->subject.row;
-    wm_text (*const format)(double) = formats[kind_of(finding)];
-    wm_table_cell(table, "%s", wm_verdict_names[finding->verdict]);
+    const wm_row *row = judgement->subject.row;
+    wm_text (*const format)(double) = formats[kind_of(judgement)];
+    wm_table_cell(table, "%s", wm_verdict_names[judgement->verdict]);
     wm_table_cell(table, "%s", wm_case_name(row).text);
     wm_table_cell(table, "%s", row->variant);
-    wm_table_cell(table, "%s %s", finding->subject.device->kind, finding->subject.device->name);
-    wm_table_cell(table, "%s", finding->metric == NULL ? "" : finding->metric);
-    wm_table_cell(table, "%s", format(finding->base_value).text);
-    wm_table_cell(table, "%s", format(finding->new_value).text);
-    wm_table_cell(table, "%s", wm_text_ratio(finding->ratio.value).text);
+    wm_table_cell(table, "%s %s", judgement->subject.device->kind, judgement->subject.device->name);
+    wm_table_cell(table, "%s", judgement->metric == NULL ? "" : judgement->metric);
+    wm_table_cell(table, "%s", format(judgement->base_value).text);
+    wm_table_cell(table, "%s", format(judgement->new_value).text);
+    wm_table_cell(table, "%s", wm_text_ratio(judgement->ratio.value).text);
     wm_table_cell(table, "%s",
-                  is_timed(finding) ? wm_text_ratio_interval(finding->ratio).text : "");
+                  is_timed(judgement) ? wm_text_ratio_interval(judgement->ratio).text : "");
 }
 
-static bool is_listed(const wm_comparison *comparison, const wm_finding *finding,
+static bool is_listed(const wm_comparison *comparison, const wm_judgement *judgement,
                       wm_verdict verdict) {
-    return finding->verdict == verdict &&
-           (verdict != WM_UNCHANGED || finding->unchecked != NULL || finding->remarkable ||
-            (comparison->count <= FEW_ROWS && finding->metric != NULL));
+    return judgement->verdict == verdict &&
+           (verdict != WM_UNCHANGED || judgement->unchecked != NULL || judgement->remarkable ||
+            (comparison->count <= FEW_ROWS && judgement->metric != NULL));
 }
 
-static const char *name_of(const wm_finding *finding, wm_error *name) {
-    const wm_row *row = finding->subject.row;
+static const char *name_of(const wm_judgement *judgement, wm_error *name) {
+    const wm_row *row = judgement->subject.row;
     wm_error_set(name, "%s, %s", wm_case_name(row).text, row->variant);
     return name->text;
 }
@@ -69,6 +69,9 @@ static const char *name_of(const wm_finding *finding, wm_error *name) {
 /* What the verdicts alone would leave unsaid. */
 static void add_caveats(const wm_comparison *comparison, wm_error *line) {
     size_t named = 0;
+    if (comparison->known > 0) {
+        wm_error_append(line, "; %s", wm_text_amount(comparison->known, "known finding").text);
+    }
     if (comparison->by_digest > 0) {
         wm_error_append(line, "; outputs of %zu compared by digest", comparison->by_digest);
     }
@@ -85,12 +88,13 @@ static void add_caveats(const wm_comparison *comparison, wm_error *line) {
     if (comparison->unchecked > 0) {
         wm_error_append(line, "; %zu not checked:", comparison->unchecked);
     }
-    /* Those that --strict would fail come first. */
+    /* Those that may fail it come first. */
     for (size_t i = 0; i < 2 * comparison->count && named < NAMED_ROWS; i++) {
-        const wm_finding *finding = &comparison->findings[i % comparison->count];
+        const wm_judgement *judgement = &comparison->judgements[i % comparison->count];
         wm_error name;
-        if (finding->unchecked != NULL && finding->excused == (i >= comparison->count)) {
-            wm_error_append(line, "%s %.200s", named++ == 0 ? "" : ";", name_of(finding, &name));
+        if (judgement->unchecked != NULL &&
+            (judgement->gap == WM_GAP_NAMED) == (i >= comparison->count)) {
+            wm_error_append(line, "%s %.200s", named++ == 0 ? "" : ";", name_of(judgement, &name));
         }
     }
     if (named < comparison->unchecked) {
@@ -152,10 +156,10 @@ static wm_status print_table(FILE *stream, wm_style style, const wm_comparison *
     WM_TABLE_ROW(&table, "verdict", "case", "variant", "card", "metric", "base", "new", "new/base",
                  "interval");
     for (wm_verdict verdict = 0; verdict < WM_VERDICT_COUNT; verdict++) {
-        for (const wm_finding *finding = comparison->findings;
-             finding < comparison->findings + comparison->count; finding++) {
-            if (kind_of(finding) == kind && is_listed(comparison, finding, verdict)) {
-                add_finding(&table, finding);
+        for (const wm_judgement *judgement = comparison->judgements;
+             judgement < comparison->judgements + comparison->count; judgement++) {
+            if (kind_of(judgement) == kind && is_listed(comparison, judgement, verdict)) {
+                add_judgement(&table, judgement);
             }
         }
     }
@@ -168,30 +172,31 @@ static wm_status print_table(FILE *stream, wm_style style, const wm_comparison *
 static bool has_several_cards(const wm_comparison *comparison) {
     bool several = false;
     for (size_t i = 1; i < comparison->count && !several; i++) {
-        const wm_result_device *card = comparison->findings[i].subject.device;
+        const wm_result_device *card = comparison->judgements[i].subject.device;
         several = !wm_device_is_host(card) &&
-                  wm_card_key(card) != wm_card_key(comparison->findings->subject.device);
+                  wm_card_key(card) != wm_card_key(comparison->judgements->subject.device);
     }
     return several;
 }
 
 static void print_why(FILE *stream, wm_style style, const wm_comparison *comparison) {
-    const wm_finding *end = comparison->findings + comparison->count;
+    const wm_judgement *end = comparison->judgements + comparison->count;
     const bool several_cards = has_several_cards(comparison);
     wm_told told = {0};
     bool headed = false;
     for (wm_verdict verdict = 0; verdict < WM_VERDICT_COUNT; verdict++) {
-        for (const wm_finding *finding = comparison->findings; finding < end; finding++) {
+        for (const wm_judgement *judgement = comparison->judgements; judgement < end; judgement++) {
             wm_error text;
-            if (finding->verdict != verdict || wm_reasons_text(finding, &text)[0] == '\0' ||
-                (verdict == WM_UNCHANGED && finding->unchecked == NULL && !finding->remarkable)) {
+            if (judgement->verdict != verdict || wm_reasons_text(judgement, &text)[0] == '\0' ||
+                (verdict == WM_UNCHANGED && judgement->unchecked == NULL &&
+                 !judgement->remarkable)) {
                 continue;
             }
             if (!headed) {
                 wm_print_heading(stream, style, "Why");
                 headed = true;
             }
-            wm_print_reasons(stream, style, finding, several_cards, &told);
+            wm_print_reasons(stream, style, judgement, several_cards, &told);
         }
     }
     wm_arena_free(&told.arena);
@@ -220,8 +225,8 @@ void wm_print_verdicts_github(FILE *stream, const wm_comparison *comparison) {
     /* GitHub shows only the first few of each level. */
     for (wm_verdict verdict = 0; verdict < WM_VERDICT_COUNT; verdict++) {
         for (size_t i = 0; i < comparison->count; i++) {
-            if (comparison->findings[i].verdict == verdict) {
-                wm_print_annotations(stream, comparison, &comparison->findings[i], &told);
+            if (comparison->judgements[i].verdict == verdict) {
+                wm_print_annotations(stream, comparison, &comparison->judgements[i], &told);
             }
         }
     }
@@ -234,39 +239,39 @@ void wm_print_verdicts_github(FILE *stream, const wm_comparison *comparison) {
                         "warpmark", text.text);
 }
 
-static wm_junit_outcome outcome_of(const wm_comparison *comparison, const wm_finding *finding) {
-    return wm_finding_fails(comparison, finding)                          ? WM_JUNIT_FAILURE
-           : finding->verdict <= WM_NOT_RUN || finding->unchecked != NULL ? WM_JUNIT_SKIPPED
-                                                                          : WM_JUNIT_PASSED;
+static wm_junit_outcome outcome_of(const wm_comparison *comparison, const wm_judgement *judgement) {
+    return wm_judgement_fails(comparison, judgement)                          ? WM_JUNIT_FAILURE
+           : judgement->verdict <= WM_NOT_RUN || judgement->unchecked != NULL ? WM_JUNIT_SKIPPED
+                                                                              : WM_JUNIT_PASSED;
 }
 
 void wm_print_verdicts_junit(FILE *stream, const wm_comparison *comparison) {
     size_t outcomes[3] = {0};
     for (size_t i = 0; i < comparison->count; i++) {
-        outcomes[outcome_of(comparison, &comparison->findings[i])]++;
+        outcomes[outcome_of(comparison, &comparison->judgements[i])]++;
     }
     /* A comparison that fails must not look green because no single row does. */
     const bool whole = comparison->conclusion != WM_PASSED && outcomes[WM_JUNIT_FAILURE] == 0;
     wm_junit_begin(stream, "warpmark compare", comparison->count + whole,
                    outcomes[WM_JUNIT_FAILURE] + whole, outcomes[WM_JUNIT_SKIPPED]);
-    for (const wm_finding *finding = comparison->findings;
-         finding < comparison->findings + comparison->count; finding++) {
+    for (const wm_judgement *judgement = comparison->judgements;
+         judgement < comparison->judgements + comparison->count; judgement++) {
         const wm_observation *seen =
-            finding->now.count > 0 ? &finding->now.items[0] : &finding->subject;
+            judgement->now.count > 0 ? &judgement->now.items[0] : &judgement->subject;
         wm_error message = {""};
-        if (finding->metric != NULL) {
-            wm_error_set(&message, "%s %.6g -> %.6g; ", finding->metric, finding->base_value,
-                         finding->new_value);
+        if (judgement->metric != NULL) {
+            wm_error_set(&message, "%s %.6g -> %.6g; ", judgement->metric, judgement->base_value,
+                         judgement->new_value);
         }
         wm_error text;
-        if (finding->blame != NULL && finding->blame->line_count > 0) {
-            const wm_source_place *place = &finding->blame->lines[0].place;
+        if (judgement->blame != NULL && judgement->blame->line_count > 0) {
+            const wm_source_place *place = &judgement->blame->lines[0].place;
             wm_error_append(&message, "at %s:%u; ", place->file, place->line);
         }
-        wm_error_append(&message, "%s", wm_reasons_text(finding, &text));
-        wm_junit_case(stream, seen->row, seen->device, outcome_of(comparison, finding),
-                      finding->verdict > WM_NOT_RUN ? "not checked"
-                                                    : wm_verdict_names[finding->verdict],
+        wm_error_append(&message, "%s", wm_reasons_text(judgement, &text));
+        wm_junit_case(stream, seen->row, seen->device, outcome_of(comparison, judgement),
+                      judgement->verdict > WM_NOT_RUN ? "not checked"
+                                                      : wm_verdict_names[judgement->verdict],
                       message.text);
     }
     if (whole) {
@@ -276,31 +281,31 @@ void wm_print_verdicts_junit(FILE *stream, const wm_comparison *comparison) {
     wm_junit_end(stream);
 }
 
-static json_t *finding_to_json(const wm_finding *finding) {
+static json_t *judgement_to_json(const wm_judgement *judgement) {
     static const char *const checks[] = {[WM_OUTPUTS_NOT_COMPARED] = "not compared",
                                          [WM_OUTPUTS_BY_DIGEST] = "by digest",
                                          [WM_OUTPUTS_BY_ELEMENT] = "by element",
                                          [WM_OUTPUTS_VERIFIED] = "verified"};
-    const wm_observation *subject = &finding->subject;
+    const wm_observation *subject = &judgement->subject;
     const wm_row *row = subject->row;
     json_t *object =
         json_pack("{sssosss{ssssss?}ss?ss}", "workload", row->workload, "params",
                   wm_params_to_json(&row->params), "variant", row->variant, "card", "kind",
                   subject->device->kind, "name", subject->device->name, "mig_profile",
                   subject->device->mig_profile, "mode", wm_row_mode(subject->results, row),
-                  "verdict", wm_verdict_names[finding->verdict]);
-    wm_json_put(&object, "by", wm_json_text(finding->basis));
-    wm_json_put(&object, "metric", wm_json_text(finding->metric));
-    wm_json_put(&object, "base", wm_json_number(finding->base_value));
-    wm_json_put(&object, "new", wm_json_number(finding->new_value));
-    wm_json_put(&object, "ratio", wm_json_number(finding->ratio.value));
-    wm_json_put(&object, "interval", wm_interval_to_json(finding->ratio));
-    wm_json_put(&object, "threshold", wm_json_number(finding->threshold));
-    wm_json_put(&object, "outputs", json_string(checks[finding->outputs]));
-    wm_json_put(&object, "not_checked", wm_json_text(finding->unchecked));
+                  "verdict", wm_verdict_names[judgement->verdict]);
+    wm_json_put(&object, "by", wm_json_text(judgement->basis));
+    wm_json_put(&object, "metric", wm_json_text(judgement->metric));
+    wm_json_put(&object, "base", wm_json_number(judgement->base_value));
+    wm_json_put(&object, "new", wm_json_number(judgement->new_value));
+    wm_json_put(&object, "ratio", wm_json_number(judgement->ratio.value));
+    wm_json_put(&object, "interval", wm_interval_to_json(judgement->ratio));
+    wm_json_put(&object, "threshold", wm_json_number(judgement->threshold));
+    wm_json_put(&object, "outputs", json_string(checks[judgement->outputs]));
+    wm_json_put(&object, "not_checked", wm_json_text(judgement->unchecked));
     wm_error text;
-    wm_json_put(&object, "why", wm_json_text(wm_reasons_text(finding, &text)));
-    wm_reasons_put(&object, finding);
+    wm_json_put(&object, "why", wm_json_text(wm_reasons_text(judgement, &text)));
+    wm_reasons_put(&object, judgement);
     return object;
 }
 
@@ -312,7 +317,7 @@ json_t *wm_verdicts_to_json(const wm_comparison *comparison) {
                     json_integer((json_int_t)comparison->verdicts[verdict]));
     }
     for (size_t i = 0; i < comparison->count; i++) {
-        wm_json_add(&rows, finding_to_json(&comparison->findings[i]));
+        wm_json_add(&rows, judgement_to_json(&comparison->judgements[i]));
     }
     json_t *means = json_object();
     for (size_t kind = 0; kind < WM_MEAN_COUNT; kind++) {

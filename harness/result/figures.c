@@ -2,6 +2,14 @@
 
 #include <string.h>
 
+#include "result/forecast.h"
+
+#define FEEDS(bound) (1U << WM_BOUND_##bound)
+#define PIPES                                                                                      \
+    (FEEDS(ISSUE) | FEEDS(FP32) | FEEDS(FP64) | FEEDS(INT) | FEEDS(SPECIAL) | FEEDS(TENSOR))
+#define MEMORY (FEEDS(L1) | FEEDS(L2) | FEEDS(DRAM) | FEEDS(LATENCY))
+#define DATA_ARRAY (FEEDS(SHARED) | FEEDS(L1))
+
 const wm_figure wm_figures[WM_FIGURE_COUNT] = {
 #define WM_COUNTER(id, text, ...) {.name = text, .counters = {WM_COUNT_##id}, __VA_ARGS__},
 #define WM_SUM(id, text, a, b, ...)                                                                \

@@ -62,6 +62,7 @@ typedef struct {
     const char *replaces; /* the count that it is gated in place of */
     const char *rise;     /* what more of it means, or NULL */
     wm_gating gating;
+    uint32_t feeds; /* a bit for each wm_bound that it bears on */
     bool higher_is_better;
     bool modelled;       /* it comes from the cache model, so a card may differ */
     const char *heading; /* of its column in a case's table; NULL for none */

@@ -93,7 +93,7 @@ static const wm_row *best_of(const wm_ladder *ladder, bool by_any_means) {
     const wm_row *best = NULL;
     for (size_t i = 0; i < ladder->row_count; i++) {
         const wm_row *row = ladder->rows[i];
-        if (row->status == WM_ROW_OK && row->standing != WM_VENDOR &&
+        if (wm_row_is_sound(row) && row->standing != WM_VENDOR &&
             (by_any_means || row->standing != WM_ASIDE) && !is_faster(best, row)) {
             best = row;
         }

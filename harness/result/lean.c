@@ -83,7 +83,18 @@ static void own_time(copier *state, uint64_t key, wm_time *time) {
     OWN(state, time->rounds, time->round_count);
 }
 
-_Static_assert(sizeof(wm_row) == 1440,
+static void own_findings(copier *state, wm_findings *list) {
+    for (wm_finding *own = list->items; own < list->items + list->count; own++) {
+        OWN_TEXTS(state, &own->check, &own->kernel, &own->file, &own->message, &own->text);
+        for (size_t i = 0; i < own->rival_count; i++) {
+            OWN_TEXTS(state, &own->rivals[i]);
+        }
+        OWN(state, own->rivals, own->rival_count);
+    }
+    OWN(state, list->items, list->count);
+}
+
+_Static_assert(sizeof(wm_row) == 1472,
                "wm_row has changed: have own_row copy what any new member points at, and give the "
                "new size here");
 
@@ -113,6 +124,8 @@ static void own_row(copier *state, uint64_t key, wm_row *row) {
         OWN_TEXTS(state, &row->warnings[i]);
     }
     OWN(state, row->warnings, row->warning_count);
+    own_findings(state, &row->findings);
+    own_findings(state, &row->tolerated);
     for (size_t i = 0; i < row->output_count; i++) {
         wm_digest *digest = &row->outputs[i];
         OWN_TEXTS(state, &digest->output.name, &digest->hash, &digest->sketch, &digest->kernel);

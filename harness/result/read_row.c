@@ -260,6 +260,24 @@ static wm_status read_named(wm_arena *arena, json_t *object, wm_row *row, wm_err
     return WM_OK;
 }
 
+static wm_status read_findings(wm_arena *arena, const json_t *array, wm_findings *list,
+                               wm_error *error) {
+    size_t i = 0;
+    json_t *value = NULL;
+    json_array_foreach (array, i, value) {
+        wm_finding finding = {.check = text_or_empty(value, "check"),
+                              .kernel = wm_json_text_at(value, "kernel"),
+                              .file = wm_json_text_at(value, "file"),
+                              .message = text_or_empty(value, "message"),
+                              .text = wm_json_text_at(value, "text")};
+        WM_TRY(read_index(value, "line", &finding.line, error));
+        WM_TRY(read_texts(arena, json_object_get(value, "rivals"), &finding.rivals,
+                          &finding.rival_count, error));
+        WM_PUSH(arena, list->items, list->count, error, finding);
+    }
+    return WM_OK;
+}
+
 static wm_status read_lists(wm_arena *arena, const json_t *object, wm_row *row, wm_error *error) {
     size_t i = 0;
     json_t *value = NULL;
@@ -284,6 +302,8 @@ static wm_status read_lists(wm_arena *arena, const json_t *object, wm_row *row, 
         read_texts(arena, json_object_get(object, "flags"), &row->flags, &row->flag_count, error));
     WM_TRY(read_texts(arena, json_object_get(object, "checks"), &row->checks, &row->check_count,
                       error));
+    WM_TRY(read_findings(arena, json_object_get(object, "findings"), &row->findings, error));
+    WM_TRY(read_findings(arena, json_object_get(object, "tolerated"), &row->tolerated, error));
     return read_texts(arena, json_object_get(object, "warnings"), &row->warnings,
                       &row->warning_count, error);
 }
@@ -338,6 +358,7 @@ wm_status wm_row_from_json(wm_arena *arena, json_t *object, wm_row *row, wm_erro
     WM_TRY(required_text(object, "status", &status, error));
     WM_TRY(wm_suggest_choose(status, wm_row_status_names, "status", &status_index, error));
     row->status = (wm_row_status)status_index;
+    row->own = json_is_true(json_object_get(object, "own"));
     row->control = wm_json_text_at(object, "control");
     row->baseline = wm_json_text_at(object, "baseline");
     row->idea = wm_json_text_at(object, "idea");

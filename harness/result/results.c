@@ -73,7 +73,7 @@ static wm_status work_out_speedups(wm_results *results, wm_error *error) {
     double *reference = NULL;
     for (wm_row *row = results->rows; row < results->rows + results->row_count; row++) {
         double *medians = NULL;
-        if (row->time.round_count == 0 || row->baseline == NULL) {
+        if (row->time.round_count == 0 || row->baseline == NULL || row->status != WM_ROW_OK) {
             continue;
         }
         WM_TRY(wm_round_medians(&results->arena, row->time.rounds, row->time.round_count, &medians,

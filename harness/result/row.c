@@ -54,18 +54,35 @@ bool wm_row_has_flag(const wm_row *row, const char *flag) {
     return is_listed(row->flags, row->flag_count, flag);
 }
 
-bool wm_row_has_check(const wm_row *row, const char *check) {
-    return is_listed(row->checks, row->check_count, check);
+bool wm_row_is_measured(const wm_row *row) {
+    return row->status == WM_ROW_OK || wm_row_has_flag(row, WM_FLAG_FINDINGS_ONLY);
 }
 
-const char *wm_warning_of(const char *const *warnings, size_t count, const char *check) {
-    const size_t length = strlen(check);
-    for (size_t i = 0; i < count; i++) {
-        if (strncmp(warnings[i], check, length) == 0 && warnings[i][length] == ':') {
-            return warnings[i];
+const char *wm_row_untolerated_warning(const wm_row *row) {
+    for (size_t i = 0; i < row->warning_count; i++) {
+        bool tolerated = false;
+        for (size_t k = 0; k < row->tolerated.count; k++) {
+            tolerated |= strstr(row->warnings[i], row->tolerated.items[k].message) != NULL;
+        }
+        if (!tolerated) {
+            return row->warnings[i];
         }
     }
     return NULL;
+}
+
+bool wm_row_is_weak(const wm_row *row) {
+    return wm_row_has_flag(row, WM_FLAG_WEAK_CHECK) &&
+           !wm_row_has_flag(row, WM_FLAG_WEAK_TOLERATED);
+}
+
+bool wm_row_is_sound(const wm_row *row) {
+    bool compared = !wm_row_lacks_reference(row) ||
+                    (row->baseline != NULL && strcmp(row->baseline, row->variant) != 0);
+    for (size_t i = 0; i < row->output_count; i++) {
+        compared |= !isnan(row->outputs[i].worst_error);
+    }
+    return row->status == WM_ROW_OK && !(compared && wm_row_is_weak(row));
 }
 
 wm_status wm_row_add_flag(wm_row *row, wm_arena *arena, const char *flag, wm_error *error) {
@@ -104,6 +121,12 @@ wm_status wm_row_fail(wm_row *row, wm_arena *arena, wm_status failure, const cha
     row->forecast = NULL;
     row->unestimated = NULL;
     row->metric_count = row->series_count = row->line_count = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < row->flag_count; i++) {
+        row->flags[kept] = row->flags[i];
+        kept += strcmp(row->flags[i], WM_FLAG_FINDINGS_ONLY) != 0;
+    }
+    row->flag_count = kept;
     /* Which kernels a program launched is no measurement, and may say why it failed. */
     row->part_count = row->part_count > 0 && row->parts[0].launches != NULL ? row->part_count : 0;
     for (wm_part *part = row->parts; part < row->parts + row->part_count; part++) {
@@ -132,5 +155,5 @@ double wm_row_rank(const wm_row *row) {
     const double cost = row->time.round_count > 0 ? wm_row_seconds(row)
                         : row->forecast != NULL   ? wm_row_estimated_seconds(row)
                                                 : wm_count(row->counts, WM_COUNT_WARP_INSTRUCTIONS);
-    return isnan(cost) ? HUGE_VAL : cost;
+    return isnan(cost) || !wm_row_is_sound(row) ? HUGE_VAL : cost;
 }

@@ -4,6 +4,7 @@
 
 #include "base/params.h"
 #include "card/occupancy.h"
+#include "result/checks.h"
 #include "result/digest.h"
 #include "result/figures.h"
 #include "result/forecast.h"
@@ -39,6 +40,12 @@ extern const char *const wm_standing_names[WM_STANDING_COUNT + 1];
 
 /* The flag of a row that has a weakness. */
 #define WM_FLAG_WEAK_CHECK "weak_check"
+
+/* The flag of a row whose user accepts a comparison that is weak, or could not be made. */
+#define WM_FLAG_WEAK_TOLERATED "weak_check_tolerated"
+
+/* The flag of a row that ran to its end, and whose findings are all that is wrong with it. */
+#define WM_FLAG_FINDINGS_ONLY "findings_only"
 
 /* What a whole program's row is checked against: its own exit status. */
 #define WM_CHECKED_BY_PROGRAM "program"
@@ -118,6 +125,7 @@ typedef struct {
     const char *idea;
     const char *tuned;   /* the variant that this is a point of */
     uint32_t case_index; /* in its run, on its device */
+    bool own;            /* its kernels are a user's */
     wm_standing standing;
     wm_row_status status;
     const char *reason;
@@ -135,6 +143,8 @@ typedef struct {
     size_t check_count;
     const char **warnings;
     size_t warning_count;
+    wm_findings findings;
+    wm_findings tolerated; /* each is among the warnings too */
     wm_resources resources;
     wm_time time;
     wm_estimate speedup;
@@ -167,7 +177,7 @@ static inline double wm_row_estimated_seconds(const wm_row *row) {
     return row == NULL || row->forecast == NULL ? (double)NAN : row->forecast->predicted.seconds;
 }
 /* What orders the points of a tuned variant: its time, or else its estimate, or else its
- * instructions. Infinite if it has none. */
+ * instructions. Infinite if it has none, or is not sound. */
 double wm_row_rank(const wm_row *row);
 
 /* NaN if it is absent. */
@@ -187,10 +197,17 @@ double wm_row_copy_share(const wm_row *row);
 const wm_part *wm_row_part(const wm_row *row, const char *name);
 
 bool wm_row_has_flag(const wm_row *row, const char *flag);
-bool wm_row_has_check(const wm_row *row, const char *check);
+/* Whether its figures and outputs stand for its kernels: it is ok, or has only findings. */
+bool wm_row_is_measured(const wm_row *row);
 
-/* The first of these warnings that a check gave, or NULL. */
-const char *wm_warning_of(const char *const *warnings, size_t count, const char *check);
+/* The first warning that is not of a tolerated finding, or NULL. */
+const char *wm_row_untolerated_warning(const wm_row *row);
+
+/* Whether it is weakly checked, and that is not tolerated. */
+bool wm_row_is_weak(const wm_row *row);
+
+/* Whether it is ok, and rests on no comparison that is weak. Only such a row can be best. */
+bool wm_row_is_sound(const wm_row *row);
 
 /* Whether some output was checked against another variant at best. */
 bool wm_row_lacks_reference(const wm_row *row);

@@ -101,7 +101,7 @@ static inline double error_share(const wm_output *output, const void *actual, co
     }
     const double value = actual == NULL ? 0 : wm_output_real(output, actual, index);
     const double wanted = wm_output_real(output, expected, index);
-    if (value == wanted) {
+    if (value == wanted || (isnan(wanted) && (actual == NULL || isnan(value)))) {
         return 0;
     }
     return isfinite(value) && isfinite(wanted)
@@ -141,6 +141,14 @@ wm_mismatch wm_output_compare(const wm_output *output, const void *actual, const
         }
     }
     return found;
+}
+
+uint64_t wm_output_count_nans(const wm_output *output, const void *data) {
+    uint64_t count = 0;
+    for (uint64_t i = 0; wm_element_is_real(output->type) && i < output->count; i++) {
+        count += isnan(wm_output_real(output, data, i)) != 0;
+    }
+    return count;
 }
 
 void wm_output_explain(const wm_output *output, const void *actual, const void *expected,

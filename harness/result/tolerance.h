@@ -45,13 +45,15 @@ typedef struct {
 wm_scale wm_output_scale(const wm_output *output, const void *data);
 
 typedef struct {
-    uint64_t count; /* of elements that fail; NaN always does, and equal infinities do not */
+    uint64_t count; /* of elements that fail; two NaNs match, and so do equal infinities */
     uint64_t first;
     double worst; /* the largest error, as a share of what is allowed; infinite where nothing is */
 } wm_mismatch;
 
-/* With `actual` NULL, it compares zeros and stops at the first that fails. */
+/* With `actual` NULL, it compares zeros with the numbers, and stops at the first that fails. */
 wm_mismatch wm_output_compare(const wm_output *output, const void *actual, const void *expected);
+
+uint64_t wm_output_count_nans(const wm_output *output, const void *data);
 
 /* Appends "is 19 and should be 18", with the tolerance of a real; `verb` is the "should be". */
 void wm_output_explain(const wm_output *output, const void *actual, const void *expected,

@@ -193,6 +193,19 @@ static json_t *line_to_json(const wm_line *line) {
     return add_counts(object, &line->counts, false);
 }
 
+static json_t *findings_to_json(const wm_findings *list) {
+    json_t *array = json_array();
+    for (const wm_finding *own = list->items; own < list->items + list->count; own++) {
+        wm_json_add(&array,
+                    json_pack("{sssosososososo*}", "check", own->check, "kernel",
+                              wm_json_text(own->kernel), "file", wm_json_text(own->file), "line",
+                              own->line == 0 ? json_null() : json_integer(own->line), "message",
+                              wm_json_text(own->message), "text", wm_json_text(own->text), "rivals",
+                              own->rival_count == 0 ? NULL : texts(own->rivals, own->rival_count)));
+    }
+    return array;
+}
+
 /* A row has these members only where it has something to put in them. */
 static void put_details(json_t **object, const wm_row *row) {
     json_t *series = json_object();
@@ -229,6 +242,8 @@ static void put_details(json_t **object, const wm_row *row) {
     } details[] = {{"inputs", input_hashes(&row->params)},
                    {"checks", texts(row->checks, row->check_count)},
                    {"warnings", texts(row->warnings, row->warning_count)},
+                   {"findings", findings_to_json(&row->findings)},
+                   {"tolerated", findings_to_json(&row->tolerated)},
                    {"input_buffers", input_buffers(row)},
                    {"elements", elements(row)},
                    {"series", series},
@@ -276,6 +291,9 @@ json_t *wm_row_to_json(const wm_row *row) {
     wm_json_put(&object, "idea", wm_json_text(row->idea));
     if (row->control != NULL) {
         wm_json_put(&object, "control", wm_json_text(row->control));
+    }
+    if (row->own) {
+        wm_json_put(&object, "own", json_true());
     }
     wm_json_put(&object, "standing", json_string(wm_standing_names[row->standing]));
     wm_json_put(&object, "case", json_integer(row->case_index));

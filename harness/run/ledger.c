@@ -5,6 +5,7 @@
 #include "device/describe.h"
 #include "result/results.h"
 #include "result/write.h"
+#include "run/folders.h"
 #include "run/provenance.h"
 
 #include <link.h>
@@ -15,7 +16,7 @@
 #define RUN_TIME_PER_SAVE_TIME 10
 
 static uint64_t hash_job(uint64_t hash, const wm_job *job) {
-    const uint64_t words[] = {wm_params_hash(&job->params), job->tolerated, job->content_hash};
+    const uint64_t words[] = {wm_params_hash(&job->params), job->content_hash};
     /* By name: the config in a result file lists only the variants that were chosen. */
     for (size_t i = 0; i < job->workload->variant_count; i++) {
         hash = wm_variant_set_has(&job->variants, i)
@@ -79,6 +80,7 @@ wm_status wm_ledger_open(wm_ledger *ledger, wm_config *config, wm_device_list *d
         WM_TRY(wm_config_jobs(config, &devices->items[i], &page->jobs, error));
         WM_NEW(&ledger->arena, page->finished, page->jobs.count, error);
         WM_NEW(&ledger->arena, page->lines, page->jobs.count, error);
+        WM_NEW(&ledger->arena, page->shared, page->jobs.count, error);
         ledger->case_count += page->jobs.count;
     }
     WM_NEED(ledger->run = wm_provenance_run(config, arguments), error);
@@ -126,6 +128,7 @@ static wm_status adopt_rows(wm_ledger *ledger, const wm_results *earlier, wm_err
                 WM_NEED(*lines = wm_arena_format(&ledger->arena, "%s%s\n",
                                                  *lines == NULL ? "" : *lines, line),
                         error);
+                page->shared[row->case_index] = *lines;
                 page->finished[row->case_index] = true;
             } else if (wm_row_has_flag(row, WM_FLAG_ENVIRONMENT) &&
                        page->finished[row->case_index]) {
@@ -163,14 +166,15 @@ wm_status wm_ledger_resume(wm_ledger *ledger, const char *path, wm_error *error)
     return status;
 }
 
-wm_status wm_ledger_text(wm_ledger *ledger, wm_arena *arena, wm_bytes *text, wm_error *error) {
+static wm_status print(wm_ledger *ledger, bool shared, wm_arena *arena, wm_bytes *text,
+                       wm_error *error) {
     const char **groups = NULL;
     size_t count = 0;
     WM_NEW(arena, groups, ledger->case_count, error);
     for (const wm_ledger_page *page = ledger->pages; page < ledger->pages + ledger->devices->count;
          page++) {
         for (size_t job = 0; job < page->jobs.count; job++) {
-            groups[count] = page->lines[job];
+            groups[count] = (shared ? page->shared : page->lines)[job];
             count += page->lines[job] != NULL;
         }
     }
@@ -184,11 +188,19 @@ wm_status wm_ledger_text(wm_ledger *ledger, wm_arena *arena, wm_bytes *text, wm_
     return status;
 }
 
+wm_status wm_ledger_text(wm_ledger *ledger, wm_arena *arena, wm_bytes *text, wm_error *error) {
+    return print(ledger, false, arena, text, error);
+}
+
 wm_status wm_ledger_save(wm_ledger *ledger, wm_error *error) {
+    if (ledger->keeps_earlier) {
+        return WM_OK;
+    }
     const double start = wm_clock_now();
     wm_arena arena = {0};
     wm_bytes text;
-    wm_status status = wm_ledger_text(ledger, &arena, &text, error);
+    wm_status status = print(ledger, true, &arena, &text, error);
+    status = status == WM_OK ? wm_folders_hide(&arena, text.data, &text, error) : status;
     status = status == WM_OK ? wm_file_replace(ledger->path, text.data, text.size, error) : status;
     const double spent = wm_clock_now() - start;
     ledger->next_save = status == WM_OK && text.size > WM_MIB && spent > QUICK_SAVE_SECONDS
@@ -206,11 +218,41 @@ wm_status wm_ledger_checkpoint(wm_ledger *ledger, wm_error *error) {
                                                               : WM_OK;
 }
 
+/* Appends the row as the file has it. */
+static wm_status share_row(wm_ledger *ledger, wm_bytes line, char **end, wm_error *error) {
+    json_t *object = NULL;
+    wm_arena arena = {0};
+    wm_row row;
+    WM_TRY(wm_json_parse("a row", line, &object, error));
+    const wm_status status = wm_row_from_json(&arena, object, &row, error);
+    if (status == WM_OK) {
+        ledger->keeps_earlier &= wm_row_has_flag(&row, WM_FLAG_ENVIRONMENT);
+    }
+    if (status == WM_OK && wm_row_is_measured(&row)) {
+        json_object_del(object, "printed");
+    }
+    const char *text = wm_json_line(&arena, object);
+    if (text != NULL) {
+        *end = stpcpy(stpcpy(*end, text), "\n");
+    }
+    wm_arena_free(&arena);
+    return text == NULL ? WM_NO_MEMORY(error) : status;
+}
+
 wm_status wm_ledger_record(wm_ledger *ledger, size_t device, size_t job, const char *lines,
                            wm_error *error) {
-    WM_NEED(ledger->pages[device].lines[job] = wm_arena_copy(&ledger->arena, lines, strlen(lines)),
-            error);
-    ledger->pages[device].finished[job] = true;
+    wm_ledger_page *page = &ledger->pages[device];
+    char *whole = wm_arena_copy(&ledger->arena, lines, strlen(lines));
+    WM_NEED(whole, error);
+    page->shared[job] = page->lines[job] = whole;
+    if (ledger->keeps_earlier || strstr(lines, "\"printed\": ") != NULL) {
+        char *end = wm_arena_take(&ledger->arena, strlen(lines) + 1, 1);
+        WM_NEED(page->shared[job] = end, error);
+        for (char *line = whole; *line != '\0'; line = strchr(line, '\n') + 1) {
+            WM_TRY(share_row(ledger, (wm_bytes){line, strcspn(line, "\n")}, &end, error));
+        }
+    }
+    page->finished[job] = true;
     ledger->finished_count++;
     return wm_ledger_checkpoint(ledger, error);
 }

@@ -8,8 +8,9 @@
 
 typedef struct {
     wm_jobs jobs;
-    bool *finished;     /* by job */
-    const char **lines; /* by job: a line of JSON for each row, or NULL */
+    bool *finished;      /* by job */
+    const char **lines;  /* by job: a line of JSON for each row, or NULL */
+    const char **shared; /* the same as the file has it, without what is private */
 } wm_ledger_page;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     size_t case_count;
     size_t finished_count;
     double next_save;
+    bool keeps_earlier; /* the file is another run's, and no row has yet run to take its place */
 } wm_ledger;
 
 /* Plans every case on every device, and writes nothing yet. Free `ledger` whatever the status. */
@@ -42,7 +44,8 @@ wm_status wm_ledger_record(wm_ledger *ledger, size_t device, size_t job, const c
 /* The file is marked complete when every case has its rows. */
 wm_status wm_ledger_save(wm_ledger *ledger, wm_error *error);
 
-/* The text that a save would write. */
+/* The text that a save would write, but with whole paths, and with what passing programs printed.
+ */
 wm_status wm_ledger_text(wm_ledger *ledger, wm_arena *arena, wm_bytes *text, wm_error *error);
 
 void wm_ledger_free(wm_ledger *ledger);

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <limits.h>
 #include <time.h>
 
 /* A user's source is compiled by today's nvcc, which need not be the one that built warpmark. */
@@ -61,9 +62,11 @@ json_t *wm_provenance_run(const wm_config *config, const char *const *arguments)
     wm_json_put(&run, "once", json_boolean(config->once));
     wm_json_put(&run, "subject", subject_of(config));
     if (wm_config_uses_files(config)) {
-        char *folder = realpath(config->folder, NULL);
+        char real[PATH_MAX];
+        char folder[PATH_MAX + 1];
+        /* With its last slash, all of it is hidden. */
+        snprintf(folder, sizeof folder, "%s/", realpath(config->folder, real) != NULL ? real : ".");
         wm_json_put(&run, "config_folder", wm_json_text(folder));
-        free(folder);
         note_user_compiler(run);
     }
     return run;

@@ -10,14 +10,17 @@ typedef struct {
 } copy_end;
 
 /* Few programs ask whether a copy worked, so the row says when one did not. */
-static cudaError_t lose(cudaError_t code, const char *what, size_t bytes, const char *why) {
+static cudaError_t lose(cudaError_t code, bool fill, size_t bytes, const char *why) {
     WM_RT_ENTER;
-    char text[200];
-    const int length =
-        snprintf(text, sizeof text, "%s of %zu bytes was refused: %s", what, bytes, why);
-    wm_rt_tell((wm_wire_request){WM_WIRE_LOST, .payload = (uint64_t)length}, text);
+    wm_rt_tell((wm_wire_request){WM_WIRE_LOST, 0, fill, bytes, strlen(why)}, why);
     return wm_rt_note(code);
 }
+
+cudaError_t wm_rt_refuse_copy(cudaError_t code, size_t bytes, const char *why) {
+    return lose(code, false, bytes, why);
+}
+
+static const char misdirected[] = "its direction is not valid there";
 
 static const char astray[] = "it leaves its allocation, or takes other memory for the device's";
 
@@ -58,14 +61,19 @@ cudaError_t wm_rt_copy(wm_rt_rows to, wm_rt_rows from, size_t width, size_t heig
     copy_end target;
     copy_end source;
     const bool within = kind == cudaMemcpyDeviceToDevice;
-    WM_RT_NEED((unsigned)kind <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
+    if ((unsigned)kind > cudaMemcpyDefault) {
+        return wm_rt_refuse_copy(cudaErrorInvalidMemcpyDirection, width * height, misdirected);
+    }
     if (width == 0 || height == 0) {
         return cudaSuccess;
     }
-    WM_RT_NEED(width <= to.pitch && width <= from.pitch, cudaErrorInvalidPitchValue);
+    if (width > to.pitch || width > from.pitch) {
+        return wm_rt_refuse_copy(cudaErrorInvalidPitchValue, width * height,
+                                 "its rows are wider than a pitch");
+    }
     if (!find_end(to, width, height, within || kind == cudaMemcpyHostToDevice, &target) ||
         !find_end(from, width, height, within || kind == cudaMemcpyDeviceToHost, &source)) {
-        return lose(cudaErrorInvalidValue, "a copy", width * height, astray);
+        return wm_rt_refuse_copy(cudaErrorInvalidValue, width * height, astray);
     }
     wm_rt_mirrors_pull();
     if (to.pitch == width && from.pitch == width) {
@@ -87,7 +95,7 @@ cudaError_t cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t fro
 cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
                               size_t width, size_t height, enum cudaMemcpyKind kind,
                               cudaStream_t stream) {
-    WM_RT_STREAM(stream);
+    WM_RT_COPY_STREAM(stream);
     return cudaMemcpy2D(to, to_pitch, from, from_pitch, width, height, kind);
 }
 
@@ -97,13 +105,15 @@ cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, enum cudaMemcpy
 
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind,
                             cudaStream_t stream) {
-    WM_RT_STREAM(stream);
+    WM_RT_COPY_STREAM(stream);
     return cudaMemcpy(to, from, bytes, kind);
 }
 
 cudaError_t cudaMemcpyPeer(void *to, int to_device, const void *from, int from_device,
                            size_t bytes) {
-    WM_RT_NEED(to_device == 0 && from_device == 0, cudaErrorInvalidDevice);
+    if (to_device != 0 || from_device != 0) {
+        return wm_rt_refuse_copy(cudaErrorInvalidDevice, bytes, "it names a second device");
+    }
     return cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToDevice);
 }
 
@@ -127,7 +137,7 @@ cudaError_t cudaMemcpy3D(const struct cudaMemcpy3DParms *copy) {
 }
 
 cudaError_t cudaMemcpy3DAsync(const struct cudaMemcpy3DParms *copy, cudaStream_t stream) {
-    WM_RT_STREAM(stream);
+    WM_RT_COPY_STREAM(stream);
     return cudaMemcpy3D(copy);
 }
 
@@ -155,14 +165,17 @@ static cudaError_t place_in_symbol(const void *symbol, size_t bytes, size_t offs
                                    char **place) {
     size_t size = 0;
     if (cudaGetSymbolSize(&size, symbol) != cudaSuccess) {
-        return lose(cudaErrorInvalidSymbol, "a copy", bytes,
-                    "its symbol is no device variable; give the variable, not its name or address");
+        return wm_rt_refuse_copy(
+            cudaErrorInvalidSymbol, bytes,
+            "its symbol is no device variable; give the variable, not its name or address");
     }
     WM_RT_TRY(cudaGetSymbolAddress((void **)place, symbol));
     if (offset > size || bytes > size - offset) {
-        return lose(cudaErrorInvalidValue, "a copy", bytes, "it leaves its device variable");
+        return wm_rt_refuse_copy(cudaErrorInvalidValue, bytes, "it leaves its device variable");
     }
-    WM_RT_NEED(kind != barred && kind != cudaMemcpyHostToHost, cudaErrorInvalidMemcpyDirection);
+    if (kind == barred || kind == cudaMemcpyHostToHost) {
+        return wm_rt_refuse_copy(cudaErrorInvalidMemcpyDirection, bytes, misdirected);
+    }
     *place += offset;
     return cudaSuccess;
 }
@@ -183,13 +196,13 @@ cudaError_t cudaMemcpyFromSymbol(void *to, const void *symbol, size_t bytes, siz
 
 cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t bytes,
                                     size_t offset, enum cudaMemcpyKind kind, cudaStream_t stream) {
-    WM_RT_STREAM(stream);
+    WM_RT_COPY_STREAM(stream);
     return cudaMemcpyToSymbol(symbol, from, bytes, offset, kind);
 }
 
 cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t bytes, size_t offset,
                                       enum cudaMemcpyKind kind, cudaStream_t stream) {
-    WM_RT_STREAM(stream);
+    WM_RT_COPY_STREAM(stream);
     return cudaMemcpyFromSymbol(to, symbol, bytes, offset, kind);
 }
 
@@ -200,7 +213,7 @@ cudaError_t cudaMemset2D(void *to, size_t pitch, int value, size_t width, size_t
         return cudaSuccess;
     }
     if (width > pitch || !find_end((wm_rt_rows){to, pitch}, width, height, true, &target)) {
-        return lose(cudaErrorInvalidValue, "a fill", width * height, astray);
+        return lose(cudaErrorInvalidValue, true, width * height, astray);
     }
     if (target.host != NULL) {
         wm_rt_mirrors_pull();
@@ -218,7 +231,7 @@ cudaError_t cudaMemset2D(void *to, size_t pitch, int value, size_t width, size_t
 
 cudaError_t cudaMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height,
                               cudaStream_t stream) {
-    WM_RT_STREAM(stream);
+    WM_RT_COPY_STREAM(stream);
     return cudaMemset2D(to, pitch, value, width, height);
 }
 
@@ -227,7 +240,7 @@ cudaError_t cudaMemset(void *to, int value, size_t bytes) {
 }
 
 cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream_t stream) {
-    WM_RT_STREAM(stream);
+    WM_RT_COPY_STREAM(stream);
     return cudaMemset(to, value, bytes);
 }
 
@@ -241,6 +254,6 @@ cudaError_t cudaMemset3D(struct cudaPitchedPtr to, int value, struct cudaExtent 
 
 cudaError_t cudaMemset3DAsync(struct cudaPitchedPtr to, int value, struct cudaExtent extent,
                               cudaStream_t stream) {
-    WM_RT_STREAM(stream);
+    WM_RT_COPY_STREAM(stream);
     return cudaMemset3D(to, value, extent);
 }

@@ -1,7 +1,7 @@
 /* The one device that a program sees, with its properties and settings. */
+#include "runtime/spares/cuda_profiler_api.h"
 #include "runtime/state.h"
 
-#include <cuda_profiler_api.h>
 #include <limits.h>
 #include <stdio.h>
 

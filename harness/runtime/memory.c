@@ -152,7 +152,7 @@ cudaError_t cudaMalloc3D(struct cudaPitchedPtr *made, struct cudaExtent extent) 
 }
 
 /* Managed memory may hold pointers to itself, so both sides must know it by one address. Where the
- * host has something else there, that allocation is kept, so that the next lies elsewhere. */
+ * host has something else there, that allocation is held until the next lies elsewhere. */
 cudaError_t cudaMallocManaged(void **pointer, size_t bytes, unsigned flags) {
     WM_RT_ENTER;
     WM_RT_VALID(pointer != NULL && (flags == cudaMemAttachGlobal || flags == cudaMemAttachHost));
@@ -160,6 +160,7 @@ cudaError_t cudaMallocManaged(void **pointer, size_t bytes, unsigned flags) {
     if (bytes == 0) {
         return cudaSuccess;
     }
+    uint64_t held[MAPPING_ATTEMPTS];
     for (size_t attempt = 0; attempt < MAPPING_ATTEMPTS; attempt++) {
         /* Small allocations share pages on a card, unless they are padded. */
         const size_t padding = attempt == 0 ? 0 : 2 * (size_t)getpagesize();
@@ -170,8 +171,12 @@ cudaError_t cudaMallocManaged(void **pointer, size_t bytes, unsigned flags) {
         if (wm_rt_mirror_map(&region, true)) {
             wm_rt_mirror_begin(wm_rt_region_add(region), true);
             *pointer = region.host;
+            while (attempt > 0) {
+                wm_rt_tell((wm_wire_request){WM_WIRE_RELEASE, held[--attempt]}, NULL);
+            }
             return cudaSuccess;
         }
+        held[attempt] = region.device;
     }
     wm_rt_lack("more managed allocations than the host has addresses for");
 }

@@ -95,7 +95,8 @@ uint64_t wm_rt_for_kernels(uint64_t pointer) {
         }
     }
     if (found != NULL && found->device == 0) {
-        found->device = wm_rt_ask((wm_wire_request){WM_WIRE_ALLOCATE, .bytes = found->bytes}, NULL);
+        found->device = wm_rt_ask(
+            (wm_wire_request){WM_WIRE_ALLOCATE, .object = true, .bytes = found->bytes}, NULL);
         if (found->device == 0) {
             wm_rt_lack("more mapped host memory than the device has room for");
         }

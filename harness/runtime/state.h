@@ -43,6 +43,10 @@ void wm_rt_note_refusal(cudaError_t code);
     } while (0)
 #define WM_RT_VALID(condition) WM_RT_NEED(condition, cudaErrorInvalidValue)
 #define WM_RT_STREAM(stream) WM_RT_NEED(wm_rt_is_stream(stream), cudaErrorInvalidResourceHandle)
+/* As WM_RT_STREAM, for a copy or a fill. */
+#define WM_RT_COPY_STREAM(stream)                                                                  \
+    WM_RT_NEED(wm_rt_is_stream(stream),                                                            \
+               wm_rt_refuse_copy(cudaErrorInvalidResourceHandle, 0, "its stream does not exist"))
 #define WM_RT_TRY(call)                                                                            \
     do {                                                                                           \
         const cudaError_t tried_ = (call);                                                         \
@@ -108,6 +112,7 @@ typedef struct {
     size_t pitch;
 } wm_rt_rows;
 
+cudaError_t wm_rt_refuse_copy(cudaError_t code, size_t bytes, const char *why);
 cudaError_t wm_rt_copy(wm_rt_rows to, wm_rt_rows from, size_t width, size_t height,
                        enum cudaMemcpyKind kind);
 

@@ -134,8 +134,10 @@ typedef struct {
 static cudaError_t array_rows(array_place place, size_t width, size_t height, wm_rt_rows *rows) {
     FIND_ARRAY(place.array);
     const wm_texture *memory = &place.array->memory;
-    WM_RT_VALID(place.x <= row_bytes(memory) && width <= row_bytes(memory) - place.x &&
-                place.y <= row_count(memory) && height <= row_count(memory) - place.y);
+    if (place.x > row_bytes(memory) || width > row_bytes(memory) - place.x ||
+        place.y > row_count(memory) || height > row_count(memory) - place.y) {
+        return wm_rt_refuse_copy(cudaErrorInvalidValue, width * height, "it leaves its array");
+    }
     *rows =
         (wm_rt_rows){(void *)(memory->address + place.y * memory->pitch + place.x), memory->pitch};
     return cudaSuccess;
@@ -179,14 +181,14 @@ cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, size_t to_y,
 cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t array, size_t x, size_t y, const void *from,
                                      size_t pitch, size_t width, size_t height,
                                      enum cudaMemcpyKind kind, cudaStream_t stream) {
-    WM_RT_STREAM(stream);
+    WM_RT_COPY_STREAM(stream);
     return cudaMemcpy2DToArray(array, x, y, from, pitch, width, height, kind);
 }
 
 cudaError_t cudaMemcpy2DFromArrayAsync(void *to, size_t pitch, cudaArray_const_t array, size_t x,
                                        size_t y, size_t width, size_t height,
                                        enum cudaMemcpyKind kind, cudaStream_t stream) {
-    WM_RT_STREAM(stream);
+    WM_RT_COPY_STREAM(stream);
     return cudaMemcpy2DFromArray(to, pitch, array, x, y, width, height, kind);
 }
 
@@ -195,7 +197,9 @@ static cudaError_t copy_through_rows(array_place place, const char *flat, size_t
                                      enum cudaMemcpyKind kind) {
     FIND_ARRAY(place.array);
     const size_t width = row_bytes(&place.array->memory);
-    WM_RT_VALID(place.x < width);
+    if (place.x >= width) {
+        return wm_rt_refuse_copy(cudaErrorInvalidValue, bytes, "it starts outside its array");
+    }
     for (size_t done = 0; done < bytes; place.x = 0, place.y++) {
         const size_t piece = bytes - done < width - place.x ? bytes - done : width - place.x;
         const wm_rt_rows outside = {flat + done, piece};

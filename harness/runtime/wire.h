@@ -15,7 +15,8 @@ typedef enum {
     WM_WIRE_CARD,      /* answered with a wm_wire_card */
     WM_WIRE_LACK,      /* the payload names what the library lacks; this ends the run */
     WM_WIRE_WAIT,      /* answered with the free bytes */
-    WM_WIRE_ALLOCATE,  /* `bytes`; answered with the address, or 0 */
+    WM_WIRE_ALLOCATE,  /* `bytes`, with `object` to mirror the host's; answered with the address, or
+                          0 */
     WM_WIRE_RELEASE,   /* `subject` */
     WM_WIRE_WRITE,     /* the payload to `subject` */
     WM_WIRE_READ,      /* answered with the `bytes` at `subject` */
@@ -28,12 +29,12 @@ typedef enum {
     WM_WIRE_ADMIT,     /* the same; answered with a wm_wire_refusal */
     WM_WIRE_LAUNCH,    /* the same, followed by each argument's bytes */
     WM_WIRE_NOTICED,   /* the program has learnt of a refused launch */
-    WM_WIRE_LOST,      /* the payload says why a copy or a fill was refused */
-    WM_WIRE_TEXTURE,   /* the payload is a wm_texture; answered with its handle */
-    WM_WIRE_REFRESH,   /* the array behind texture `subject` has been written */
-    WM_WIRE_FORGET,    /* texture `subject` */
-    WM_WIRE_LIMIT, /* `bytes` for the heap of malloc in kernels; or with `object`, for a stack */
-    WM_WIRE_CALL,  /* answered with a wm_wire_call; each later one brings a buffer back */
+    WM_WIRE_LOST, /* the payload says why a copy of `bytes`, or with `object` a fill, was refused */
+    WM_WIRE_TEXTURE, /* the payload is a wm_texture; answered with its handle */
+    WM_WIRE_REFRESH, /* the array behind texture `subject` has been written */
+    WM_WIRE_FORGET,  /* texture `subject` */
+    WM_WIRE_LIMIT,   /* `bytes` for the heap of malloc in kernels; or with `object`, for a stack */
+    WM_WIRE_CALL,    /* answered with a wm_wire_call; each later one brings a buffer back */
     WM_WIRE_OPERATIONS
 } wm_wire_operation;
 

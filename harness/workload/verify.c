@@ -5,15 +5,26 @@
 #include <string.h>
 
 #define CAP_OF_SCALE 1e-4
+#define STAND_IN_FOR_NAN (-384.0L) /* which every real type holds */
 
 enum {
     NAN_BYTE = 0xff
 };
 
+uint8_t wm_poison_byte(const wm_buffer *buffer, uint8_t pattern) {
+    return wm_element_is_real(buffer->type) ? NAN_BYTE : pattern;
+}
+
 void wm_poison(const wm_buffer *buffer, uint8_t pattern, void *data) {
     const uint64_t bytes = wm_buffer_bytes(buffer);
+    const wm_output output = {buffer->name, buffer->type, buffer->count};
     if (wm_element_is_real(buffer->type) || buffer->checked_against == NULL) {
-        memset(data, wm_element_is_real(buffer->type) ? NAN_BYTE : pattern, bytes);
+        memset(data, wm_poison_byte(buffer, pattern), bytes);
+        for (uint64_t i = 0; buffer->checked_against != NULL && i < buffer->count; i++) {
+            if (isnan(wm_output_real(&output, buffer->expected, i))) {
+                wm_element_set(buffer->type, data, i, STAND_IN_FOR_NAN);
+            }
+        }
         return;
     }
     uint8_t *poison = data;
@@ -26,7 +37,7 @@ void wm_poison(const wm_buffer *buffer, uint8_t pattern, void *data) {
 static bool is_all(const wm_buffer *buffer, const void *data, uint64_t index, uint8_t pattern) {
     const uint64_t size = wm_element_bytes(buffer->type);
     bool all = true;
-    for (uint64_t i = index * size; i < (index + 1) * size; i++) {
+    for (uint64_t i = index * size; all && i < (index + 1) * size; i++) {
         all &= ((const uint8_t *)data)[i] == pattern;
     }
     return all;
@@ -58,6 +69,13 @@ wm_output wm_output_of(const wm_buffer *buffer) {
     return output;
 }
 
+static void count_wrong(const wm_buffer *buffer, wm_mismatch found, wm_error *error) {
+    wm_error_set(error,
+                 "%" PRIu64 " of %" PRIu64 " elements of \"%s\" are wrong; the first, [%" PRIu64
+                 "], ",
+                 found.count, buffer->count, buffer->name, found.first);
+}
+
 wm_status wm_verify(const wm_buffer *buffer, const wm_output *output, const void *actual,
                     double *worst, wm_error *error) {
     const wm_mismatch found = wm_output_compare(output, actual, buffer->expected);
@@ -65,10 +83,7 @@ wm_status wm_verify(const wm_buffer *buffer, const wm_output *output, const void
     if (found.count == 0) {
         return WM_OK;
     }
-    wm_error_set(error,
-                 "%" PRIu64 " of %" PRIu64 " elements of \"%s\" are wrong; the first, [%" PRIu64
-                 "], ",
-                 found.count, buffer->count, buffer->name, found.first);
+    count_wrong(buffer, found, error);
     if (is_poison(buffer, actual, found.first)) {
         wm_error_append(error, "was not written");
     } else if (isnan(wm_element_get(buffer->type, actual, found.first))) {
@@ -97,11 +112,18 @@ bool wm_verify_is_weak(const wm_buffer *buffer, const wm_output *output, wm_erro
 
 wm_status wm_verify_written(const wm_buffer *buffer, const void *first, uint8_t first_pattern,
                             const void *second, uint8_t second_pattern, wm_error *error) {
+    wm_mismatch found = {0};
     for (uint64_t i = 0; i < buffer->count; i++) {
-        if (is_all(buffer, first, i, first_pattern) && is_all(buffer, second, i, second_pattern)) {
-            return WM_FAIL(error, WM_WRONG, "element [%" PRIu64 "] of \"%s\" was not written", i,
-                           buffer->name);
+        if (is_all(buffer, first, i, wm_poison_byte(buffer, first_pattern)) &&
+            is_all(buffer, second, i, wm_poison_byte(buffer, second_pattern)) &&
+            found.count++ == 0) {
+            found.first = i;
         }
     }
-    return WM_OK;
+    if (found.count == 0) {
+        return WM_OK;
+    }
+    count_wrong(buffer, found, error);
+    wm_error_append(error, "was not written");
+    return WM_WRONG;
 }

@@ -50,7 +50,8 @@ typedef struct {
     double atol;
     wm_scaling scaling;
     bool workspace;              /* an input that the outputs should not depend on */
-    bool unfilled;               /* a workspace whose zeros nobody asked for */
+    bool unwritten;              /* a workspace that holds poison */
+    bool unchosen;               /* an input whose fill its user has left to the default */
     void *initial;               /* of in and inout: zeros until `fill` writes it */
     void *expected;              /* of out and inout: `reference` writes all of it */
     const char *checked_against; /* the harness's own: where `expected` came from, once it has */
@@ -186,6 +187,10 @@ wm_buffer *wm_case_add_buffer(wm_case *problem, const char *name, wm_element typ
                               wm_role role);
 
 uint64_t wm_buffer_bytes(const wm_buffer *buffer);
+
+static inline bool wm_buffer_is_read_only(const wm_buffer *buffer) {
+    return buffer->role == WM_ROLE_IN && !buffer->workspace;
+}
 
 /* Fills an input with seeded values of a normal distribution; integers are rounded and clamped. */
 void wm_case_fill_normal(const wm_case *problem, size_t buffer, double mean, double deviation);

@@ -13,7 +13,7 @@ wm_status wm_coalescing_describe(wm_trial *trial, const void *const *outputs) {
     }
     wm_variant_set_add(&job.variants, (size_t)(trial->variant - problem->workload->variants));
     wm_status status = wm_locality_profile(&job, &trial->device->info, problem->seed,
-                                           WM_LOCALITY_BUDGET, &profile, trial->error);
+                                           WM_LOCALITY_BUDGET, NULL, &profile, trial->error);
     if (status == WM_OK && profile.rows[0].status == WM_OK) {
         const double rate =
             wm_locality_summarise(profile.rows[0].kernels, profile.rows[0].kernel_count)

@@ -48,4 +48,15 @@ START_TEST(a_lack_of_permission_ends_it_at_once) {
 }
 END_TEST
 
-TEST_SUITE(TEST(a_failure_is_retried_and_never_kept), TEST(a_lack_of_permission_ends_it_at_once));
+START_TEST(a_lack_of_time_is_no_failure_of_the_machine) {
+    test_use_standin("");
+    const wm_process_result result =
+        TEST_WARPMARK("counters", "--device", "cuda:1", "--filter", "coalescing/copy", "--out",
+                      test_path("kept"), "--seconds", "0");
+    ASSERT_EXITS(result, 4);
+    ASSERT_CONTAINS(result.output.data, "time is up; run this again to go on");
+}
+END_TEST
+
+TEST_SUITE(TEST(a_lack_of_time_is_no_failure_of_the_machine),
+           TEST(a_failure_is_retried_and_never_kept), TEST(a_lack_of_permission_ends_it_at_once));

@@ -10,10 +10,15 @@ static const struct {
     int exit_code;
     const char *said;
 } scripts[] = {
-    {WARNS "gate", 3, "a new warning, unwritten-global: map (k.cu:3)"},
-    {WARNS "commit; echo >>k.cu; gate", 0, "Result: passed"},
+    {WARNS "gate", 3, "a new finding, unwritten-global: map (k.cu:3)"},
+    {WARNS "commit; sed -i '1i // Moves every line.' k.cu; gate", 0,
+     "a known finding, unwritten-global: map (k.cu:4)"},
+    {WARNS "commit; gate --strict", 3, "a known finding"},
+    {WARNS "commit; sed -i '/void map/s/^/__device__ int last;\\n/; /void map/s/}$/\\nlast = I; "
+           "}/' k.cu; gate",
+     3, "a new finding, global-race"},
     {"run --tolerate unwritten-global; mv ../out.json ../old.json; " WARNS
-     "run; \"$W\" compare ../old.json ../out.json --threshold 900%",
+     "run --tolerate unwritten-global@map; \"$W\" compare ../old.json ../out.json --threshold 900%",
      0, "v: warning: unwritten-global"},
     {"formula 'i % 32 ? -1e9f : 2 * a'; commit; formula 'i % 32 ? -1e9f : 2.01f * a'; gate", 3,
      "elements differ; the first, [0]"},
@@ -30,8 +35,8 @@ static const struct {
            "c.json; gate",
      3, "changed on the same input"},
     {WRONG "sed -i 's/\"o\"/\"p\"/' c.json; gate", 3, "the output \"p\" changed"},
-    {WRONG "sed -i '1s/{/{\"seed\": 2, /' c.json; gate --strict", 4,
-     "1 not checked: t/map n=65536, v"},
+    {WRONG "sed -i '1s/{/{\"seed\": 2, /' c.json; gate", 3, "changed on the same input"},
+    {"sed -i '1s/{/{\"seed\": 2, /' c.json; gate --strict", 0, "Result: passed"},
     {"sed -i '/\"v\"/{p;s/\"v\"/\"w\"/;s/map/refused/;s/^/,/}' c.json; gate --strict", 4,
      "1 not checked: t/map n=65536, w"},
     {"mkdir inc; mv f.h inc; commit; formula '3 * a' inc/f.h; CPATH=$PWD/inc gate 2>&1", 2,

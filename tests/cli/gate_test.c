@@ -20,7 +20,7 @@ static const struct {
     const char *message;
 } edits[] = {
     {"// An ordinary", "// A plain", 0, "Result: passed (1 unchanged)"},
-    {"#define PAD 1", "#define PAD 0", 1, "shared_bank_conflicts 0 -> 3968 (more bank conflicts)"},
+    {"#define PAD 1", "#define PAD 0", 1, "0 -> 3968 bank conflicts, 100% of the rise"},
     {"= tile[threadIdx.x][row]", "= tile[row][threadIdx.x]", 3,
      "the output \"out\" changed on the same input"},
 };

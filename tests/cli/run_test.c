@@ -114,13 +114,14 @@ END_TEST
 
 START_TEST(a_full_disk_leaves_the_earlier_file_whole) {
     const char *config = test_config(SWEEP);
-    test_write("out.json", "earlier");
+    const char *earlier = "{\"format\": \"warpmark-results\"}";
+    test_write("out.json", earlier);
     const wm_process_result run =
         TEST_SPAWN("bash", "-c", "ulimit -f 1; exec \"$@\"", "-", test_built("warpmark"), "run",
                    config, "--device", "emu:t4", "--out", test_path("out.json"));
     ASSERT_EXITS(run, 5);
     ASSERT_CONTAINS(run.errors.data, "out.json: cannot write");
-    ck_assert_str_eq(test_read(test_path("out.json")).data, "earlier");
+    ck_assert_str_eq(test_read(test_path("out.json")).data, earlier);
     ck_assert_str_eq(TEST_SPAWN("ls", test_path("")).output.data, "config.json\nout.json\n");
 }
 END_TEST
@@ -172,7 +173,7 @@ static const char *const misuses[][4] = {
     {"run", "--seed", "-1", "--seed: expected a whole number"},
     {"run", "--out", NULL, "--out needs a value"},
     {"run", "--out", "README.md/out.json", "cannot write in the folder README.md"},
-    {"run", "--out", "kernel.cu", "which would be lost"},
+    {"run", "--out", "configs/full.json", "which would be lost"},
     {"run", "--set", "size", "expected NAME=VALUE"},
     {"run", "absent.json", NULL, "absent.json: cannot read"},
     {"run", "--resume", NULL, "--resume needs"},

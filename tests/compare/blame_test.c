@@ -114,7 +114,7 @@ START_TEST(the_gate_names_the_call_that_changed) {
                        "    put(o, i, x + i);\n}\n");
     test_config(
         "{'benchmarks': [{'workload': 'mine/k', 'source': 'k.cu', 'buffers': {'z': {'type': "
-        "'f32', 'count': 65536}, 'o': {'type': 'f32', 'count': 8192, 'role': 'out'}}, "
+        "'f32', 'count': 65536, 'fill': 1}, 'o': {'type': 'f32', 'count': 8192, 'role': 'out'}}, "
         "'variants': [{'name': 'v', 'kernel': 'k', 'grid': 64, 'block': 128, 'args': ['o', "
         "'z']}]}]}");
     const wm_process_result gate = test_script(project);

@@ -24,6 +24,7 @@ static void fill_run(wm_results *results, wm_random *random, double noise, doubl
         wm_row *row = &results->rows[i];
         row->workload = "a/b";
         row->variant = "v";
+        row->checked_against = "reference";
         row->device = "cuda:0";
         row->params.count = 1;
         row->params.items[0] = (wm_param){.name = "n", .integer = (int64_t)i};

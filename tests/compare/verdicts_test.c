@@ -50,8 +50,11 @@ static const struct {
     const char *why;
 } rules[] = {
     {"emu", BASE, COUNTS(1009, ""), NULL, 0, "unchanged", "warp_instructions 1000 -> 1009"},
-    {"emu", BASE, COUNTS(1011, ""), NULL, 1, "regressed", "warp_instructions 1000 -> 1011"},
-    {"emu", BASE, COUNTS(1011, ""), "--threshold=2", 0, "unchanged", NULL},
+    {"emu", BASE, COUNTS(1011, ""), "--by=counts", 1, "regressed",
+     "warp_instructions 1000 -> 1011"},
+    {"emu", BASE, COUNTS(1049, ""), NULL, 0, "unchanged", NULL},
+    {"emu", BASE, COUNTS(1051, ""), NULL, 1, "regressed", "warp_instructions 1000 -> 1051"},
+    {"emu", BASE, COUNTS(1051, ""), "--threshold=6", 0, "unchanged", NULL},
     {"emu", BASE, COUNTS(500, ""), "--strict", 0, "improved", NULL},
     {"emu", COUNTS(1000, ", 'shared_bank_conflicts': 0"),
      COUNTS(500, ", 'shared_bank_conflicts': 1"), NULL, 1, "regressed", "bank conflicts"},
@@ -70,7 +73,7 @@ static const struct {
     {"emu", OUTPUT("null", "1", ""), OUTPUT("null", "2", ""), NULL, 3, "broken",
      "changed on the same input"},
 
-    {"emu", NAMED("o", 4, "1", INPUTS("i", "a")), NAMED("o", 4, "2", INPUTS("j", "b")), NULL, 0,
+    {"emu", NAMED("o", 4, "1", INPUTS("i", "a")), NAMED("o", 4, "2", INPUTS("j", "b")), NULL, 4,
      "unchanged", "the inputs differ"},
     {"emu", NAMED("o", 4, "1", INPUTS("i", "a")), NAMED("o", 4, "2", INPUTS("j", "b")), "--strict",
      4, "unchanged", "not compared"},
@@ -86,19 +89,19 @@ static const struct {
      4, "unchanged", "only the base has it"},
     {"emu", NAMED("o", 4, "1", INPUTS("i", "a")), NAMED("o", 5, "2", INPUTS("i", "a")), NULL, 3,
      "broken", "was 4 of i32"},
-    {"emu", NULL, NAMED("o", 4, "1", INPUTS("i", "a")), "--strict", 4, "added", "has no reference"},
+    {"emu", NULL, NAMED("o", 4, "1", INPUTS("i", "a")), "--strict", 0, "added", "has no reference"},
     {"emu", NULL, BASE, "--strict", 0, "added", NULL},
     {"emu", NULL, SKIPPED, NULL, 0, "skipped", "too large"},
     {"emu", NULL, SKIPPED, "--strict", 4, "skipped", "too large"},
     {"emu", SKIPPED, SKIPPED, "--strict", 0, "skipped", "too large"},
     {"emu", MACHINE, MACHINE, "--strict", 4, "skipped", NULL},
-    {"emu", "'status': 'wrong'", BASE, "--strict", 4, "added", "in the base is wrong"},
+    {"emu", "'status': 'wrong'", BASE, "--strict", 0, "added", "in the base is wrong"},
     {"emu", BASE, BASE ", 'flags': ['weak_check'], 'weakness': 'zeros'", "--strict", 4, "unchanged",
      "weak check: zeros"},
     {"emu", SECTORS(4),
      "'status': 'ok', 'checked_against': 'file', 'counts': {'global_load_sectors': 0, "
      "'global_store_sectors': 2}",
-     NULL, 0, "inconclusive", "warp_instructions is absent from the new row"},
+     NULL, 4, "inconclusive", "warp_instructions is absent from the new row"},
     {"emu", BASE, SECTORS(4), "--strict", 4, "inconclusive", "absent from the base"},
     {"emu", OUTPUT("null", "1", ", 'sum': null, 'norm': null"), OUTPUT("null", "2", REALS(1)),
      "--strict", 4, "unchanged", "cannot tell"},
@@ -168,10 +171,9 @@ START_TEST(an_interrupted_base_is_named) {
     const char *base = test_write(
         "base", test_format("%.*s\"complete\": false, %s", (int)(run - whole), whole, run));
     const char *now = write_results("new", "emu", "13", BASE);
-    const wm_process_result lenient = TEST_WARPMARK("compare", base, now);
-    ASSERT_EXITS(lenient, 0);
-    ASSERT_CONTAINS(lenient.output.data, "the run of the base was interrupted; 1 not checked: a/b");
-    ASSERT_EXITS(TEST_WARPMARK("compare", base, now, "--strict"), 4);
+    const wm_process_result result = TEST_WARPMARK("compare", base, now);
+    ASSERT_EXITS(result, 4);
+    ASSERT_CONTAINS(result.output.data, "the run of the base was interrupted; 1 not checked: a/b");
     ASSERT_EXITS(TEST_WARPMARK("compare", base, base, "--strict"), 4);
 }
 END_TEST

@@ -152,8 +152,8 @@ START_TEST(each_driver_call_may_fail) {
         small_config("cold", test_format("{'workload': %s}, {'workload': 'patterns/blur', "
                                          "'params': {'size': 8}, 'variants': ['fused']}",
                                          workload_that_makes(call)));
-    const wm_process_result run =
-        TEST_RUN_CONFIG(config, "--device", "cuda:1,emu:h100", "--no-estimate");
+    const wm_process_result run = TEST_RUN_CONFIG(config, "--device", "cuda:1,emu:h100",
+                                                  "--no-estimate", "--tolerate=refused-copy");
     ASSERT_EXITS(run, is_harmless(call) ? 0 : 5);
     if (!is_harmless(call)) {
         ASSERT_CONTAINS(run.errors.data, call);

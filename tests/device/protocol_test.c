@@ -30,9 +30,10 @@ START_TEST(a_cold_sample_is_flushed_then_held_then_timed) {
     const wm_row *row = run_logged("cold", COPY, NULL, &log);
     const size_t samples = occurrences(log, "timing_flush\n" TIMED("copy_scalar\n"));
     ck_assert_uint_gt(samples, row->time.round_count);
-    /* The one other run is the first, and the last sample is poisoned and read back. */
+    /* The one other run is the first, every sample is poisoned, and the last is read back. */
     ck_assert_uint_eq(occurrences(log, "copy_scalar"), samples + 1);
-    ASSERT_CONTAINS(log, "write\nwait\ntiming_flush\n" TIMED("copy_scalar\n") "read\n");
+    ASSERT_CONTAINS(log, "fill\ntiming_flush\n" TIMED("copy_scalar\n") "read\n");
+    ck_assert_uint_eq(occurrences(log, "fill\ntiming_flush\n" TIMED("copy_scalar\n")), samples);
     ck_assert_double_eq_tol(wm_row_seconds(row), 2e-6, 1e-11);
     ck_assert(!wm_row_has_flag(row, "released_early") && wm_row_has_flag(row, "near_launch_floor"));
     ck_assert_double_eq_tol(wm_row_metric(row, "bytes_per_s"), 8 * 4096 / 2e-6, 1e5);
@@ -47,7 +48,7 @@ START_TEST(a_batch_is_divided_by_its_runs_and_not_flushed) {
         NULL, &log);
     ck_assert_double_eq_tol(row->time.batch, 500, 1.5);
     ck_assert_double_eq_tol(wm_row_seconds(row), 2e-6, 1e-11);
-    ck_assert_ptr_null(strstr(strstr(log, "copy_scalar"), "timing_flush"));
+    ck_assert_ptr_null(strstr(strstr(log, "copy_scalar\ncopy_scalar"), "timing_flush"));
     ck_assert(wm_row_has_flag(row, "released_early"));
     ASSERT_CONTAINS(log, "copy_scalar\nrelease\ncopy_scalar\n");
 }
@@ -112,7 +113,7 @@ START_TEST(the_variants_own_memory_counts_before_any_runs) {
     test_use_standin("free=6000000");
     ASSERT_EXITS(TEST_WARPMARK("run", "--filter", "compaction/synthetic", "--set", "objects=32768",
                                "--device", "cuda:0", "--once", "--out", test_path("out.json")),
-                 0);
+                 4);
     ASSERT_CONTAINS(TEST_RESULTS()->rows[0].reason, "too large: needs");
 }
 END_TEST

@@ -174,7 +174,7 @@ static const struct {
     {"groups", MISTAKE_WRONG_GROUP, UNWAITED},
     {"groups", MISTAKE_WRONG_BUFFER, UNWAITED},
     /* What these are called depends on which warp comes first. */
-    {"groups", MISTAKE_NO_BARRIER, "reads byte"},
+    {"groups", MISTAKE_NO_BARRIER, "buffers"},
     {"groups", MISTAKE_EARLY_REFILL, "buffers"},
     {"bulk", MISTAKE_EARLY_REFILL, "buffers"},
     {"arrivals", MISTAKE_NO_WAIT, UNWAITED},
@@ -205,7 +205,11 @@ START_TEST(each_mistake_is_caught_on_any_schedule) {
                               .variants = kernel, .seed = seed),
                      kernel);
         ck_assert_int_eq(row->status, WM_ROW_FAULT);
-        ASSERT_CONTAINS(row->reason, mistakes[_i].message);
+        const char *told = row->reason;
+        for (size_t i = 0; i < row->findings.count; i++) {
+            told = test_format("%s\n%s", told, row->findings.items[i].message);
+        }
+        ASSERT_CONTAINS(told, mistakes[_i].message);
         ASSERT_CONTAINS(row->reason, "async.cu");
     }
 }

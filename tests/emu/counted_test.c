@@ -25,9 +25,8 @@ END_TEST
 
 START_TEST(a_write_after_reads_by_the_same_warp_is_a_race) {
     ASSERT_RAN(TEST_LAUNCH("tests/counted", "overwrites_in_warp", TEST_SHAPE(1, 32), 1));
-    ASSERT_CONTAINS(
-        TEST_LAUNCH("tests/counted", "overwrites_in_warp", TEST_SHAPE(1, 32), 0).error.text,
-        "in a race with");
+    ASSERT_CONTAINS(TEST_LAUNCH("tests/counted", "overwrites_in_warp", TEST_SHAPE(1, 32), 0).found,
+                    "in a race with");
 }
 END_TEST
 

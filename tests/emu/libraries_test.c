@@ -80,11 +80,6 @@ static const struct {
     const char *flag;
 } builds[] = {{"t4", 75, "-O3"}, {"a100", 80, "--use_fast_math"}, {"h100", 90, "-O3"}};
 
-static void refuse_warning(void *context, wm_emu_check check, const char *message) {
-    (void)context;
-    ck_abort_msg("%s: %s", wm_emu_check_names[check], message);
-}
-
 START_TEST(gives_the_right_result_and_no_fault) {
     const char *flags[] = {"-std=c++17", builds[(size_t)_i / WM_COUNT(kernels)].flag, NULL};
     const size_t which = (size_t)_i % WM_COUNT(kernels);
@@ -98,9 +93,9 @@ START_TEST(gives_the_right_result_and_no_fault) {
         for (size_t i = 0; i < ITEMS; i++) {
             in[i] = (uint32_t)wm_random_below(&random, 256);
         }
-        const test_outcome outcome = TEST_LAUNCH(
-            NULL, kernels[which].kernel, TEST_SHAPE(1, THREADS), 0, ITEMS, in, ptx,
-            builds[(size_t)_i / WM_COUNT(kernels)].card, {.seed = seed, .warn = refuse_warning});
+        const test_outcome outcome =
+            TEST_LAUNCH(NULL, kernels[which].kernel, TEST_SHAPE(1, THREADS), 0, ITEMS, in, ptx,
+                        builds[(size_t)_i / WM_COUNT(kernels)].card, {.seed = seed});
         ASSERT_RAN(outcome);
         for (uint32_t at = 0; at < (which == 0 ? ITEMS : THREADS); at++) {
             ck_assert_msg(outcome.out[at] == kernels[which].expected(in, at), "%s: [%u] is %u",

@@ -265,11 +265,12 @@ static const struct {
 } mistakes[] = {
     {ROWS(24) STORE_AND_LOAD, 32, WM_FAULT, "thread (1,0,0) writes 16 bytes at a misaligned"},
     {ROWS(16) STORE_AND_LOAD, 20, WM_FAULT, "needs all 32 lanes, in a warp that has 20"},
-    {ROWS(16) "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {a0}, [u];", 32, WM_FAULT,
-     "before any thread has written it"},
+    {ROWS(16) "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {a0}, [u]; add.u32 a0, a0, 1; "
+              "st.global.u32 [to], a0;",
+     32, WM_OK, "has written"},
     {ROWS(16) "and.b32 t, t, 32; mul.lo.u32 t, t, 16; sub.u32 u, u, t; mov.u32 a0, "
               "%tid.x;" STORE_AND_LOAD,
-     64, WM_FAULT, "in a race"},
+     64, WM_OK, "in a race"},
     {"setp.lt.u32 p, t, 8; @p movmatrix.sync.aligned.m8n8.trans.b16 a0, a0; bar.sync 0;", 32,
      WM_FAULT, "deadlocks"},
     {WMMA_ROWS(20), 32, WM_FAULT, "its stride of 40 bytes, must be multiples of 16"},
@@ -285,7 +286,8 @@ static const struct {
 START_TEST(a_mistake_or_a_missing_feature_is_named) {
     const test_outcome outcome = run(mistakes[_i].body, NULL, mistakes[_i].threads);
     ck_assert_int_eq(outcome.status, mistakes[_i].status);
-    ASSERT_CONTAINS(outcome.error.text, mistakes[_i].message);
+    ASSERT_CONTAINS(outcome.status == WM_OK ? outcome.found : outcome.error.text,
+                    mistakes[_i].message);
 }
 END_TEST
 

@@ -24,9 +24,9 @@ static test_outcome run(const char *body, uint64_t seed) {
 static void assert_verdict(const char *body, const char *fault) {
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         const test_outcome outcome = run(body, seed);
-        ck_assert_msg(outcome.status == (fault == NULL ? WM_OK : WM_FAULT), "%s\n%s", body,
-                      outcome.error.text);
-        ASSERT_CONTAINS(outcome.error.text, fault == NULL ? "" : fault);
+        ck_assert_msg(outcome.status == WM_OK && (outcome.checks == 0) == (fault == NULL),
+                      "%s\n%s%s", body, outcome.error.text, outcome.found);
+        ASSERT_CONTAINS(outcome.found, fault == NULL ? "" : fault);
     }
 }
 
@@ -37,7 +37,7 @@ static const struct {
 } widths[] = {
     {1, "st.shared.u8 [a], t;", "ld.shared.u8 b, [a];"},
     {4, "st.shared.u32 [a], t;", "ld.shared.u32 b, [a];"},
-    {8, "cvt.u64.u32 w, t; st.shared.u64 [a], w;", "ld.shared.u64 w, [a];"},
+    {8, "cvt.u64.u32 w, t; st.shared.u64 [a], w;", "ld.shared.u64 w, [a]; cvt.u32.u64 b, w;"},
     {16, "st.shared.v4.u32 [a], {t, t, t, t};",
      "ld.shared.v4.u32 {v0, v1, v2, v3}, [a]; lop3.b32 b, v0, v1, v2, 1; or.b32 b, b, v3;"}};
 
@@ -55,7 +55,7 @@ START_TEST(each_width_and_pattern_gets_the_same_verdicts) {
     const char *again = test_format("mad.lo.u32 a, t, %d, s; not.b32 t, t; %s not.b32 t, t;", bytes,
                                     widths[width].store);
     assert_verdict(test_format("%s bar.sync 0; %s bar.sync 0; %s", store, load, again), NULL);
-    assert_verdict(load, "before any thread has written it");
+    assert_verdict(load, "has written");
     assert_verdict(test_format("%s %s", store, load), "shared \"tile\"");
     assert_verdict(test_format("%s bar.sync 0; %s %s", store, load, again), "in a race");
 }
@@ -65,7 +65,7 @@ START_TEST(only_the_used_elements_of_a_vector_must_be_written) {
     const char *load =
         "mad.lo.u32 a, t, 16, s; st.shared.u32 [a+8], t; ld.shared.v4.u32 {v0, v1, v2, v3}, [a];";
     assert_verdict(test_format("%s mov.u32 b, v2;", load), NULL);
-    assert_verdict(test_format("%s add.u32 b, v2, v3;", load), "before any thread has written it");
+    assert_verdict(test_format("%s add.u32 b, v2, v3;", load), "has written");
 }
 END_TEST
 
@@ -73,10 +73,8 @@ START_TEST(a_copy_of_padding_stays_unwritten) {
     const char *copy = "mad.lo.u32 a, t, 16, s; st.shared.u8 [a], t; ld.shared.v2.u32 {v0, v1}, "
                        "[a]; st.shared.v2.u32 [a+8], {v0, v1};";
     assert_verdict(test_format("%s ld.shared.u8 b, [a+8];", copy), NULL);
-    assert_verdict(test_format("%s ld.shared.u8 b, [a+9];", copy),
-                   "before any thread has written it");
-    assert_verdict(test_format("%s ld.shared.u32 b, [a+12];", copy),
-                   "before any thread has written it");
+    assert_verdict(test_format("%s ld.shared.u8 b, [a+9];", copy), "has written");
+    assert_verdict(test_format("%s ld.shared.u32 b, [a+12];", copy), "has written");
 }
 END_TEST
 

@@ -52,10 +52,8 @@ static void fuzz_ptx(wm_arena *arena, wm_bytes text, wm_error *error) {
     card.l2_bytes = BUFFER_BYTES;
     card.memory_bytes = LARGEST_VARIABLE;
     if (wm_ptx_parse(arena, "fuzz", text.data, &ptx, error) == WM_OK &&
-        wm_emu_create(
-            &card,
-            &(wm_emu_options){.tolerated = text.size % 2 * 15, .block_instruction_limit = 5000},
-            &emu, error) == WM_OK) {
+        wm_emu_create(&card, &(wm_emu_options){.block_instruction_limit = 5000}, &emu, error) ==
+            WM_OK) {
         run_kernels(arena, emu, &ptx, error);
         wm_scratchpad_rewrite(arena, "fuzz", text.data, WM_PLANNER_COLOURED, true, &rewritten,
                               error);

@@ -32,7 +32,7 @@ KERNEL(reads_unwritten) {
     __shared__ unsigned cells[128];
     cells[threadIdx.x] = 1;
     __syncthreads();
-    out[threadIdx.x] = cells[threadIdx.x + n];
+    out[threadIdx.x] = cells[threadIdx.x + n] + 1;
 }
 
 // n is the distance between the writer and the reader: within a warp, or across warps.

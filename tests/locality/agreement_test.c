@@ -161,7 +161,7 @@ static void check_workload(const wm_workload *workload, bool awkward, findings *
     ASSERT_OK(wm_card_find("h100", &card, &error));
     const wm_device_info info = wm_emu_device_info(card);
     const wm_job job = job_of(workload, &info, awkward, &config);
-    ASSERT_OK(wm_locality_profile(&job, &info, 1, AMPLE_BUDGET, &profile, &error));
+    ASSERT_OK(wm_locality_profile(&job, &info, 1, AMPLE_BUDGET, NULL, &profile, &error));
     ASSERT_OK(wm_device_open(&info, &device, &error));
     ck_assert_uint_eq(profile.count, workload->variant_count);
     for (size_t i = 0; i < profile.count; i++) {

@@ -58,7 +58,7 @@ static wm_status try_profile(script wanted, json_t **row, wm_error *error) {
     const wm_device_info device = wm_emu_device_info(card);
     wm_locality_case made;
     const wm_status status =
-        wm_locality_profile(&job, &device, 1, WM_LOCALITY_BUDGET / 4, &made, error);
+        wm_locality_profile(&job, &device, 1, WM_LOCALITY_BUDGET / 4, NULL, &made, error);
     if (status == WM_OK && row != NULL) {
         *row = wm_locality_row_to_json(&made.rows[0]);
     }

@@ -108,7 +108,23 @@ START_TEST(a_measured_run_stands_beside_the_estimate) {
 }
 END_TEST
 
-TEST_SUITE(TEST(idle_sms_gain_nothing_and_a_tail_takes_a_wave),
+static const struct {
+    wm_card real;
+    const char *name;
+} likenesses[] = {{{.arch = 86, .sms = 48, .peak_bandwidth = 448e9}, "a4000"},
+                  {{.arch = 90, .sms = 114, .peak_bandwidth = 2039e9}, "h100-pcie"},
+                  {{.arch = 75, .sms = 68, .peak_bandwidth = 616e9}, "rtx2080ti"},
+                  {{.arch = 75, .sms = 40}, "t4"},
+                  {{.arch = 90, .sms = 132, .peak_bandwidth = 4814e9}, "h200"}};
+
+START_TEST(a_gpu_is_matched_by_its_figures) {
+    ck_assert_str_eq(wm_card_most_like(&likenesses[_i].real)->name, likenesses[_i].name);
+    ck_assert_ptr_null(wm_card_most_like(&(wm_card){.arch = 70, .sms = 80}));
+}
+END_TEST
+
+TEST_SUITE(TEST_LOOP(a_gpu_is_matched_by_its_figures, WM_COUNT(likenesses)),
+           TEST(idle_sms_gain_nothing_and_a_tail_takes_a_wave),
            TEST(generations_differ_by_their_bandwidth), TEST(a_printed_card_is_a_card_file),
            TEST(cards_that_differ_never_share_a_name), TEST_LOOP(a_bad_card_file_is_named, 5),
            TEST_LOOP(a_measured_run_stands_beside_the_estimate, 2));

@@ -68,7 +68,7 @@ static const struct {
 } rules[] = {
     {1.06, 1, 1, 1, "{}", {"regressed", "regressed", "unchanged"}, "estimate"},
     {0.94, 1, 1, 1, "{}", {"improved", "improved", "unchanged"}, "estimate"},
-    {1.04, 1, 1, 1, "{}", {"unchanged", "unchanged", "unchanged"}, "estimate"},
+    {1.02, 1, 1, 1, "{}", {"unchanged", "unchanged", "unchanged"}, "estimate"},
     {1, 1.1, 1, 1, "{}", {"regressed", "unchanged", "unchanged"}, "machine_instructions"},
     {1, 1, 1.1, 1, "{}", {"unchanged", "unchanged", "regressed"}, "warp_instructions"},
     {0.98, 1.1, 1.1, 1, "{}", {"unchanged", "unchanged", "regressed"}, "machine_instructions"},
@@ -82,20 +82,7 @@ static const struct {
      "judged by counts: the estimates are of different models"},
     {0.5, 1, 1.1, 2, "{}", {"regressed", "regressed", "regressed"}, "judged by counts"},
     {1.2, 1, 1, 1, "{'*': {'estimate': 25}}", {"unchanged", "unchanged", "unchanged"}, "estimate"},
-    {2,
-     1,
-     1,
-     1,
-     "{'*': {'occupancy': null}}",
-     {"unchanged", "unchanged", "unchanged"},
-     "the thresholds file sets a count"},
-    {2,
-     1,
-     1,
-     1,
-     "{'*': {'occupancy': null, 'estimate': 5}}",
-     {"regressed", "regressed", "unchanged"},
-     "estimate"},
+    {2, 1, 1, 1, "{'*': {'occupancy': null}}", {"regressed", "regressed", "unchanged"}, "estimate"},
     {1,
      1.1,
      1.1,
@@ -107,7 +94,10 @@ static const struct {
 
 START_TEST(each_basis_follows_its_rule) {
     static const char *const bases[] = {"both", "estimate", "counts"};
-    TEST_ESTIMATE("base.json", test_launch("twice", "64"));
+    ck_assert_int_eq(TEST_ESTIMATE("base.json", test_launch("halving<double>", "2048"),
+                                   "'params': {'n': 262144}")
+                         ->forecast->bound,
+                     WM_BOUND_FP64);
     for (size_t rule = 0; rule < WM_COUNT(rules); rule++) {
         json_t *document = test_json(test_read(test_path("base.json")).data);
         scale(document, "estimate", "seconds", rules[rule].estimate);

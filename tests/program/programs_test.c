@@ -12,12 +12,15 @@ static const wm_row *only_row(void) {
 }
 
 static const struct {
-    const char *words[3];
+    const char *words[4];
     const char *kernel;
     uint64_t launches;
     const char *warning; /* the first on the emulator */
 } programs[] = {
-    {{"tests/program/search.cu", "--", "1000"}, "expand", 15, "global-race: expand (search.cu:15)"},
+    {{"tests/program/search.cu", "--tolerate=global-race@expand", "--", "1000"},
+     "expand",
+     15,
+     "global-race: expand (search.cu:15)"},
     {{"tests/program/lu.cu"}, "interior", 3, "empty-grid"},
     {{"tests/program/several/main.c", "tests/program/several/data.cpp",
       "tests/program/several/count.cu"},
@@ -27,21 +30,21 @@ static const struct {
     {{"tests/program/managed.cu"}, "double_and_add", 2},
     {{"tests/program/stencil.cu"}, "flow", 5},
     {{"tests/program/cooperative.cu"}, "sum_of_blocks", 1, "refused-launch"},
-    {{"tests/program/manners.cu"}, "greet", 1, "refused-launch"},
+    {{"tests/program/manners.cu", "--tolerate=refused-copy"}, "greet", 1, "refused-copy"},
     {{"tests/program/textures.cu"}, "sample", 14},
     {{"tests/program/sort.cu"}, "DeviceRadixSortOnesweepKernel<...>", 4},
 };
 
 static const wm_part *run_program(size_t index, const char *device) {
     const char *const *words = programs[index].words;
-    ASSERT_EXITS(RUN(device, words[0], words[1], words[2]), 0);
+    ASSERT_EXITS(RUN(device, words[0], words[1], words[2], words[3]), 0);
     const wm_row *row = only_row();
     ck_assert_msg(row->status == WM_ROW_OK, "%s", row->reason);
     ck_assert_str_eq(row->checked_against, "program");
     ck_assert_ptr_null(row->weakness);
     const char *warning = row->warning_count > 0 ? row->warnings[0] : "";
     if (programs[index].warning == NULL) {
-        ck_assert_str_eq(warning, "");
+        ck_assert_msg(row->warning_count == (strstr(warning, "leak: ") == warning), "%s", warning);
     } else if (row->counts != NULL) {
         ASSERT_CONTAINS(warning, programs[index].warning);
     }
@@ -78,14 +81,14 @@ START_TEST(a_gpu_s_time_is_each_shape_s_time_by_its_launches) {
 END_TEST
 
 START_TEST(a_program_sees_its_card_and_its_arguments_and_prints_apart) {
-    const wm_process_result result = RUN("emu:h100", "tests/program/search.cu");
-    ASSERT_CONTAINS(only_row()->printed, "h100 has 132 SMs, overlap 1 and a clock 1\nlevels: ");
-    ck_assert_ptr_null(strstr(result.output.data, "levels"));
+    const wm_process_result result =
+        RUN("emu:h100", "tests/program/search.cu", "--tolerate=global-race");
+    ASSERT_CONTAINS(result.output.data,
+                    "| h100 has 132 SMs, overlap 1 and a clock 1\n  | levels: ");
+    ck_assert_ptr_null(strstr(test_read(test_path("out.json")).data, "levels"));
     ck_assert_ptr_null(strstr(result.errors.data, "levels"));
-    ASSERT_EXITS(MISBEHAVE("--", "echo", "{n} {{$(x)", ""), 0);
-    ck_assert_str_eq(only_row()->printed, "starting\n[{n} {{$(x)][]\n");
-    ASSERT_EXITS(MISBEHAVE("--"), 0);
-    ck_assert_str_eq(only_row()->printed, "starting\nhello from thread 1\n");
+    ASSERT_CONTAINS(MISBEHAVE("--", "echo", "{n} {{$(x)", "").output.data, "| [{n} {{$(x)][]\n");
+    ASSERT_CONTAINS(MISBEHAVE("--").output.data, "| starting\n  | hello from thread 1\n");
 }
 END_TEST
 
@@ -101,7 +104,7 @@ static const struct {
     {"flood", 3, WM_ROW_FAULT, "printed more than the limit of 64 MiB"},
     {"overrun", 3, WM_ROW_FAULT, "spread (manners.cu:11): block (0,0,0) thread (31,0,0) writes"},
     {"refused", 3, WM_ROW_FAULT, "a launch of spread was refused: the block (2048,1,1)"},
-    {"library", 0, WM_ROW_SKIPPED, "uses cublasCreate_v2, which"},
+    {"library", 4, WM_ROW_SKIPPED, "uses cublasCreate_v2, which"},
 };
 
 START_TEST(a_failure_costs_one_row_and_shows_what_was_printed) {
@@ -145,18 +148,18 @@ START_TEST(a_new_refusal_fails_a_comparison_though_the_program_goes_on) {
 END_TEST
 
 START_TEST(old_sources_build_with_their_makefile_s_flags_and_keep_their_habits) {
-    ASSERT_EXITS(RUN("emu:h100", "tests/program/old/kernels.cu", "tests/program/old/main.c",
-                     "tests/program/old/launcher.cu", "--tolerate=stray-read",
-                     "--nvcc=-DN=1024 -arch sm_13  -lcutil", "--nvcc=-gencode",
-                     "--nvcc=arch=compute_75,code=sm_75"),
-                 0);
+    const wm_process_result result =
+        RUN("emu:h100", "tests/program/old/kernels.cu", "tests/program/old/main.c",
+            "tests/program/old/launcher.cu", "--nvcc=-DN=1024 -arch sm_13  -lcutil",
+            "--nvcc=-gencode", "--nvcc=arch=compute_75,code=sm_75");
+    ASSERT_EXITS(result, 3);
+    ASSERT_CONTAINS(result.output.data, "| first second: 1000000000\n");
     const wm_row *row = only_row();
-    ck_assert_str_eq(row->printed, "first second: 1000000000\n");
-    ck_assert_uint_eq(row->warning_count, 3);
-    ASSERT_CONTAINS(row->warnings[0], "global-race: add_rows");
-    ASSERT_CONTAINS(row->warnings[1], "stray-read: differences (kernels.cu:");
-    ASSERT_CONTAINS(row->warnings[2], "refused-copy: after differences, a copy of 8192 bytes");
-    ck_assert(wm_row_has_check(row, "refused-copy"));
+    ck_assert_ptr_nonnull(row->forecast);
+    ck_assert_uint_eq(row->findings.count, 3);
+    ASSERT_CONTAINS(row->findings.items[0].message, "add_rows");
+    ASSERT_CONTAINS(row->findings.items[1].message, "differences (kernels.cu:");
+    ASSERT_CONTAINS(row->findings.items[2].message, "after differences, a copy of 8192 bytes");
 }
 END_TEST
 

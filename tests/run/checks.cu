@@ -11,6 +11,9 @@ KERNEL(rectifies) {
 KERNEL(squares) {
     y[I] = x[I] * x[I];
 }
+KERNEL(roots) {
+    y[I] = sqrtf(x[I]);
+}
 KERNEL(zeros) {
     y[I] = 0;
 }
@@ -32,6 +35,18 @@ KERNEL(sums) {
     for (int step = 0; step < n; step++) {
         const int i = BACKWARDS ? n - 1 - step : step;
         sum += x[i] * x[(i * 7 + I + 1) % n];
+    }
+    y[I] = sum;
+}
+
+template <bool IF_DONE>
+KERNEL(skips) {
+    if (IF_DONE && y[I] == y[I]) {
+        return;
+    }
+    float sum = 0;
+    for (int step = 0; step < 64; step++) {
+        sum += x[(step + I) % n];
     }
     y[I] = sum;
 }

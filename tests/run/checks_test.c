@@ -28,34 +28,36 @@ static const struct {
     const char *second;
     const char *last;
     int exit_code;
-    int strict_code;
     const char *said;
 } pairs[] = {
-    {X("'random'") "," OUT, "tiny", "zeros", "n", 3, 3, "1024 of 1024 elements"},
-    {X("'random'") "," Y(", 'role': 'out', 'rtol': 1e-3"), "tiny", "zeros", "n", 3, 3,
-     "rtol 0.001"},
-    {X("'random'") "," OUT, "tiny", "tiny_and_high", "n", 3, 3, "typical magnitude"},
-    {X("'random'") "," OUT, "copies", "slightly_high", "n", 3, 3, "rtol 0.0001"},
-    {X("'random'") "," Y(", 'role': 'out', 'rtol': 0.03"), "tiny", "tiny_and_high", "n", 0, 0,
+    {X("'random'") "," OUT, "tiny", "zeros", "n", 3, "1024 of 1024 elements"},
+    {X("'random'") "," Y(", 'role': 'out', 'rtol': 1e-3"), "tiny", "zeros", "n", 3, "rtol 0.001"},
+    {X("'random'") "," OUT, "tiny", "tiny_and_high", "n", 3, "typical magnitude"},
+    {X("'random'") "," OUT, "copies", "slightly_high", "n", 3, "rtol 0.0001"},
+    {X("'random'") "," Y(", 'role': 'out', 'rtol': 0.03"), "tiny", "tiny_and_high", "n", 0,
      "as baseline"},
-    {X("'random'") "," Y(", 'role': 'out', 'atol': 1e-6"), "tiny", "zeros", "n", 0, 4,
+    {X("'random'") "," Y(", 'role': 'out', 'atol': 1e-6"), "tiny", "zeros", "n", 4,
      "zeros would pass"},
-    {X("'normal'") "," OUT, "sums<false>", "sums<true>", "n", 0, 0, "as baseline"},
-    {X("'zero'") "," OUT, "copies", "squares", "n", 0, 4, "zeros would pass as \"y\""},
-    {X("1") "," Y(", 'role': 'inout', 'fill': 1"), "copies", "idles", "n", 0, 4,
+    {X("'normal'") "," OUT, "sums<false>", "sums<true>", "n", 0, "as baseline"},
+    {X("'zero'") "," OUT, "copies", "squares", "n", 4, "zeros would pass as \"y\""},
+    {X("1") "," Y(", 'role': 'inout', 'fill': 1"), "copies", "idles", "n", 4,
      "leaving \"y\" untouched would pass"},
-    {X("'random'") "," Y(""), "copies", "squares", "n", 0, 4, "no buffer is \"out\" or \"inout\""},
-    {X("'random'") "," OUT, "rectifies", "copies", "n", 0, 0, "as baseline"},
-    {X("'normal'") "," OUT, "rectifies", "copies", "n", 3, 3, "should be 0"},
-    {X("'random'") "," OUT WORK(""), "clears", "assumes", "work", 0, 3,
-     "second: warning: unwritten-global: assumes (checks.cu:"},
-    {X("'random'") "," OUT WORK(", 'fill': 'zero'"), "clears", "assumes", "work", 0, 0,
-     "as baseline"},
-    {X("'random'") "," OUT WORK(", 'fill': 'poison'"), "clears", "assumes", "work", 3, 3,
+    {X("'random'") "," Y(""), "idles", "idles", "n", 4, "no buffer is \"out\" or \"inout\""},
+    {X("'random'") "," Y(""), "copies", "squares", "n", 3, "of the input \"y\"; if that is meant"},
+    {"'x': {'type': 'f32', 'count': 'n'}," OUT, "copies", "rectifies", "n", 3,
+     "is 0 and should be -"},
+    {"'x': {'type': 'f32', 'count': 'n'}," OUT, "roots", "roots", "n", 3, "\"x\" has no \"fill\""},
+    {X("'random'") "," OUT, "rectifies", "copies", "n", 0, "as baseline"},
+    {X("'normal'") "," OUT, "rectifies", "copies", "n", 3, "should be 0"},
+    {X("'random'") "," OUT WORK(""), "clears", "assumes", "work", 3,
+     "of \"work\" before anything has written it"},
+    {X("'random'") "," OUT WORK(", 'fill': 'zero'"), "clears", "assumes", "work", 0, "as baseline"},
+    {X("'random'") "," OUT WORK(", 'fill': 'poison'"), "clears", "assumes", "work", 3,
      "1024 of 1024"},
-    {X("'random'") "," OUT, "scales", "scales", "1/n", 0, 3, "integer-division: \"1/n\""},
-    {X("'random'") "," OUT, "scales", "scales", "n/2", 0, 0, "as baseline"},
-    {X("'3/2'") "," OUT, "copies", "copies", "n", 0, 3, "integer-division: \"3/2\""},
+    {X("'random'") "," OUT, "scales", "scales", "1/n", 2,
+     "\"1/n\" stands for a real, but divides integers"},
+    {X("'random'") "," OUT, "scales", "scales", "n/2", 0, "as baseline"},
+    {X("'3/2'") "," OUT, "copies", "copies", "n", 2, "\"3/2\" stands for a real"},
 };
 
 START_TEST(each_pair_gets_its_verdict) {
@@ -63,11 +65,12 @@ START_TEST(each_pair_gets_its_verdict) {
         config_of("cold", pairs[_i].buffers, pairs[_i].first, pairs[_i].second, pairs[_i].last);
     const wm_process_result run = TEST_RUN_CONFIG(config, "--device", "emu:h100");
     ASSERT_EXITS(run, pairs[_i].exit_code);
-    ASSERT_CONTAINS(run.output.data, pairs[_i].said);
-    ck_assert_int_eq(wm_row_has_flag(&TEST_RESULTS()->rows[1], WM_FLAG_WEAK_CHECK),
-                     pairs[_i].strict_code == 4);
-    ASSERT_EXITS(TEST_RUN_CONFIG(config, "--device", "emu:h100", "--strict"),
-                 pairs[_i].strict_code);
+    ASSERT_CONTAINS(test_format("%s%s", run.output.data, run.errors.data), pairs[_i].said);
+    if (pairs[_i].exit_code == 4) {
+        ck_assert(wm_row_has_flag(&TEST_RESULTS()->rows[1], WM_FLAG_WEAK_CHECK));
+        ASSERT_EXITS(TEST_RUN_CONFIG(config, "--device", "emu:h100", "--tolerate", "weak-check"),
+                     0);
+    }
 }
 END_TEST
 
@@ -104,15 +107,24 @@ END_TEST
 
 START_TEST(a_variant_that_goes_wrong_while_it_is_timed_has_no_time) {
     test_use_standin("");
-    ASSERT_EXITS(
-        TEST_RUN_CONFIG(config_of(modes[_i], X("'random'") "," OUT, "decays", "copies", "n"),
-                        "--device", "cuda:1"),
-        3);
+    ASSERT_EXITS(TEST_RUN_CONFIG(config_of("batch", X("'random'") "," OUT, "decays", "copies", "n"),
+                                 "--device", "cuda:1"),
+                 3);
     const wm_row *rows = TEST_RESULTS()->rows;
     ASSERT_CONTAINS(rows[0].reason, "wrong after it was timed");
     ck_assert(rows[0].status == WM_ROW_WRONG && rows[0].time.round_count == 0);
     ck_assert_int_eq(rows[1].status, WM_ROW_OK);
     ck_assert_double_eq(rows[1].speedup.value, 1);
+}
+END_TEST
+
+START_TEST(a_kernel_that_reads_its_output_to_skip_work_wins_nothing) {
+    test_use_standin("");
+    ASSERT_EXITS(TEST_RUN_CONFIG(config_of(modes[_i], X("'normal'") "," OUT, "skips<false>",
+                                           "skips<true>", "n"),
+                                 "--device", "cuda:1"),
+                 0);
+    ck_assert_double_lt(TEST_RESULTS()->rows[1].speedup.value, 1.1);
 }
 END_TEST
 
@@ -138,5 +150,6 @@ END_TEST
 TEST_SUITE(TEST_LOOP(each_pair_gets_its_verdict, WM_COUNT(pairs)),
            TEST(the_normal_fill_has_its_mean_and_deviation),
            TEST_LOOP(a_modules_variables_are_restored_if_a_run_changes_them, 2),
-           TEST_LOOP(a_variant_that_goes_wrong_while_it_is_timed_has_no_time, 2),
+           TEST(a_variant_that_goes_wrong_while_it_is_timed_has_no_time),
+           TEST_LOOP(a_kernel_that_reads_its_output_to_skip_work_wins_nothing, 2),
            TEST(the_host_is_checked_against_itself_and_a_vendor_may_be_skipped));

@@ -45,7 +45,8 @@ START_TEST(a_broken_kernel_costs_its_row_and_exit_3) {
     const wm_row *broken = test_result_row(results, "broken", NULL);
     ck_assert_int_eq(broken->status, mistakes[_i].status);
     ASSERT_CONTAINS(broken->reason, mistakes[_i].reason);
-    ck_assert(broken->counts == NULL && broken->time.round_count == 0);
+    ck_assert((broken->counts != NULL) == (broken->findings.count > 0) &&
+              broken->time.round_count == 0);
     ck_assert_str_eq(test_result_row(results, "later", NULL)->checked_against, "baseline");
 }
 END_TEST
@@ -75,7 +76,7 @@ START_TEST(a_baseline_must_write_every_integer_too) {
             "--device", "emu:h100"),
         3);
     ASSERT_CONTAINS(test_result_row(TEST_RESULTS(), "first", NULL)->reason,
-                    "element [9] of \"out\" was not written");
+                    "the first, [9], was not written");
     ck_assert_str_eq(test_result_row(TEST_RESULTS(), "second", NULL)->baseline, "second");
 }
 END_TEST

@@ -219,6 +219,10 @@ static const char *random_kernel(uint64_t seed) {
     return kept;
 }
 
+static void note_finding(void *context, const wm_emu_finding *finding) {
+    wm_error_set(context, "%s", finding->message);
+}
+
 /* Runs the kernel down both sides of each uniform branch; the second run builds on the first. */
 static wm_status emulate(const char *text, uint64_t seed, uint32_t *out, wm_error *error) {
     const wm_shape shape = {.grid = {1, 1, 1}, .block = {THREADS, 1, 1}};
@@ -231,17 +235,22 @@ static wm_status emulate(const char *text, uint64_t seed, uint32_t *out, wm_erro
     wm_counts counts = {0};
     uint64_t address = 0;
     uint32_t flags = (uint32_t)wm_mix(seed);
+    wm_error found = {""};
     wm_random_permutation(&(wm_random){seed}, out, THREADS);
-    ck_assert_msg(wm_ptx_parse(&arena, "random.ptx", text, &ptx, error) == WM_OK &&
-                      wm_card_find("rtx3090", &card, error) == WM_OK &&
-                      wm_emu_create(card, &(wm_emu_options){.seed = seed}, &emu, error) == WM_OK &&
-                      wm_emu_load(emu, &ptx, &module, error) == WM_OK &&
-                      wm_emu_prepare(module, &ptx.functions[0], &kernel, error) == WM_OK &&
-                      wm_emu_map(emu, "out", out, ROW_BYTES, &address, error) == WM_OK,
-                  "%s", error->text);
+    ck_assert_msg(
+        wm_ptx_parse(&arena, "random.ptx", text, &ptx, error) == WM_OK &&
+            wm_card_find("rtx3090", &card, error) == WM_OK &&
+            wm_emu_create(
+                card, &(wm_emu_options){.seed = seed, .context = &found, .report = note_finding},
+                &emu, error) == WM_OK &&
+            wm_emu_load(emu, &ptx, &module, error) == WM_OK &&
+            wm_emu_prepare(module, &ptx.functions[0], &kernel, error) == WM_OK &&
+            wm_emu_map(emu, "out", out, ROW_BYTES, &address, error) == WM_OK,
+        "%s", error->text);
     wm_status status = WM_OK;
     for (int run = 0; run < 2 && status == WM_OK; run++, flags = ~flags) {
         status = wm_emu_launch(kernel, &shape, (const void *[]){&address, &flags}, &counts, error);
+        status = found.text[0] == '\0' ? status : WM_FAIL(error, WM_FAULT, "%s", found.text);
     }
     wm_emu_destroy(emu);
     wm_arena_free(&arena);

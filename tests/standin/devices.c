@@ -124,9 +124,8 @@ CUresult standin_DevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
     CUcontext primary = NULL;
     wm_error error;
     STANDIN_TRY(enter_device("cuDevicePrimaryCtxRetain", device, &primary));
-    /* Like hardware, it lets races and reads of unwritten memory pass. */
-    const wm_emu_options options = {.tolerated = (1U << WM_EMU_CHECK_COUNT) - 1,
-                                    .print = print_text};
+    /* Like hardware, it reports no finding. */
+    const wm_emu_options options = {.print = print_text};
     STANDIN_TRY(primary->retained > 0 ||
                         wm_emu_create(&primary->card, &options, &primary->emu, &error) == WM_OK
                     ? CUDA_SUCCESS

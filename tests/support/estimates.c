@@ -16,7 +16,8 @@ const wm_row *test_run_estimate(const char *name, test_estimate wanted) {
         test_write("kernels.ptx", wm_image_ptx(wm_image_find("tests/estimate"), 75));
     const char *count = or_else(wanted.count, "n");
     const char *config = test_config(test_format(
-        "{'benchmarks': [{'workload': 'test/estimate', 'source': '%s', %s, 'buffers': {'in': "
+        "{'benchmarks': [{'tolerate': ['weak-check', 'input-written'], 'workload': "
+        "'test/estimate', 'source': '%s', %s, 'buffers': {'in': "
         "{'type': 'f32', 'count': '%s', 'fill': %s}, 'out': {'type': 'f32', 'count': '%s', 'role': "
         "'scratch', 'fill': 0}}, 'variants': [{'name': 'v', %s}]}]}",
         source, or_else(wanted.sizes, "'params': {'n': 65536}"), count,

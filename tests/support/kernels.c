@@ -32,13 +32,31 @@ static wm_status launch_on(wm_emu *emu, const test_launch *launch, const char *t
     }
     WM_TRY(wm_emu_load(emu, ptx, &module, error));
     WM_TRY(wm_emu_prepare(module, function, &kernel, error));
-    return wm_emu_launch(kernel, &launch->shape,
+    WM_TRY(wm_emu_launch(kernel, &launch->shape,
                          (const void *const[]){&addresses[0], &addresses[1], &launch->n},
-                         &outcome->counts, error);
+                         &outcome->counts, error));
+    wm_emu_check_output(emu, addresses[0]);
+    return WM_OK;
+}
+
+void test_assert_found(test_outcome outcome, uint32_t checks) {
+    ck_assert_msg(outcome.status == WM_OK, "%s", outcome.error.text);
+    ck_assert_msg(outcome.checks == checks, "found: %s", outcome.found);
+}
+
+/* One launch runs at a time, and the options' context is the test's own. */
+static test_outcome *listener;
+
+static void hear(void *context, const wm_emu_finding *finding) {
+    (void)context;
+    listener->checks |= 1U << finding->check;
+    listener->found = test_format("%s%s\n", listener->found, finding->message);
 }
 
 test_outcome test_run_kernel(test_launch launch) {
-    test_outcome outcome = {0};
+    test_outcome outcome = {.found = ""};
+    listener = &outcome;
+    launch.options.report = hear;
     const wm_card *card = NULL;
     wm_emu *emu = NULL;
     ck_assert_int_eq(
@@ -49,5 +67,6 @@ test_outcome test_run_kernel(test_launch launch) {
     outcome.status =
         outcome.status == WM_OK ? launch_on(emu, &launch, text, &outcome) : outcome.status;
     wm_emu_destroy(emu);
+    listener = NULL;
     return outcome;
 }

@@ -19,6 +19,8 @@ typedef struct {
 typedef struct {
     wm_status status;
     wm_error error;
+    uint32_t checks;   /* a bit for each that found something */
+    const char *found; /* a line for each finding */
     wm_counts counts;
     uint32_t *out; /* starts as zeros, and lives in the test's arena */
 } test_outcome;
@@ -30,6 +32,9 @@ test_outcome test_run_kernel(test_launch launch);
 #define TEST_SHAPE(blocks, threads)                                                                \
     { {blocks, 1, 1}, {threads, 1, 1}, 0 }
 
-#define ASSERT_RAN(outcome) ck_assert_msg((outcome).status == WM_OK, "%s", (outcome).error.text)
+/* It ran to its end, and `checks` are those that found something. */
+void test_assert_found(test_outcome outcome, uint32_t checks);
+#define ASSERT_RAN(outcome) test_assert_found(outcome, 0)
+#define ASSERT_FOUND(outcome, check) test_assert_found(outcome, 1U << (check))
 
 #endif

@@ -5,9 +5,12 @@
 #include "base/error.h"
 
 #include <cuda.h>
-#include <cudaProfilerTypedefs.h>
 #include <cudaTypedefs.h>
 #include <stdbool.h>
+
+/* Their own header needs cudaProfiler.h, which some toolkits have in a package of its own. */
+typedef CUresult (*PFN_cuProfilerStart_v4000)(void);
+typedef CUresult (*PFN_cuProfilerStop_v4000)(void);
 
 /* cuda.h renames its functions from one version to the next, so each is asked for at the version
  * that its typedef names. */

@@ -16,7 +16,6 @@ typedef struct {
     bool seen;
     bool temporary;
     bool read;
-    bool computes; /* it does more than carry a vector's element within shared memory */
 } lifetime;
 
 typedef struct {
@@ -46,15 +45,6 @@ static wm_status new_slot(wm_decoder *decoder, uint32_t bits, wm_slot *slot) {
     return WM_OK;
 }
 
-static bool only_carries(const allocator *state, const wm_ptx_operand *operand, bool written) {
-    const wm_ptx_function *function = &state->decoder->ptx->functions[state->decoder->function];
-    const wm_ptx_instruction *access = &function->instructions[state->instruction];
-    return access->spaces[0] == WM_PTX_SHARED && !operand->address &&
-           function->registers[operand->index].type != WM_PTX_PRED &&
-           (written ? access->opcode == WM_PTX_LD && access->vector > 1
-                    : access->opcode == WM_PTX_ST);
-}
-
 static void note_use(void *context, const wm_ptx_operand *operand, bool written) {
     const allocator *state = context;
     if (operand->kind != WM_PTX_OPERAND_REGISTER) {
@@ -72,7 +62,6 @@ static void note_use(void *context, const wm_ptx_operand *operand, bool written)
     }
     life->last = state->instruction;
     life->read |= !written;
-    life->computes |= !only_carries(state, operand, written);
 }
 
 static void give_slot(void *context, const wm_ptx_operand *operand, bool written) {
@@ -87,9 +76,7 @@ static void give_slot(void *context, const wm_ptx_operand *operand, bool written
         wm_ptx_bits(decoder->ptx->functions[decoder->function].registers[operand->index].type);
     const uint32_t class = size_class(bits);
     wm_slot *slot = &decoder->slots[operand->index];
-    lifetime *life = &state->lives[operand->index];
-    const bool shaded = life->read && !life->computes;
-    life->temporary &= !shaded;
+    const lifetime *life = &state->lives[operand->index];
     if (life->temporary && state->free_count[class] > 0) {
         *slot = (wm_slot){.offset = state->free_offsets[class][--state->free_count[class]],
                           .bits = (uint8_t)bits,
@@ -99,10 +86,6 @@ static void give_slot(void *context, const wm_ptx_operand *operand, bool written
     wm_emu_routine *routine = &decoder->kernel->routines[decoder->function];
     state->status = new_slot(decoder, bits, slot);
     slot->unread = !life->read;
-    slot->shaded = shaded;
-    if (shaded && state->status == WM_OK) {
-        decoder->kernel->file_bytes = slot->offset + WM_SHADE_OFFSET + WM_WARP_SIZE * 4;
-    }
     routine->registers[routine->register_count++] =
         (wm_slot){.offset = slot->offset, .bits = class == 1 ? 32 : slot->bits};
 }
@@ -146,7 +129,7 @@ static wm_status place_formals(allocator *state, const wm_ptx_function *function
                                          : function->results[i - function->param_count]];
         routine->formals[i] = (wm_slot){.offset = WM_FILE_ZERO};
         if (formal->in_register && function->registers[formal->held_in].type != WM_PTX_NONE) {
-            state->lives[formal->held_in] = (lifetime){.read = true, .computes = true};
+            state->lives[formal->held_in] = (lifetime){.read = true};
             give_slot(state,
                       &(wm_ptx_operand){.kind = WM_PTX_OPERAND_REGISTER, .index = formal->held_in},
                       false);

@@ -95,7 +95,8 @@ static wm_status slot_of(wm_decoder *decoder, const wm_op *op, const wm_ptx_oper
     case WM_PTX_OPERAND_F64:
         return wm_decoder_literal(decoder, bits, wm_ptx_literal(operand, type), slot);
     case WM_PTX_OPERAND_FUNCTION:
-        return wm_decoder_literal(decoder, 64, wm_function_address(operand->index), slot);
+        return wm_decoder_literal(
+            decoder, 64, wm_function_address(decoder->kernel->module, operand->index), slot);
     case WM_PTX_OPERAND_VARIABLE:
         if (is_frame_variable(decoder, operand) || decoder->kernel->places[operand->index] == 0) {
             return refuse(decoder, op->source);
@@ -240,11 +241,9 @@ static wm_status translate_conversion(wm_decoder *decoder, wm_op *op) {
 static bool has_spare(const wm_op *op) {
     bool spare = false;
     for (size_t i = 0; i < op->source->vector; i++) {
-        spare |= op->source->accesses[0].kind == WM_ACCESS_STORE
-                     ? op->in[1 + i].shaded
-                     : op->out[i].shaded || (op->source->vector > 1 && wm_op_drops(op, i));
+        spare |= wm_op_drops(op, i);
     }
-    return spare;
+    return spare && op->source->vector > 1 && op->source->accesses[0].kind == WM_ACCESS_LOAD;
 }
 
 static void note_width(wm_emu_kernel *kernel, const wm_ptx_instruction *access, uint32_t bytes) {
@@ -268,7 +267,7 @@ static wm_status translate_access(wm_decoder *decoder, wm_op *op) {
     WM_TRY(take_results(decoder, op));
     WM_TRY(take_address(decoder, op, &instruction->operands[address]));
     WM_TRY(flatten(decoder, op, address + 1, instruction->operand_count, op->in, 1));
-    op->spare = !atomic && has_spare(op);
+    op->spare = has_spare(op);
     op->run = wm_dense_handler(op, kernel->module->emu->wide);
     note_width(kernel, instruction, op->detail / (op->spare ? instruction->vector : 1));
     kernel->blocks_interact |=

@@ -3,6 +3,7 @@
 #include "base/sizes.h"
 #include "emu/handlers.h"
 #include "emu/memory/resolve.h"
+#include "emu/observe/events.h"
 #include "emu/paths.h"
 
 #include <stdlib.h>
@@ -47,6 +48,19 @@ static holder formal_at(const wm_emu_kernel *kernel, uint32_t callee, bool resul
         kernel->routines[callee].formals[result ? function->param_count + index : index]};
 }
 
+/* 0 for a slot. */
+static uint64_t address_of(wm_culprit culprit, holder held) {
+    return held.variable == WM_PTX_NO_INDEX
+               ? 0
+               : held.frame + culprit.warp->launch->kernel->places[held.variable];
+}
+
+static void tell_of_copy(wm_culprit culprit, holder to, uint64_t from, uint64_t bytes) {
+    if (culprit.warp->watchers != 0 && to.variable != WM_PTX_NO_INDEX) {
+        wm_emit_copy(&(wm_copy_event){culprit, address_of(culprit, to), from, (uint32_t)bytes});
+    }
+}
+
 /* A slot's value is copied to `spare`, which then stands for it. */
 static bool reach(wm_culprit culprit, holder held, bool write, uint64_t *spare, uint8_t **memory,
                   uint64_t *bytes) {
@@ -58,8 +72,7 @@ static bool reach(wm_culprit culprit, holder held, bool write, uint64_t *spare, 
         return true;
     }
     *bytes = kernel->module->ptx->variables[held.variable].bytes;
-    return wm_resolve(
-        culprit, (wm_range){held.frame + kernel->places[held.variable], *bytes, 1, write}, memory);
+    return wm_resolve(culprit, (wm_range){address_of(culprit, held), *bytes, 1, write}, memory);
 }
 
 /* What is bound for a slot is left in *value: in a recursive call that slot is still in use. */
@@ -72,6 +85,7 @@ static bool pass(wm_culprit culprit, holder from, holder to, uint64_t *value) {
         return false;
     }
     memmove(memory[1], memory[0], wm_min(bytes[0], bytes[1]));
+    tell_of_copy(culprit, to, address_of(culprit, from), wm_min(bytes[0], bytes[1]));
     return true;
 }
 
@@ -95,6 +109,7 @@ bool wm_call_give_result(wm_culprit culprit, uint64_t value) {
         return false;
     }
     memcpy(memory, &value, wm_min(bytes, sizeof value));
+    tell_of_copy(culprit, result, 0, bytes);
     wm_write(culprit.warp, result.slot, culprit.lane, value);
     return true;
 }
@@ -173,11 +188,12 @@ wm_control wm_run_call(wm_warp *warp, const wm_op *op, uint32_t mask) {
     uint32_t targets[WM_WARP_SIZE];
     WM_EACH_LANE (lane, mask) {
         const wm_culprit culprit = {warp, op, lane};
-        const uint64_t callee = wm_read(warp, op->in[0], lane) - wm_function_address(0);
+        const uint64_t callee =
+            wm_read(warp, op->in[0], lane) - wm_function_address(kernel->module, 0);
         if (callee >= ptx->function_count || ptx->functions[callee].kernel ||
             kernel->routines[callee].entry == WM_PTX_NO_INDEX) {
-            return wm_fault(culprit,
-                            "calls through a pointer to no function that this kernel can reach");
+            return wm_fault(culprit, "calls through a pointer to no device function of its source "
+                                     "file; one of another file needs -rdc=true");
         }
         if (enter(culprit, (uint32_t)callee) == WM_CONTROL_FAULT) {
             return WM_CONTROL_FAULT;
@@ -211,6 +227,14 @@ wm_control wm_run_return(wm_warp *warp, const wm_op *op, uint32_t mask) {
     }
     wm_path_scatter(warp, mask, targets, -1);
     return WM_CONTROL_SWITCH;
+}
+
+const wm_op *wm_call_of_user(wm_culprit culprit) {
+    const struct wm_call *call = culprit.warp->calls[culprit.lane];
+    while (call != NULL && call->site->source->location.of_library) {
+        call = call->outer;
+    }
+    return call == NULL ? NULL : call->site;
 }
 
 void wm_call_abandon(wm_warp *warp) {

@@ -9,16 +9,20 @@ static uint32_t per_register(const wm_fragment *layout) {
     return (uint32_t)wm_max(32 / wm_ptx_bits(layout->type), 1);
 }
 
+wm_fragment_seat wm_fragment_seat_of(const wm_held_fragment *fragment, uint32_t element) {
+    const uint32_t packed = per_register(&fragment->layout);
+    return (wm_fragment_seat){fragment->slots[element / packed],
+                              element % packed * wm_ptx_bits(fragment->layout.type)};
+}
+
 void wm_fragment_gather(const wm_warp *warp, const wm_held_fragment *fragment,
                         wm_matrix_bits bits) {
     const uint32_t width = wm_ptx_bits(fragment->layout.type);
-    const uint32_t packed = per_register(&fragment->layout);
     const uint16_t *place = fragment->places;
     for (uint32_t element = 0; element < fragment->layout.elements; element++) {
-        const wm_slot slot = fragment->slots[element / packed];
-        const uint32_t shift = element % packed * width;
+        const wm_fragment_seat seat = wm_fragment_seat_of(fragment, element);
         for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
-            bits[*place++] = (wm_read(warp, slot, lane) >> shift) & wm_low_bits(width);
+            bits[*place++] = (wm_read(warp, seat.slot, lane) >> seat.shift) & wm_low_bits(width);
         }
     }
 }

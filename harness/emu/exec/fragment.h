@@ -14,6 +14,14 @@ typedef struct wm_held_fragment {
 /* The bits of each element, row by row. */
 typedef uint64_t wm_matrix_bits[WM_MATRIX_MOST_ELEMENTS];
 
+/* Where a lane holds its element of this number. */
+typedef struct {
+    wm_slot slot;
+    uint32_t shift;
+} wm_fragment_seat;
+
+wm_fragment_seat wm_fragment_seat_of(const wm_held_fragment *fragment, uint32_t element);
+
 void wm_fragment_gather(const wm_warp *warp, const wm_held_fragment *fragment, wm_matrix_bits bits);
 void wm_fragment_scatter(const wm_warp *warp, const wm_held_fragment *fragment,
                          const wm_matrix_bits bits);

@@ -41,7 +41,8 @@ static wm_shared_event shared_event(wm_warp *warp, const wm_op *op, wm_shared_ki
                              &places->spread,
                              places->addresses,
                              0,
-                             places->values};
+                             places->values,
+                             places->request};
 }
 
 static void publish_if_releasing(wm_warp *warp, const wm_op *op, uint32_t mask) {
@@ -68,19 +69,22 @@ bool wm_land(wm_warp *warp, const wm_op *op, uint32_t mask, wm_landing *places) 
         wm_emit_local(warp, op, places->local);
     }
     const wm_shared_event shared = shared_event(warp, op, kinds[kind], places);
-    return (places->global == 0 || wm_emit_global(&(wm_global_event){.warp = warp,
-                                                                     .op = op,
-                                                                     .kind = kind,
-                                                                     .mask = places->global,
-                                                                     .bytes = places->bytes,
-                                                                     .addresses = places->addresses,
-                                                                     .values = places->values})) &&
+    return (places->global == 0 ||
+            wm_emit_global(&(wm_global_event){.warp = warp,
+                                              .op = op,
+                                              .kind = kind,
+                                              .mask = places->global,
+                                              .bytes = places->bytes,
+                                              .addresses = places->addresses,
+                                              .values = places->values,
+                                              .request = places->request})) &&
            (places->shared == 0 || wm_emit_shared(&shared));
 }
 
 static void aim(wm_warp *warp, const wm_op *op, uint32_t mask, wm_landing *places) {
     places->bytes = op->detail;
     places->values = NULL;
+    places->request = 0;
     WM_EACH_LANE (lane, mask) {
         places->addresses[lane] = wm_generic_address(
             op->source->spaces[0], wm_read(warp, op->in[0], lane) + op->displacement);
@@ -93,7 +97,7 @@ static bool land(wm_warp *warp, const wm_op *op, uint32_t mask, wm_landing *plac
 }
 
 /* The check "stray-read". Lanes that narrowly miss their buffer get zeros, and leave the mask. */
-static bool drop_strays(wm_warp *warp, const wm_op *op, const wm_landing *places, uint32_t *mask) {
+static void drop_strays(wm_warp *warp, const wm_op *op, const wm_landing *places, uint32_t *mask) {
     WM_EACH_LANE (lane, *mask) {
         const wm_region *region = wm_region_at(warp->launch->emu, places->addresses[lane]);
         const uint64_t offset = wm_window_offset(places->addresses[lane]);
@@ -102,17 +106,15 @@ static bool drop_strays(wm_warp *warp, const wm_op *op, const wm_landing *places
             offset % places->bytes != 0) {
             continue;
         }
-        const wm_phrase miss =
-            wm_describe_miss(false, places->bytes, offset, "", region->name, region->bytes);
-        if (!wm_trip((wm_culprit){warp, op, lane}, WM_EMU_CHECK_STRAY_READ, "%s", miss.text)) {
-            return false;
-        }
+        const wm_culprit culprit = {warp, op, lane};
+        WM_TRIP(
+            culprit, WM_CHECK_STRAY_READ, NULL, "%s",
+            wm_describe_miss(false, places->bytes, offset, "", region->name, region->bytes).text);
         for (size_t i = 0; i < op->source->vector; i++) {
             wm_write(warp, op->out[i], lane, 0);
         }
         *mask &= ~(1U << lane);
     }
-    return true;
 }
 
 wm_control wm_run_load(wm_warp *warp, const wm_op *op, uint32_t mask) {
@@ -120,7 +122,8 @@ wm_control wm_run_load(wm_warp *warp, const wm_op *op, uint32_t mask) {
     const uint32_t size = op->detail / load->vector;
     wm_landing places;
     aim(warp, op, mask, &places);
-    if (!drop_strays(warp, op, &places, &mask) || !wm_land(warp, op, mask, &places)) {
+    drop_strays(warp, op, &places, &mask);
+    if (!wm_land(warp, op, mask, &places)) {
         return WM_CONTROL_FAULT;
     }
     WM_EACH_LANE (lane, mask) {

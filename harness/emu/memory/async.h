@@ -42,6 +42,9 @@ bool wm_bulk_begin(wm_bulk *bulk, uint64_t shared_address, uint64_t bytes, uint3
 /* Resolves and reports one run of its global side. */
 bool wm_bulk_run(wm_bulk *bulk, wm_range range, uint8_t **memory);
 
+/* Tells the observers of bytes that have moved, between this offset and that global address. */
+void wm_bulk_moved(const wm_bulk *bulk, uint32_t offset, uint64_t address, uint32_t bytes);
+
 /* A copy to shared memory completes on the mbarrier; one from it joins the lane's bulk group. */
 bool wm_bulk_end(const wm_bulk *bulk, uint64_t barrier_address);
 

@@ -50,6 +50,12 @@ bool wm_bulk_run(wm_bulk *bulk, wm_range range, uint8_t **memory) {
     return true;
 }
 
+void wm_bulk_moved(const wm_bulk *bulk, uint32_t offset, uint64_t address, uint32_t bytes) {
+    const uint64_t near = wm_shared_place(offset);
+    wm_emit_copy(&(wm_copy_event){bulk->culprit, bulk->to_shared ? near : address,
+                                  bulk->to_shared ? address : near, bytes});
+}
+
 bool wm_bulk_end(const wm_bulk *bulk, uint64_t barrier_address) {
     const wm_culprit culprit = bulk->culprit;
     wm_copy_queue *stores = &culprit.warp->bulk_stores;
@@ -82,6 +88,7 @@ static bool copy_lane(wm_culprit culprit) {
     }
     uint8_t *near = culprit.warp->block->shared + bulk.offset;
     memcpy(inward ? near : far, inward ? far : near, bytes);
+    wm_bulk_moved(&bulk, bulk.offset, global.address, bulk.bytes);
     return wm_bulk_end(&bulk, inward ? wm_async_address(culprit, 3, 3, WM_PTX_SHARED) : 0);
 }
 

@@ -69,9 +69,17 @@ wm_control wm_run_copy(wm_warp *warp, const wm_op *op, uint32_t mask) {
                                     .partial = places.partial};
     const wm_shared_event target = {
         warp, op, WM_SHARED_COPY_IN, mask, op->detail, &places.targets, places.addresses, 0};
-    return (places.reading == 0 || wm_emit_global(&source)) && wm_emit_shared(&target)
-               ? WM_CONTROL_NEXT
-               : WM_CONTROL_FAULT;
+    if ((places.reading != 0 && !wm_emit_global(&source)) || !wm_emit_shared(&target)) {
+        return WM_CONTROL_FAULT;
+    }
+    WM_EACH_LANE (lane, places.reading) {
+        const wm_culprit culprit = {warp, op, lane};
+        const uint64_t bytes =
+            (places.partial >> lane) & 1 ? source_bytes(culprit, op->detail) : op->detail;
+        wm_emit_copy(&(wm_copy_event){culprit, wm_shared_place(places.targets.offsets[lane]),
+                                      places.sources[lane], (uint32_t)bytes});
+    }
+    return WM_CONTROL_NEXT;
 }
 
 static wm_copy_queue *queue_of(wm_warp *warp, const wm_op *op) {

@@ -8,7 +8,8 @@ typedef struct {
     /* The caller gives these. */
     uint64_t addresses[WM_WARP_SIZE]; /* generic */
     uint32_t bytes;                   /* of a lane */
-    const uint8_t *values;            /* see wm_shared_event */
+    const uint8_t *values;            /* for these two, see wm_shared_event */
+    uint32_t request;
 
     wm_spread spread; /* in shared memory */
     uint8_t *memory[WM_WARP_SIZE];

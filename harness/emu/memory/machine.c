@@ -155,7 +155,7 @@ static void initialise(const wm_emu_module *module, uint32_t index) {
         const wm_ptx_relocation *relocation = &variable->relocations[i];
         const wm_ptx_operand *target = &relocation->target;
         const uint64_t base = target->kind == WM_PTX_OPERAND_FUNCTION
-                                  ? wm_function_address(target->index)
+                                  ? wm_function_address(module, target->index)
                                   : module->addresses[target->index];
         const uint64_t value = (base + target->value) >> relocation->shift;
         memcpy(region->memory + relocation->offset, &value, relocation->bytes);
@@ -166,7 +166,8 @@ wm_status wm_emu_load(wm_emu *emu, const wm_ptx_module *ptx, wm_emu_module **mod
                       wm_error *error) {
     WM_NEW(&emu->arena, *module, 1, error);
     wm_emu_module *loaded = *module;
-    *loaded = (wm_emu_module){.emu = emu, .ptx = ptx};
+    *loaded = (wm_emu_module){.emu = emu, .ptx = ptx, .first_function = emu->functions};
+    emu->functions += ptx->function_count;
     WM_NEW(&emu->arena, loaded->addresses, ptx->variable_count, error);
     for (uint32_t i = 0; i < ptx->variable_count; i++) {
         const wm_ptx_variable *variable = &ptx->variables[i];

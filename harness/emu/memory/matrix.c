@@ -38,6 +38,7 @@ static bool move_tile(wm_warp *warp, const wm_op *op, const uint64_t *rows, uint
     uint32_t words[WM_WARP_SIZE];
     wm_landing places;
     places.bytes = sizeof *words;
+    places.request = tile;
     for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
         places.addresses[lane] = rows[lane / ROW_LANES] + lane % ROW_LANES * sizeof *words;
         words[lane] = store ? (uint32_t)wm_read(warp, op->in[1 + tile], lane) : 0;
@@ -153,6 +154,7 @@ wm_control wm_run_fragment_access(wm_warp *warp, const wm_op *op, uint32_t mask)
         uint8_t values[WM_WARP_SIZE * LANE_BYTES];
         wm_landing places;
         places.bytes = request.bytes;
+        places.request = i;
         for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
             places.addresses[lane] = start + wm_fragment_offset(layout, &request, lane, stride);
         }

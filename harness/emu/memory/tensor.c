@@ -91,10 +91,14 @@ static bool move_row(wm_bulk *bulk, const wm_tensor *tensor, const int64_t *star
         memcpy(staged + skipped, far, range.bytes);
     }
     for (uint32_t done = 0; done < row_bytes; done += CHUNK_BYTES) {
-        uint8_t *near = bulk->culprit.warp->block->shared +
-                        swizzled(tensor, bulk->offset + row * row_bytes + done);
+        const uint32_t offset = swizzled(tensor, bulk->offset + row * row_bytes + done);
+        uint8_t *near = bulk->culprit.warp->block->shared + offset;
         memcpy(bulk->to_shared ? near : staged + done, bulk->to_shared ? staged + done : near,
                CHUNK_BYTES);
+        if (done - skipped < range.bytes) {
+            wm_bulk_moved(bulk, offset, range.address + done - skipped,
+                          (uint32_t)wm_min(range.bytes - (done - skipped), CHUNK_BYTES));
+        }
     }
     if (far != NULL && !bulk->to_shared) {
         memcpy(far, staged + skipped, range.bytes);

@@ -103,7 +103,7 @@ WM_INLINE bool add(const wm_shared_event *event) {
     load->mask = event->lanes->uniform ? wm_outer_lanes(event->mask) : event->mask;
     load->warp = warp->index;
     load->time = shadow->order.now;
-    load->site = wm_cell_site(warp, event->op);
+    load->site = wm_cell_site(event->warp, event->op, event->mask);
     list->range = list->count++ == 0
                       ? range
                       : (wm_cell_range){(uint32_t)wm_min(list->range.first, range.first),

@@ -12,11 +12,11 @@ static bool hear_shared(const wm_shared_event *event) {
             &launch->kernel->arrays[wm_array_number(event->addresses[lane])];
         const uint64_t offset = (uint64_t)event->lanes->offsets[lane] - array->offset;
         const uint32_t size = wm_array_bytes(launch, array);
-        if (!wm_is_inside(offset, event->bytes, size) &&
-            !wm_trip(
-                (wm_culprit){event->warp, event->op, lane}, WM_EMU_CHECK_SHARED_BOUNDS, "%s",
-                wm_describe_miss(write, event->bytes, offset, "shared ", array->name, size).text)) {
-            return false;
+        const wm_culprit culprit = {event->warp, event->op, lane};
+        if (!wm_is_inside(offset, event->bytes, size)) {
+            WM_TRIP(
+                culprit, WM_CHECK_SHARED_BOUNDS, NULL, "%s",
+                wm_describe_miss(write, event->bytes, offset, "shared ", array->name, size).text);
         }
     }
     return true;

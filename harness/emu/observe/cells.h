@@ -2,6 +2,7 @@
 #ifndef WM_EMU_OBSERVE_CELLS_H
 #define WM_EMU_OBSERVE_CELLS_H
 
+#include "emu/fault.h"
 #include "emu/lanes.h"
 #include "emu/observe/ordering.h"
 
@@ -55,6 +56,7 @@ typedef struct {
     wm_cells cells;
     wm_backlog backlog;
     wm_ordering order;
+    uint32_t unwritten; /* the lanes of the latest event that met an unwritten cell */
 } wm_shadow;
 
 WM_INLINE wm_shadow *wm_shadow_of(const wm_block *block) {
@@ -65,9 +67,13 @@ WM_INLINE wm_warp_clocks *wm_clocks_of(const wm_warp *warp) {
     return &wm_shadow_of(warp->block)->order.warps[warp->index];
 }
 
-WM_INLINE uint32_t wm_cell_site(const wm_warp *warp, const wm_op *op) {
-    const size_t site = wm_pc_of(warp, op) + 1;
-    return site >> (32 - WM_CELL_SITE_SHIFT) == 0 ? (uint32_t)site << WM_CELL_SITE_SHIFT : 0;
+WM_INLINE bool wm_cell_is_unwritten(const wm_block *block, uint32_t index) {
+    return wm_shadow_of(block)->cells.write_time[index] < wm_shadow_of(block)->order.started;
+}
+
+WM_INLINE uint32_t wm_cell_site(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    const uint32_t site = wm_pc_to_blame(warp, op, mask) + 1;
+    return site >> (32 - WM_CELL_SITE_SHIFT) == 0 ? site << WM_CELL_SITE_SHIFT : 0;
 }
 
 WM_INLINE wm_cell wm_cell_at(const wm_cells *cells, size_t index) {

@@ -146,23 +146,27 @@ static void report(const request *asked, wm_mark other, wm_order order) {
     const wm_global_event *event = asked->event;
     const wm_shape *shape = &event->warp->launch->shape;
     const wm_stamp *stamp = wm_stamp_of(asked->history, other);
-    const wm_ptx_instruction *instruction = op_of(asked, other)->source;
+    const wm_culprit culprit = {event->warp, event->op, asked->lane};
+    const wm_check check = order == WM_UNORDERED ? WM_CHECK_GLOBAL_RACE : WM_CHECK_WARP_ORDER;
+    const wm_op *rival = &event->warp->launch->kernel->ops[stamp->site];
+    if (!wm_is_news(culprit, check, rival)) {
+        return;
+    }
     const wm_dim3 block = wm_dim3_at(shape->grid, stamp->block);
     const wm_dim3 thread = wm_dim3_at(shape->block, thread_of(stamp, other));
-    wm_trip((wm_culprit){event->warp, event->op, asked->lane},
-            order == WM_UNORDERED ? WM_EMU_CHECK_GLOBAL_RACE : WM_EMU_CHECK_WARP_ORDER,
-            "%s byte %" PRIu64 " of \"%s\" in a race with %s at %s:%u by block (%u,%u,%u) thread "
-            "(%u,%u,%u); %s",
-            verbs[event->kind], asked->offset, asked->region->name,
-            instruction->accesses[0].kind == WM_ACCESS_ATOMIC ? "an atomic"
-            : other & (WM_MARK_WRITE | WM_MARK_ECHO)          ? "a write"
-                                                              : "a read",
-            instruction->location.file, instruction->location.line, block.x, block.y, block.z,
-            thread.x, thread.y, thread.z,
-            order != WM_UNORDERED                        ? WM_MEETING_ADVICE
-            : stamp->block == event->warp->block->number ? "an atomic or a barrier is missing"
-                                                         : "an atomic, a fence or a grid sync is "
-                                                           "missing");
+    wm_report(culprit, check, rival,
+              "%s byte %" PRIu64 " of \"%s\" in a race with %s at %s:%u by block (%u,%u,%u) thread "
+              "(%u,%u,%u); %s",
+              verbs[event->kind], asked->offset, asked->region->name,
+              op_of(asked, other)->source->accesses[0].kind == WM_ACCESS_ATOMIC ? "an atomic"
+              : other & (WM_MARK_WRITE | WM_MARK_ECHO)                          ? "a write"
+                                                                                : "a read",
+              rival->source->location.file, rival->source->location.line, block.x, block.y, block.z,
+              thread.x, thread.y, thread.z,
+              order != WM_UNORDERED                        ? WM_MEETING_ADVICE
+              : stamp->block == event->warp->block->number ? "an atomic or a barrier is missing"
+                                                           : "an atomic, a fence or a grid sync is "
+                                                             "missing");
 }
 
 /* The bytes of the granule in hand that a lane stores. */
@@ -422,9 +426,9 @@ static uint32_t touch_contended(const request *asked, const wm_footprint *footpr
 static bool make_mark(request *asked) {
     const wm_global_event *event = asked->event;
     const wm_warp *warp = event->warp;
-    const wm_stamp stamp = {(uint32_t)warp->block->number, warp->index,
-                            wm_shadow_of(warp->block)->order.now,
-                            (uint32_t)wm_pc_of(warp, event->op)};
+    const wm_stamp stamp = {
+        (uint32_t)warp->block->number, warp->index, wm_shadow_of(warp->block)->order.now,
+        (uint32_t)wm_pc_of(warp, event->op), wm_pc_to_blame(event->warp, event->op, event->mask)};
     uint32_t *number =
         &block_part(warp->block)->warps[warp->index].recent[stamp.pc % RECENT_STAMPS];
     const bool kept = *number != 0 && *number < asked->history->stamp_count &&
@@ -529,8 +533,7 @@ static bool hear_global(const wm_global_event *event, const wm_footprint *footpr
         wanted =
             !is_only_read(launch, wm_region_at(launch->emu, footprint->lines[i] * WM_LINE_BYTES));
     }
-    return !wanted || !wm_is_checking(launch, WM_EMU_CHECK_GLOBAL_RACE) ||
-           touch_lanes(event, footprint);
+    return !wanted || !wm_is_checking(launch->emu) || touch_lanes(event, footprint);
 }
 
 const wm_observer wm_conflicts_observer = {.begin_launch = begin_launch,

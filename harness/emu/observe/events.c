@@ -5,11 +5,6 @@ static const wm_observer *const observers[WM_OBSERVER_COUNT] = {
 #include "emu/observe/observers.def"
 };
 
-const char *const wm_emu_check_names[WM_EMU_CHECK_COUNT + 1] = {
-#define WM_CHECK(name, text) text,
-#include "emu/observe/observers.def"
-    NULL};
-
 #define HEARS(emu, index, hook)                                                                    \
     (observers[index]->hook != NULL && (observers[index]->in_samples || !(emu)->options.sampling))
 
@@ -119,6 +114,15 @@ bool wm_emit_meeting(const wm_meeting_event *event) {
         }
     }
     return true;
+}
+
+void wm_emit_copy(const wm_copy_event *event) {
+#pragma GCC unroll 16
+    for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
+        if (HEARS(event->culprit.warp->launch->emu, i, copy)) {
+            observers[i]->copy(event);
+        }
+    }
 }
 
 void wm_emit_step(wm_warp *warp, const wm_op *op, uint32_t active, uint32_t mask) {

@@ -19,7 +19,8 @@ typedef struct {
     uint32_t run_bytes;    /* 1 to 4096 */
     bool continues;        /* a later run of one bulk copy */
     uint32_t partial;      /* the lanes of a cp.async that read less than `bytes` */
-    const uint8_t *values; /* as in wm_shared_event */
+    const uint8_t *values; /* these two as in wm_shared_event */
+    uint32_t request;
 } wm_global_event;
 
 static inline uint64_t wm_lane_address(const wm_global_event *event, uint32_t lane) {
@@ -62,8 +63,23 @@ typedef struct {
     const uint64_t *addresses; /* generic, by lane; NULL if all are known to be in their arrays */
     uint32_t unchanged;        /* with WM_SHARED_UPDATED: the lanes that left the value as it was */
     const uint8_t
-        *values; /* of a store, lane after lane; NULL if they are its operation's sources */
+        *values;      /* of a store, lane after lane; NULL if they are its operation's sources */
+    uint32_t request; /* counts those of one matrix load or store */
 } wm_shared_event;
+
+/* An address that does not depend on which array it was reached through. */
+static inline uint64_t wm_shared_place(uint32_t offset) {
+    return wm_window_base(WM_WINDOW_SHARED) + offset;
+}
+
+/* Bytes that have moved through no register: by an asynchronous copy, after its other events, or
+ * between the frames of a call. Both ends are generic addresses, or a wm_shared_place. */
+typedef struct {
+    wm_culprit culprit;
+    uint64_t to;
+    uint64_t from; /* 0 for a value that was in no memory */
+    uint32_t bytes;
+} wm_copy_event;
 
 typedef enum {
     WM_ORDER_LANES,   /* those of the mask synchronise */
@@ -115,6 +131,7 @@ typedef struct {
     bool (*order)(const wm_order_event *event);
     void (*end_block)(wm_block *block);
     bool (*meeting)(const wm_meeting_event *event);
+    void (*copy)(const wm_copy_event *event);
     /* Before each operation of a warp that it watches. `mask` is the active lanes that execute. */
     void (*step)(wm_warp *warp, const wm_op *op, uint32_t active, uint32_t mask);
     void (*end_launch)(wm_launch_state *launch); /* unless it failed */
@@ -135,6 +152,7 @@ bool wm_emit_shared(const wm_shared_event *event);
 void wm_emit_local(wm_warp *warp, const wm_op *op, uint32_t mask);
 bool wm_emit_order(const wm_order_event *event);
 bool wm_emit_meeting(const wm_meeting_event *event);
+void wm_emit_copy(const wm_copy_event *event);
 void wm_emit_step(wm_warp *warp, const wm_op *op, uint32_t active, uint32_t mask);
 
 /* A shared event of one lane. */

@@ -163,8 +163,7 @@ static bool hear_order(const wm_order_event *event) {
     switch (event->kind) {
     case WM_ORDER_PUBLISH:
         learn(&all->pool, &state->offered, known);
-        if (!WM_PTX_HAS(event->op->source, CTA) &&
-            wm_is_checking(warp->launch, WM_EMU_CHECK_GLOBAL_RACE)) {
+        if (!WM_PTX_HAS(event->op->source, CTA) && wm_is_checking(warp->launch->emu)) {
             fence(warp);
         }
         break;

@@ -34,6 +34,7 @@ typedef struct {
     uint32_t warp;
     uint32_t time; /* on its block's clock */
     uint32_t pc;
+    uint32_t site; /* the operation to blame */
 } wm_stamp;
 
 typedef struct wm_page {

@@ -23,36 +23,34 @@ static const wm_op *op_of(wm_culprit culprit, uint32_t other) {
     return site == 0 ? NULL : &culprit.warp->launch->kernel->ops[site - 1];
 }
 
-static bool report(wm_culprit culprit, wm_emu_check check, uint32_t index, const char *verb,
+static void report(wm_culprit culprit, wm_check check, uint32_t index, const char *verb,
                    const char *cause, uint32_t other) {
+    const wm_op *op = op_of(culprit, other);
+    if (!wm_is_news(culprit, check, op)) {
+        return;
+    }
     const wm_launch_state *launch = culprit.warp->launch;
     const wm_emu_kernel *kernel = launch->kernel;
     const uint32_t offset = index << kernel->granule_shift;
-    wm_shared_array array = {.name = "shared memory"};
-    for (uint32_t i = 0; i < kernel->array_count; i++) {
-        if (offset >= kernel->arrays[i].offset &&
-            offset - kernel->arrays[i].offset < kernel->arrays[i].bytes) {
-            array = kernel->arrays[i];
-        }
-    }
-    if (check == WM_EMU_CHECK_UNWRITTEN || check == WM_EMU_CHECK_ASYNC) {
-        return wm_trip(culprit, check, "%s byte %u of shared \"%s\" %s", verb,
-                       offset - array.offset, array.name, cause);
+    const wm_shared_array array = wm_array_at(kernel, offset);
+    if (check == WM_CHECK_ASYNC) {
+        wm_report(culprit, check, op, "%s byte %u of shared \"%s\" %s", verb, offset - array.offset,
+                  array.name, cause);
+        return;
     }
     const wm_dim3 thread = wm_dim3_at(launch->shape.block, other & WM_CELL_THREAD);
-    const wm_op *op = op_of(culprit, other);
     wm_phrase place = {""};
     if (op != NULL) {
         snprintf(place.text, sizeof place.text, " at %s:%u", op->source->location.file,
                  op->source->location.line);
     }
-    return wm_trip(
-        culprit, check, "%s byte %u of shared \"%s\" in a race with %s%s by thread (%u,%u,%u); %s",
-        verb, offset - array.offset, array.name, cause, place.text, thread.x, thread.y, thread.z,
-        check == WM_EMU_CHECK_RACE         ? "a barrier or wait is missing"
-        : check == WM_EMU_CHECK_WARP_ORDER ? WM_MEETING_ADVICE
-                                           : "volatile does not order warps, so a "
-                                             "barrier is missing");
+    wm_report(culprit, check, op,
+              "%s byte %u of shared \"%s\" in a race with %s%s by thread (%u,%u,%u); %s", verb,
+              offset - array.offset, array.name, cause, place.text, thread.x, thread.y, thread.z,
+              check == WM_CHECK_RACE         ? "a barrier or wait is missing"
+              : check == WM_CHECK_WARP_ORDER ? WM_MEETING_ADVICE
+                                             : "volatile does not order warps, so a "
+                                               "barrier is missing");
 }
 
 static inline wm_order order_of(wm_culprit culprit, uint32_t other, uint32_t time) {
@@ -78,49 +76,49 @@ static void check_volatile(wm_culprit culprit, uint32_t index, const char *cause
         (other & WM_CELL_THREAD) / WM_WARP_SIZE != culprit.warp->index &&
         wm_clocks_of(culprit.warp)->polled <= time &&
         order_of(culprit, other, time) == WM_UNORDERED) {
-        report(culprit, WM_EMU_CHECK_VOLATILE_RACE, index,
+        report(culprit, WM_CHECK_VOLATILE_RACE, index,
                culprit.op->source->writes ? "reads" : "writes", cause, other);
     }
 }
 
-static bool judge(wm_culprit culprit, wm_order order, uint32_t index, const char *verb,
+static void judge(wm_culprit culprit, wm_order order, uint32_t index, const char *verb,
                   const char *cause, uint32_t other) {
-    return order == WM_ORDERED ||
-           report(culprit, order == WM_UNORDERED ? WM_EMU_CHECK_RACE : WM_EMU_CHECK_WARP_ORDER,
-                  index, verb, cause, other);
+    if (order != WM_ORDERED) {
+        report(culprit, order == WM_UNORDERED ? WM_CHECK_RACE : WM_CHECK_WARP_ORDER, index, verb,
+               cause, other);
+    }
 }
 
-static bool check_read(wm_culprit culprit, uint32_t index, uint32_t strong) {
+static void check_read(wm_culprit culprit, uint32_t index, uint32_t strong) {
     const wm_cell cell = wm_cell_at(&wm_shadow_of(culprit.warp->block)->cells, index);
     WM_INVARIANT(cell.write_time <= wm_moment_in(culprit.warp).now &&
                  cell.read_time <= wm_moment_in(culprit.warp).now);
-    if (cell.write_time < wm_shadow_of(culprit.warp->block)->order.started) {
-        /* CUB's merges fetch the next key before they ask whether there is one. */
-        return culprit.op->source->location.of_cub ||
-               report(culprit, WM_EMU_CHECK_UNWRITTEN, index, "reads",
-                      "before any thread has written it", 0);
+    if (wm_cell_is_unwritten(culprit.warp->block, index)) {
+        wm_shadow_of(culprit.warp->block)->unwritten |= 1U << culprit.lane;
+        return;
     }
     const bool landed = (cell.writer & WM_CELL_IN_FLIGHT) == 0;
     if (landed && (cell.writer & WM_CELL_SEVERAL)) {
-        return true;
+        return;
     }
     if (landed && (cell.writer & strong)) {
         check_volatile(culprit, index, "a write", cell.writer, cell.write_time);
-        return true;
+        return;
     }
     const wm_order order = order_of(culprit, cell.writer, cell.write_time);
     if (!landed || (order != WM_ORDERED && (cell.writer & WM_CELL_BY_MBARRIER))) {
-        return report(culprit, WM_EMU_CHECK_ASYNC, index, "reads",
-                      "before the wait for the asynchronous copy that fills it", 0);
+        report(culprit, WM_CHECK_ASYNC, index, "reads",
+               "before the wait for the asynchronous copy that fills it", 0);
+        return;
     }
-    return judge(culprit, order, index, "reads", "a write", cell.writer);
+    judge(culprit, order, index, "reads", "a write", cell.writer);
 }
 
 static wm_cell after_read(const wm_block *block, wm_cell cell, uint32_t thread) {
     return wm_cell_read(cell, wm_moment_of(block), 1U << (thread / WM_WARP_SIZE), thread, 0, 0);
 }
 
-bool wm_shadow_load(wm_warp *warp, const wm_op *op, const uint32_t *offsets, uint32_t mask,
+void wm_shadow_load(wm_warp *warp, const wm_op *op, const uint32_t *offsets, uint32_t mask,
                     uint32_t bytes, wm_touch touch) {
     const wm_cells cells = wm_shadow_of(warp->block)->cells;
     const wm_moment moment = wm_moment_in(warp);
@@ -128,7 +126,7 @@ bool wm_shadow_load(wm_warp *warp, const wm_op *op, const uint32_t *offsets, uin
     const uint32_t warp_bit = 1U << warp->index;
     const uint32_t first_thread = wm_thread_of(warp, 0);
     const uint32_t strong = touch == WM_TOUCH_STRONG ? WM_CELL_STRONG : 0;
-    const uint32_t site = wm_cell_site(warp, op);
+    const uint32_t site = wm_cell_site(warp, op, mask);
     WM_EACH_LANE (lane, mask) {
         const uint32_t end = (offsets[lane] + bytes) >> shift;
         for (uint32_t index = offsets[lane] >> shift; index < end; index++) {
@@ -136,40 +134,13 @@ bool wm_shadow_load(wm_warp *warp, const wm_op *op, const uint32_t *offsets, uin
             const bool settled =
                 cell.write_time - moment.started < moment.settled - moment.started &&
                 (cell.writer & WM_CELL_IN_FLIGHT) == 0;
-            if (!settled && !wm_cell_is_readable(cell, moment, first_thread + lane) &&
-                !check_read((wm_culprit){warp, op, lane}, index, strong)) {
-                return false;
+            if (!settled && !wm_cell_is_readable(cell, moment, first_thread + lane)) {
+                check_read((wm_culprit){warp, op, lane}, index, strong);
             }
             wm_cell_put_reads(
                 &cells, index,
                 wm_cell_read(cell, moment, warp_bit, first_thread + lane, strong, site));
         }
-    }
-    return true;
-}
-
-bool wm_shadow_carry(wm_culprit culprit, uint32_t offset, uint32_t bytes, wm_touch touch,
-                     uint32_t *unwritten) {
-    const wm_block *block = culprit.warp->block;
-    const uint32_t granule = 1U << block->launch->kernel->granule_shift;
-    uint32_t offsets[WM_WARP_SIZE] = {0};
-    *unwritten = 0;
-    for (uint32_t done = 0; done < bytes; done += granule) {
-        const uint32_t index = first_cell(block, offset + done);
-        offsets[culprit.lane] = offset + done;
-        if (wm_shadow_of(block)->cells.write_time[index] < wm_shadow_of(block)->order.started) {
-            *unwritten |= 1U << done;
-        } else if (!wm_shadow_load(culprit.warp, culprit.op, offsets, 1U << culprit.lane, granule,
-                                   touch)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-void wm_shadow_unwrite(wm_block *block, uint32_t offset, uint32_t bytes, uint32_t unwritten) {
-    WM_EACH_LANE (byte, unwritten & (uint32_t)wm_low_bits(bytes)) {
-        wm_cell_put(&wm_shadow_of(block)->cells, first_cell(block, offset + byte), (wm_cell){0});
     }
 }
 
@@ -198,35 +169,36 @@ static wm_order order_of_reads(wm_culprit culprit, const wm_cell *cell, uint32_t
     return clocks->lane_met[culprit.lane] > cell->read_time ? WM_ORDERED_BY_MEETING : WM_UNORDERED;
 }
 
-static inline bool check_write(wm_culprit culprit, const wm_cell *cell, uint32_t index,
+static inline void check_write(wm_culprit culprit, const wm_cell *cell, uint32_t index,
                                uint32_t strong, bool same_value) {
     const wm_block *block = culprit.warp->block;
     if ((cell->write_time >= wm_shadow_of(block)->order.started &&
          (cell->writer & WM_CELL_IN_FLIGHT)) ||
         (cell->read_time >= wm_shadow_of(block)->order.started &&
          (cell->reader & WM_CELL_IN_FLIGHT))) {
-        return report(culprit, WM_EMU_CHECK_ASYNC, index, "writes",
-                      "before the wait for an asynchronous copy that uses it", 0);
+        report(culprit, WM_CHECK_ASYNC, index, "writes",
+               "before the wait for an asynchronous copy that uses it", 0);
+        return;
     }
     if (same_value) {
-        return true;
+        return;
     }
     if (cell->writer & strong) {
         check_volatile(culprit, index, "a write", cell->writer, cell->write_time);
-    } else if (!judge(culprit, order_of(culprit, cell->writer, cell->write_time), index, "writes",
-                      "a write", cell->writer)) {
-        return false;
+    } else {
+        judge(culprit, order_of(culprit, cell->writer, cell->write_time), index, "writes",
+              "a write", cell->writer);
     }
     if (cell->read_time < wm_shadow_of(block)->order.settled || cell->readers == 0) {
-        return true;
+        return;
     }
     if (cell->reader & strong) {
         check_volatile(culprit, index, "a read", cell->reader, cell->read_time);
-        return true;
+        return;
     }
     uint32_t reader = 0;
     const wm_order order = order_of_reads(culprit, cell, &reader);
-    return judge(culprit, order, index, "writes", "a read", reader);
+    judge(culprit, order, index, "writes", "a read", reader);
 }
 
 static bool holds(const uint8_t *memory, const uint8_t *value, uint32_t shift) {
@@ -234,13 +206,13 @@ static bool holds(const uint8_t *memory, const uint8_t *value, uint32_t shift) {
                       : memory[0] == value[0] && memory[shift] == value[shift];
 }
 
-static bool write_cells(wm_culprit culprit, uint32_t offset, uint32_t bytes, wm_replacement change,
+static void write_cells(wm_culprit culprit, uint32_t offset, uint32_t bytes, wm_replacement change,
                         uint32_t flags) {
     const wm_block *block = culprit.warp->block;
     const uint32_t shift = block->launch->kernel->granule_shift;
     const wm_cell written = {.write_time = wm_shadow_of(block)->order.now,
                              .writer = wm_thread_of(culprit.warp, culprit.lane) | flags |
-                                       wm_cell_site(culprit.warp, culprit.op)};
+                                       wm_cell_site(culprit.warp, culprit.op, 1U << culprit.lane)};
     for (uint32_t done = 0; done < bytes; done += 1U << shift) {
         const uint32_t index = (offset + done) >> shift;
         const wm_cell cell = wm_cell_at(&wm_shadow_of(block)->cells, index);
@@ -248,9 +220,7 @@ static bool write_cells(wm_culprit culprit, uint32_t offset, uint32_t bytes, wm_
             const bool same = change.value != NULL &&
                               cell.write_time >= wm_shadow_of(block)->order.started &&
                               holds(change.held + done, change.value + done, shift);
-            if (!check_write(culprit, &cell, index, flags & WM_CELL_STRONG, same)) {
-                return false;
-            }
+            check_write(culprit, &cell, index, flags & WM_CELL_STRONG, same);
             if (same) {
                 /* Each of several threads that store one value may read it back. */
                 wm_shadow_of(block)->cells.writer[index] |=
@@ -261,13 +231,11 @@ static bool write_cells(wm_culprit culprit, uint32_t offset, uint32_t bytes, wm_
         }
         wm_cell_put(&wm_shadow_of(block)->cells, index, written);
     }
-    return true;
 }
 
-bool wm_shadow_store(wm_culprit culprit, uint32_t offset, uint32_t bytes, wm_replacement change,
+void wm_shadow_store(wm_culprit culprit, uint32_t offset, uint32_t bytes, wm_replacement change,
                      wm_touch touch) {
-    return write_cells(culprit, offset, bytes, change,
-                       touch == WM_TOUCH_STRONG ? WM_CELL_STRONG : 0);
+    write_cells(culprit, offset, bytes, change, touch == WM_TOUCH_STRONG ? WM_CELL_STRONG : 0);
 }
 
 static void fill_cells(const wm_block *block, const wm_transfer *transfer, wm_cell cell) {
@@ -300,38 +268,36 @@ static bool is_quiet(const wm_block *block, uint32_t offset, uint32_t bytes) {
     return quiet != 0;
 }
 
-bool wm_shadow_begin_fill(wm_culprit culprit, uint32_t offset, uint32_t bytes) {
+void wm_shadow_begin_fill(wm_culprit culprit, uint32_t offset, uint32_t bytes) {
     const wm_block *block = culprit.warp->block;
     if (!is_quiet(block, offset, bytes)) {
-        return write_cells(culprit, offset, bytes, (wm_replacement){0}, WM_CELL_IN_FLIGHT);
+        write_cells(culprit, offset, bytes, (wm_replacement){0}, WM_CELL_IN_FLIGHT);
+        return;
     }
     fill_cells(block, &(wm_transfer){.offset = offset, .bytes = bytes},
                (wm_cell){.write_time = wm_shadow_of(block)->order.now,
                          .writer = wm_thread_of(culprit.warp, culprit.lane) | WM_CELL_IN_FLIGHT});
-    return true;
 }
 
-bool wm_shadow_begin_drain(wm_culprit culprit, uint32_t offset, uint32_t bytes) {
+void wm_shadow_begin_drain(wm_culprit culprit, uint32_t offset, uint32_t bytes) {
     const wm_block *block = culprit.warp->block;
     const uint32_t first = first_cell(block, offset);
     for (uint32_t index = first; index < first + cell_count(block, bytes); index++) {
         wm_cell cell = wm_cell_at(&wm_shadow_of(block)->cells, index);
-        /* A box may hold elements outside the tensor, which nobody writes and the copy drops. */
-        if (cell.write_time < wm_shadow_of(block)->order.started) {
+        check_read(culprit, index, 0);
+        if (wm_cell_is_unwritten(block, index)) {
             continue;
         }
         const bool fenced = (cell.writer & WM_CELL_BY_COPY) ||
                             wm_shadow_of(block)->order.proxy_fence > cell.write_time;
-        if (!check_read(culprit, index, 0) ||
-            (!fenced && !report(culprit, WM_EMU_CHECK_ASYNC, index, "starts a bulk copy from",
-                                "with no fence.proxy.async since it was written", 0))) {
-            return false;
+        if (!fenced) {
+            report(culprit, WM_CHECK_ASYNC, index, "starts a bulk copy from",
+                   "with no fence.proxy.async since it was written", 0);
         }
         cell = after_read(block, cell, wm_thread_of(culprit.warp, culprit.lane));
         cell.reader |= WM_CELL_IN_FLIGHT;
         wm_cell_put_reads(&wm_shadow_of(block)->cells, index, cell);
     }
-    return true;
 }
 
 void wm_shadow_end_fill(wm_block *block, const wm_transfer *transfer) {

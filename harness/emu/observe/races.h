@@ -1,5 +1,5 @@
-/* The checks on shared memory: races, unwritten reads, and copies still in flight. Each returns
- * whether the launch goes on. Offsets are in the block's memory, and already within bounds. */
+/* The checks on shared memory: races, and copies still in flight. A read of an unwritten cell is
+ * only noted in the wm_shadow. Offsets are in the block's memory, and already within bounds. */
 #ifndef WM_EMU_OBSERVE_RACES_H
 #define WM_EMU_OBSERVE_RACES_H
 
@@ -11,14 +11,8 @@ typedef enum {
 } wm_touch;
 
 /* A load by the lanes of `mask`. */
-bool wm_shadow_load(wm_warp *warp, const wm_op *op, const uint32_t *offsets, uint32_t mask,
+void wm_shadow_load(wm_warp *warp, const wm_op *op, const uint32_t *offsets, uint32_t mask,
                     uint32_t bytes, wm_touch touch);
-
-/* A load that is only copied on. Unwritten bytes are no fault yet: each sets a bit of `unwritten`,
- * which wm_shadow_unwrite applies to the copy once it is stored. */
-bool wm_shadow_carry(wm_culprit culprit, uint32_t offset, uint32_t bytes, wm_touch touch,
-                     uint32_t *unwritten);
-void wm_shadow_unwrite(wm_block *block, uint32_t offset, uint32_t bytes, uint32_t unwritten);
 
 /* What a store writes, and over what: a race that leaves the same value is none. */
 typedef struct {
@@ -26,12 +20,12 @@ typedef struct {
     const uint8_t *held;
 } wm_replacement;
 
-bool wm_shadow_store(wm_culprit culprit, uint32_t offset, uint32_t bytes, wm_replacement change,
+void wm_shadow_store(wm_culprit culprit, uint32_t offset, uint32_t bytes, wm_replacement change,
                      wm_touch touch);
 
 /* An asynchronous copy starts to write, or to read, a range. */
-bool wm_shadow_begin_fill(wm_culprit culprit, uint32_t offset, uint32_t bytes);
-bool wm_shadow_begin_drain(wm_culprit culprit, uint32_t offset, uint32_t bytes);
+void wm_shadow_begin_fill(wm_culprit culprit, uint32_t offset, uint32_t bytes);
+void wm_shadow_begin_drain(wm_culprit culprit, uint32_t offset, uint32_t bytes);
 
 /* The copy counts from now on as an access that its thread makes now. */
 void wm_shadow_end_fill(wm_block *block, const wm_transfer *transfer);

@@ -25,7 +25,7 @@ WM_INLINE wm_row_of_cells wm_row_at(const wm_shared_event *event) {
                              (uint32_t)__builtin_ctz(event->bytes) - shift,
                              event->mask,
                              wm_thread_of(warp, 0),
-                             wm_cell_site(warp, event->op),
+                             wm_cell_site(event->warp, event->op, event->mask),
                              wm_moment_in(warp)};
 }
 

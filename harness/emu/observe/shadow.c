@@ -70,30 +70,19 @@ static wm_touch touch_of(const wm_op *op) {
     return op->source->strong || op->guesses ? WM_TOUCH_STRONG : WM_TOUCH_WEAK;
 }
 
-static uint32_t *shade_of(const wm_warp *warp, wm_slot slot) {
-    return wm_words(warp, slot.offset + WM_SHADE_OFFSET);
-}
-
-/* Spare elements may be unwritten, or in another thread's hands. */
-static bool load_elements(const wm_shared_event *event) {
+/* Spare elements may be in another thread's hands. */
+static void load_elements(const wm_shared_event *event) {
     const wm_op *op = event->op;
     const uint32_t size = event->bytes / op->source->vector;
     for (uint32_t i = 0; i < op->source->vector; i++) {
         uint32_t offsets[WM_WARP_SIZE];
         WM_EACH_LANE (lane, event->mask) {
             offsets[lane] = event->lanes->offsets[lane] + i * size;
-            if (op->out[i].shaded &&
-                !wm_shadow_carry((wm_culprit){event->warp, op, lane}, offsets[lane], size,
-                                 touch_of(op), &shade_of(event->warp, op->out[i])[lane])) {
-                return false;
-            }
         }
-        if (!op->out[i].shaded && !wm_op_drops(op, i) &&
-            !wm_shadow_load(event->warp, op, offsets, event->mask, size, touch_of(op))) {
-            return false;
+        if (!wm_op_drops(op, i)) {
+            wm_shadow_load(event->warp, op, offsets, event->mask, size, touch_of(op));
         }
     }
-    return true;
 }
 
 /* Where every lane may read one address, the first and the last leave the same trace as all. */
@@ -126,10 +115,9 @@ static const uint8_t *held_under(const wm_shared_event *event, uint32_t lane,
     return held;
 }
 
-static bool store_lanes(const wm_shared_event *event) {
+static void store_lanes(const wm_shared_event *event) {
     wm_warp *warp = event->warp;
     const wm_op *op = event->op;
-    const uint32_t size = event->bytes / op->source->vector;
     uint8_t values[WM_WARP_SIZE][LANE_BYTES];
     WM_EACH_LANE (lane, event->mask) {
         const uint32_t offset = event->lanes->offsets[lane];
@@ -138,36 +126,31 @@ static bool store_lanes(const wm_shared_event *event) {
         } else {
             wm_stored_value(warp, op, lane, values[lane]);
         }
-        if (!wm_shadow_store((wm_culprit){warp, op, lane}, offset, event->bytes,
-                             (wm_replacement){values[lane], held_under(event, lane, values)},
-                             touch_of(op))) {
-            return false;
-        }
-        for (uint32_t i = 0; op->spare && i < op->source->vector; i++) {
-            if (op->in[1 + i].shaded) {
-                wm_shadow_unwrite(warp->block, offset + i * size, size,
-                                  shade_of(warp, op->in[1 + i])[lane]);
-            }
-        }
+        wm_shadow_store((wm_culprit){warp, op, lane}, offset, event->bytes,
+                        (wm_replacement){values[lane], held_under(event, lane, values)},
+                        touch_of(op));
     }
-    return true;
 }
 
-static bool hear_lane(const wm_shared_event *event, uint32_t lane) {
+static void hear_lane(const wm_shared_event *event, uint32_t lane) {
     const wm_culprit culprit = {event->warp, event->op, lane};
     const uint32_t offset = event->lanes->offsets[lane];
     const uint8_t *held = event->warp->block->shared + offset;
     switch (event->kind) {
     case WM_SHARED_UPDATED:
-        return wm_shadow_store(culprit, offset, event->bytes,
-                               (wm_replacement){(event->unchanged >> lane) & 1 ? held : NULL, held},
-                               WM_TOUCH_STRONG);
+        wm_shadow_store(culprit, offset, event->bytes,
+                        (wm_replacement){(event->unchanged >> lane) & 1 ? held : NULL, held},
+                        WM_TOUCH_STRONG);
+        break;
     case WM_SHARED_OBJECT_MADE:
-        return wm_shadow_store(culprit, offset, event->bytes, (wm_replacement){0}, WM_TOUCH_WEAK);
+        wm_shadow_store(culprit, offset, event->bytes, (wm_replacement){0}, WM_TOUCH_WEAK);
+        break;
     case WM_SHARED_BULK_OUT:
-        return wm_shadow_begin_drain(culprit, offset, event->bytes);
+        wm_shadow_begin_drain(culprit, offset, event->bytes);
+        break;
     default:
-        return wm_shadow_begin_fill(culprit, offset, event->bytes);
+        wm_shadow_begin_fill(culprit, offset, event->bytes);
+        break;
     }
 }
 
@@ -178,7 +161,8 @@ static uint32_t update_plainly(const wm_shared_event *event) {
     const wm_cells cells = wm_shadow_of(warp->block)->cells;
     const wm_moment moment = wm_moment_of(warp->block);
     const uint32_t shift = warp->launch->kernel->granule_shift;
-    const uint32_t writer = wm_thread_of(warp, 0) | WM_CELL_STRONG | wm_cell_site(warp, event->op);
+    const uint32_t writer =
+        wm_thread_of(warp, 0) | WM_CELL_STRONG | wm_cell_site(event->warp, event->op, event->mask);
     const uint32_t *offsets = event->lanes->offsets;
     uint32_t doubtful = event->unchanged;
     for (uint32_t part = 0; part < event->bytes >> shift; part++) {
@@ -196,58 +180,59 @@ static uint32_t update_plainly(const wm_shared_event *event) {
     return doubtful;
 }
 
-static bool check_atomic(const wm_shared_event *event) {
+static void check_atomic(const wm_shared_event *event) {
     const uint32_t doubtful = update_plainly(event);
-    if (doubtful != 0 && !wm_shadow_load(event->warp, event->op, event->lanes->offsets, doubtful,
-                                         event->bytes, WM_TOUCH_STRONG)) {
-        return false;
+    if (doubtful != 0) {
+        wm_shadow_load(event->warp, event->op, event->lanes->offsets, doubtful, event->bytes,
+                       WM_TOUCH_STRONG);
     }
     WM_EACH_LANE (lane, doubtful) {
-        if (!hear_lane(event, lane)) {
-            return false;
-        }
+        hear_lane(event, lane);
     }
-    return true;
 }
 
-WM_INLINE bool check(const wm_shared_event *event) {
+WM_INLINE void check(const wm_shared_event *event) {
     wm_warp *warp = event->warp;
     const wm_spread *lanes = event->lanes;
     switch (event->kind) {
     case WM_SHARED_LOAD:
         if (event->op->spare) {
-            return load_elements(event);
+            load_elements(event);
+        } else if (!lanes->row || !wm_row_load(event)) {
+            wm_shadow_load(warp, event->op, lanes->offsets, telling_lanes(event), event->bytes,
+                           touch_of(event->op));
         }
-        return (lanes->row && wm_row_load(event)) ||
-               wm_shadow_load(warp, event->op, lanes->offsets, telling_lanes(event), event->bytes,
-                              touch_of(event->op));
+        break;
     case WM_SHARED_STORE:
-        return (lanes->row && wm_row_store(event)) || store_lanes(event);
+        if (!lanes->row || !wm_row_store(event)) {
+            store_lanes(event);
+        }
+        break;
     case WM_SHARED_UPDATED:
-        return check_atomic(event);
+        check_atomic(event);
+        break;
     case WM_SHARED_OBJECT_USED:
-        return wm_shadow_load(warp, event->op, lanes->offsets, event->mask, event->bytes,
-                              WM_TOUCH_STRONG);
+        wm_shadow_load(warp, event->op, lanes->offsets, event->mask, event->bytes, WM_TOUCH_STRONG);
+        break;
     default:
         WM_EACH_LANE (lane, event->mask) {
-            if (!hear_lane(event, lane)) {
-                return false;
-            }
+            hear_lane(event, lane);
         }
-        return true;
+        break;
     }
 }
 
-WM_WIDE static bool check_wide(const wm_shared_event *event) {
-    return check(event);
+WM_WIDE static void check_wide(const wm_shared_event *event) {
+    check(event);
 }
 
-static __attribute__((noinline)) bool check_plain(const wm_shared_event *event) {
-    return check(event);
+static __attribute__((noinline)) void check_plain(const wm_shared_event *event) {
+    check(event);
 }
 
 static bool hear_shared(const wm_shared_event *event) {
-    const wm_shadow *shadow = wm_shadow_of(event->warp->block);
+    wm_shadow *shadow = wm_shadow_of(event->warp->block);
+    shadow->unwritten = 0;
     /* Once a write has needed the list, others are likely to before the next barrier. */
     const bool listable = event->kind == WM_SHARED_LOAD && !event->op->spare &&
                           touch_of(event->op) == WM_TOUCH_WEAK &&
@@ -256,7 +241,8 @@ static bool hear_shared(const wm_shared_event *event) {
         return true;
     }
     wm_backlog_apply(event);
-    return WM_PICK(check, event->warp->launch->emu->wide)(event);
+    WM_PICK(check, event->warp->launch->emu->wide)(event);
+    return true;
 }
 
 static bool hear_order(const wm_order_event *event) {

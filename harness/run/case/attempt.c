@@ -3,11 +3,15 @@
 #include "run/case/session.h"
 #include "workload/verify.h"
 
+#include <inttypes.h>
 #include <string.h>
+
+#define LEAST_GAIN_BY_REUSE 1.02
 
 enum {
     FIRST_POISON = 0xa5,
-    SECOND_POISON = 0x5a
+    SECOND_POISON = 0x5a,
+    REUSE_SAMPLES = 7
 };
 
 static wm_status run_entrant(void *context, wm_error *error) {
@@ -43,10 +47,26 @@ static wm_status poison_outputs(wm_session *session, uint8_t pattern) {
     return WM_OK;
 }
 
+/* The same with one byte for each buffer, which a device does by itself. */
+static wm_status poison_quickly(wm_session *session) {
+    for (size_t i = 0; i < session->problem.buffer_count; i++) {
+        const wm_buffer *buffer = &session->problem.buffers[i];
+        const uint8_t byte = wm_poison_byte(buffer, FIRST_POISON);
+        if (buffer->role == WM_ROLE_OUT && !is_on_host(session)) {
+            WM_TRY(wm_device_fill(session->device, session->addresses[i], byte,
+                                  wm_buffer_bytes(buffer), session->error));
+        } else if (buffer->role == WM_ROLE_OUT) {
+            memset(session->actual[i], byte, wm_buffer_bytes(buffer));
+        }
+    }
+    return WM_OK;
+}
+
 static wm_status fetch_outputs(wm_session *session, const wm_trial *trial) {
     for (size_t i = 0; i < session->problem.buffer_count && !is_on_host(session); i++) {
         const wm_buffer *buffer = &session->problem.buffers[i];
         if (wm_buffer_is_output(buffer)) {
+            wm_device_check_output(session->device, session->addresses[i]);
             WM_TRY(wm_device_read(session->device, session->actual[i], session->addresses[i],
                                   wm_buffer_bytes(buffer), session->error));
             if (trial->variant->normalise != NULL) {
@@ -89,7 +109,7 @@ static wm_status adopt_outputs(wm_session *session, wm_entrant *entrant) {
         const wm_buffer *buffer = &problem->buffers[i];
         if (wm_buffer_is_output(buffer) && buffer->checked_against == NULL) {
             memcpy(buffer->expected, session->actual[i], wm_buffer_bytes(buffer));
-            doubtful |= buffer->role == WM_ROLE_OUT && !wm_element_is_real(buffer->type) &&
+            doubtful |= buffer->role == WM_ROLE_OUT &&
                         wm_verify_written(buffer, buffer->expected, FIRST_POISON, buffer->expected,
                                           FIRST_POISON, &unused) != WM_OK;
         }
@@ -108,6 +128,61 @@ static wm_status adopt_outputs(wm_session *session, wm_entrant *entrant) {
     return WM_OK;
 }
 
+/* Of an output that nothing is expected of. */
+static wm_status check_nans(wm_session *session, wm_row *row, size_t index) {
+    const wm_case *problem = &session->problem;
+    const wm_output *output = &session->outputs[index];
+    const uint64_t count = wm_output_count_nans(output, session->actual[index]);
+    wm_error message;
+    if (count == 0) {
+        return WM_OK;
+    }
+    wm_error_set(&message,
+                 "%" PRIu64 " of %" PRIu64
+                 " elements of \"%s\" are NaN, and no reference or file expects that",
+                 count, output->count, output->name);
+    for (size_t i = 0; i < problem->buffer_count; i++) {
+        if (problem->buffers[i].unchosen) {
+            wm_error_append(&message,
+                            "; \"%s\" has no \"fill\", so give it one that suits the kernel",
+                            problem->buffers[i].name);
+            break;
+        }
+    }
+    return wm_session_find(
+        session, row,
+        (wm_finding){wm_check_names[WM_CHECK_NAN], .message = message.text, .text = output->name},
+        true);
+}
+
+static bool lists_check(const wm_findings *list, const char *check) {
+    bool listed = false;
+    for (size_t i = 0; i < list->count; i++) {
+        listed |= strcmp(list->items[i].check, check) == 0;
+    }
+    return listed;
+}
+
+/* The emulator names the store. Elsewhere, and for a fill, there is only the change to go by. */
+static wm_status check_inputs(wm_session *session, const wm_entrant *entrant) {
+    const char *check = wm_check_names[WM_CHECK_INPUT_WRITTEN];
+    wm_row *row = entrant->trial.row;
+    if (lists_check(&row->findings, check) || lists_check(&row->tolerated, check)) {
+        return WM_OK;
+    }
+    for (size_t i = 0; i < session->problem.buffer_count; i++) {
+        const wm_buffer *buffer = &session->problem.buffers[i];
+        if (entrant->changes[i] && wm_buffer_is_read_only(buffer)) {
+            wm_error message;
+            wm_error_set(&message, "the run changes " WM_WRITTEN_INPUT, buffer->name);
+            WM_TRY(wm_session_find(
+                session, row, (wm_finding){check, .message = message.text, .text = buffer->name},
+                true));
+        }
+    }
+    return WM_OK;
+}
+
 /* The row gets its digests even if an output is wrong, and the first that is gives the message. */
 static wm_status check_outputs(wm_session *session, wm_row *row) {
     wm_status verdict = WM_OK;
@@ -120,6 +195,7 @@ static wm_status check_outputs(wm_session *session, wm_row *row) {
         }
         if (buffer->checked_against == NULL) {
             session->outputs[i] = wm_output_of(buffer);
+            WM_TRY(check_nans(session, row, i));
         }
         WM_TRY(wm_digest_make(session->arena, &session->outputs[i], session->actual[i],
                               session->problem.workload->reference == NULL, &digest,
@@ -147,11 +223,11 @@ static wm_status note_weakness(wm_session *session, wm_row *row) {
         const wm_buffer *buffer = &session->problem.buffers[i];
         weak = wm_buffer_is_output(buffer) && wm_verify_is_weak(buffer, &session->outputs[i], &why);
     }
-    if (!weak) {
-        return WM_OK;
+    const char *text = NULL;
+    if (weak) {
+        WM_NEED(text = wm_arena_format(session->arena, "%s", why.text), session->error);
     }
-    WM_NEED(row->weakness = wm_arena_format(session->arena, "%s", why.text), session->error);
-    return wm_row_add_flag(row, session->arena, WM_FLAG_WEAK_CHECK, session->error);
+    return wm_session_note_weakness(session, row, text);
 }
 
 wm_status wm_session_attempt(wm_session *session, wm_entrant *entrant) {
@@ -172,9 +248,11 @@ wm_status wm_session_attempt(wm_session *session, wm_entrant *entrant) {
     }
     WM_TRY(wm_session_note_variables(session, entrant));
     WM_TRY(run_once(session, entrant, FIRST_POISON));
+    WM_TRY(wm_session_collect_findings(session, trial->row));
+    WM_TRY(check_inputs(session, entrant));
     WM_TRY(adopt_outputs(session, entrant));
     WM_TRY(check_outputs(session, trial->row));
-    for (size_t i = 0; i < session->problem.buffer_count; i++) {
+    for (size_t i = 0; i < session->problem.buffer_count && trial->row->findings.count == 0; i++) {
         wm_buffer *buffer = &session->problem.buffers[i];
         buffer->checked_against =
             buffer->checked_against == NULL ? "baseline" : buffer->checked_against;
@@ -185,9 +263,9 @@ wm_status wm_session_attempt(wm_session *session, wm_entrant *entrant) {
                : workload->describe(trial, (const void *const *)session->actual);
 }
 
-wm_status wm_session_sample(wm_session *session, wm_entrant *entrant, uint32_t repeats,
-                            double *seconds) {
-    const wm_work work = work_of(entrant, session->options->timing.mode, repeats);
+static wm_status take_sample(wm_session *session, wm_entrant *entrant, wm_measure_mode mode,
+                             uint32_t repeats, double *seconds) {
+    const wm_work work = work_of(entrant, mode, repeats);
     wm_sample sample;
     wm_session_begin_step(session, (int32_t)(entrant - session->entrants));
     WM_TRY(wm_session_restore(session, entrant));
@@ -199,11 +277,37 @@ wm_status wm_session_sample(wm_session *session, wm_entrant *entrant, uint32_t r
                                  : WM_OK;
 }
 
+wm_status wm_session_sample(wm_session *session, wm_entrant *entrant, uint32_t repeats,
+                            double *seconds) {
+    const wm_measure_mode mode = session->options->timing.mode;
+    if (mode == WM_MEASURE_COLD || entrant->reads_outputs) {
+        WM_TRY(poison_quickly(session));
+    }
+    return take_sample(session, entrant, mode, repeats, seconds);
+}
+
+/* Both kinds of sample are cold, so only what the outputs hold sets them apart. */
+wm_status wm_session_try_reuse(wm_session *session, wm_entrant *entrant) {
+    double reusing[REUSE_SAMPLES];
+    double least_poisoned = HUGE_VAL;
+    for (size_t i = 0; i < REUSE_SAMPLES; i++) {
+        double poisoned = 0;
+        WM_TRY(poison_quickly(session));
+        WM_TRY(take_sample(session, entrant, WM_MEASURE_COLD, 1, &poisoned));
+        WM_TRY(take_sample(session, entrant, WM_MEASURE_COLD, 1, &reusing[i]));
+        least_poisoned = fmin(least_poisoned, poisoned);
+    }
+    entrant->reads_outputs =
+        least_poisoned > LEAST_GAIN_BY_REUSE * wm_median_estimate(reusing, REUSE_SAMPLES).value;
+    return WM_OK;
+}
+
 wm_status wm_session_verify_again(wm_session *session, wm_entrant *entrant) {
     static const wm_timing untimed = {.mode = WM_MEASURE_ONCE};
     double unused = 0;
-    WM_TRY(poison_outputs(session, FIRST_POISON));
-    WM_TRY(wm_session_sample(session, entrant, entrant->trial.row->time.batch, &unused));
+    WM_TRY(poison_quickly(session));
+    WM_TRY(take_sample(session, entrant, session->options->timing.mode,
+                       entrant->trial.row->time.batch, &unused));
     /* The row already has what `finish` adds to it. */
     wm_row spare = wm_row_empty();
     wm_trial trial = entrant->trial;
@@ -215,7 +319,9 @@ wm_status wm_session_verify_again(wm_session *session, wm_entrant *entrant) {
     WM_TRY(fetch_outputs(session, &trial));
     for (size_t i = 0; i < session->problem.buffer_count; i++) {
         const wm_buffer *buffer = &session->problem.buffers[i];
-        if (wm_buffer_is_output(buffer)) {
+        /* A row with findings was no baseline, so what is expected now may not be its own. */
+        if (wm_buffer_is_output(buffer) && (entrant->trial.row->findings.count == 0 ||
+                                            !wm_row_lacks_reference(entrant->trial.row))) {
             WM_TRY_AT(wm_verify(buffer, &session->outputs[i], session->actual[i], &unused,
                                 session->error),
                       session->error, "right on its first run, and wrong after it was timed");

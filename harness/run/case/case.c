@@ -43,6 +43,7 @@ wm_status wm_case_name_rows(const wm_job *job, const wm_device_info *device, wm_
         row->standing = variants[i]->vendor  ? WM_VENDOR
                         : variants[i]->aside ? WM_ASIDE
                                              : WM_CONTENDER;
+        row->own = job->source_folder != NULL;
         row->control = job->workload->control;
         row->tuned = variants[i]->tuned;
         row->baseline = variants[0]->name;
@@ -105,7 +106,6 @@ static wm_status prepare(wm_session *session) {
     const wm_case_settings settings = {.emulation = session->options->estimates ? WM_ESTIMATE
                                                                                 : WM_COUNT_ONLY,
                                        .seed = session->options->seed,
-                                       .tolerated = session->job->tolerated,
                                        .print = session->options->print};
     if (on_host && session->job->workload->reference == NULL) {
         return WM_FAIL(session->error, WM_SKIPPED, "the workload has no C reference to time");
@@ -136,11 +136,9 @@ static wm_status attempt_all(wm_session *session, wm_status shared) {
             if (session->device->lost) {
                 return status;
             }
+            WM_TRY(wm_session_collect_findings(session, &session->rows->items[i]));
         }
-        if (status != WM_OK) {
-            WM_TRY(wm_row_fail(&session->rows->items[i], session->arena, status, reason,
-                               session->error));
-        }
+        WM_TRY(wm_session_settle(session, &session->rows->items[i], status, reason));
     }
     return WM_OK;
 }
@@ -158,10 +156,10 @@ static wm_status run_session(wm_session *session) {
     /* Where the first variant failed, the first that passed takes its place. */
     const char *baseline = NULL;
     for (size_t i = 0; i < rows->count; i++) {
-        if (rows->items[i].status == WM_ROW_OK) {
-            baseline = baseline == NULL ? rows->items[i].variant : baseline;
-            WM_TRY(wm_session_derive_metrics(session, &rows->items[i]));
+        if (baseline == NULL && rows->items[i].status == WM_ROW_OK) {
+            baseline = rows->items[i].variant;
         }
+        WM_TRY(wm_session_derive_metrics(session, &rows->items[i]));
     }
     for (size_t i = 0; i < rows->count && baseline != NULL; i++) {
         rows->items[i].baseline = baseline;

@@ -2,6 +2,7 @@
 #ifndef WM_RUN_CASE_CASE_H
 #define WM_RUN_CASE_CASE_H
 
+#include "program/feed.h"
 #include "workload/timing.h"
 #include "workload/workload.h"
 
@@ -11,8 +12,8 @@ typedef struct {
     wm_params params;
     wm_params full; /* those that its estimate should be for: a GPU's */
     uint32_t index;
-    wm_variant_set variants;   /* those that are selected */
-    uint32_t tolerated;        /* a bit for each emulator check that only warns */
+    wm_variant_set variants; /* those that are selected */
+    wm_waivers tolerated;
     uint64_t content_hash;     /* the case's own */
     const char *source_folder; /* that a user's files are named from; NULL if it is built in */
 } wm_job;
@@ -41,6 +42,7 @@ typedef struct {
     const char
         *outputs_folder; /* for outputs with no reference, named by their hash; may be NULL */
     const wm_exclusion *exclusions; /* by row; may be NULL */
+    const wm_input_log *input;      /* of programs; NULL for none */
     void (*print)(const char *text);
     /* Hears which row's code is about to run, or WM_NO_VARIANT; may be NULL. */
     void (*begin_step)(void *context, int32_t row);

@@ -48,7 +48,7 @@ wm_status wm_session_record_estimate(wm_session *session, wm_row *row, const wm_
 }
 
 static bool is_estimated(const wm_row *row) {
-    return row->status == WM_ROW_OK && row->forecast != NULL;
+    return row->forecast != NULL;
 }
 
 static wm_status make_inputs(rerun *state) {

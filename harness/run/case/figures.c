@@ -8,20 +8,15 @@
 #include <string.h>
 
 static wm_status record_checks(wm_session *session, wm_row *row) {
-    const wm_trace *trace = &session->device->trace;
-    WM_NEW(session->arena, row->checks, WM_EMU_CHECK_COUNT, session->error);
+    WM_NEW(session->arena, row->checks, WM_CHECK_COUNT, session->error);
     row->check_count = 0;
-    for (uint32_t check = 0; check < WM_EMU_CHECK_COUNT; check++) {
-        if (((session->job->tolerated >> check) & 1) == 0) {
-            row->checks[row->check_count++] = wm_emu_check_names[check];
+    for (wm_check check = 0; check < WM_CHECK_COUNT; check++) {
+        if (wm_check_is_emulated(check) &&
+            !wm_waivers_cover(&session->job->tolerated, wm_check_names[check], NULL, NULL, 0)) {
+            row->checks[row->check_count++] = wm_check_names[check];
         }
     }
-    for (size_t i = 0; i < trace->warning_count; i++) {
-        WM_TRY(wm_row_add_warning(row, session->arena, trace->warnings[i], session->error));
-    }
-    return trace->tolerated
-               ? wm_row_add_flag(row, session->arena, "tolerated_check", session->error)
-               : WM_OK;
+    return WM_OK;
 }
 
 wm_status wm_session_record_trace(wm_session *session, wm_row *row, const wm_sample *sample) {

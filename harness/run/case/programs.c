@@ -233,7 +233,15 @@ static wm_status check_output(const running *run, const wm_program_output *own,
     WM_TRY(wm_digest_make(session->arena, &output, actual, true, &digest, session->error));
     WM_NEED(digest.kernel = wm_arena_format(session->arena, "%s", own->kernel), session->error);
     digest.worst_error = expected == NULL ? (double)NAN : 0;
-    /* A program may well copy NaN back. */
+    /* A program may well copy some NaN back. */
+    if (wm_output_count_nans(&output, actual) == output.count) {
+        wm_error_set(&cause, "all that it copies back as \"%s\" after %s is NaN", buffer.name,
+                     own->kernel);
+        WM_TRY(wm_session_find(session, run->row,
+                               (wm_finding){wm_check_names[WM_CHECK_NAN], own->kernel,
+                                            .message = cause.text, .text = buffer.name},
+                               true));
+    }
     if (memcmp(actual, buffer.expected, wm_buffer_bytes(&buffer)) != 0 &&
         wm_verify(&buffer, &output, actual, &digest.worst_error, &cause) != WM_OK &&
         mismatch->text[0] == '\0') {
@@ -270,6 +278,13 @@ static const char *weakness_of(const running *run, const struct wm_program_basel
                    ? "its outputs were not compared: it sends other input than the baseline does"
                    : "its outputs were not compared: none has the type and size of the baseline's";
     }
+    for (size_t i = 0; baseline != NULL && i < baseline->output_count; i++) {
+        if (baseline->outputs[i].final &&
+            output_named(own, baseline->outputs[i].buffer.name) == NULL) {
+            return "it does not copy back all that the baseline does, so some of that is not "
+                   "compared; \"compare\": \"last\" leaves earlier outputs out";
+        }
+    }
     return zeros ? "all that it copies back is zeros" : NULL;
 }
 
@@ -291,14 +306,14 @@ static wm_status check_outputs(running *run, const struct wm_program_baseline *o
         compared += expected != NULL;
     }
     /* Other input may be the same in another layout, so outputs that agree still count. */
-    if (mismatch.text[0] != '\0' && strcmp(baseline->row->input_hash, row->input_hash) == 0) {
+    if (baseline != NULL && mismatch.text[0] != '\0' &&
+        strcmp(baseline->row->input_hash, row->input_hash) == 0) {
         return WM_FAIL(session->error, WM_WRONG, "%s", mismatch.text);
     }
     for (size_t i = 0; i < row->output_count && mismatch.text[0] != '\0'; i++) {
         row->outputs[i].worst_error = NAN;
         compared = 0;
     }
-    row->weakness = weakness_of(run, own, compared);
     row->checked =
         compared > 0
             ? wm_arena_format(session->arena, "its exit status, and %zu of %zu outputs against %s",
@@ -307,9 +322,7 @@ static wm_status check_outputs(running *run, const struct wm_program_baseline *o
                               "its exit status; outputs kept for variants and the gate: %zu",
                               own->output_count);
     WM_NEED(row->checked, session->error);
-    return row->weakness == NULL
-               ? WM_OK
-               : wm_row_add_flag(row, session->arena, WM_FLAG_WEAK_CHECK, session->error);
+    return wm_session_note_weakness(session, row, weakness_of(run, own, compared));
 }
 
 static wm_status keep_as_baseline(wm_session *session, const struct wm_program_baseline *own) {
@@ -319,6 +332,7 @@ static wm_status keep_as_baseline(wm_session *session, const struct wm_program_b
     WM_NEW(session->arena, kept->outputs, own->output_count, session->error);
     for (size_t i = 0; i < own->output_count; i++) {
         wm_buffer *buffer = &kept->outputs[i].buffer;
+        kept->outputs[i].final = own->outputs[i].final;
         *buffer = own->outputs[i].buffer;
         buffer->name = own->row->outputs[i].output.name;
         WM_NEED(buffer->expected = wm_arena_take(session->arena, wm_buffer_bytes(buffer), 1),
@@ -329,29 +343,16 @@ static wm_status keep_as_baseline(wm_session *session, const struct wm_program_b
     return WM_OK;
 }
 
-static wm_status warn_of(const running *run, const char *name, wm_error cause) {
-    if (cause.text[0] == '\0') {
-        return WM_OK;
+static wm_status record_findings(const running *run) {
+    const wm_server *server = &run->server;
+    WM_TRY(wm_session_collect_findings(run->session, run->row));
+    for (size_t i = 0; i < server->findings.count; i++) {
+        WM_TRY(wm_session_find(run->session, run->row, server->findings.items[i], true));
     }
-    wm_error_prefix(&cause, "%s", name);
-    return wm_row_add_warning(run->row, run->session->arena, cause.text, run->session->error);
-}
-
-/* As the row's checks, they fail a gate where they are new. */
-static wm_status record_refusals(const running *run) {
-    static const char launch[] = "refused-launch";
-    static const char copy[] = "refused-copy";
-    wm_row *row = run->row;
-    const char **checks = NULL;
-    WM_NEW(run->session->arena, checks, row->check_count + 2, run->session->error);
-    for (size_t i = 0; i < row->check_count; i++) {
-        checks[i] = row->checks[i];
+    for (size_t i = 0; i < server->warnings.count; i++) {
+        WM_TRY(wm_session_find(run->session, run->row, server->warnings.items[i], false));
     }
-    row->checks = checks;
-    checks[row->check_count++] = launch;
-    checks[row->check_count++] = copy;
-    WM_TRY(warn_of(run, run->server.lost_work ? launch : "empty-grid", run->server.refusal));
-    return warn_of(run, copy, run->server.lost_copy);
+    return WM_OK;
 }
 
 static wm_status conclude(running *run) {
@@ -359,10 +360,10 @@ static wm_status conclude(running *run) {
     wm_server *server = &run->server;
     struct wm_program_baseline own = {run->row};
     if (run->tally_count == 0) {
-        return server->refusal.text[0] == '\0'
+        return server->refusal == NULL
                    ? WM_FAIL(session->error, WM_SKIPPED, "the program launched no kernel")
                    : WM_FAIL(session->error, run->row->tuned == NULL ? WM_FAULT : WM_SKIPPED,
-                             "no kernel ran; %s", server->refusal.text);
+                             "no kernel ran; %s", server->refusal);
     }
     WM_NEED(session->input_hash = hex(session->arena, server->input_hash), session->error);
     /* What the flag `fits_in_l2` goes by. */
@@ -372,11 +373,12 @@ static wm_status conclude(running *run) {
     WM_TRY(wm_copies_list(&server->copies, &server->arena, &server->program->checks, &own.outputs,
                           &own.output_count, session->error));
     WM_TRY(check_outputs(run, &own));
-    WM_TRY(record_refusals(run));
     if (wm_session_is_timed(session)) {
         WM_TRY(record_times(run, session->baseline, own.rounds));
     }
-    return session->baseline == NULL ? keep_as_baseline(session, &own) : WM_OK;
+    return session->baseline == NULL && run->row->findings.count == 0
+               ? keep_as_baseline(session, &own)
+               : WM_OK;
 }
 
 static wm_status run_program(running *run) {
@@ -385,14 +387,24 @@ static wm_status run_program(running *run) {
     wm_status status = wm_session_can(session, WM_CAN_COUNT)
                            ? wm_device_measure(session->device, &work, &run->sample, session->error)
                            : serve(run, session->error);
+    const wm_error ending = *session->error;
     WM_TRY(keep_printed(run, status != WM_OK));
     WM_TRY(list_kernels(run));
     run->row->checked_against = WM_CHECKED_BY_PROGRAM;
     /* A point of a tuning space that cannot launch is no error of the program's. */
     if (status != WM_ENVIRONMENT && run->row->tuned != NULL && run->server.lost_work) {
-        return WM_FAIL(session->error, WM_SKIPPED, "%s", run->server.refusal.text);
+        return WM_FAIL(session->error, WM_SKIPPED, "%s", run->server.refusal);
     }
-    return status == WM_OK ? conclude(run) : status;
+    WM_TRY(record_findings(run));
+    if (status == WM_OK) {
+        return conclude(run);
+    }
+    /* A finding may be why it failed, and the row then keeps its figures. */
+    if (status == WM_WRONG && run->tally_count > 0 && run->row->findings.count > 0) {
+        WM_TRY(record_counts(run));
+    }
+    *session->error = ending;
+    return status;
 }
 
 wm_status wm_session_attempt_program(wm_session *session, wm_entrant *entrant) {
@@ -408,6 +420,7 @@ wm_status wm_session_attempt_program(wm_session *session, wm_entrant *entrant) {
                               .device = session->device,
                               .seconds = timeout > 0 ? timeout : HUGE_VAL,
                               .early = fmin(GRACE_SECONDS, timeout / 10),
+                              .input = session->options->input,
                               .launch = make_launch,
                               .context = run};
     run->replays = (wm_replays){session, trial->row, &run->server};

@@ -36,7 +36,7 @@ wm_status wm_session_restore(wm_session *session, wm_entrant *entrant) {
             WM_TRY(put_back(session, input));
         }
         input->stale = false;
-        if (session->problem.buffers[input - session->inputs].unfilled) {
+        if (session->problem.buffers[input - session->inputs].unwritten) {
             WM_TRY(wm_device_undefine(session->device, input->address, session->error));
         }
     }

@@ -104,7 +104,9 @@ static wm_status conclude(const wm_sampler *sampler, const progress *states, siz
                     : time->round_count == WM_MOST_ROUNDS ? "rounds"
                                                           : "time";
     WM_TRY(wm_summarise(time->rounds, time->round_count, &time->summary, error));
-    row->speedup = wm_ratio_paired(states[0].medians, state->medians, time->round_count, 0.025);
+    if (row->status == WM_ROW_OK) {
+        row->speedup = wm_ratio_paired(states[0].medians, state->medians, time->round_count, 0.025);
+    }
     const bool many_outliers = (double)time->summary.outliers >
                                OUTLIER_SHARE * (double)(time->round_count * state->samples);
     return many_outliers ? wm_row_add_flag(row, arena, "outliers", error) : WM_OK;

@@ -47,6 +47,21 @@ static wm_status blame(wm_session *session, const field *entered, size_t count, 
                        status == WM_OK ? first.text : session->error->text, session->error);
 }
 
+static wm_status enter(field *entered, wm_sampler *sampler, wm_entrant *entrant) {
+    wm_session *session = entered->session;
+    const bool batched = sampler->timing.mode == WM_MEASURE_BATCH;
+    if (batched && !entrant->needs_restoring && wm_session_can(session, WM_CAN_LAUNCH)) {
+        WM_TRY(wm_session_try_reuse(session, entrant));
+    }
+    const bool unbatchable = entrant->needs_restoring || entrant->reads_outputs;
+    entered->entrants[sampler->count] = entrant;
+    sampler->unbatchable[sampler->count] = unbatchable;
+    sampler->rows[sampler->count++] = entrant->trial.row;
+    return batched && unbatchable
+               ? wm_row_add_flag(entrant->trial.row, session->arena, "unbatched", session->error)
+               : WM_OK;
+}
+
 /* Clears *settled if a row has failed since. */
 static wm_status sample_verified(wm_session *session, bool *settled) {
     field entered = {.session = session};
@@ -56,18 +71,14 @@ static wm_status sample_verified(wm_session *session, bool *settled) {
                           .context = &entered,
                           .timing = session->options->timing,
                           .seed = session->options->seed};
-    for (wm_entrant *entrant = session->entrants;
-         entrant < session->entrants + session->rows->count; entrant++) {
-        wm_row *row = &session->rows->items[entrant - session->entrants];
-        if (row->status != WM_ROW_OK) {
-            continue;
+    /* The first is the baseline, which a row with findings cannot be. */
+    for (size_t pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < session->rows->count; i++) {
+            const wm_row *row = &session->rows->items[i];
+            if (wm_row_is_measured(row) && (row->status == WM_ROW_OK) == (pass == 0)) {
+                WM_TRY(enter(&entered, &sampler, &session->entrants[i]));
+            }
         }
-        if (entrant->needs_restoring && sampler.timing.mode == WM_MEASURE_BATCH) {
-            WM_TRY(wm_row_add_flag(row, session->arena, "unbatched", session->error));
-        }
-        entered.entrants[sampler.count] = entrant;
-        sampler.unbatchable[sampler.count] = entrant->needs_restoring;
-        sampler.rows[sampler.count++] = row;
     }
     if (sampler.count > 0) {
         WM_TRY(wm_sample_rounds(&sampler, session->arena, session->error));

@@ -2,6 +2,7 @@
 #ifndef WM_RUN_CASE_SESSION_H
 #define WM_RUN_CASE_SESSION_H
 
+#include "base/map.h"
 #include "run/case/case.h"
 
 #define WM_SPARE_BYTES (4 * WM_MIB)
@@ -11,6 +12,7 @@ typedef struct {
     bool *changes;        /* the inputs that its run changes */
     bool needs_restoring; /* before each run */
     bool transfers;       /* its run reads back or writes */
+    bool reads_outputs;   /* it takes less time on its own outputs than on poison */
 } wm_entrant;
 
 typedef struct {
@@ -33,6 +35,9 @@ typedef struct {
     size_t input_count;
     double copy_bandwidth; /* of a plain copy of the case's size; 0 if it was not timed */
     const struct wm_program_baseline *baseline;
+    wm_map source_at; /* a path to 1 + its index */
+    struct wm_source *sources;
+    size_t source_count;
 } wm_session;
 
 static inline bool wm_buffer_is_input(const wm_buffer *buffer) {
@@ -75,14 +80,16 @@ wm_status wm_session_attempt(wm_session *session, wm_entrant *entrant);
 /* One sample, after restoring what the entrant needs: the mean of `repeats` runs. */
 wm_status wm_session_sample(wm_session *session, wm_entrant *entrant, uint32_t repeats,
                             double *seconds);
+/* Finds whether it gains by finding its outputs there, as it would in a batch. */
+wm_status wm_session_try_reuse(wm_session *session, wm_entrant *entrant);
 /* Takes one more sample, on poisoned outputs, and verifies that. */
 wm_status wm_session_verify_again(wm_session *session, wm_entrant *entrant);
 
 /* programs.c: runs, checks and measures a whole program. */
 wm_status wm_session_attempt_program(wm_session *session, wm_entrant *entrant);
 
-/* sampling.c: times the rows that are ok. One that is wrong afterwards fails, and the rest are
- * timed anew. */
+/* sampling.c: times the rows that are measured. One that is wrong afterwards fails, and the rest
+ * are timed anew. */
 wm_status wm_session_time(wm_session *session);
 /* Sets the copy bandwidth, on a device that has one. */
 wm_status wm_session_time_copy(wm_session *session);
@@ -90,6 +97,19 @@ wm_status wm_session_time_copy(wm_session *session);
 /* figures.c: copy what the device traced into the row; derive metrics once it has its cost. */
 wm_status wm_session_record_trace(wm_session *session, wm_row *row, const wm_sample *sample);
 wm_status wm_session_derive_metrics(wm_session *session, wm_row *row);
+
+/* findings.c: lists a finding that has no line; or warns of it, if it `fails` nothing or is
+ * tolerated. Its texts are copied. */
+wm_status wm_session_find(wm_session *session, wm_row *row, wm_finding finding, bool fails);
+/* The same for all that the device has found since this was last called. */
+wm_status wm_session_collect_findings(wm_session *session, wm_row *row);
+/* Notes why a wrong kernel might pass. It borrows the text. */
+wm_status wm_session_note_weakness(wm_session *session, wm_row *row, const char *why);
+/* Gives the row its status, from its findings and how its attempt ended. */
+wm_status wm_session_settle(wm_session *session, wm_row *row, wm_status ending, const char *reason);
+
+/* sources.c: the file, line and text of a place, in the session's arena. */
+wm_status wm_session_locate(wm_session *session, const wm_ptx_location *location, wm_line *line);
 
 /* lines.c: gives the row the trace's counts by source line. */
 wm_status wm_session_record_lines(wm_session *session, wm_row *row);

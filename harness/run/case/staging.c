@@ -128,6 +128,9 @@ wm_status wm_session_stage(wm_session *session) {
         const uint64_t bytes = wm_buffer_bytes(buffer);
         WM_TRY(wm_device_allocate(device, buffer->name, bytes, &session->addresses[i],
                                   session->error));
+        if (wm_buffer_is_read_only(buffer)) {
+            wm_device_protect(device, session->addresses[i]);
+        }
         if (wm_buffer_is_input(buffer)) {
             session->inputs[i] =
                 (wm_kept){buffer->name, session->addresses[i], bytes, buffer->initial};

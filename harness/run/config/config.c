@@ -5,8 +5,10 @@
 #include "recipe/hooks.h"
 #include "recipe/read.h"
 #include "result/results.h"
+#include "result/write.h"
 #include "run/config/selection.h"
 #include "run/config/sweep.h"
+#include "run/folders.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -20,7 +22,7 @@ typedef struct {
     wm_config *config;
     wm_registry registry;
     const wm_overrides *overrides;
-    uint32_t tolerated;
+    wm_waivers tolerated;
     wm_suggestion filtered; /* among the workloads that the filter dropped */
     wm_error *error;
 } reader;
@@ -94,23 +96,32 @@ static wm_status read_variants(wm_benchmark *benchmark, wm_error *error) {
                                      : wm_json_expected("at least one variant", list, error);
 }
 
+static wm_status read_waivers(reader *state, const json_t *list, wm_waivers *waivers) {
+    wm_arena *arena = &state->config->arena;
+    if (list != NULL && !json_is_array(list)) {
+        return wm_json_expected("a list of names", list, state->error);
+    }
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *name = json_array_get(list, i);
+        WM_TRY(json_is_string(name)
+                   ? wm_waivers_add(waivers, arena, json_string_value(name), state->error)
+                   : wm_json_expected("a name", name, state->error));
+    }
+    for (size_t i = 0; i < state->tolerated.count; i++) {
+        WM_TRY(wm_waivers_add(waivers, arena, state->tolerated.items[i].text, state->error));
+    }
+    return WM_OK;
+}
+
 static wm_status add_benchmark(reader *state, const wm_workload *workload, const wm_recipe *recipe,
                                json_t *entry, size_t position) {
     wm_config *config = state->config;
     wm_error *error = state->error;
-    wm_benchmark benchmark = {.workload = workload,
-                              .recipe = recipe,
-                              .position = position,
-                              .source = entry,
-                              .tolerated = state->tolerated};
-    const json_t *tolerated = json_object_get(entry, "tolerate");
+    wm_benchmark benchmark = {
+        .workload = workload, .recipe = recipe, .position = position, .source = entry};
     WM_TRY_AT(read_variants(&benchmark, error), error, "benchmarks[%zu].variants", position);
-    if (tolerated != NULL) {
-        wm_variant_set checks = {0};
-        WM_TRY_AT(read_names(tolerated, wm_emu_check_names, "check", &checks, error), error,
-                  "benchmarks[%zu].tolerate", position);
-        benchmark.tolerated |= (uint32_t)checks.words[0];
-    }
+    WM_TRY_AT(read_waivers(state, json_object_get(entry, "tolerate"), &benchmark.tolerated), error,
+              "benchmarks[%zu].tolerate", position);
     WM_TRY(wm_sweeps_read(config, &benchmark, error));
     for (size_t i = 0; i < workload->variant_count && state->overrides->without_vendors; i++) {
         if (workload->variants[i].vendor) {
@@ -145,6 +156,12 @@ static wm_status read_entry(reader *state, json_t *entry, size_t position) {
     if (wm_recipe_is_entry(entry)) {
         const wm_workload *own = NULL;
         wm_recipe *recipe = NULL;
+        json_t *program = json_object_get(entry, "program");
+        if (state->overrides->fail_pattern != NULL && json_is_object(program) &&
+            json_object_set_new(program, "fail_pattern",
+                                json_string(state->overrides->fail_pattern)) != 0) {
+            return WM_FAIL(error, WM_BAD_INPUT, "--fail-pattern must be UTF-8");
+        }
         WM_NEW(&state->config->arena, recipe, 1, error);
         WM_TRY_AT(
             wm_recipe_read(&state->config->arena, entry, state->config->folder, recipe, error),
@@ -168,6 +185,26 @@ static wm_status read_entry(reader *state, json_t *entry, size_t position) {
         wm_suggest_append(&suggestion, error);
     }
     return found ? WM_OK : WM_BAD_INPUT;
+}
+
+/* A config may be one benchmark, with the config's own keys among its. */
+static wm_status wrap_lone_benchmark(wm_config *config, wm_error *error) {
+    static const char *const outer_keys[] = {"seed", "timing", "$schema"};
+    json_t *entry = config->document;
+    if (json_object_get(entry, "workload") == NULL ||
+        json_object_get(entry, "benchmarks") != NULL) {
+        return WM_OK;
+    }
+    config->document = json_pack("{s[o]}", "benchmarks", entry);
+    for (size_t i = 0; i < WM_COUNT(outer_keys) && config->document != NULL; i++) {
+        json_t *value = json_incref(json_object_get(entry, outer_keys[i]));
+        if (value != NULL) {
+            json_object_del(entry, outer_keys[i]);
+            wm_json_put(&config->document, outer_keys[i], value);
+        }
+    }
+    WM_NEED(config->document, error);
+    return WM_OK;
 }
 
 static wm_status read_document(reader *state) {
@@ -197,16 +234,26 @@ static wm_status read_document(reader *state) {
     return WM_OK;
 }
 
+/* Cuts the text at its first comma outside a template's arguments, as strsep does. */
+static const char *next_waiver(char **rest) {
+    char *start = *rest;
+    char *end = start;
+    for (int depth = 0; *end != '\0' && (*end != ',' || depth > 0); end++) {
+        depth += (*end == '<') - (*end == '>');
+    }
+    *rest = *end == '\0' ? NULL : end + 1;
+    *end = '\0';
+    return start;
+}
+
 static wm_status read_tolerated(reader *state) {
     for (size_t i = 0; i < state->overrides->tolerated_count; i++) {
         char *rest = wm_arena_format(&state->config->arena, "%s", state->overrides->tolerated[i]);
         WM_NEED(rest, state->error);
         while (rest != NULL) {
-            size_t index = 0;
-            WM_TRY_AT(wm_suggest_choose(strsep(&rest, ","), wm_emu_check_names, "check", &index,
-                                        state->error),
+            WM_TRY_AT(wm_waivers_add(&state->tolerated, &state->config->arena, next_waiver(&rest),
+                                     state->error),
                       state->error, "--tolerate");
-            state->tolerated |= 1U << index;
         }
     }
     return WM_OK;
@@ -222,6 +269,7 @@ static wm_status interpret(wm_config *config, wm_registry registry, const wm_ove
     WM_NEW(&config->arena, config->builds, 1, error);
     config->builds->listener = overrides->listener;
     WM_TRY(read_tolerated(&state));
+    WM_TRY(wrap_lone_benchmark(config, error));
     if (overrides->edit != NULL) {
         WM_TRY_AT(overrides->edit(config->document, error), error, "%s", config->name);
     }
@@ -292,6 +340,16 @@ wm_status wm_config_of_program(const wm_command_line *line, const wm_overrides *
     return interpret(config, no_workloads, overrides, error);
 }
 
+static wm_status reveal_folders(wm_config *config, wm_error *error) {
+    const char *hidden = wm_json_line(&config->arena, json_incref(config->document));
+    wm_bytes text;
+    WM_NEED(hidden, error);
+    WM_TRY(wm_folders_reveal(&config->arena, hidden, config->folder, &text, error));
+    json_decref(config->document);
+    config->document = NULL;
+    return wm_json_parse(config->name, text, &config->document, error);
+}
+
 /* Swaps a result file for the config that it holds. */
 static wm_status unwrap_results(wm_config *config, wm_error *error) {
     wm_results results;
@@ -299,10 +357,13 @@ static wm_status unwrap_results(wm_config *config, wm_error *error) {
         wm_results_adopt(config->name, json_incref(config->document), &results, error);
     wm_results_free(&results);
     WM_TRY(status);
+    WM_TRY(reveal_folders(config, error));
     const json_t *run = json_object_get(config->document, "run");
     config->earlier = config->document;
     config->document = json_incref(json_object_get(run, "config"));
     config->home = wm_json_text_at(run, "config_folder");
+    /* On another machine, its files are looked for in the working folder. */
+    config->home = config->home != NULL && config->home[0] != '/' ? "." : config->home;
     config->folder = config->home != NULL ? config->home : config->folder;
     return json_object_size(config->document) > 0
                ? WM_OK

@@ -32,7 +32,7 @@ typedef struct {
     json_t *source;                                   /* that entry */
     wm_sweep sweeps[WM_SIZES_COUNT][WM_LIMIT_PARAMS]; /* by the workload's parameters */
     wm_variant_set variants;
-    uint32_t tolerated;
+    wm_waivers tolerated;
 } wm_benchmark;
 
 typedef struct {
@@ -40,8 +40,9 @@ typedef struct {
     const char *variants;    /* names, separated by commas; may be NULL */
     const char *const *sets; /* each NAME=V[,V...] */
     size_t set_count;
-    const char *const *tolerated; /* names of emulator checks, separated by commas */
+    const char *const *tolerated; /* waivers, separated by commas */
     size_t tolerated_count;
+    const char *fail_pattern;   /* for every program; may be NULL */
     const char *program_folder; /* that programs run in; NULL for the config's */
     bool without_vendors;
     bool has_seed;

@@ -49,10 +49,8 @@ static json_t *resolve_variants(const wm_benchmark *benchmark) {
 static json_t *resolve_benchmark(const wm_benchmark *benchmark, bool small) {
     json_t *entry = json_copy(benchmark->source);
     json_t *tolerated = json_array();
-    for (size_t check = 0; check < WM_EMU_CHECK_COUNT; check++) {
-        if ((benchmark->tolerated >> check) & 1) {
-            wm_json_add(&tolerated, json_string(wm_emu_check_names[check]));
-        }
+    for (size_t i = 0; i < benchmark->tolerated.count; i++) {
+        wm_json_add(&tolerated, wm_json_text(benchmark->tolerated.items[i].text));
     }
     if (benchmark->recipe == NULL || !benchmark->recipe->implied_variant) {
         wm_json_put(&entry, "variants", resolve_variants(benchmark));

@@ -1,0 +1,117 @@
+#include "run/folders.h"
+
+#include "base/hash.h"
+#include "base/json.h"
+#include "base/map.h"
+#include "compile/toolkit.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define OPENING "[folder "
+#define CACHE_SUFFIX "folder"
+
+enum {
+    DIGITS = sizeof(wm_hash_hex) - 1
+};
+
+/* Whether the slash goes on from no name, number or bracket: "-I/x" and "\n/x" start a path too. */
+static bool may_start_path(const char *text, const char *slash) {
+    const size_t before = (size_t)(slash - text);
+    const unsigned char last = before == 0 ? ' ' : (unsigned char)slash[-1];
+    return (before >= 2 && isalpha(last) && (slash[-2] == '\\' || slash[-2] == '-')) ||
+           (!isalnum(last) && last < 0x80 && strchr("./_-+~)]}>*", last) == NULL);
+}
+
+/* The length of the longest start of the text that names a folder and has a slash after it. */
+static size_t folder_length(const char *text) {
+    char path[PATH_MAX];
+    size_t length = 0;
+    struct stat facts;
+    for (size_t next = 1 + strcspn(text + 1, "/\"\\");
+         text[next] == '/' && next > length + 1 && next < sizeof path;
+         next += 1 + strcspn(text + next + 1, "/\"\\")) {
+        snprintf(path, sizeof path, "%.*s", (int)next, text);
+        if (stat(path, &facts) != 0 || !S_ISDIR(facts.st_mode)) {
+            break;
+        }
+        length = next;
+    }
+    return length;
+}
+
+static void remember(wm_arena *arena, uint64_t digest, const char *folder, size_t length) {
+    if (!wm_toolkit_recall(arena, digest, CACHE_SUFFIX, &(wm_bytes){0})) {
+        wm_toolkit_keep(arena, digest, CACHE_SUFFIX, folder, length);
+    }
+}
+
+static wm_status finish(wm_arena *arena, FILE *stream, const char *rest, wm_bytes *draft,
+                        wm_bytes *made, wm_error *error) {
+    const bool whole = fputs(rest, stream) >= 0 && !ferror(stream);
+    made->data =
+        fclose(stream) == 0 && whole ? wm_arena_copy(arena, draft->data, draft->size) : NULL;
+    made->size = draft->size;
+    free(draft->data);
+    WM_NEED(made->data, error);
+    return WM_OK;
+}
+
+wm_status wm_folders_hide(wm_arena *arena, const char *json, wm_bytes *hidden, wm_error *error) {
+    wm_bytes draft = {0};
+    FILE *stream = open_memstream(&draft.data, &draft.size);
+    const char *rest = json;
+    uint64_t latest = 0;
+    WM_NEED(stream, error);
+    for (const char *slash = strchr(json, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
+        const size_t length = may_start_path(json, slash) ? folder_length(slash) : 0;
+        if (length == 0) {
+            continue;
+        }
+        const uint64_t digest = wm_hash_bytes(0, slash, length);
+        if (digest != latest) {
+            remember(arena, digest, slash, length);
+        }
+        latest = digest;
+        fprintf(stream, "%.*s" OPENING "%s]", (int)(slash - rest), rest,
+                wm_hash_format(digest).text);
+        rest = slash += length;
+    }
+    return finish(arena, stream, rest, &draft, hidden, error);
+}
+
+/* The folder itself, or one above it. */
+static bool find_above(const char *start, uint64_t digest, char folder[PATH_MAX]) {
+    for (bool more = realpath(start, folder) != NULL; more; *strrchr(folder, '/') = '\0') {
+        if (wm_hash_bytes(0, folder, strlen(folder)) == digest) {
+            return true;
+        }
+        more = strrchr(folder, '/') != folder;
+    }
+    return false;
+}
+
+wm_status wm_folders_reveal(wm_arena *arena, const char *json, const char *near, wm_bytes *revealed,
+                            wm_error *error) {
+    wm_bytes draft = {0};
+    FILE *stream = open_memstream(&draft.data, &draft.size);
+    const char *rest = json;
+    WM_NEED(stream, error);
+    for (const char *mark = strstr(json, OPENING); mark != NULL; mark = strstr(mark + 1, OPENING)) {
+        char *end = NULL;
+        char above[PATH_MAX];
+        wm_bytes folder = {above};
+        const uint64_t digest = strtoull(mark + strlen(OPENING), &end, 16);
+        if (end == mark + strlen(OPENING) + DIGITS && *end == ']' &&
+            (find_above(".", digest, above) || find_above(near, digest, above) ||
+             wm_toolkit_recall(arena, digest, CACHE_SUFFIX, &folder))) {
+            fprintf(stream, "%.*s%s", (int)(mark - rest), rest, folder.data);
+            rest = end + 1;
+        }
+    }
+    return finish(arena, stream, rest, &draft, revealed, error);
+}
