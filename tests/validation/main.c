@@ -104,7 +104,8 @@ static void report_spaces(request *asked, const survey *surveys) {
     report(asked, "times within the estimate's range", total.in_range, 0, false);
     report(asked, "one-parameter slowdowns over 20% that the default gate fails", total.slowdowns,
            0.9, full);
-    report(asked, "one-parameter speed-ups over 20% that it fails", total.speedups, -0.05, full);
+    report(asked, "one-parameter speed-ups over 20% that it fails", total.speedups, -0.03, full);
+    report(asked, "one-parameter changes within 2% that it fails", total.ties, 0, false);
 }
 
 static wm_status validate(wm_arena *arena, request *asked, wm_error *error) {

@@ -3,6 +3,7 @@
 #include "compare/judge.h"
 
 #define APART 1.2
+#define ALIKE 0.02
 
 static double estimate_of(const survey *of, size_t index, wm_overlaps overlaps) {
     return wm_predict(&of->points[index].made.demand, of->card, overlaps).seconds;
@@ -28,6 +29,8 @@ static void make_side(const survey *of, size_t index, wm_overlaps overlaps, side
     const wm_prediction predicted = wm_predict(&run->demand, of->card, overlaps);
     *made = (side){wm_row_empty(), {{0}}, wm_forecast_of(&predicted, of->card)};
     made->counts.of[WM_COUNT_GLOBAL_LOAD_SECTORS] = (uint64_t)run->demand.sectors;
+    made->counts.of[WM_COUNT_DRAM_BYTES] =
+        (uint64_t)(predicted.limits[WM_BOUND_DRAM] * of->card->peak_bandwidth);
     made->forecast.params = &made->row.params;
     made->row.counts = &made->counts;
     made->row.machine_counts = &run->demand.counts;
@@ -41,10 +44,10 @@ static bool gate_fails(const survey *of, size_t from, size_t to, wm_overlaps ove
     make_side(of, to, overlaps, &sides[1]);
     wm_observation base = {.row = &sides[0].row};
     wm_observation now = {.row = &sides[1].row};
-    wm_finding finding = {.subject = now, .base = {&base, 1}, .now = {&now, 1}};
-    wm_judge_emulated(&(wm_compare_options){.thresholds.overall = NAN}, &finding, &(wm_error){""},
+    wm_judgement judgement = {.subject = now, .base = {&base, 1}, .now = {&now, 1}};
+    wm_judge_emulated(&(wm_compare_options){.thresholds.overall = NAN}, &judgement, &(wm_error){""},
                       &(wm_error){""}, &(wm_error){""});
-    return finding.verdict == WM_REGRESSED;
+    return judgement.verdict == WM_REGRESSED;
 }
 
 /* Returns how far the point's two ranks lie apart. */
@@ -58,11 +61,16 @@ static double score_pairs(const survey *of, size_t index, wm_overlaps overlaps, 
         distance += ((rival > estimate) - (rival < estimate) - (other->seconds > own->seconds) +
                      (other->seconds < own->seconds)) /
                     2.0;
+        const bool neighbours =
+            table_are_neighbours(&of->rows, of->of->parameters, own->row, other->row);
+        if (neighbours && fabs(other->seconds / own->seconds - 1) <= ALIKE) {
+            share_add(&total->ties, gate_fails(of, index, i, overlaps));
+        }
         if (other->seconds <= APART * own->seconds) {
             continue;
         }
         share_add(&total->ordered, rival > estimate);
-        if (table_are_neighbours(&of->rows, of->of->parameters, own->row, other->row)) {
+        if (neighbours) {
             share_add(&total->slowdowns, gate_fails(of, index, i, overlaps));
             share_add(&total->speedups, gate_fails(of, i, index, overlaps));
         }

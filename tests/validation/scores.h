@@ -42,6 +42,7 @@ typedef struct {
     share in_range;
     share slowdowns; /* of one parameter and over 20%, that the default gate fails */
     share speedups;
+    share ties; /* changes of one parameter that were measured within 2% */
 } score;
 
 /* Adds to all of `total` but its correlation, which it sets. */
