@@ -1,5 +1,5 @@
 # `make help` lists the targets. The rules are in make/, a file for each concern.
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 JOBS ?= $(shell nproc)
 # A make that another has started shares that one's jobs.

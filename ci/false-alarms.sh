@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Measures the gate on real timings: how often it fails a build against itself, and how often it
 # catches the same times made 25% slower. The row is a copy that is larger than the caches.
-# Usage: false-alarms.sh WARPMARK DEVICE [COMPARISONS [RUNS [ELEMENTS]]]
+# Usage: false-alarms.sh WARPMARK DEVICE [COMPARISONS [RUNS [ELEMENTS [SECONDS]]]]
+# It starts no comparison that would end after SECONDS.
 set -euo pipefail
-warpmark=$1 device=$2 comparisons=${3:-40} runs=${4:-20} elements=${5:-8388608}
+warpmark=$1 device=$2 comparisons=${3:-40} runs=${4:-20} elements=${5:-8388608} limit=${6:-86400}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cat >"$work/config.json" <<END
@@ -45,5 +46,6 @@ for ((comparison = 1; comparison <= comparisons; comparison++)); do
     catch=$(regresses "$work/slow")
     alarms=$((alarms + alarm)) caught=$((caught + catch))
     echo "[$comparison/$comparisons] $alarms false alarms, $caught caught" >&2
+    ((SECONDS + SECONDS / comparison <= limit)) || comparisons=$comparison
 done
 echo "$device, $runs alternating runs a side: $alarms false alarms in $comparisons comparisons; 25% slower was caught in $caught."

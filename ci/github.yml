@@ -9,7 +9,7 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
-      - uses: OWNER/warpmark@v0.1.0 # a tag or a commit, never a branch
+      - uses: OWNER/warpmark@v0.2.0 # a tag or a commit, never a branch
         with:
           config: bench/kernels.json
       - if: always()
@@ -21,7 +21,7 @@ jobs:
     runs-on: [self-hosted, linux]
     steps:
       - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
-      - uses: OWNER/warpmark@v0.1.0
+      - uses: OWNER/warpmark@v0.2.0
         with:
           config: bench/kernels.json
           device: cuda:0

@@ -1,7 +1,7 @@
 # Copy this to .gitlab-ci.yml, and set the first three variables. Delete `times` if you have no GPU.
 variables:
   WARPMARK_REPOSITORY: https://example.invalid/OWNER/warpmark.git
-  WARPMARK_VERSION: v0.1.0 # a tag or a commit, never a branch
+  WARPMARK_VERSION: v0.2.0 # a tag or a commit, never a branch
   CONFIG: bench/kernels.json
   OPTIONS: ""
 

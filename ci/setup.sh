@@ -42,13 +42,15 @@ install_packages() {
     fi
 }
 
-# Installs from conda-forge into .toolkit, where the Makefile looks. Fails if there is no client.
+toolkit=(cuda-{nvcc-tools,nvcc-impl,cudart-dev,cudart-static,cccl})
+
+# Installs from conda-forge into $into, or .toolkit, where the Makefile looks. Fails if there is no client.
 install_conda() {
-    local client verb=create
+local client verb=create folder=${into:-.toolkit}
     client=$(command -v micromamba || command -v mamba || command -v conda) || return 1
-    [[ -d .toolkit/conda-meta ]] && verb=install
-    echo "Installing $* from conda-forge in .toolkit"
-    quietly "$client" "$verb" -y -q -p "$PWD/.toolkit" --override-channels -c conda-forge "$@"
+    [[ -d $folder/conda-meta ]] && verb=install
+    echo "Installing $* from conda-forge in $folder"
+    quietly "$client" "$verb" -y -q -p "$PWD/$folder" --override-channels -c conda-forge "$@"
 }
 
 find_nvcc() {
@@ -62,7 +64,7 @@ install_nvcc() {
     if ((${candidate:-0} >= 12)); then
         install_packages nvidia-cuda-toolkit
     else
-        install_conda cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-cccl cuda-nvml-dev 'cuda-version>=12.6,<13' ||
+install_conda "${toolkit[@]}" cuda-nvml-dev 'cuda-version>=12.6,<13' ||
             fail "no nvcc, and this distribution offers none of CUDA 12 or 13. Either install NVIDIA's cuda-toolkit package and put nvcc on PATH, or install micromamba or conda and run \`make setup\` again."
     fi
 }
@@ -93,4 +95,10 @@ fi
 if [[ ${1:-} == --all ]] && ! PATH=$PATH:.toolkit/bin command -v actionlint >/dev/null; then
     install_conda actionlint || fail "actionlint is missing; conda-forge has it"
 fi
+for pinned in conda:'>=12.6,<13' oldest:=12.0; do
+    if [[ ${1:-} == --all && ! -x .toolkits/${pinned%:*}/bin/nvcc ]]; then
+        into=.toolkits/${pinned%:*} install_conda "${toolkit[@]}" "cuda-version${pinned#*:}" ||
+            fail "the toolkits that the build is tested with need micromamba or conda"
+    fi
+done
 echo "Everything that warpmark needs is installed."

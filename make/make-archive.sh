@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
-# Packs the relocatable archive. Usage: make-archive.sh BUILD NAME
+# Packs the relocatable archive. Usage: make-archive.sh BUILD NAME [NVDISASM]
 set -euo pipefail
 build=$1 name=$2
 root=$build/dist/$name
 rm -rf "$root"
 install -D -t "$root/bin" "$build/dist/warpmark"
 install -D -t "$root/lib/warpmark" "$build/dist/instructions" "$build/libwarpmark-cub.so" ci/false-alarms.sh
-# Estimates need it, and a machine with only the driver has none.
-[[ -z ${NVDISASM:-} ]] || install -T "$NVDISASM" "$root/lib/warpmark/nvdisasm"
+[[ -z ${3:-} ]] || install -T "$3" "$root/lib/warpmark/nvdisasm"
+awk 'sub(/.*\.entry /, "") { sub(/\(.*/, ""); kernel = $0 } /mbarrier\./ && !seen[kernel]++ { print kernel }' \
+    "$build"/kernels/*/*.90.ptx >"$root/lib/warpmark/mbarrier-kernels.txt"
 install -t "$root" ci/gpu-check
 cp -r README.md LICENSE docs configs "$root"
 

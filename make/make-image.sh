@@ -17,6 +17,8 @@ echo '#include "device/image.h"'
 images=() ptx='' logs=''
 for level in "${levels[@]}"; do
     embed "ptx_$level" "$stem.$level.ptx"
+    # ptxas 12.0 crashes on some inlined places, and only the PTX's own line numbers are needed of it.
+    sed '/^\s*\.loc\s/s/, function_name.*//' "$stem.$level.ptx" >"$stem.$level.ptx.flat"
     ptx+="{$level, ptx_$level}, "
     images+=("--image3=kind=ptx,sm=$level,file=$stem.$level.ptx")
 done
@@ -26,7 +28,7 @@ for arch in "${archs[@]}"; do
         ((level > arch)) || source=$stem.$level.ptx
     done
     [[ $stem.$arch.cubin -nt $source && $stem.$arch.cubin -nt $0 ]] ||
-        "$tools/ptxas" -v -lineinfo -arch="sm_$arch" -o "$stem.$arch.cubin" "$source" 2>"$stem.$arch.log" ||
+        "$tools/ptxas" -v -lineinfo -arch="sm_$arch" -o "$stem.$arch.cubin" "$source.flat" 2>"$stem.$arch.log" ||
         { cat "$stem.$arch.log" >&2; exit 1; }
     # The time that ptxas took would make each build's binary differ.
     sed -i '/Compile time/d' "$stem.$arch.log"

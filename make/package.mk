@@ -38,5 +38,6 @@ $(BUILD)/dist/instructions: $(KERNEL_BUILD)/common/timing.every-arch.o \
 	mkdir -p $(@D)
 	$(call link_relocatable,.)
 
-dist: $(BUILD)/dist/warpmark $(BUILD)/dist/instructions vendor ## make an archive for a machine with only the driver
-	make/make-archive.sh $(BUILD) $(DIST_NAME)
+# NVIDIA's licence does not list nvdisasm among what may be passed on, so it goes in only if asked for.
+dist: $(BUILD)/dist/warpmark $(BUILD)/dist/instructions vendor ## make an archive for a machine with only the driver; WITH_NVDISASM=1 adds nvdisasm
+	make/make-archive.sh $(BUILD) $(DIST_NAME) $(if $(WITH_NVDISASM),$(or $(NVDISASM),$(error nvdisasm is not installed)))

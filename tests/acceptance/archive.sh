@@ -3,7 +3,7 @@
 # shellcheck source=tests/acceptance/common.sh
 source tests/acceptance/common.sh
 
-tar -C "$work" -xzf "$build"/warpmark-*.tar.gz
+tar -C "$work" -xzf "$build/warpmark-$("$warpmark" --version | grep -o '[0-9][0-9.]*' | head -n 1)"-*.tar.gz
 root=$(echo "$work"/warpmark-*)
 for program in bin/warpmark lib/warpmark/instructions; do
     ldd "$root/$program" | grep '=>' | grep -vF "$root" | grep -vE '^\s*lib(c|m|dl|pthread|rt)\.so' >"$work/outside" || true
@@ -15,16 +15,20 @@ lu=$PWD/tests/program/lu.cu
 (cd "$work" && NVDISASM='' WARPMARK_CACHE=$work/cache "$root/bin/warpmark" run "$lu" --device emu:h100 &>log)
 contains "$work/log" '1 row: 1 ok'
 
-# With no toolkit in sight, its own kernels still get estimates.
+# nvdisasm is left out. With it, and no toolkit in sight, its own kernels get estimates.
+[[ ! -e $root/lib/warpmark/nvdisasm ]] || fail "the archive holds nvdisasm, unasked"
+cp "$NVDISASM" "$root/lib/warpmark"
 (cd "$work" && env -i "$root/bin/warpmark" run --filter coalescing/copy --device emu:h100 --format summary &>log)
 contains "$work/log" 'Estimated for h100'
-[[ -x $root/lib/warpmark/nvdisasm ]] || fail "the archive has no nvdisasm"
 
 # These two run the program and print what the real tools would, with made-up counters.
 mkdir "$work/tools"
 cat >"$work/tools/compute-sanitizer" <<'END'
 #!/bin/sh
-shift 6
+[ "$1" != --version ] || exec echo "Version ${SANITIZER:-2025.4.0.0} (build 1)"
+case ${SANITIZER:-new}$* in new*exclude*) exit 1 ;; new* | *memcheck* | *kne=*stream*) ;; *) exit 3 ;; esac
+while [ "$1" != --error-exitcode ]; do shift; done
+shift 2
 exec "$@"
 END
 cat >"$work/tools/ncu" <<'END'
@@ -48,6 +52,9 @@ for text in 'compute-sanitizer racecheck: passed' 'cases agree between warpmark 
     contains "$work/out/gpu-check.log" "$text"
 done
 contains "$work/out/bench.json" '"complete": true'
+
+SANITIZER=2025.3.1.0 check "$work/old" || { cat "$work/log"; fail "an old sanitizer's false races failed gpu-check"; }
+contains "$work/log" 'races in kernels with mbarriers: compute-sanitizer 2025.3.1.0'
 
 status=0
 WARPMARK_STANDIN=sticky=copy_scalar check "$work/bad" || status=$?
