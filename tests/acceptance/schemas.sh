@@ -14,7 +14,10 @@ validate() {
 
 with_standin "$warpmark" run configs/examples/convolution.json --small --set n=16 --device cuda:0,emu:t4,host --out "$work/own.json" &>/dev/null
 "$warpmark" run tests/program/lu.cu --device emu:h100 --out "$work/program.json" &>/dev/null
-validate config configs/*.json configs/examples/*.json tests/samples/config-*.json
+"$warpmark" run tests/program/search.cu --device emu:h100 --out "$work/findings.json" -- 100 &>/dev/null || true
+echo '{"workload": "patterns/life", "tolerate": ["race@life.cu:3"]}' >"$work/lone.json"
+validate results "$work/findings.json"
+validate config "$work/lone.json" configs/*.json configs/examples/*.json tests/samples/config-*.json
 validate results results/*.json tests/samples/results-*.json "$work/own.json" "$work/program.json"
 
 sed 's/"seed"/"sead"/' tests/samples/config-1.json >"$work/config.json"

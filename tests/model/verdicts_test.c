@@ -80,7 +80,7 @@ static const struct {
      "{}",
      {"unchanged", "unchanged", "unchanged"},
      "judged by counts: the estimates are of different models"},
-    {0.5, 1, 1.1, 2, "{}", {"regressed", "regressed", "regressed"}, "judged by counts"},
+    {0.5, 1.1, 1.1, 2, "{}", {"regressed", "regressed", "regressed"}, "judged by counts"},
     {1.2, 1, 1, 1, "{'*': {'estimate': 25}}", {"unchanged", "unchanged", "unchanged"}, "estimate"},
     {2, 1, 1, 1, "{'*': {'occupancy': null}}", {"regressed", "regressed", "unchanged"}, "estimate"},
     {1,
