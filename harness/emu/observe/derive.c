@@ -144,7 +144,9 @@ static wm_taint gather_taints(const wm_warp *warp, const wm_held_fragment *fragm
         const wm_taint taint = wm_taint_of(warp, seat.slot, i % WM_WARP_SIZE);
         undefined[fragment->places[i]] =
             ((taint.bits >> seat.shift) & wm_low_bits(wm_ptx_bits(fragment->layout.type))) != 0;
-        found = undefined[fragment->places[i]] ? taint : found;
+        if (undefined[fragment->places[i]]) {
+            found = taint;
+        }
     }
     return found;
 }
@@ -185,7 +187,9 @@ static void derive_transposition(wm_warp *warp, const wm_op *op) {
     for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
         const wm_taint taint = wm_taint_of(warp, op->in[0], lane);
         words[lane] = (uint32_t)taint.bits;
-        cause = taint.bits != 0 ? taint : cause;
+        if (taint.bits != 0) {
+            cause = taint;
+        }
     }
     wm_tile_transpose(words);
     wm_taint_forget(warp, op->out[0], WM_ALL_LANES);
