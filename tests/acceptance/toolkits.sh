@@ -9,10 +9,15 @@ temp=$(mktemp -d)
 trap 'rm -rf "$work" "$temp"' EXIT
 
 mkdir "$temp/bin"
-for compiler in gcc:c g++:c++; do
-    folders=$("${compiler%:*}" -x "${compiler#*:}" -E -v /dev/null 2>&1 |
-        sed -n '/^#include </,/^End/{/^ \/usr\/local/d; s/^ / -idirafter /p}' | tr -d '\n')
-    printf '#!/bin/sh\nexec %s "$@" -nostdinc %s\n' "$(command -v "${compiler%:*}")" "$folders" >"$temp/bin/${compiler%:*}"
+folders_of() {
+    gcc -x "$1" -E -v /dev/null 2>&1 | sed -n '/^#include </,/^End/{/^ \/usr\/local/d; s/^ / -idirafter /p}' | tr -d '\n'
+}
+for compiler in gcc g++; do
+    cat >"$temp/bin/$compiler" <<END
+#!/bin/sh
+case \$* in *'-x c++'*) exec $(command -v $compiler) "\$@" -nostdinc $(folders_of c++) ;; esac
+exec $(command -v $compiler) "\$@" -nostdinc $(folders_of c)
+END
 done
 chmod +x "$temp"/bin/*
 export PATH=$temp/bin:$toolkit/bin:$PATH NVCC=$toolkit/bin/nvcc WARPMARK_CACHE=$temp/cache
