@@ -5,7 +5,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-packages=(gcc g++ make pkg-config git libjansson-dev libhwloc-dev libnifti2-dev zlib1g-dev check)
+packages=(gcc g++ make pkg-config git libglib2.0-dev libjansson-dev libhwloc-dev libnifti2-dev zlib1g-dev check)
 if [[ ${1:-} == --all ]]; then
     packages+=(clang-format clang-tidy shellcheck libjson-validator-perl libyaml-libyaml-perl libxml2-utils chromium)
 fi

@@ -28,7 +28,7 @@ $(foreach level,$(LEVELS),$(eval $(call ptx_rule,$(level),,kernels)))
 $(foreach level,$(LEVELS),$(eval $(call ptx_rule,$(level),tests/,tests/kernels)))
 
 $(KERNEL_BUILD)/%.image.o: $(foreach level,$(LEVELS),$(KERNEL_BUILD)/%.$(level).ptx) \
-        $(KERNEL_BUILD)/archs.txt make/make-image.sh harness/device/image.h
+        $(KERNEL_BUILD)/archs.txt make/make-image.sh harness/compile/image.h
 	$(call say,PTXAS,$@)
 	make/make-image.sh $(CUDA_BIN) $(KERNEL_BUILD) $* "$(LEVELS)" "$(ARCHS)" >$(@:.o=.c)
 	$(CC) -Iharness -fPIC -c -o $@ $(@:.o=.c)

@@ -13,7 +13,7 @@ embed() {
     printf 'extern const char %s[] __attribute__((visibility("hidden")));\n' "$1"
 }
 
-echo '#include "device/image.h"'
+echo '#include "compile/image.h"'
 images=() ptx='' logs=''
 for level in "${levels[@]}"; do
     embed "ptx_$level" "$stem.$level.ptx"

@@ -9,7 +9,7 @@ IMAGES := $(filter-out $(PIPELINES),$(IMAGES)) \
 # A build that borrows another's kernels borrows its tool too, and has no rule for it.
 PLAN_KERNELS := $(or $(TOOL_BUILD),$(BUILD))/tools/plan-kernels
 PLAN_KERNELS_SOURCES := harness/tools/plan_kernels.c harness/input/csv.c \
-    $(filter-out %/source.c,$(wildcard $(patsubst %,harness/%/*.c,scratchpad ptx card base)))
+    $(filter-out %/source.c,$(shell find $(addprefix harness/,scratchpad ptx card base) -name "*.c"))
 
 $(BUILD)/tools/plan-kernels: $$(call objects,$(PLAN_KERNELS_SOURCES))
 	$(call say,LINK,$@)

@@ -17,10 +17,11 @@ CFLAGS ?= -O2 -g1
 # Floats must round as written: references and the emulator give the same bits everywhere.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno
 INCLUDES := -Iharness -I. -isystem /usr/include/nifti \
+    $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I glib-2.0 2>/dev/null)) \
     $(addprefix -idirafter ,$(CUDA_INCLUDE) $(LOCAL_TOOLKIT))
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -fPIC -MMD -MP
 # Of the C++ library, only the demangler is linked. A result names its code by the build id.
-LDLIBS := -Wl,--build-id -ljansson -lhwloc -lnifti2 -lznz -lz -l:libstdc++.a -lm -ldl -pthread
+LDLIBS := -Wl,--build-id -lglib-2.0 -ljansson -lhwloc -lnifti2 -lznz -lz -l:libstdc++.a -lm -ldl -pthread
 
 # Recipes say what they make; `make V=1` shows their commands.
 ifeq ($(V),1)

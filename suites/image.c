@@ -31,6 +31,5 @@ void wm_image_case_fill(const wm_case *problem, const wm_volume *volume, float *
 wm_status wm_image_case_dump(const wm_case *problem, const wm_volume *volume, const float *voxels,
                              const char *stem) {
     const char *path = wm_arena_format(problem->arena, "%s.nii", stem);
-    WM_NEED(path, problem->error);
     return wm_nifti_write(path, volume, voxels, problem->error);
 }

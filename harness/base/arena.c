@@ -2,8 +2,8 @@
 
 #include "base/sizes.h"
 
+#include <glib.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -76,23 +76,24 @@ void *wm_arena_take(wm_arena *arena, uint64_t count, uint64_t size) {
     return piece;
 }
 
+void *wm_arena_claim(wm_arena *arena, uint64_t count, uint64_t size) {
+    void *piece = wm_arena_take(arena, count, size);
+    if (piece == NULL) {
+        g_error("out of memory");
+    }
+    return piece;
+}
+
 char *wm_arena_copy(wm_arena *arena, const char *text, size_t length) {
-    char *copy = wm_arena_take(arena, length + 1, 1);
-    return copy == NULL ? NULL : memcpy(copy, text, length);
+    return memcpy(wm_arena_claim(arena, length + 1, 1), text, length);
 }
 
 char *wm_arena_format(wm_arena *arena, const char *format, ...) {
-    char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    const int length = vasprintf(&text, format, arguments);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    if (length < 0) {
-        return NULL;
-    }
-    char *copy = wm_arena_copy(arena, text, (size_t)length);
-    free(text);
-    return copy;
+    return wm_arena_copy(arena, text, strlen(text));
 }
 
 void *wm_arena_grow(wm_arena *arena, void *items, size_t count, size_t size) {
@@ -100,11 +101,8 @@ void *wm_arena_grow(wm_arena *arena, void *items, size_t count, size_t size) {
     if (!full) {
         return items;
     }
-    void *larger = wm_arena_take(arena, wm_max(2 * count, FIRST_CAPACITY), size);
-    if (larger != NULL && items != NULL) {
-        memcpy(larger, items, count * size);
-    }
-    return larger;
+    void *larger = wm_arena_claim(arena, wm_max(2 * count, FIRST_CAPACITY), size);
+    return items == NULL ? larger : memcpy(larger, items, count * size);
 }
 
 void wm_arena_free(wm_arena *arena) {

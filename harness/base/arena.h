@@ -15,8 +15,12 @@ typedef struct {
     size_t left;
 } wm_arena;
 
-/* Zeroed and 64-byte aligned from 64 bytes up. These return NULL when memory runs out. */
+/* Zeroed and 64-byte aligned from 64 bytes up. NULL when memory runs out. */
 void *wm_arena_take(wm_arena *arena, uint64_t count, uint64_t size);
+
+/* The same for texts, lists and tables, whose size no user sets. As in GLib, these end the process
+ * when memory runs out. */
+void *wm_arena_claim(wm_arena *arena, uint64_t count, uint64_t size);
 char *wm_arena_copy(wm_arena *arena, const char *text, size_t length);
 char *wm_arena_format(wm_arena *arena, const char *format, ...) WM_PRINTF(2, 3);
 
@@ -30,7 +34,7 @@ void wm_arena_free(wm_arena *arena);
 /* Faulting a large buffer in by small pages costs as much as emulating a pass over it. */
 void wm_prefer_huge_pages(uint8_t *start, uint64_t bytes);
 
-/* The macros below return from the calling function when memory runs out. */
+/* These two return from the calling function when memory runs out. */
 
 #define WM_NEED(pointer, error)                                                                    \
     do {                                                                                           \
@@ -44,11 +48,9 @@ void wm_prefer_huge_pages(uint8_t *start, uint64_t bytes);
     WM_NEED((pointer) = wm_arena_take((arena), (count), sizeof *(pointer)), error)
 
 /* Appends the last argument to the array `items` of `count` elements. */
-#define WM_PUSH(arena, items, count, error, ...)                                                   \
+#define WM_PUSH(arena, items, count, ...)                                                          \
     do {                                                                                           \
-        void *grown_ = wm_arena_grow((arena), (items), (count), sizeof *(items));                  \
-        WM_NEED(grown_, error);                                                                    \
-        (items) = grown_;                                                                          \
+        (items) = wm_arena_grow((arena), (items), (count), sizeof *(items));                       \
         (items)[count] = __VA_ARGS__;                                                              \
         (count)++;                                                                                 \
     } while (0)

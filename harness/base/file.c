@@ -6,8 +6,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <glib.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -99,43 +99,27 @@ wm_status wm_file_hash(const char *path, uint64_t *hash, wm_error *error) {
     return status;
 }
 
-static bool write_and_close(FILE *file, const void *data, size_t size, bool durable) {
-    if (file == NULL) {
-        return false;
-    }
-    const bool written = fwrite(data, 1, size, file) == size && fflush(file) == 0 &&
-                         (!durable || fsync(fileno(file)) == 0);
-    const int cause = errno;
-    const bool closed = fclose(file) == 0;
-    errno = written ? errno : cause;
-    return written && closed;
-}
-
-static bool replace_regular(const char *path, const struct stat *earlier, const void *data,
-                            size_t size) {
-    char real[PATH_MAX];
-    char partial[PATH_MAX + 32];
-    const char *target = realpath(path, real) == NULL ? path : real;
-    snprintf(partial, sizeof partial, "%s.%d.part", target, (int)getpid());
-    if (write_and_close(fopen(partial, "wbe"), data, size, true) &&
-        (earlier == NULL || chmod(partial, earlier->st_mode & 0777) == 0) &&
-        rename(partial, target) == 0) {
-        return true;
-    }
-    const int cause = errno;
-    unlink(partial);
-    errno = cause;
-    return false;
+static bool write_in_place(const char *path, const void *data, size_t size) {
+    FILE *file = fopen(path, "wbe");
+    const bool written = file != NULL && fwrite(data, 1, size, file) == size;
+    return file != NULL && fclose(file) == 0 && written;
 }
 
 wm_status wm_file_replace(const char *path, const void *data, size_t size, wm_error *error) {
     struct stat facts;
+    char real[PATH_MAX];
+    g_autoptr(GError) cause = NULL;
     const bool exists = stat(path, &facts) == 0;
     const bool done = exists && !S_ISREG(facts.st_mode)
-                          ? write_and_close(fopen(path, "wbe"), data, size, false)
-                          : replace_regular(path, exists ? &facts : NULL, data, size);
+                          ? write_in_place(path, data, size)
+                          : g_file_set_contents_full(
+                                realpath(path, real) == NULL ? path : real, data, (gssize)size,
+                                G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
+                                exists ? (int)facts.st_mode & 0777 : 0666, &cause) &&
+                                (!exists || chmod(path, facts.st_mode & 0777) == 0);
     return done ? WM_OK
-                : WM_FAIL(error, WM_ENVIRONMENT, "%s: cannot write: %s", path, strerror(errno));
+                : WM_FAIL(error, WM_ENVIRONMENT, "%s: cannot write: %s", path,
+                          cause != NULL ? cause->message : strerror(errno));
 }
 
 wm_status wm_file_prepare_target(const char *path, wm_error *error) {
@@ -147,10 +131,8 @@ wm_status wm_file_prepare_target(const char *path, wm_error *error) {
     if (exists && !S_ISREG(facts.st_mode)) {
         return WM_OK;
     }
-    char copy[PATH_MAX];
-    snprintf(copy, sizeof copy, "%s", path);
-    const char *folder = dirname(copy);
     const bool absent = !exists && errno == ENOENT;
+    g_autofree char *folder = g_path_get_dirname(path);
     if (absent && wm_folder_make(folder, error) != WM_OK) {
         return WM_BAD_INPUT;
     }
@@ -162,19 +144,10 @@ wm_status wm_file_prepare_target(const char *path, wm_error *error) {
 }
 
 wm_status wm_folder_make(const char *path, wm_error *error) {
-    char prefix[PATH_MAX];
-    const size_t length = strlen(path);
-    for (size_t end = 1; end <= length; end++) {
-        if (path[end] != '/' && path[end] != '\0') {
-            continue;
-        }
-        snprintf(prefix, sizeof prefix, "%.*s/", (int)end, path);
-        if (mkdir(prefix, 0777) != 0 && (errno != EEXIST || access(prefix, F_OK) != 0)) {
-            return WM_FAIL(error, WM_ENVIRONMENT, "%s: cannot make the folder: %s", prefix,
-                           strerror(errno));
-        }
-    }
-    return WM_OK;
+    return g_mkdir_with_parents(path, 0777) == 0
+               ? WM_OK
+               : WM_FAIL(error, WM_ENVIRONMENT, "%s: cannot make the folder: %s", path,
+                         strerror(errno));
 }
 
 const char *wm_path_name(const char *path) {
@@ -183,15 +156,14 @@ const char *wm_path_name(const char *path) {
 }
 
 char *wm_path_folder(wm_arena *arena, const char *path) {
-    char *copy = wm_arena_format(arena, "%s", path);
-    return copy == NULL ? NULL : wm_arena_format(arena, "%s", dirname(copy));
+    g_autofree char *folder = g_path_get_dirname(path);
+    return wm_arena_format(arena, "%s", folder);
 }
 
 char *wm_path_join(wm_arena *arena, const char *folder, const char *path) {
-    if (path[0] == '/' || strcmp(folder, ".") == 0) {
-        return wm_arena_format(arena, "%s", path);
-    }
-    return wm_arena_format(arena, "%s/%s", folder, path);
+    return g_path_is_absolute(path) || strcmp(folder, ".") == 0
+               ? wm_arena_format(arena, "%s", path)
+               : wm_arena_format(arena, "%s/%s", folder, path);
 }
 
 bool wm_path_is_same_file(const char *a, const char *b) {
@@ -207,14 +179,14 @@ bool wm_path_has_suffix(const char *path, const char *suffix) {
 }
 
 wm_status wm_folder_make_temporary(wm_arena *arena, const char **path, wm_error *error) {
-    const char *parent = getenv("TMPDIR");
-    char *name = wm_arena_format(arena, "%s/warpmark-XXXXXX",
-                                 parent != NULL && parent[0] == '/' ? parent : P_tmpdir);
-    WM_NEED(name, error);
-    *path = name;
-    return mkdtemp(name) != NULL ? WM_OK
-                                 : WM_FAIL(error, WM_ENVIRONMENT, "%s: cannot make the folder: %s",
-                                           name, strerror(errno));
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *made = g_dir_make_tmp("warpmark-XXXXXX", &cause);
+    if (made == NULL) {
+        return WM_FAIL(error, WM_ENVIRONMENT, "cannot make the folder: %s", cause->message);
+    }
+    g_autofree char *absolute = g_canonicalize_filename(made, NULL);
+    *path = wm_arena_format(arena, "%s", absolute);
+    return WM_OK;
 }
 
 static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {

@@ -14,13 +14,12 @@ wm_status wm_git(const wm_repository *at, const char *const *words, wm_bytes *ou
     size_t count = 0;
     wm_process_result result;
     for (size_t i = 0; i < (located ? 1 : WM_COUNT(plain)); i++) {
-        WM_PUSH(at->arena, arguments, count, at->error, plain[i]);
+        WM_PUSH(at->arena, arguments, count, plain[i]);
     }
-    WM_PUSH(at->arena, arguments, count, at->error,
-            at->index == NULL ? "-uGIT_INDEX_FILE" : at->index);
-    WM_PUSH(at->arena, arguments, count, at->error, "git");
+    WM_PUSH(at->arena, arguments, count, at->index == NULL ? "-uGIT_INDEX_FILE" : at->index);
+    WM_PUSH(at->arena, arguments, count, "git");
     do {
-        WM_PUSH(at->arena, arguments, count, at->error, *words);
+        WM_PUSH(at->arena, arguments, count, *words);
     } while (*words++ != NULL);
     WM_TRY(wm_process_run(at->arena, at->folder, arguments, &result, at->error));
     *output = result.output;

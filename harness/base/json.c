@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 
+#include <glib.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,19 +49,8 @@ json_t *wm_json_number(double value) {
 }
 
 json_t *wm_json_text(const char *text) {
-    if (text == NULL || text[0] == '\0') {
-        return json_null();
-    }
-    json_t *string = json_string(text);
-    char *plain = string == NULL ? strdup(text) : NULL;
-    if (plain != NULL) {
-        for (char *next = plain; *next != '\0'; next++) {
-            *next = (char)((unsigned char)*next < 0x80 ? *next : '?');
-        }
-        string = json_string(plain);
-        free(plain);
-    }
-    return string;
+    g_autofree char *valid = text == NULL || text[0] == '\0' ? NULL : g_utf8_make_valid(text, -1);
+    return valid == NULL ? json_null() : json_string(valid);
 }
 
 void wm_json_put(json_t **container, const char *key, json_t *value) {

@@ -15,7 +15,6 @@ wm_status wm_lock_take(wm_arena *arena, const char *path, wm_lock *lock, wm_erro
         return WM_OK;
     }
     const char *own = wm_arena_format(arena, "%s.lock", realpath(path, real) == NULL ? path : real);
-    WM_NEED(own, error);
     while (lock->path == NULL) {
         const int descriptor = open(own, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
         if (descriptor < 0) {

@@ -34,12 +34,9 @@ uint64_t *wm_map_find(const wm_map *map, const char *key, size_t length) {
     return entry->key == NULL ? NULL : &entry->value;
 }
 
-static bool enlarge(wm_map *map, wm_arena *arena) {
+static void enlarge(wm_map *map, wm_arena *arena) {
     wm_map larger = {.capacity = wm_max(2 * map->capacity, 32), .count = map->count};
-    larger.entries = wm_arena_take(arena, larger.capacity, sizeof *larger.entries);
-    if (larger.entries == NULL) {
-        return false;
-    }
+    larger.entries = wm_arena_claim(arena, larger.capacity, sizeof *larger.entries);
     for (size_t i = 0; i < map->capacity; i++) {
         const struct wm_map_entry *entry = &map->entries[i];
         if (entry->key != NULL) {
@@ -47,12 +44,11 @@ static bool enlarge(wm_map *map, wm_arena *arena) {
         }
     }
     *map = larger;
-    return true;
 }
 
 uint64_t *wm_map_insert(wm_map *map, wm_arena *arena, const char *key, size_t length) {
-    if (2 * map->count >= map->capacity && !enlarge(map, arena)) {
-        return NULL;
+    if (2 * map->count >= map->capacity) {
+        enlarge(map, arena);
     }
     struct wm_map_entry *entry = place_of(map, key, length);
     if (entry->key == NULL) {

@@ -14,7 +14,7 @@ typedef struct {
 /* The key's value, or NULL. */
 uint64_t *wm_map_find(const wm_map *map, const char *key, size_t length);
 
-/* The key's value, added as 0 if it is new; NULL when memory runs out. The pointer holds until the
+/* The key's value, added as 0 if it is new. The pointer holds until the
  * next insertion. */
 uint64_t *wm_map_insert(wm_map *map, wm_arena *arena, const char *key, size_t length);
 

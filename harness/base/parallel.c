@@ -2,55 +2,45 @@
 
 #include "base/sizes.h"
 
-#include <pthread.h>
+#include <glib.h>
 #include <sched.h>
-#include <stdbool.h>
 
 enum {
-    MOST_THREADS = 64,
     COST_PER_THREAD = 1 << 21
 };
 
 typedef struct {
     wm_parallel_body body;
     void *context;
-    uint64_t begin;
-    uint64_t end;
-    pthread_t thread;
-    bool started;
-} share;
+    uint64_t count;
+    uint64_t shares;
+} loop;
 
 uint32_t wm_parallel_cpus(void) {
     cpu_set_t allowed;
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (uint32_t)CPU_COUNT(&allowed) : 1;
 }
 
-static void *run_share(void *argument) {
-    const share *part = argument;
-    part->body(part->context, part->begin, part->end);
-    return NULL;
+/* Shares count from 1, since a pool takes no null task. */
+static void run_share(void *task, void *data) {
+    const loop *whole = data;
+    const uint64_t share = GPOINTER_TO_SIZE(task);
+    whole->body(whole->context, whole->count * (share - 1) / whole->shares,
+                whole->count * share / whole->shares);
 }
 
 void wm_parallel_for(uint64_t count, uint64_t item_cost, wm_parallel_body body, void *context) {
-    uint64_t threads =
-        wm_min(wm_min(count, MOST_THREADS), wm_size_product(count, item_cost) / COST_PER_THREAD);
-    threads = threads > 1 ? wm_min(threads, wm_parallel_cpus()) : 1;
-    share shares[MOST_THREADS];
-    for (uint64_t i = 0; i < threads; i++) {
-        share *part = &shares[i];
-        *part = (share){.body = body,
-                        .context = context,
-                        .begin = count * i / threads,
-                        .end = count * (i + 1) / threads};
-        part->started =
-            i + 1 < threads && pthread_create(&part->thread, NULL, run_share, part) == 0;
-        if (!part->started) {
-            run_share(part);
-        }
+    const uint64_t wanted = wm_min(count, wm_size_product(count, item_cost) / COST_PER_THREAD);
+    loop whole = {body, context, count, wanted > 1 ? wm_min(wanted, wm_parallel_cpus()) : 1};
+    if (whole.shares == 1) {
+        body(context, 0, count);
+        return;
     }
-    for (uint64_t i = 0; i < threads; i++) {
-        if (shares[i].started) {
-            pthread_join(shares[i].thread, NULL);
-        }
+    /* No thread may be left waiting, or a forked worker would count on it. */
+    g_thread_pool_set_max_unused_threads(0);
+    GThreadPool *pool = g_thread_pool_new(run_share, &whole, (int)whole.shares, TRUE, NULL);
+    for (size_t share = 1; share <= whole.shares; share++) {
+        g_thread_pool_push(pool, GSIZE_TO_POINTER(share), NULL);
     }
+    g_thread_pool_free(pool, FALSE, TRUE);
 }

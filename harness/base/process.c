@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -30,46 +31,25 @@ typedef struct {
     int errors;
 } command;
 
-/* In a process group of its own, so that what it starts can be ended with it. Returns why the
- * program did not start. */
-static int become_program(const command *wanted) {
-    /* execvp leaves its arguments alone, but its prototype predates const. */
-    const union {
-        const char *const *given;
-        char *const *wanted;
-    } list = {wanted->arguments};
+/* In a process group of its own, so that what it starts can be ended with it. */
+static void detach(void *unused) {
     sigset_t none;
+    (void)unused;
     sigemptyset(&none);
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    if (dup2(wanted->input, STDIN_FILENO) >= 0 && dup2(wanted->output, STDOUT_FILENO) >= 0 &&
-        dup2(wanted->errors, STDERR_FILENO) >= 0 &&
-        (wanted->folder == NULL || chdir(wanted->folder) == 0)) {
-        execvp(wanted->arguments[0], list.wanted);
-    }
-    return errno;
 }
 
 static wm_status start(const command *wanted, pid_t *child, wm_error *error) {
-    int ends[2];
-    int cause = pipe2(ends, O_CLOEXEC) == 0 ? 0 : errno;
-    if (cause == 0) {
-        *child = fork();
-        if (*child == 0) {
-            cause = become_program(wanted);
-            _exit(write(ends[1], &cause, sizeof cause) < 0);
-        }
-        cause = *child < 0 ? errno : 0;
-        close(ends[1]);
-        if (read(ends[0], &cause, sizeof cause) > 0) {
-            waitpid(*child, NULL, 0);
-        }
-        close(ends[0]);
-    }
-    return cause == 0 ? WM_OK
-                      : WM_FAIL(error, WM_ENVIRONMENT, "cannot start %s: %s", wanted->arguments[0],
-                                strerror(cause));
+    g_autoptr(GError) cause = NULL;
+    return g_spawn_async_with_pipes_and_fds(wanted->folder, wanted->arguments, NULL,
+                                            G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, detach,
+                                            NULL, wanted->input, wanted->output, wanted->errors,
+                                            NULL, NULL, 0, child, NULL, NULL, NULL, &cause)
+               ? WM_OK
+               : WM_FAIL(error, WM_ENVIRONMENT, "cannot start %s: %s", wanted->arguments[0],
+                         cause->message);
 }
 
 /* `watched` is blocked. A signal that ends this process is left pending. */

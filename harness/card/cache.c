@@ -20,13 +20,13 @@ static uint32_t sets_in(uint64_t bytes) {
     return (uint32_t)wm_max(bytes / WM_LINE_BYTES / WAYS, 1);
 }
 
-wm_status wm_cache_create(wm_arena *arena, const wm_card *card, wm_cache *cache, wm_error *error) {
+void wm_cache_create(wm_arena *arena, const wm_card *card, wm_cache *cache) {
     *cache = (wm_cache){.l2 = {.sets = sets_in(card->l2_bytes), .generation = 1},
                         .sms = card->sms,
                         .l1_most_sets = sets_in(card->l1_bytes)};
-    WM_NEW(arena, cache->l1.ways, (uint64_t)cache->sms * cache->l1_most_sets * WAYS, error);
-    WM_NEW(arena, cache->l2.ways, (uint64_t)cache->l2.sets * WAYS, error);
-    return WM_OK;
+    const size_t set_bytes = WAYS * sizeof *cache->l1.ways;
+    cache->l1.ways = wm_arena_claim(arena, (uint64_t)cache->sms * cache->l1_most_sets, set_bytes);
+    cache->l2.ways = wm_arena_claim(arena, cache->l2.sets, set_bytes);
 }
 
 static void empty(wm_cache_level *level, uint64_t sets) {

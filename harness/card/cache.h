@@ -26,7 +26,7 @@ typedef enum {
     WM_CACHE_ATOMIC
 } wm_cache_access;
 
-wm_status wm_cache_create(wm_arena *arena, const wm_card *card, wm_cache *cache, wm_error *error);
+void wm_cache_create(wm_arena *arena, const wm_card *card, wm_cache *cache);
 void wm_cache_empty_l2(wm_cache *cache);
 
 /* Empties the L1s, and sizes them to what shared memory leaves. */

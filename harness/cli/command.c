@@ -2,10 +2,10 @@
 
 #include "base/suggest.h"
 #include "compile/link.h"
-#include "report/text.h"
+#include "report/text/text.h"
 
 #include <ctype.h>
-#include <errno.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -36,7 +36,6 @@ static wm_status take_option(const wm_command *command, wm_invocation *call,
     const size_t length = strcspn(word, "=");
     const char *name = wm_arena_copy(&call->arena, word, length);
     const wm_option *option = NULL;
-    WM_NEED(name, error);
     WM_TRY(find_option(command, name, &option, error));
     wm_given_option given = {option->name, word[length] == '=' ? word + length + 1 : NULL};
     if (option->value == NULL && given.value != NULL) {
@@ -53,7 +52,7 @@ static wm_status take_option(const wm_command *command, wm_invocation *call,
                        option->value);
     }
     given.value = given.value == NULL ? "" : given.value;
-    WM_PUSH(&call->arena, call->options, call->option_count, error, given);
+    WM_PUSH(&call->arena, call->options, call->option_count, given);
     return WM_OK;
 }
 
@@ -62,7 +61,7 @@ wm_status wm_command_parse(const wm_command *command, wm_invocation *call, bool 
     bool options_ended = false;
     for (const char *const *next = call->arguments + 2; *next != NULL;) {
         if (options_ended && call->of_program) {
-            WM_PUSH(&call->arena, call->passed, call->passed_count, error, *next);
+            WM_PUSH(&call->arena, call->passed, call->passed_count, *next);
             next++;
         } else if (options_ended || (*next)[0] != '-' || (*next)[1] == '\0') {
             if (call->of_program && !wm_link_takes(*next)) {
@@ -72,7 +71,7 @@ wm_status wm_command_parse(const wm_command *command, wm_invocation *call, bool 
             }
             call->of_program |=
                 command->takes_programs && call->operand_count == 0 && wm_link_takes(*next);
-            WM_PUSH(&call->arena, call->operands, call->operand_count, error, *next);
+            WM_PUSH(&call->arena, call->operands, call->operand_count, *next);
             next++;
         } else if (strcmp(*next, "--") == 0) {
             options_ended = true;
@@ -117,16 +116,14 @@ const char *wm_option_text(const wm_invocation *call, const char *name) {
     return NULL;
 }
 
-wm_status wm_option_all(wm_invocation *call, const char *name, const char ***values, size_t *count,
-                        wm_error *error) {
+void wm_option_all(wm_invocation *call, const char *name, const char ***values, size_t *count) {
     *values = NULL;
     *count = 0;
     for (size_t i = 0; i < call->option_count; i++) {
         if (strcmp(call->options[i].name, name) == 0) {
-            WM_PUSH(&call->arena, *values, *count, error, call->options[i].value);
+            WM_PUSH(&call->arena, *values, *count, call->options[i].value);
         }
     }
-    return WM_OK;
 }
 
 wm_status wm_option_whole(const wm_invocation *call, const char *name, uint64_t least,
@@ -135,11 +132,7 @@ wm_status wm_option_whole(const wm_invocation *call, const char *name, uint64_t 
     if (text == NULL) {
         return WM_OK;
     }
-    char *end = NULL;
-    errno = 0;
-    *value = strtoull(text, &end, 10);
-    if (!isdigit((unsigned char)text[0]) || *end != '\0' || errno != 0 || *value < least ||
-        *value > most) {
+    if (!g_ascii_string_to_unsigned(text, 10, least, most, value, NULL)) {
         return WM_FAIL(error, WM_BAD_INPUT,
                        "--%s: expected a whole number from %" PRIu64 " to %" PRIu64
                        ", found \"%s\"",
@@ -174,10 +167,9 @@ wm_status wm_option_choice(const wm_invocation *call, const char *name, const ch
 }
 
 void wm_say(FILE *stream, const char *format, ...) {
-    char line[2 * sizeof(wm_error)];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     wm_write_lines(stream, line);
     fputc('\n', stream);

@@ -2,16 +2,7 @@
 #ifndef WM_CLI_COMMAND_H
 #define WM_CLI_COMMAND_H
 
-#include "base/arena.h"
-
-typedef enum {
-    WM_EXIT_SUCCESS = 0,
-    WM_EXIT_REGRESSION = 1,
-    WM_EXIT_BAD_INPUT = 2,
-    WM_EXIT_BROKEN = 3,
-    WM_EXIT_NOT_COMPARABLE = 4,
-    WM_EXIT_ENVIRONMENT = 5
-} wm_exit;
+#include "base/self.h"
 
 typedef struct {
     const char *name;  /* without its dashes; NULL ends a list */
@@ -65,8 +56,7 @@ void wm_command_print_help(const wm_command *command);
 const char *wm_option_text(const wm_invocation *call, const char *name);
 
 /* Every value given for an option, in the invocation's arena. */
-wm_status wm_option_all(wm_invocation *call, const char *name, const char ***values, size_t *count,
-                        wm_error *error);
+void wm_option_all(wm_invocation *call, const char *name, const char ***values, size_t *count);
 
 /* These leave the result as it is if the option was not given. `choices` ends with NULL. */
 wm_status wm_option_whole(const wm_invocation *call, const char *name, uint64_t least,

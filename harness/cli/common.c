@@ -25,8 +25,8 @@ wm_status wm_cli_read_overrides(wm_invocation *call, wm_overrides *overrides, wm
     const char **sets = NULL;
     const char **tolerated = NULL;
     WM_TRY(wm_option_whole(call, "seed", 0, INT64_MAX, &overrides->seed, error));
-    WM_TRY(wm_option_all(call, "set", &sets, &overrides->set_count, error));
-    WM_TRY(wm_option_all(call, "tolerate", &tolerated, &overrides->tolerated_count, error));
+    wm_option_all(call, "set", &sets, &overrides->set_count);
+    wm_option_all(call, "tolerate", &tolerated, &overrides->tolerated_count);
     overrides->sets = sets;
     overrides->tolerated = tolerated;
     return WM_OK;
@@ -40,12 +40,12 @@ static const char *end_of_word(const char *line) {
     return strstr(line, bare ? " " : " -");
 }
 
-wm_status wm_cli_read_line(wm_invocation *call, wm_command_line *line, wm_error *error) {
+void wm_cli_read_line(wm_invocation *call, wm_command_line *line) {
     const char **given = NULL;
     size_t count = 0;
-    *line =
-        (wm_command_line){call->operands, call->operand_count, call->passed, call->passed_count};
-    WM_TRY(wm_option_all(call, "nvcc", &given, &count, error));
+    *line = (wm_command_line){call->operands, call->operand_count, call->passed, call->passed_count,
+                              .of_program = call->of_program};
+    wm_option_all(call, "nvcc", &given, &count);
     for (size_t i = 0; i < count; i++) {
         for (const char *rest = given[i]; rest != NULL;) {
             const char *end = end_of_word(rest);
@@ -54,27 +54,12 @@ wm_status wm_cli_read_line(wm_invocation *call, wm_command_line *line, wm_error 
                 length--;
             }
             const char *flag = wm_arena_copy(&call->arena, rest, length);
-            WM_NEED(flag, error);
             if (length > 0) {
-                WM_PUSH(&call->arena, line->flags, line->flag_count, error, flag);
+                WM_PUSH(&call->arena, line->flags, line->flag_count, flag);
             }
             rest = end == NULL ? NULL : end + strspn(end, " ");
         }
     }
-    return WM_OK;
-}
-
-wm_status wm_cli_load_from(wm_invocation *call, const wm_command_line *line,
-                           const wm_overrides *overrides, wm_config *config, wm_error *error) {
-    *config = (wm_config){0};
-    if (call->of_program) {
-        return wm_config_of_program(line, overrides, config, error);
-    }
-    if (line->flag_count > 0) {
-        return WM_FAIL(error, WM_BAD_INPUT, "--nvcc is for a program; a config has \"nvcc_flags\"");
-    }
-    return wm_config_load(call->operand_count > 0 ? line->sources[0] : NULL, wm_builtin_workloads,
-                          overrides, config, error);
 }
 
 wm_status wm_cli_load_config(wm_invocation *call, wm_config *config, wm_error *error) {
@@ -82,8 +67,8 @@ wm_status wm_cli_load_config(wm_invocation *call, wm_config *config, wm_error *e
     wm_command_line line;
     *config = (wm_config){0};
     WM_TRY(wm_cli_read_overrides(call, &overrides, error));
-    WM_TRY(wm_cli_read_line(call, &line, error));
-    return wm_cli_load_from(call, &line, &overrides, config, error);
+    wm_cli_read_line(call, &line);
+    return wm_config_of_line(&line, wm_builtin_workloads, &overrides, config, error);
 }
 
 void wm_cli_check_topology(void) {
@@ -100,10 +85,10 @@ wm_status wm_cli_select_devices(wm_invocation *call, const char *fallback, wm_de
                                 wm_error *error) {
     const char **lists = NULL;
     size_t count = 0;
-    WM_TRY(wm_option_all(call, "device", &lists, &count, error));
+    wm_option_all(call, "device", &lists, &count);
     const char *names = count == 0 ? fallback : lists[0];
     for (size_t i = 1; i < count; i++) {
-        WM_NEED(names = wm_arena_format(&call->arena, "%s,%s", names, lists[i]), error);
+        names = wm_arena_format(&call->arena, "%s,%s", names, lists[i]);
     }
     wm_cli_check_topology();
     return wm_select_devices(&call->arena, names, devices, error);
@@ -115,7 +100,7 @@ static int is_json_file(const struct dirent *entry) {
 
 static wm_status add_path(wm_invocation *call, const char *path, wm_paths *paths, wm_error *error) {
     WM_NEED(path, error);
-    WM_PUSH(&call->arena, paths->items, paths->count, error, path);
+    WM_PUSH(&call->arena, paths->items, paths->count, path);
     return WM_OK;
 }
 

@@ -21,14 +21,9 @@
 wm_status wm_cli_read_overrides(wm_invocation *call, wm_overrides *overrides, wm_error *error);
 
 /* The operands, the words after --, and each flag of --nvcc. */
-wm_status wm_cli_read_line(wm_invocation *call, wm_command_line *line, wm_error *error);
+void wm_cli_read_line(wm_invocation *call, wm_command_line *line);
 
-/* Reads the config or the program of `line`, which stands for the invocation's own; or else the
- * default config. Free `config` whatever the status. */
-wm_status wm_cli_load_from(wm_invocation *call, const wm_command_line *line,
-                           const wm_overrides *overrides, wm_config *config, wm_error *error);
-
-/* The same with the invocation's operands and overrides. */
+/* The invocation's config or program, or else the default config. Free it whatever the status. */
 wm_status wm_cli_load_config(wm_invocation *call, wm_config *config, wm_error *error);
 
 /* Warns if the file that should describe the machine cannot be read. */

@@ -1,6 +1,6 @@
 /* warpmark compare */
 #include "cli/comparing.h"
-#include "report/verdicts.h"
+#include "report/ci/verdicts.h"
 
 #include <math.h>
 
@@ -37,16 +37,7 @@ static wm_status load_side(wm_invocation *call, const char *path, wm_result_file
                            wm_error *error) {
     wm_paths paths = {0};
     WM_TRY(wm_cli_add_paths(call, path, &paths, error));
-    WM_TRY(wm_cli_load_results(call, &paths, &(wm_lean_pool){.arena = &call->arena}, files, error));
-    for (size_t i = 0; i < files->count; i++) {
-        if (files->items[i].imported) {
-            return WM_FAIL(
-                error, WM_BAD_INPUT,
-                "%s: is nvbench's, and holds no samples to compare; `show` and `report` read it",
-                files->items[i].path);
-        }
-    }
-    return WM_OK;
+    return wm_cli_load_results(call, &paths, &(wm_lean_pool){{&call->arena}}, files, error);
 }
 
 static wm_status print_verdicts(FILE *stream, size_t format, const wm_comparison *comparison,
@@ -75,7 +66,6 @@ static wm_status keep_verdicts(wm_arena *arena, const char *folder, size_t forma
                                         [GITHUB] = "verdicts.github"};
     const char *path = wm_path_join(arena, folder, names[format]);
     wm_bytes text = {0};
-    WM_NEED(path, error);
     FILE *stream = open_memstream(&text.data, &text.size);
     WM_NEED(stream, error);
     const wm_status status = print_verdicts(stream, format, comparison, error);

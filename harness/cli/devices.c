@@ -1,7 +1,7 @@
 /* warpmark devices */
 #include "cli/common.h"
-#include "report/table.h"
-#include "report/text.h"
+#include "report/text/table.h"
+#include "report/text/text.h"
 
 #include "device/describe.h"
 
@@ -54,10 +54,10 @@ static wm_status print_json(wm_arena *arena, const wm_gpus *gpus, wm_error *erro
     wm_device_info *all = NULL;
     size_t count = 0;
     for (size_t i = 0; i < gpus->count + wm_card_count(); i++) {
-        WM_PUSH(arena, all, count, error,
+        WM_PUSH(arena, all, count,
                 i < gpus->count ? gpus->items[i] : wm_emu_device_info(wm_card_at(i - gpus->count)));
     }
-    WM_PUSH(arena, all, count, error, wm_host_device_info());
+    WM_PUSH(arena, all, count, wm_host_device_info());
     return wm_cli_print_json(json_pack("{soso}", "devices", wm_devices_to_json(all, count),
                                        "no_gpu_reason",
                                        wm_json_text(gpus->count == 0 ? gpus->why_none.text : NULL)),

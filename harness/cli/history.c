@@ -1,6 +1,6 @@
 /* warpmark history */
 #include "cli/common.h"
-#include "report/trends.h"
+#include "report/tables/trends.h"
 
 static wm_status print(wm_invocation *call, wm_history *history, wm_error *error) {
     double percent = 100 * WM_HISTORY_THRESHOLD;

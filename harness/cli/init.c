@@ -1,7 +1,7 @@
 /* warpmark init */
 #include "cli/common.h"
 #include "compile/nvcc.h"
-#include "recipe/draft.h"
+#include "recipe/draft/draft.h"
 
 enum {
     DRAFT_ARCH = 90
@@ -33,8 +33,8 @@ static wm_status run(wm_invocation *call, wm_error *error) {
     if (!wm_path_has_suffix(path, ".cu") && !wm_path_has_suffix(path, ".cuh")) {
         return WM_FAIL(error, WM_BAD_INPUT, "init: %s is not a .cu file", path);
     }
-    WM_TRY(wm_option_all(call, "nvcc", &flags, &count, error));
-    WM_PUSH(&call->arena, flags, count, error, NULL);
+    wm_option_all(call, "nvcc", &flags, &count);
+    WM_PUSH(&call->arena, flags, count, NULL);
     WM_TRY(wm_file_read_text(&call->arena, path, WM_LIMIT_TEXT_BYTES, &source, error));
     WM_TRY(wm_compile_file(&call->arena, path, DRAFT_ARCH, flags, &text, error));
     WM_TRY(wm_ptx_parse(&call->arena, path, text, &ptx, error));

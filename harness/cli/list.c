@@ -1,6 +1,6 @@
 /* warpmark list */
 #include "cli/common.h"
-#include "report/table.h"
+#include "report/text/table.h"
 #include "suites/registry.h"
 
 #include <inttypes.h>

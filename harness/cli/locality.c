@@ -1,8 +1,8 @@
 /* warpmark locality */
 #include "cli/common.h"
 #include "locality/figures.h"
-#include "report/table.h"
-#include "report/text.h"
+#include "report/text/table.h"
+#include "report/text/text.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -4,9 +4,11 @@
 #include "cli/command.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define COMMAND(name) &wm_##name##_command,
 static const wm_command *const commands[] = {
@@ -72,6 +74,13 @@ static wm_exit exit_code_of(wm_status status) {
     }
 }
 
+/* GLib cannot go on, which is for want of memory or of threads. */
+static void give_up(const char *domain, GLogLevelFlags level, const char *message, void *unused) {
+    (void)domain, (void)level, (void)unused;
+    fprintf(stderr, "warpmark: %s\n", message);
+    _exit(WM_EXIT_ENVIRONMENT);
+}
+
 int main(int count, char **arguments) {
     if (count < 2) {
         print_help(stderr);
@@ -79,6 +88,8 @@ int main(int count, char **arguments) {
     }
     /* Past a limit on file size, a write then fails and is reported, as on a full disk. */
     signal(SIGXFSZ, SIG_IGN);
+    g_log_set_handler(NULL, G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, give_up, NULL);
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, give_up, NULL);
     wm_invocation call = {.arguments = (const char *const *)arguments};
     wm_error error;
     wm_status status = dispatch(&call, &error);

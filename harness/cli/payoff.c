@@ -1,8 +1,8 @@
 #include "cli/payoff.h"
 
 #include "cli/common.h"
-#include "report/table.h"
-#include "report/text.h"
+#include "report/text/table.h"
+#include "report/text/text.h"
 #include "result/ladders.h"
 #include "suites/registry.h"
 

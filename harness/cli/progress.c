@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "cli/command.h"
-#include "report/text.h"
+#include "report/text/text.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

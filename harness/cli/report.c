@@ -1,6 +1,6 @@
 /* warpmark report */
 #include "cli/common.h"
-#include "report/page.h"
+#include "report/page/page.h"
 #include "suites/registry.h"
 
 /* Of a long history, only the runs that hold some case's latest rows are read whole. */

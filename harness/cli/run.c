@@ -3,14 +3,14 @@
 #include "cli/common.h"
 #include "cli/progress.h"
 #include "device/describe.h"
-#include "report/ladder.h"
-#include "report/summary.h"
+#include "report/tables/ladder.h"
+#include "report/tables/summary.h"
 #include "result/outcome.h"
 #include "run/provenance.h"
 
+#include <glib.h>
 #include <signal.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #define RUNS_FOLDER "results/runs"
@@ -55,16 +55,13 @@ static wm_status read_options(const wm_invocation *call, const wm_config *config
 }
 
 /* A result file is repeated on the devices that it ran on. */
-static wm_status earlier_devices(wm_invocation *call, const wm_config *config, const char **names,
-                                 wm_error *error) {
+static void earlier_devices(wm_invocation *call, const wm_config *config, const char **names) {
     size_t i = 0;
     json_t *device = NULL;
     json_array_foreach (json_object_get(config->earlier, "devices"), i, device) {
-        WM_NEED(*names = wm_arena_format(&call->arena, "%s%s%s", i == 0 ? "" : *names,
-                                         i == 0 ? "" : ",", wm_json_text_at(device, "id")),
-                error);
+        *names = wm_arena_format(&call->arena, "%s%s%s", i == 0 ? "" : *names, i == 0 ? "" : ",",
+                                 wm_json_text_at(device, "id"));
     }
-    return WM_OK;
 }
 
 static void tell_difference(const char *fact, const char *before, const char *now) {
@@ -82,13 +79,10 @@ static wm_status tell_differences(const wm_config *config, const wm_ledger *ledg
 }
 
 static wm_status new_file_name(wm_invocation *call, const char **path, wm_error *error) {
-    const time_t now = time(NULL);
-    struct tm parts;
-    char stamp[32];
-    strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", gmtime_r(&now, &parts));
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *stamp = g_date_time_format(now, "%Y%m%dT%H%M%SZ");
     WM_TRY(wm_folder_make(RUNS_FOLDER, error));
-    WM_NEED(*path = wm_arena_format(&call->arena, RUNS_FOLDER "/%s-%d.json", stamp, (int)getpid()),
-            error);
+    *path = wm_arena_format(&call->arena, RUNS_FOLDER "/%s-%d.json", stamp, (int)getpid());
     return WM_OK;
 }
 
@@ -147,7 +141,7 @@ static void sum_up(FILE *stream, wm_invocation *call, const wm_results *results,
 static wm_status print_results(wm_invocation *call, const wm_results *results,
                                const wm_ledger *ledger, wm_error *error) {
     wm_ladders ladders;
-    WM_TRY(wm_ladders_gather(&call->arena, results, 1, &ladders, error));
+    wm_ladders_gather(&call->arena, results, 1, &ladders);
     FILE *stream = wm_path_is_same_file(ledger->path, "/dev/stdout") ? stderr : stdout;
     size_t format = TABLE;
     WM_TRY(wm_option_choice(call, "format", formats, &format, error));
@@ -177,7 +171,6 @@ static wm_status read_subject(wm_invocation *call, wm_config *config, wm_error *
         return WM_OK;
     }
     const wm_bytes text = {wm_arena_format(&call->arena, "%s", given), strlen(given)};
-    WM_NEED(text.data, error);
     WM_TRY(wm_json_parse("--subject", text, &config->subject, error));
     if (wm_json_text_at(config->subject, "commit") == NULL) {
         WM_TRY_AT(wm_json_expected("an object with a \"commit\"", config->subject, error), error,
@@ -220,7 +213,7 @@ static wm_status measure(wm_invocation *call, wm_config *config, wm_ledger *ledg
     config->once = wm_option_text(call, "once") != NULL ||
                    json_is_true(json_object_get(json_object_get(config->earlier, "run"), "once"));
     options.cases.timing.mode = config->once ? WM_MEASURE_ONCE : config->timing.mode;
-    WM_TRY(earlier_devices(call, config, &fallback, error));
+    earlier_devices(call, config, &fallback);
     WM_NEW(&call->arena, devices, 1, error);
     WM_TRY(wm_cli_select_devices(call, fallback, devices, error));
     if (fallback == NULL && wm_option_text(call, "device") == NULL) {

@@ -3,9 +3,9 @@
 #include "cli/common.h"
 #include "cli/payoff.h"
 #include "ptx/symbol.h"
-#include "report/plan_chart.h"
-#include "report/plans.h"
-#include "report/table.h"
+#include "report/page/plan_chart.h"
+#include "report/tables/plans.h"
+#include "report/text/table.h"
 #include "scratchpad/csv.h"
 
 #include <stdlib.h>
@@ -27,17 +27,11 @@ typedef struct {
 } job;
 
 static wm_status save_lifetimes(const job *work, const wm_plan *plan) {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
+    wm_bytes text = {0};
+    FILE *stream = open_memstream(&text.data, &text.size);
     WM_NEED(stream, work->error);
     wm_lifetimes_write(stream, plan);
-    const bool failed = ferror(stream) != 0;
-    const wm_status status = fclose(stream) != 0 || failed
-                                 ? WM_NO_MEMORY(work->error)
-                                 : wm_file_replace(work->out, text, size, work->error);
-    free(text);
-    return status;
+    return wm_cli_save_draft(stream, &text, WM_OK, work->out, work->error);
 }
 
 static wm_status plan_lifetimes(const job *work) {
@@ -105,7 +99,7 @@ static wm_status read_options(wm_invocation *call, job *work) {
     WM_TRY(
         wm_option_whole(call, "arch", OLDEST_ARCH, NEWEST_ARCH, &work->planning.arch, work->error));
     WM_TRY(wm_option_whole(call, "threads", 1, WM_BLOCK_THREADS, &work->threads, work->error));
-    WM_TRY(wm_option_all(call, "nvcc-flag", &flags, &count, work->error));
+    wm_option_all(call, "nvcc-flag", &flags, &count);
     WM_NEW(work->arena, work->planning.flags, count + 1, work->error);
     for (size_t i = 0; i < count; i++) {
         work->planning.flags[i] = flags[i];

@@ -1,11 +1,12 @@
 /* warpmark show */
 #include "cli/common.h"
-#include "report/claims.h"
-#include "report/exports.h"
-#include "report/generations.h"
-#include "report/ladder.h"
-#include "report/lines.h"
-#include "report/summary.h"
+#include "report/ci/exports.h"
+#include "report/tables/claims.h"
+#include "report/tables/generations.h"
+#include "report/tables/ladder.h"
+#include "report/tables/lines.h"
+#include "report/tables/summary.h"
+#include "report/tables/working.h"
 #include "suites/registry.h"
 
 enum {
@@ -22,6 +23,9 @@ static wm_status print_tables(wm_invocation *call, wm_style style, const wm_ladd
     if (wm_option_text(call, "lines") != NULL) {
         return wm_print_lines(stdout, style, ladders, error);
     }
+    if (wm_option_text(call, "explain") != NULL) {
+        return wm_print_workings(stdout, style, ladders, error);
+    }
     if (wm_option_text(call, "unproved") != NULL) {
         wm_print_unproved(stdout, style, ladders);
         return WM_OK;
@@ -33,7 +37,7 @@ static wm_status print_tables(wm_invocation *call, wm_style style, const wm_ladd
         return wm_print_targets(stdout, style, wm_builtin_claims, ladders, error);
     }
     wm_lineups lineups;
-    WM_TRY(wm_lineups_gather(&call->arena, ladders, &lineups, error));
+    wm_lineups_gather(&call->arena, ladders, &lineups);
     WM_TRY(wm_print_ladders(stdout, style, ladders, error));
     return wm_print_generations(stdout, style, &lineups, error);
 }
@@ -47,17 +51,18 @@ static wm_status show(wm_invocation *call, const wm_result_files *files, wm_erro
         &format, error));
     if (format > MARKDOWN &&
         (wm_option_text(call, "lines") != NULL || wm_option_text(call, "claims") != NULL ||
-         wm_option_text(call, "unproved") != NULL)) {
-        return WM_FAIL(
-            error, WM_BAD_INPUT,
-            "show: --lines, --claims and --unproved go with the formats table and markdown");
+         wm_option_text(call, "unproved") != NULL || wm_option_text(call, "explain") != NULL)) {
+        return WM_FAIL(error, WM_BAD_INPUT,
+                       "show: --lines, --explain, --claims and --unproved go with the formats "
+                       "table and markdown");
     }
-    WM_TRY(wm_ladders_gather(&call->arena, files->items, files->count, &ladders, error));
+    wm_ladders_gather(&call->arena, files->items, files->count, &ladders);
     switch (format) {
     case SUMMARY:
         return wm_print_summary(stdout, &ladders, error);
     case CSV:
-        return wm_export_csv(stdout, &ladders, &call->arena, error);
+        wm_export_csv(stdout, &ladders, &call->arena);
+        return WM_OK;
     case JUNIT:
         wm_export_junit(stdout, &ladders);
         return WM_OK;
@@ -76,6 +81,7 @@ static wm_status run(wm_invocation *call, wm_error *error) {
 static const wm_option options[] = {
     {"format", "F", "table, summary, markdown, csv, junit or github"},
     {"lines", NULL, "the emulator's counts by source line, costliest first"},
+    {"explain", NULL, "the working of each estimate, by stretch of machine code"},
     {"claims", NULL, "the papers' claims and the speed targets, beside these results"},
     {"unproved", NULL, "a line for each row that is not ok, or is weakly checked"},
     {0},

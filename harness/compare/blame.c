@@ -218,18 +218,16 @@ static void match_edited(side *base, side *now) {
     }
 }
 
-static wm_status copy_place(wm_arena *arena, const wm_line *line, wm_source_place *place,
-                            wm_error *error) {
+static void copy_place(wm_arena *arena, const wm_line *line, wm_source_place *place) {
     if (line != NULL) {
         place->line = line->line;
-        WM_NEED(place->file = wm_arena_format(arena, "%s", line->file), error);
-        WM_NEED(place->text = wm_arena_format(arena, "%s", wm_line_text(line)), error);
+        place->file = wm_arena_format(arena, "%s", line->file);
+        place->text = wm_arena_format(arena, "%s", wm_line_text(line));
     }
-    return WM_OK;
 }
 
-static wm_status add_line(wm_arena *arena, const unit *own, wm_expense expense, double rises,
-                          wm_blame *blame, wm_error *error) {
+static void add_line(wm_arena *arena, const unit *own, wm_expense expense, double rises,
+                     wm_blame *blame) {
     wm_blamed_line *added = &blame->lines[blame->line_count++];
     const bool in_helper = own->edited != NULL && own->edited != own->line;
     *added = (wm_blamed_line){.now = own->counts, .share = own->rise / rises};
@@ -240,12 +238,13 @@ static wm_status add_line(wm_arena *arena, const unit *own, wm_expense expense, 
         expense == WM_SPENT_ON_ALL ? wm_expense_chief(&added->base, &added->now) : expense;
     /* A helper that is as it was can only have been given other arguments. */
     if (own->edited == NULL && own->edited_call != NULL) {
-        WM_TRY(copy_place(arena, own->edited_call, &added->place, error));
-        return copy_place(arena, own->line, &added->helper, error);
+        copy_place(arena, own->edited_call, &added->place);
+        copy_place(arena, own->line, &added->helper);
+        return;
     }
-    WM_TRY(copy_place(arena, in_helper ? own->edited : own->line, &added->place, error));
-    WM_TRY(copy_place(arena, in_helper ? NULL : own->helper, &added->helper, error));
-    return copy_place(arena, in_helper ? own->line : own->caller, &added->caller, error);
+    copy_place(arena, in_helper ? own->edited : own->line, &added->place);
+    copy_place(arena, in_helper ? NULL : own->helper, &added->helper);
+    copy_place(arena, in_helper ? own->line : own->caller, &added->caller);
 }
 
 static bool is_named(const wm_blame *blame, const wm_line *line) {
@@ -278,8 +277,8 @@ static unit *next_to_blame(const side *now, double least) {
     return most[0] != NULL ? most[0] : most[1];
 }
 
-static wm_status choose(wm_arena *arena, const side *base, const side *now, wm_expense expense,
-                        wm_blame *blame, wm_error *error) {
+static void choose(wm_arena *arena, const side *base, const side *now, wm_expense expense,
+                   wm_blame *blame) {
     double before = 0;
     double after = 0;
     double rises = 0;
@@ -299,16 +298,15 @@ static wm_status choose(wm_arena *arena, const side *base, const side *now, wm_e
         if (most == NULL) {
             break;
         }
-        WM_TRY(add_line(arena, most, expense, rises, blame, error));
+        add_line(arena, most, expense, rises, blame);
         most->rise = 0;
     }
     for (const unit *own = now->units;
          own < now->units + now->count && blame->edit_count < WM_MOST_BLAMED; own++) {
         if (own->edited != NULL && !is_named(blame, own->edited)) {
-            WM_TRY(copy_place(arena, own->edited, &blame->edits[blame->edit_count++], error));
+            copy_place(arena, own->edited, &blame->edits[blame->edit_count++]);
         }
     }
-    return WM_OK;
 }
 
 static wm_status blame_in(wm_arena *arena, wm_arena *scratch, const wm_row *const rows[2],
@@ -328,7 +326,8 @@ static wm_status blame_in(wm_arena *arena, wm_arena *scratch, const wm_row *cons
         match(&sides[0], &sides[1], how);
     }
     match_edited(&sides[0], &sides[1]);
-    return choose(arena, &sides[0], &sides[1], expense, blame, error);
+    choose(arena, &sides[0], &sides[1], expense, blame);
+    return WM_OK;
 }
 
 wm_status wm_blame_lines(wm_arena *arena, const wm_row *base, const wm_row *now, wm_expense expense,

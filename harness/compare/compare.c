@@ -15,9 +15,8 @@ const char *const wm_basis_names[WM_BASIS_COUNT + 1] = {"both", "estimate", "cou
 
 static const char base_name[] = "the base";
 
-static wm_status add_in_order(wm_arena *arena, wm_observations *side, wm_observation added,
-                              wm_error *error) {
-    WM_PUSH(arena, side->items, side->count, error, added);
+static void add_in_order(wm_arena *arena, wm_observations *side, wm_observation added) {
+    WM_PUSH(arena, side->items, side->count, added);
     for (size_t i = side->count - 1;
          i > 0 && added.results->started != NULL && side->items[i - 1].results->started != NULL &&
          strcmp(side->items[i - 1].results->started, added.results->started) > 0;
@@ -25,11 +24,10 @@ static wm_status add_in_order(wm_arena *arena, wm_observations *side, wm_observa
         side->items[i] = side->items[i - 1];
         side->items[i - 1] = added;
     }
-    return WM_OK;
 }
 
-static wm_status match(wm_arena *arena, wm_map *places, wm_side side, bool is_base,
-                       wm_comparison *comparison, wm_error *error) {
+static void match(wm_arena *arena, wm_map *places, wm_side side, bool is_base,
+                  wm_comparison *comparison) {
     const char *filter = comparison->options.filter;
     for (const wm_results *results = side.files; results < side.files + side.count; results++) {
         for (const wm_row *row = results->rows; row < results->rows + results->row_count; row++) {
@@ -38,12 +36,10 @@ static wm_status match(wm_arena *arena, wm_map *places, wm_side side, bool is_ba
             }
             const wm_observation seen = {row, results, wm_results_device(results, row)};
             uint64_t *place = wm_map_insert_number(places, arena, wm_row_key(results, row));
-            WM_NEED(place, error);
 
             if (*place == 0) {
-                WM_PUSH(arena, comparison->judgements, comparison->count, error,
+                WM_PUSH(arena, comparison->judgements, comparison->count,
                         (wm_judgement){.subject = seen,
-                                       .asides = "",
                                        .base_value = NAN,
                                        .new_value = NAN,
                                        .ratio = {NAN, NAN, NAN},
@@ -55,10 +51,9 @@ static wm_status match(wm_arena *arena, wm_map *places, wm_side side, bool is_ba
                 judgement->failed_base = row;
                 continue;
             }
-            WM_TRY(add_in_order(arena, is_base ? &judgement->base : &judgement->now, seen, error));
+            add_in_order(arena, is_base ? &judgement->base : &judgement->now, seen);
         }
     }
-    return WM_OK;
 }
 
 static bool same_text(const char *a, const char *b) {
@@ -97,7 +92,7 @@ static bool is_beyond_the_device(const wm_row *row) {
 /* A row that is measured, and that the base did not measure. It rests on no comparison, unless the
  * base would have had it but for its machine. */
 static void judge_addition(const wm_comparison *comparison, wm_judgement *judgement,
-                           wm_error *unchecked) {
+                           wm_reasons *unchecked) {
     const wm_row *failed = judgement->failed_base;
     const bool checked = judgement->now.items[0].row->checked_against != NULL;
     judgement->verdict = WM_ADDED;
@@ -107,23 +102,24 @@ static void judge_addition(const wm_comparison *comparison, wm_judgement *judgem
                          ? WM_GAP_FAILS
                          : WM_GAP_NAMED;
     if (failed != NULL) {
-        WM_EXPLAIN(unchecked, "not compared: its status in the base is %s (%s)",
-                   wm_row_status_names[failed->status], reason_of(failed));
+        wm_reasons_add(unchecked, "not compared: its status in the base is %s (%s)",
+                       wm_row_status_names[failed->status], reason_of(failed));
     } else if (comparison->interrupted == base_name) {
-        WM_EXPLAIN(unchecked, "not compared: the base's run was interrupted");
+        wm_reasons_add(unchecked, "not compared: the base's run was interrupted");
     } else if (!checked) {
-        WM_EXPLAIN(unchecked, "its outputs were not compared: it is new, and has no reference");
+        wm_reasons_add(unchecked, "its outputs were not compared: it is new, and has no reference");
     }
 }
 
 /* Decides what needs no figures, and returns whether it did. */
-static bool judge_presence(const wm_comparison *comparison, wm_judgement *judgement, wm_error *why,
-                           wm_error *unchecked) {
+static bool judge_presence(const wm_comparison *comparison, wm_judgement *judgement,
+                           wm_reasons *why, wm_reasons *unchecked) {
     const wm_observation *wrong = unmeasured(judgement, false);
     const wm_observation *skipped = unmeasured(judgement, true);
     if (wrong != NULL) {
         judgement->verdict = WM_BROKEN;
-        WM_EXPLAIN(why, "%s: %s", wm_row_status_names[wrong->row->status], reason_of(wrong->row));
+        wm_reasons_add(why, "%s: %s", wm_row_status_names[wrong->row->status],
+                       reason_of(wrong->row));
     } else if (skipped != NULL) {
         const bool for_both = judgement->base.count == 0 && is_beyond_the_device(skipped->row) &&
                               is_beyond_the_device(judgement->failed_base);
@@ -131,12 +127,12 @@ static bool judge_presence(const wm_comparison *comparison, wm_judgement *judgem
         judgement->gap = wm_case_never_ran(skipped->results, skipped->row) ? WM_GAP_FAILS
                          : for_both || skipped->row->standing == WM_VENDOR ? WM_GAP_NAMED
                                                                            : WM_GAP_FAILS_IF_STRICT;
-        WM_EXPLAIN(unchecked, "skipped: %s", reason_of(skipped->row));
+        wm_reasons_add(unchecked, "skipped: %s", reason_of(skipped->row));
     } else if (judgement->now.count == 0) {
         /* A missing row fails by its verdict, unless that is allowed. */
         judgement->verdict = judgement->base.count > 0 ? WM_MISSING : WM_NOT_RUN;
         judgement->gap = WM_GAP_NAMED;
-        WM_EXPLAIN(unchecked, "it is not in the new results");
+        wm_reasons_add(unchecked, "it is not in the new results");
     } else if (judgement->base.count == 0) {
         judge_addition(comparison, judgement, unchecked);
     } else {
@@ -146,15 +142,15 @@ static bool judge_presence(const wm_comparison *comparison, wm_judgement *judgem
 }
 
 static wm_status judge_every_output(const wm_comparison *comparison, wm_judgement *judgement,
-                                    wm_error *why, wm_error *unchecked, wm_error *error) {
+                                    wm_reasons *why, wm_reasons *unchecked, wm_error *error) {
     const wm_row *base = judgement->base.items[0].row;
-    wm_error gaps = {""};
+    wm_reasons gaps = {why->arena};
     judgement->outputs = WM_OUTPUTS_VERIFIED;
     for (size_t i = 0; i < judgement->now.count && judgement->verdict != WM_BROKEN; i++) {
         const wm_row *now = judgement->now.items[i].row;
         if (wm_row_is_measured(now)) {
             WM_TRY(wm_judge_outputs(&comparison->options, base, now, judgement, why,
-                                    unchecked->text[0] == '\0' ? unchecked : &gaps, error));
+                                    unchecked->count == 0 ? unchecked : &gaps, error));
         }
     }
     return WM_OK;
@@ -168,19 +164,19 @@ static bool all_timed(const wm_observations *side) {
     return timed;
 }
 
-static void explain_code(const wm_judgement *judgement, wm_error *why) {
+static void explain_code(const wm_judgement *judgement, wm_reasons *why) {
     const wm_observation *base = &judgement->base.items[0];
     const wm_observation *now = &judgement->now.items[0];
     if (base->row->code_hash != NULL && now->row->code_hash != NULL) {
         const bool same = strcmp(base->row->code_hash, now->row->code_hash) == 0;
         if (!same || judgement->verdict != WM_UNCHANGED) {
-            WM_EXPLAIN(why, "%s",
-                       same ? "the kernels' code is identical" : "the code hash changed");
+            wm_reasons_add(why, "%s",
+                           same ? "the kernels' code is identical" : "the code hash changed");
         }
     }
     if (judgement->verdict != WM_UNCHANGED && judgement->outputs == WM_OUTPUTS_VERIFIED &&
         !same_text(base->row->input_hash, now->row->input_hash)) {
-        WM_EXPLAIN(why, "the input differs");
+        wm_reasons_add(why, "the input differs");
     }
 }
 
@@ -192,41 +188,35 @@ static bool share_compiler(const wm_results *base, const wm_results *now) {
 
 /* Runs of one build have the same counts. Where a side's differ, each new run is held to the
  * latest base, and the worst stands. */
-static wm_status judge_every_count(wm_arena *arena, wm_comparison *comparison,
-                                   wm_judgement *judgement, wm_error *why, wm_error *unchecked,
-                                   wm_error *error) {
-    const wm_judgement whole = *judgement;
-    const wm_error before = *why;
+static void judge_every_count(wm_arena *arena, wm_comparison *comparison, wm_judgement *judgement) {
+    wm_judgement whole = *judgement;
     wm_observation *base = &whole.base.items[whole.base.count - 1];
     for (wm_observation *now = whole.now.items; now < whole.now.items + whole.now.count; now++) {
         wm_judgement pair = whole;
-        wm_error reasons;
-        wm_error asides;
-        reasons.text[0] = asides.text[0] = '\0';
+        pair.why = pair.asides = pair.unchecked = (wm_reasons){arena};
         pair.base = (wm_observations){base, 1};
         pair.now = (wm_observations){now, 1};
         if (base->row->counts != NULL && now->row->counts != NULL &&
             share_compiler(base->results, now->results)) {
-            wm_judge_emulated(&comparison->options, &pair, &reasons, &asides, unchecked);
+            wm_judge_emulated(&comparison->options, &pair);
         } else {
             comparison->other_compiler = true;
-            WM_EXPLAIN(&reasons, "counts from another compiler version");
+            wm_reasons_add(&pair.why, "counts from another compiler version");
         }
+        wm_reasons_add_all(&whole.unchecked, &pair.unchecked);
         if (now == whole.now.items || pair.verdict < judgement->verdict) {
             *judgement = pair;
-            wm_error_set(why, "%s", before.text);
-            if (reasons.text[0] != '\0') {
-                WM_EXPLAIN(why, "%s", reasons.text);
-            }
-            WM_NEED(judgement->asides = wm_arena_format(arena, "%s", asides.text), error);
         }
     }
-    return WM_OK;
+    wm_reasons_add_all(&whole.why, &judgement->why);
+    judgement->why = whole.why;
+    judgement->unchecked = whole.unchecked;
 }
 
 static wm_status judge(wm_arena *arena, wm_comparison *comparison, double tail,
-                       wm_judgement *judgement, wm_error *why, wm_error *unchecked,
-                       wm_error *error) {
+                       wm_judgement *judgement, wm_error *error) {
+    wm_reasons *why = &judgement->why;
+    wm_reasons *unchecked = &judgement->unchecked;
     const wm_row *measured = first_measured(judgement);
     judgement->verdict = WM_INCONCLUSIVE;
     judgement->gap = WM_GAP_FAILS;
@@ -245,64 +235,61 @@ static wm_status judge(wm_arena *arena, wm_comparison *comparison, double tail,
     }
     if (judgement->base.items[0].row->counts != NULL &&
         judgement->now.items[0].row->counts != NULL) {
-        WM_TRY(judge_every_count(arena, comparison, judgement, why, unchecked, error));
+        judge_every_count(arena, comparison, judgement);
     } else if (all_timed(&judgement->base) && all_timed(&judgement->now)) {
         WM_TRY(wm_judge_times(arena, comparison, tail, judgement, why, error));
     } else {
-        WM_EXPLAIN(unchecked, "a side has neither times nor counts");
+        wm_reasons_add(unchecked, "a side has neither times nor counts");
     }
     explain_code(judgement, why);
     return WM_OK;
 }
 
 /* `row` is the new one, or NULL. */
-static void weigh_weakness(wm_judgement *judgement, const wm_row *row, wm_error *why,
-                           wm_error *unchecked) {
+static void weigh_weakness(wm_judgement *judgement, const wm_row *row, wm_reasons *why,
+                           wm_reasons *unchecked) {
     if (row == NULL) {
         return;
     }
     if (wm_row_has_flag(row, WM_FLAG_WEAK_CHECK)) {
-        WM_EXPLAIN(unchecked, "weak check: %s",
-                   row->weakness == NULL ? "no reason given" : row->weakness);
+        wm_reasons_add(unchecked, "weak check: %s",
+                       row->weakness == NULL ? "no reason given" : row->weakness);
     }
     if (row->status == WM_ROW_OK && !wm_row_is_sound(row)) {
         judgement->gap = WM_GAP_FAILS;
     }
     if (judgement->verdict == WM_IMPROVED &&
         (row->status != WM_ROW_OK ||
-         (unchecked->text[0] != '\0' && !wm_row_has_flag(row, WM_FLAG_WEAK_TOLERATED)))) {
+         (unchecked->count > 0 && !wm_row_has_flag(row, WM_FLAG_WEAK_TOLERATED)))) {
         judgement->verdict = WM_UNCHANGED;
-        WM_EXPLAIN(why, "not called improved, since it is not known to be right");
+        wm_reasons_add(why, "not called improved, since it is not known to be right");
     }
 }
 
 static wm_status add_judgement(wm_arena *arena, wm_comparison *comparison, double tail,
                                wm_judgement *judgement, wm_error *error) {
-    wm_error why;
-    wm_error unchecked;
-    why.text[0] = unchecked.text[0] = '\0';
-    WM_TRY(judge(arena, comparison, tail, judgement, &why, &unchecked, error));
+    wm_reasons *why = &judgement->why;
+    wm_reasons *unchecked = &judgement->unchecked;
+    *why = *unchecked = judgement->asides = (wm_reasons){arena};
+    WM_TRY(judge(arena, comparison, tail, judgement, error));
     if (judgement->of_best) {
-        WM_EXPLAIN(&why, "the best point was %s, and is %s", judgement->base.items[0].row->variant,
-                   judgement->now.items[0].row->variant);
+        wm_reasons_add(why, "the best point was %s, and is %s",
+                       judgement->base.items[0].row->variant, judgement->now.items[0].row->variant);
     }
     if (judgement->verdict != WM_UNCHANGED && judgement->base.count > 0 &&
         judgement->now.count > 0) {
-        wm_explain_kernels(judgement->base.items[0].row, judgement->now.items[0].row, &why);
+        wm_explain_kernels(judgement->base.items[0].row, judgement->now.items[0].row, why);
     }
     const wm_row *row = first_measured(judgement);
     if (row != NULL && row->forecast != NULL && row->forecast->caveat != NULL &&
         judgement->basis != NULL && judgement->basis != wm_basis_names[WM_BY_COUNTS]) {
-        WM_EXPLAIN(&why, "estimated at the emulated size, since %s", row->forecast->caveat);
+        wm_reasons_add(why, "estimated at the emulated size, since %s", row->forecast->caveat);
         comparison->at_emulated_size++;
     }
-    weigh_weakness(judgement, row, &why, &unchecked);
-    if (judgement->verdict != WM_BROKEN && unchecked.text[0] != '\0') {
-        WM_NEED(judgement->unchecked = wm_arena_format(arena, "%s", unchecked.text), error);
-        WM_EXPLAIN(&why, "%s", unchecked.text);
-        comparison->unchecked++;
-    }
-    WM_NEED(judgement->why = wm_arena_format(arena, "%s", why.text), error);
+    weigh_weakness(judgement, row, why, unchecked);
+    unchecked->count = judgement->verdict == WM_BROKEN ? 0 : unchecked->count;
+    wm_reasons_add_all(why, unchecked);
+    comparison->unchecked += unchecked->count > 0;
     comparison->verdicts[judgement->verdict]++;
     comparison->compared += judgement->metric != NULL;
     comparison->by_counts += judgement->basis == wm_basis_names[WM_BY_COUNTS] &&
@@ -312,7 +299,7 @@ static wm_status add_judgement(wm_arena *arena, wm_comparison *comparison, doubl
 }
 
 static bool is_gap_too_wide(const wm_comparison *comparison, const wm_judgement *judgement) {
-    return judgement->unchecked != NULL &&
+    return judgement->unchecked.count > 0 &&
            judgement->gap >= (comparison->options.strict ? WM_GAP_FAILS_IF_STRICT : WM_GAP_FAILS);
 }
 
@@ -389,8 +376,8 @@ wm_status wm_compare(wm_arena *arena, wm_side base, wm_side now, const wm_compar
                                                  : !is_complete(now) ? "the new side"
                                                                      : NULL};
     wm_map places = {0};
-    WM_TRY(match(arena, &places, base, true, comparison, error));
-    WM_TRY(match(arena, &places, now, false, comparison, error));
+    match(arena, &places, base, true, comparison);
+    match(arena, &places, now, false, comparison);
     WM_TRY(wm_add_best_points(arena, comparison, error));
     size_t timed = 0;
     for (size_t i = 0; i < comparison->count; i++) {

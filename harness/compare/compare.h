@@ -3,6 +3,7 @@
 #define WM_COMPARE_COMPARE_H
 
 #include "compare/blame.h"
+#include "compare/reasons.h"
 #include "compare/thresholds.h"
 #include "result/results.h"
 
@@ -74,17 +75,17 @@ typedef struct {
     const char *metric; /* that decided it; NULL if no figures were compared */
     double base_value;
     double new_value;
-    wm_estimate ratio; /* new over base */
+    wm_interval ratio; /* new over base */
     double threshold;
-    const char *why;
-    const char *asides;        /* changes that decide nothing */
+    wm_reasons why;
+    wm_reasons asides;         /* changes that decide nothing */
     const wm_blame *blame;     /* of a regression, from wm_comparison_blame; or NULL */
     const char *basis;         /* one of wm_basis_names, if it is emulated */
     bool remarkable;           /* its `why` is worth reading, whatever its verdict */
     const wm_row *failed_base; /* a row of the base that is not measured, or NULL */
     wm_output_check outputs;
-    const char *unchecked; /* what was not checked of it, or NULL */
-    wm_gap gap;            /* how much that weighs */
+    wm_reasons unchecked; /* what was not checked of it; these are among `why` too */
+    wm_gap gap;           /* how much that weighs */
 } wm_judgement;
 
 typedef struct {
@@ -145,8 +146,8 @@ wm_status wm_compare(wm_arena *arena, wm_side base, wm_side now, const wm_compar
 wm_status wm_comparison_blame(wm_arena *arena, wm_comparison *comparison, wm_error *error);
 
 /* Whether some program's row was sent other input on the two sides. */
-wm_status wm_programs_send_other_inputs(wm_arena *arena, const wm_results *base,
-                                        const wm_results *now, bool *other, wm_error *error);
+void wm_programs_send_other_inputs(wm_arena *arena, const wm_results *base, const wm_results *now,
+                                   bool *other);
 
 /* Works out the means, of the judgements that have figures on both sides. */
 void wm_comparison_average(wm_comparison *comparison);

@@ -17,9 +17,9 @@ typedef struct {
 typedef struct {
     const wm_thresholds *thresholds;
     wm_judgement *judgement;
-    wm_error *decisive; /* changes past their thresholds */
-    wm_error *unchecked;
-    wm_error *others;
+    wm_reasons *decisive; /* changes past their thresholds */
+    wm_reasons *unchecked;
+    wm_reasons *others;
     wm_basis basis;
     /* These go with the counts at hand. */
     double trend;    /* of the estimate, new over base; NaN if the two cannot be compared */
@@ -28,13 +28,12 @@ typedef struct {
     bool only_explains;
 } ruling;
 
-static void describe(const reading *measured, wm_error *text) {
-    WM_EXPLAIN(text, "%s%s%s %.15g -> %.15g", measured->part == NULL ? "" : measured->part,
-               measured->part == NULL ? "" : " ", measured->figure->name, measured->base,
-               measured->now);
-    if (measured->figure->rise != NULL && measured->now > measured->base) {
-        wm_error_append(text, " (%s)", measured->figure->rise);
-    }
+static void describe(const reading *measured, wm_reasons *list) {
+    const bool rose = measured->figure->rise != NULL && measured->now > measured->base;
+    wm_reasons_add(list, "%s%s%s %.15g -> %.15g%s%s%s",
+                   measured->part == NULL ? "" : measured->part, measured->part == NULL ? "" : " ",
+                   measured->figure->name, measured->base, measured->now, rose ? " (" : "",
+                   rose ? measured->figure->rise : "", rose ? ")" : "");
 }
 
 /* The ratio by which it got worse. */
@@ -50,7 +49,7 @@ static void decide(wm_judgement *judgement, wm_verdict verdict, const char *metr
     judgement->metric = metric;
     judgement->base_value = base;
     judgement->new_value = now;
-    judgement->ratio = (wm_estimate){ratio, ratio, ratio};
+    judgement->ratio = (wm_interval){ratio, ratio, ratio};
     judgement->threshold = threshold;
 }
 
@@ -122,8 +121,8 @@ static void weigh(ruling *state, reading measured) {
         /* Neither side need have a figure: without ptxas there are no resources. */
         if (isfinite(threshold) && isnan(measured.base) != isnan(measured.now) &&
             figure->replaces == NULL) {
-            WM_EXPLAIN(state->unchecked, "%s is absent from %s", figure->name,
-                       isnan(measured.base) ? "the base" : "the new row");
+            wm_reasons_add(state->unchecked, "%s is absent from %s", figure->name,
+                           isnan(measured.base) ? "the base" : "the new row");
         }
         return;
     }
@@ -185,19 +184,20 @@ static void weigh_estimate(ruling *state, const char *part, const wm_forecast *b
     if (verdict != WM_UNCHANGED || (part == NULL && after != before)) {
         const double longer = fmax(before, after);
         const double scale = longer < 1e-3 ? 1e6 : longer < 1 ? 1e3 : 1;
-        wm_error *text = verdict == WM_UNCHANGED ? state->others : state->decisive;
-        WM_EXPLAIN(text, "%s%sestimate %.4g -> %.4g %s, bound by %s", part == NULL ? "" : part,
-                   part == NULL ? "" : " ", before * scale, after * scale,
-                   scale == 1e6   ? "us"
-                   : scale == 1e3 ? "ms"
-                                  : "s",
-                   wm_bound_names[now->bound]);
+        wm_error text;
+        wm_error_set(&text, "%s%sestimate %.4g -> %.4g %s, bound by %s", part == NULL ? "" : part,
+                     part == NULL ? "" : " ", before * scale, after * scale,
+                     scale == 1e6   ? "us"
+                     : scale == 1e3 ? "ms"
+                                    : "s",
+                     wm_bound_names[now->bound]);
         if (base->bound != now->bound) {
-            wm_error_append(text, " in place of %s", wm_bound_names[base->bound]);
+            wm_error_append(&text, " in place of %s", wm_bound_names[base->bound]);
         }
         if (verdict != verdict_on(state->trend - 1, threshold)) {
-            wm_error_append(text, " (%+.0f%% without the overhead of launches)", 100 * change);
+            wm_error_append(&text, " (%+.0f%% without the overhead of launches)", 100 * change);
         }
+        wm_reasons_add(verdict == WM_UNCHANGED ? state->others : state->decisive, "%s", text.text);
     }
     /* One kernel's gain is not yet its program's. */
     if (part == NULL ||
@@ -229,7 +229,7 @@ static reading resource(const wm_judgement *judgement, const wm_figure *figure) 
                      wm_figure_value(figure, NULL, &judgement->now.items[0].row->resources)};
 }
 
-void wm_explain_resources(const wm_judgement *judgement, wm_error *why) {
+void wm_explain_resources(const wm_judgement *judgement, wm_reasons *why) {
     WM_EACH_FIGURE (figure) {
         const reading used = resource(judgement, figure);
         if (fabs(used.now - used.base) > 0 && figure->gating != WM_SHOWN) {
@@ -256,7 +256,8 @@ static void weigh_parts(ruling *state, const wm_row *base, const wm_row *now) {
         const wm_part *later = wm_row_part(now, part->name);
         if (part->counts != NULL && part->launches == NULL && strchr(part->name, '/') == NULL &&
             (later == NULL || later->counts == NULL)) {
-            WM_EXPLAIN(state->unchecked, "the step \"%s\" is absent from the new row", part->name);
+            wm_reasons_add(state->unchecked, "the step \"%s\" is absent from the new row",
+                           part->name);
         }
     }
 }
@@ -276,18 +277,19 @@ static const char *why_counts(const wm_row *base, const wm_row *now) {
     return NULL;
 }
 
-void wm_judge_emulated(const wm_compare_options *options, wm_judgement *judgement, wm_error *why,
-                       wm_error *asides, wm_error *unchecked) {
+void wm_judge_emulated(const wm_compare_options *options, wm_judgement *judgement) {
+    wm_reasons *why = &judgement->why;
+    wm_reasons *unchecked = &judgement->unchecked;
     const wm_row *base = judgement->base.items[0].row;
     const wm_row *now = judgement->now.items[0].row;
     const char *instead = options->basis == WM_BY_COUNTS ? NULL : why_counts(base, now);
     const wm_figure *instructions = wm_counter_figure(WM_COUNT_WARP_INSTRUCTIONS);
-    wm_error absent = {""};
+    wm_reasons absent = {why->arena};
     ruling state = {&options->thresholds,
                     judgement,
                     why,
                     &absent,
-                    asides,
+                    &judgement->asides,
                     instead != NULL ? WM_BY_BOTH : options->basis,
                     .counts = {base->counts, now->counts}};
     judgement->basis = wm_basis_names[instead != NULL ? WM_BY_COUNTS : state.basis];
@@ -302,14 +304,14 @@ void wm_judge_emulated(const wm_compare_options *options, wm_judgement *judgemen
         weigh(&state, resource(judgement, figure));
     }
     weigh_parts(&state, base, now);
-    if (absent.text[0] != '\0') {
+    if (absent.count > 0) {
         judgement->verdict = judgement->verdict == WM_REGRESSED ? WM_REGRESSED : WM_INCONCLUSIVE;
-        WM_EXPLAIN(unchecked, "%s", absent.text);
+        wm_reasons_add_all(unchecked, &absent);
     }
     if (isnan(judgement->base_value) && isnan(judgement->new_value)) {
-        WM_EXPLAIN(unchecked, "%s is absent from both sides", judgement->metric);
+        wm_reasons_add(unchecked, "%s is absent from both sides", judgement->metric);
     }
     if (instead != NULL) {
-        WM_EXPLAIN(why, "judged by counts: %s", instead);
+        wm_reasons_add(why, "judged by counts: %s", instead);
     }
 }

@@ -7,30 +7,31 @@ enum {
     MOST_NAMED = 3
 };
 
-static bool is_known(const wm_judgement *judgement, const wm_finding *finding) {
+static bool is_known(const wm_judgement *judgement, const wm_findings *own,
+                     const wm_finding *finding) {
     const wm_row *failed = judgement->failed_base;
-    bool known = failed != NULL && wm_findings_cover(&failed->findings, finding);
+    bool known = failed != NULL && wm_findings_cover(&failed->findings, own, finding);
     for (size_t i = 0; i < judgement->base.count && !known; i++) {
         const wm_row *base = judgement->base.items[i].row;
-        known = wm_findings_cover(&base->findings, finding) ||
-                wm_findings_cover(&base->tolerated, finding);
+        known = wm_findings_cover(&base->findings, own, finding) ||
+                wm_findings_cover(&base->tolerated, own, finding);
     }
     return known;
 }
 
 /* Names the row's findings that are known, or those that are not, and returns their number. */
 static size_t name_findings(const wm_judgement *judgement, const wm_row *row, bool known,
-                            wm_error *why) {
+                            wm_reasons *why) {
     const char *kind = known ? "known" : "new";
     size_t count = 0;
     for (size_t i = 0; i < row->findings.count; i++) {
         const wm_finding *finding = &row->findings.items[i];
-        if (is_known(judgement, finding) == known && count++ < MOST_NAMED) {
-            WM_EXPLAIN(why, "a %s finding, %s: %s", kind, finding->check, finding->message);
+        if (is_known(judgement, &row->findings, finding) == known && count++ < MOST_NAMED) {
+            wm_reasons_add(why, "a %s finding, %s: %s", kind, finding->check, finding->message);
         }
     }
     if (count > MOST_NAMED) {
-        WM_EXPLAIN(why, "%zu more %s findings", count - MOST_NAMED, kind);
+        wm_reasons_add(why, "%zu more %s findings", count - MOST_NAMED, kind);
     }
     return count;
 }
@@ -56,14 +57,14 @@ static const char *new_refusal(const wm_judgement *judgement, const wm_row *row)
     return excused ? NULL : refusal_in(row);
 }
 
-void wm_judge_findings(wm_comparison *comparison, wm_judgement *judgement, wm_error *why) {
+void wm_judge_findings(wm_comparison *comparison, wm_judgement *judgement, wm_reasons *why) {
     const bool strict = comparison->options.strict;
     bool named = false;
     for (size_t i = 0; i < judgement->now.count && judgement->verdict != WM_BROKEN; i++) {
         const wm_row *row = judgement->now.items[i].row;
         const char *warning =
             strict ? wm_row_untolerated_warning(row) : new_refusal(judgement, row);
-        wm_error repeated = {""};
+        wm_reasons repeated = {why->arena};
         if (!wm_row_is_measured(row)) {
             continue;
         }
@@ -72,7 +73,7 @@ void wm_judge_findings(wm_comparison *comparison, wm_judgement *judgement, wm_er
         comparison->known += named || judgement->of_best ? 0 : known;
         named |= known > 0;
         if (warning != NULL) {
-            WM_EXPLAIN(why, "a warning, %s", warning);
+            wm_reasons_add(why, "a warning, %s", warning);
         }
         if (fresh > 0 || (strict && known > 0) || warning != NULL) {
             judgement->verdict = WM_BROKEN;

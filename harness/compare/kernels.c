@@ -10,20 +10,20 @@ enum {
 };
 
 static bool explain_kernel(const char *name, const wm_launches *base, const wm_launches *now,
-                           wm_error *why) {
+                           wm_reasons *why) {
     const bool recoded = strcmp(base->code_hash, now->code_hash) != 0;
     const bool reshaped = strcmp(base->shapes_hash, now->shapes_hash) != 0;
     if (recoded) {
-        WM_EXPLAIN(why, "the code of %s changed", name);
+        wm_reasons_add(why, "the code of %s changed", name);
     }
     if (wm_shape_hash(0, &base->shape) != wm_shape_hash(0, &now->shape)) {
-        WM_EXPLAIN(why, "%s was launched as %s, and is as %s", name,
-                   wm_shape_format(&base->shape).text, wm_shape_format(&now->shape).text);
+        wm_reasons_add(why, "%s was launched as %s, and is as %s", name,
+                       wm_shape_format(&base->shape).text, wm_shape_format(&now->shape).text);
     } else if (base->count != now->count) {
-        WM_EXPLAIN(why, "%s had %" PRIu64 " launches, and has %" PRIu64, name, base->count,
-                   now->count);
+        wm_reasons_add(why, "%s had %" PRIu64 " launches, and has %" PRIu64, name, base->count,
+                       now->count);
     } else if (reshaped) {
-        WM_EXPLAIN(why, "the shapes of %s's launches changed", name);
+        wm_reasons_add(why, "the shapes of %s's launches changed", name);
     }
     return recoded || reshaped;
 }
@@ -33,12 +33,11 @@ static bool sends_other_input(const wm_row *a, const wm_row *b) {
            strcmp(a->input_hash, b->input_hash) != 0;
 }
 
-wm_status wm_programs_send_other_inputs(wm_arena *arena, const wm_results *base,
-                                        const wm_results *now, bool *other, wm_error *error) {
+void wm_programs_send_other_inputs(wm_arena *arena, const wm_results *base, const wm_results *now,
+                                   bool *other) {
     wm_map places = {0};
     for (size_t i = 0; i < base->row_count; i++) {
         uint64_t *place = wm_map_insert_number(&places, arena, wm_row_key(base, &base->rows[i]));
-        WM_NEED(place, error);
         *place = i;
     }
     *other = false;
@@ -46,26 +45,25 @@ wm_status wm_programs_send_other_inputs(wm_arena *arena, const wm_results *base,
         const uint64_t *place = wm_map_find_number(&places, wm_row_key(now, row));
         *other |= place != NULL && sends_other_input(row, &base->rows[*place]);
     }
-    return WM_OK;
 }
 
 bool wm_only_inputs_differ(const wm_judgement *judgement) {
     const wm_observations *base = &judgement->base;
-    wm_error changes = {""};
+    wm_reasons changes = {judgement->why.arena};
     if (base->count < 2 || !sends_other_input(base->items[0].row, base->items[1].row)) {
         return false;
     }
     wm_explain_kernels(base->items[0].row, judgement->now.items[0].row, &changes);
-    return changes.text[0] == '\0';
+    return changes.count == 0;
 }
 
-void wm_explain_kernels(const wm_row *base, const wm_row *now, wm_error *why) {
+void wm_explain_kernels(const wm_row *base, const wm_row *now, wm_reasons *why) {
     size_t named = 0;
     for (size_t i = 0; i < now->part_count && named < MOST_NAMED; i++) {
         const wm_part *part = &now->parts[i];
         const wm_part *earlier = wm_row_part(base, part->name);
         if (part->launches != NULL && earlier == NULL) {
-            WM_EXPLAIN(why, "%s is new", part->name);
+            wm_reasons_add(why, "%s is new", part->name);
             named++;
         } else if (part->launches != NULL && earlier->launches != NULL) {
             named += explain_kernel(part->name, earlier->launches, part->launches, why);
@@ -73,7 +71,7 @@ void wm_explain_kernels(const wm_row *base, const wm_row *now, wm_error *why) {
     }
     for (size_t i = 0; i < base->part_count && now->part_count > 0 && named < MOST_NAMED; i++) {
         if (base->parts[i].launches != NULL && wm_row_part(now, base->parts[i].name) == NULL) {
-            WM_EXPLAIN(why, "%s was not launched", base->parts[i].name);
+            wm_reasons_add(why, "%s was not launched", base->parts[i].name);
             named++;
         }
     }

@@ -12,10 +12,11 @@ static const wm_input *input_named(const wm_row *row, const char *name) {
     return NULL;
 }
 
-/* By name where the names match, which leaves out scratch buffers; otherwise all, in order. */
+/* By name where the names match, which leaves out scratch buffers; otherwise, and for a program,
+ * all in order. */
 static bool have_same_inputs(const wm_row *base, const wm_row *now) {
     const bool listed = base->outputs[0].output.count > 0 && now->outputs[0].output.count > 0;
-    bool named_alike = listed && base->input_count == now->input_count;
+    bool named_alike = listed && now->checked == NULL && base->input_count == now->input_count;
     bool equal = true;
     for (size_t i = 0; i < now->input_count && named_alike; i++) {
         const wm_input *earlier = input_named(base, now->inputs[i].name);
@@ -102,7 +103,6 @@ static wm_status load(wm_arena *arena, const char *folder, const wm_digest *dige
                       wm_error *error) {
     const char *path = wm_path_join(arena, folder, digest->hash);
     const uint64_t bytes = bytes_of(digest);
-    WM_NEED(path, error);
     if (wm_file_read(arena, path, bytes, data, error) != WM_OK || data->size != bytes) {
         return WM_FAIL(error, WM_ENVIRONMENT, "%s: the kept output \"%s\" cannot be read back",
                        path, digest->output.name);
@@ -188,17 +188,17 @@ static wm_status compare_pair(const char *folder, const wm_digest *base, const w
 }
 
 wm_status wm_judge_outputs(const wm_compare_options *options, const wm_row *base, const wm_row *now,
-                           wm_judgement *judgement, wm_error *why, wm_error *unchecked,
+                           wm_judgement *judgement, wm_reasons *why, wm_reasons *unchecked,
                            wm_error *error) {
     if (!wm_row_lacks_reference(now)) {
         return WM_OK;
     }
     if (base->output_count == 0 || now->output_count == 0 || !have_same_inputs(base, now)) {
         judgement->outputs = WM_OUTPUTS_NOT_COMPARED;
-        WM_EXPLAIN(unchecked, "its outputs were not compared: %s",
-                   base->output_count == 0 || now->output_count == 0
-                       ? "a side has none"
-                       : "the inputs differ, as with another seed or fill");
+        wm_reasons_add(unchecked, "its outputs were not compared: %s",
+                       base->output_count == 0 || now->output_count == 0
+                           ? "a side has none"
+                           : "the inputs differ, as with another seed or fill");
         return WM_OK;
     }
     for (const wm_digest *output = now->outputs; output < now->outputs + now->output_count;
@@ -212,29 +212,30 @@ wm_status wm_judge_outputs(const wm_compare_options *options, const wm_row *base
         judgement->outputs = check < judgement->outputs ? check : judgement->outputs;
         if (change.text[0] != '\0') {
             judgement->verdict = WM_BROKEN;
-            WM_EXPLAIN(why,
-                       "the output \"%s\" changed on the same input (%s), and there is no "
-                       "reference to say which is right",
-                       output->output.name, change.text);
+            wm_reasons_add(why,
+                           "the output \"%s\" changed on the same input (%s), and there is no "
+                           "reference to say which is right",
+                           output->output.name, change.text);
             if (output->kernel != NULL) {
-                WM_EXPLAIN(why, "it is copied back after %s", output->kernel);
+                wm_reasons_add(why, "it is copied back after %s", output->kernel);
             }
             return WM_OK;
         }
         if (check == WM_OUTPUTS_NOT_COMPARED) {
-            WM_EXPLAIN(unchecked, "the output \"%s\" was not compared: %s", output->output.name,
-                       earlier == NULL ? "the base has none of that name"
-                       : earlier->output.count > 0 && earlier->output.count != output->output.count
-                           ? "its size or type has changed"
-                           : "its digests differ, and cannot tell rounding from an error");
+            wm_reasons_add(unchecked, "the output \"%s\" was not compared: %s", output->output.name,
+                           earlier == NULL ? "the base has none of that name"
+                           : earlier->output.count > 0 &&
+                                   earlier->output.count != output->output.count
+                               ? "its size or type has changed"
+                               : "its digests differ, and cannot tell rounding from an error");
         }
     }
     for (const wm_digest *output = base->outputs; output < base->outputs + base->output_count;
          output++) {
         if (partner_of(output, base, now) == NULL) {
             judgement->outputs = WM_OUTPUTS_NOT_COMPARED;
-            WM_EXPLAIN(unchecked, "the output \"%s\" was not compared: only the base has it",
-                       output->output.name);
+            wm_reasons_add(unchecked, "the output \"%s\" was not compared: only the base has it",
+                           output->output.name);
         }
     }
     return WM_OK;

@@ -30,8 +30,8 @@ void wm_comparison_average(wm_comparison *comparison) {
     }
 }
 
-static wm_status blame_finding(wm_arena *arena, wm_results wholes[2], wm_judgement *judgement,
-                               wm_error *error) {
+static wm_status blame_row(wm_arena *arena, wm_results wholes[2], wm_judgement *judgement,
+                           wm_error *error) {
     const wm_observation *const sides[] = {judgement->base.items, judgement->now.items};
     const wm_row *rows[2];
     wm_blame *blame = NULL;
@@ -51,7 +51,7 @@ wm_status wm_comparison_blame(wm_arena *arena, wm_comparison *comparison, wm_err
     for (size_t i = 0; i < comparison->count && status == WM_OK; i++) {
         wm_judgement *judgement = &comparison->judgements[i];
         if (judgement->verdict == WM_REGRESSED && judgement->basis != NULL) {
-            status = blame_finding(arena, wholes, judgement, error);
+            status = blame_row(arena, wholes, judgement, error);
         }
     }
     wm_results_free(&wholes[0]);

@@ -24,8 +24,7 @@ static wm_status read_rule(wm_arena *arena, const char *pattern, const char *met
     const wm_threshold_rule rule = {wm_arena_format(arena, "%s", pattern), metrics[index],
                                     json_is_null(value) ? HUGE_VAL
                                                         : json_number_value(value) / 100};
-    WM_NEED(rule.pattern, error);
-    WM_PUSH(arena, thresholds->rules, thresholds->rule_count, error, rule);
+    WM_PUSH(arena, thresholds->rules, thresholds->rule_count, rule);
     return WM_OK;
 }
 

@@ -33,7 +33,7 @@ static wm_status units_of(wm_arena *arena, const wm_observations *side, bool one
             WM_TRY(wm_round_medians(arena, time->rounds, time->round_count, &medians, error));
         }
         for (size_t unit = 0; unit < (medians != NULL ? time->round_count : 1); unit++) {
-            WM_PUSH(arena, units->values, units->count, error,
+            WM_PUSH(arena, units->values, units->count,
                     medians != NULL ? medians[unit] : time->summary.median.value);
         }
     }
@@ -82,25 +82,25 @@ static bool was_throttled(const wm_observations *side) {
     return throttled;
 }
 
-static void explain_machine(const wm_judgement *judgement, wm_error *why) {
+static void explain_machine(const wm_judgement *judgement, wm_reasons *why) {
     const char *base_driver = judgement->base.items[0].device->driver;
     const char *new_driver = judgement->now.items[0].device->driver;
     const double base_clock = mean_clock(&judgement->base);
     const double new_clock = mean_clock(&judgement->now);
     wm_explain_resources(judgement, why);
     if (fabs(new_clock / base_clock - 1) > 0.01) {
-        WM_EXPLAIN(why, "SM clock %.0f -> %.0f MHz", base_clock / 1e6, new_clock / 1e6);
+        wm_reasons_add(why, "SM clock %.0f -> %.0f MHz", base_clock / 1e6, new_clock / 1e6);
     }
     if (base_driver != NULL && new_driver != NULL && strcmp(base_driver, new_driver) != 0) {
-        WM_EXPLAIN(why, "driver %s -> %s", base_driver, new_driver);
+        wm_reasons_add(why, "driver %s -> %s", base_driver, new_driver);
     }
     if (was_throttled(&judgement->base) != was_throttled(&judgement->now)) {
-        WM_EXPLAIN(why, "only the %s run was throttled",
-                   was_throttled(&judgement->now) ? "new" : "base");
+        wm_reasons_add(why, "only the %s run was throttled",
+                       was_throttled(&judgement->now) ? "new" : "base");
     }
 }
 
-static wm_verdict verdict_for(wm_estimate ratio, double threshold) {
+static wm_verdict verdict_for(wm_interval ratio, double threshold) {
     if (ratio.low > 1 + threshold) {
         return WM_REGRESSED;
     }
@@ -110,7 +110,7 @@ static wm_verdict verdict_for(wm_estimate ratio, double threshold) {
 }
 
 wm_status wm_judge_times(wm_arena *arena, wm_comparison *comparison, double tail,
-                         wm_judgement *judgement, wm_error *why, wm_error *error) {
+                         wm_judgement *judgement, wm_reasons *why, wm_error *error) {
     const bool one_run = is_one_run(&judgement->base) && is_one_run(&judgement->now);
     const double given =
         wm_threshold_for(&comparison->options.thresholds, judgement->subject.row, "time", true);
@@ -125,20 +125,20 @@ wm_status wm_judge_times(wm_arena *arena, wm_comparison *comparison, double tail
     judgement->metric = "time";
     judgement->threshold = !isnan(given) ? given : one_run ? ONE_RUN_THRESHOLD : DEFAULT_THRESHOLD;
     judgement->ratio =
-        same     ? (wm_estimate){1, 1, 1}
+        same     ? (wm_interval){1, 1, 1}
         : paired ? wm_ratio_paired(now.values, base.values, now.count, tail)
                  : wm_ratio_unpaired(now.values, now.count, base.values, base.count, tail);
-    judgement->base_value = wm_median_estimate(base.values, base.count).value;
-    judgement->new_value = wm_median_estimate(now.values, now.count).value;
+    judgement->base_value = wm_median_interval(base.values, base.count).value;
+    judgement->new_value = wm_median_interval(now.values, now.count).value;
     judgement->verdict = verdict_for(judgement->ratio, judgement->threshold);
     if (judgement->verdict == WM_INCONCLUSIVE) {
-        WM_EXPLAIN(why, "the interval reaches past the threshold; more runs would narrow it");
+        wm_reasons_add(why, "the interval reaches past the threshold; more runs would narrow it");
     }
     if (judgement->verdict == WM_REGRESSED && one_run && isnan(given) &&
         wm_device_is_host(judgement->subject.device)) {
         judgement->verdict = WM_INCONCLUSIVE;
-        WM_EXPLAIN(why, "slower, but one run a side on a CPU is too weak to tell; give several "
-                        "runs, or --threshold");
+        wm_reasons_add(why, "slower, but one run a side on a CPU is too weak to tell; give several "
+                            "runs, or --threshold");
     }
     if (judgement->verdict != WM_UNCHANGED) {
         explain_machine(judgement, why);

@@ -28,17 +28,16 @@ wm_status wm_add_best_points(wm_arena *arena, wm_comparison *comparison, wm_erro
         wm_row *named = NULL;
         WM_NEW(arena, named, 1, error);
         *named = *point->subject.row;
-        WM_NEED(named->variant = wm_arena_format(arena, "%s[best]", named->tuned), error);
+        named->variant = wm_arena_format(arena, "%s[best]", named->tuned);
         uint64_t *place =
             wm_map_insert_number(&places, arena, wm_row_key(point->subject.results, named));
-        WM_NEED(place, error);
         if (*place == 0) {
             wm_judgement best = *point;
             best.subject.row = named;
             best.base = best.now = (wm_observations){0};
             best.failed_base = NULL;
             best.of_best = true;
-            WM_PUSH(arena, bests, count, error, best);
+            WM_PUSH(arena, bests, count, best);
             *place = count;
         }
         keep_better(&bests[*place - 1].base, &point->base);
@@ -46,7 +45,7 @@ wm_status wm_add_best_points(wm_arena *arena, wm_comparison *comparison, wm_erro
     }
     for (size_t i = 0; i < count; i++) {
         if (bests[i].base.count > 0 && bests[i].now.count > 0) {
-            WM_PUSH(arena, comparison->judgements, comparison->count, error, bests[i]);
+            WM_PUSH(arena, comparison->judgements, comparison->count, bests[i]);
         }
     }
     return WM_OK;

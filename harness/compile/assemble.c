@@ -19,11 +19,9 @@ typedef struct {
     wm_error *error;
 } job;
 
-static wm_status add_argument(job *state, const char *argument) {
-    WM_NEED(argument, state->error);
+static void add_argument(job *state, const char *argument) {
     state->key = wm_hash_text(state->key, argument);
-    WM_PUSH(state->arena, state->arguments, state->argument_count, state->error, argument);
-    return WM_OK;
+    WM_PUSH(state->arena, state->arguments, state->argument_count, argument);
 }
 
 /* The value of --NAME=VALUE or --NAME VALUE, with one dash or two; otherwise NULL. */
@@ -37,25 +35,23 @@ static const char *value_of(const char *const *flag, const char *name) {
 }
 
 /* Passes on what nvcc itself would. */
-static wm_status add_flags(job *state, const char *const *flags) {
+static void add_flags(job *state, const char *const *flags) {
     for (; flags != NULL && *flags != NULL; flags++) {
         const char *registers = value_of(flags, "maxrregcount");
         const char *fusing = value_of(flags, "fmad");
         const char *options = value_of(flags, "Xptxas") != NULL ? value_of(flags, "Xptxas")
                                                                 : value_of(flags, "ptxas-options");
         if (registers != NULL) {
-            WM_TRY(
-                add_argument(state, wm_arena_format(state->arena, "--maxrregcount=%s", registers)));
+            add_argument(state, wm_arena_format(state->arena, "--maxrregcount=%s", registers));
         }
         if (fusing != NULL) {
-            WM_TRY(add_argument(state, wm_arena_format(state->arena, "--fmad=%s", fusing)));
+            add_argument(state, wm_arena_format(state->arena, "--fmad=%s", fusing));
         }
         char *rest = options == NULL ? NULL : wm_arena_format(state->arena, "%s", options);
         while (rest != NULL) {
-            WM_TRY(add_argument(state, strsep(&rest, ", ")));
+            add_argument(state, strsep(&rest, ", "));
         }
     }
-    return WM_OK;
 }
 
 static wm_status pack(const job *state, const char *work, wm_bytes *fatbin) {
@@ -70,9 +66,6 @@ static wm_status pack(const job *state, const char *work, wm_bytes *fatbin) {
         NULL};
     const char *path = wm_path_join(arena, work, "kernel.fatbin");
     wm_process_result result;
-    if (arguments[0] == NULL || arguments[4] == NULL || arguments[5] == NULL || path == NULL) {
-        return WM_NO_MEMORY(state->error);
-    }
     WM_TRY(wm_process_run(arena, work, arguments, &result, state->error));
     if (result.exit_code != 0) {
         return WM_FAIL(state->error, WM_ENVIRONMENT, "fatbinary failed: %s", result.errors.data);
@@ -84,7 +77,7 @@ static wm_status pack(const job *state, const char *work, wm_bytes *fatbin) {
  */
 static char *without_inlining(wm_arena *arena, const char *ptx) {
     char *text = wm_arena_format(arena, "%s", ptx);
-    for (char *at = text; at != NULL && (at = strstr(at, ", function_name $L__")) != NULL;) {
+    for (char *at = text; (at = strstr(at, ", function_name $L__")) != NULL;) {
         memset(at, ' ', strcspn(at, "\n"));
     }
     return text;
@@ -95,10 +88,8 @@ static wm_status run_ptxas(job *state, const char *work, wm_assembly *assembly) 
     const char *path = wm_path_join(state->arena, work, "kernel.ptx");
     wm_process_result result;
     wm_bytes fatbin;
-    WM_NEED(path, state->error);
-    WM_NEED(ptx, state->error);
     WM_TRY(wm_file_replace(path, ptx, strlen(ptx), state->error));
-    WM_PUSH(state->arena, state->arguments, state->argument_count, state->error, NULL);
+    WM_PUSH(state->arena, state->arguments, state->argument_count, NULL);
     WM_TRY(wm_process_run(state->arena, work, state->arguments, &result, state->error));
     if (result.exit_code != 0) {
         wm_error_set(state->error, "ptxas failed: %s", result.errors.data);
@@ -131,7 +122,7 @@ wm_status wm_assemble(wm_arena *arena, const char *ptx, uint32_t arch, const cha
     job state = {.arena = arena, .ptx = ptx, .error = error};
     uint32_t known = 0;
     *assembly = (wm_assembly){.binary = ptx};
-    WM_TRY(wm_toolkit_find(arena, &state.toolkit, error));
+    wm_toolkit_find(arena, &state.toolkit);
     if (state.toolkit.folder != NULL) {
         WM_TRY(wm_toolkit_arch(arena, &state.toolkit, arch, &known, error));
     }
@@ -139,7 +130,7 @@ wm_status wm_assemble(wm_arena *arena, const char *ptx, uint32_t arch, const cha
         return WM_OK;
     }
     state.key = wm_hash_text(state.toolkit.identity, ptx);
-    WM_NEED(state.target = target_for(arena, ptx, arch), error);
+    state.target = target_for(arena, ptx, arch);
     const char *const fixed[] = {wm_path_join(arena, state.toolkit.folder, "ptxas"),
                                  "-v",
                                  "-lineinfo",
@@ -148,9 +139,9 @@ wm_status wm_assemble(wm_arena *arena, const char *ptx, uint32_t arch, const cha
                                  "kernel.cubin",
                                  "kernel.ptx"};
     for (size_t i = 0; i < WM_COUNT(fixed); i++) {
-        WM_TRY(add_argument(&state, fixed[i]));
+        add_argument(&state, fixed[i]);
     }
-    WM_TRY(add_flags(&state, flags));
+    add_flags(&state, flags);
     wm_bytes log;
     wm_bytes fatbin;
     if (wm_toolkit_recall(arena, state.key, "log", &log) &&

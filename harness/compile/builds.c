@@ -44,27 +44,23 @@ const char *wm_builds_batch(const wm_builds *builds, const wm_compilation *job,
     return NULL;
 }
 
-wm_status wm_builds_announce(wm_builds *builds, const wm_compilation *job,
-                             const char *const *pieces, wm_error *error) {
+void wm_builds_announce(wm_builds *builds, const wm_compilation *job, const char *const *pieces) {
     if (wm_builds_batch(builds, job, pieces) != NULL) {
-        return WM_OK;
+        return;
     }
     uint64_t *latest = wm_map_insert_number(&builds->places, &builds->arena, source_key(job));
-    WM_NEED(latest, error);
     if (*latest == 0 || builds->batches[*latest - 1].pieces > BATCH_PIECES) {
-        WM_PUSH(&builds->arena, builds->batches, builds->batch_count, error,
+        WM_PUSH(&builds->arena, builds->batches, builds->batch_count,
                 (struct wm_batch){"", 0, *latest});
         *latest = builds->batch_count;
     }
     struct wm_batch *batch = &builds->batches[*latest - 1];
     for (; *pieces != NULL; pieces++) {
         if (strstr(batch->code, *pieces) == NULL) {
-            WM_NEED(batch->code = wm_arena_format(&builds->arena, "%s%s", batch->code, *pieces),
-                    error);
+            batch->code = wm_arena_format(&builds->arena, "%s%s", batch->code, *pieces);
             batch->pieces++;
         }
     }
-    return WM_OK;
 }
 
 static uint64_t whole_key(const wm_compilation *job) {
@@ -79,10 +75,9 @@ static wm_status remember(wm_builds *builds, uint64_t key, wm_status status, con
     char *copy = wm_arena_take(&builds->arena, size + 1, 1);
     WM_NEED(copy, error);
     memcpy(copy, status == WM_OK ? data : error->text, size);
-    WM_PUSH(&builds->arena, builds->outcomes, builds->outcome_count, error,
+    WM_PUSH(&builds->arena, builds->outcomes, builds->outcome_count,
             (struct wm_outcome){status, {copy, size}});
     uint64_t *place = wm_map_insert_number(&builds->made, &builds->arena, key);
-    WM_NEED(place, error);
     *place = builds->outcome_count;
     return WM_OK;
 }

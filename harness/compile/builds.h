@@ -20,8 +20,7 @@ typedef struct {
 
 /* Announces a compilation that will be wanted, whose `after` is these pieces of code in order; the
  * list ends with NULL. */
-wm_status wm_builds_announce(wm_builds *builds, const wm_compilation *job,
-                             const char *const *pieces, wm_error *error);
+void wm_builds_announce(wm_builds *builds, const wm_compilation *job, const char *const *pieces);
 
 /* An `after` that holds these pieces, with those of other announcements; NULL if there is none. */
 const char *wm_builds_batch(const wm_builds *builds, const wm_compilation *job,

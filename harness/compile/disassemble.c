@@ -40,16 +40,14 @@ wm_status wm_disassembler_find(wm_arena *arena, const char **path, wm_error *err
     }
     wm_toolkit toolkit;
     char program[PATH_MAX] = "";
-    WM_TRY(wm_toolkit_find(arena, &toolkit, error));
+    wm_toolkit_find(arena, &toolkit);
     const char *own =
         wm_path_folder(arena, realpath("/proc/self/exe", program) != NULL ? program : ".");
-    WM_NEED(own, error);
     char *rest = wm_arena_format(arena, "%s:%s:%s/../.toolkit/bin:%s/../lib/warpmark",
                                  toolkit.folder != NULL ? toolkit.folder : "",
                                  getenv("PATH") != NULL ? getenv("PATH") : "", own, own);
-    WM_NEED(rest, error);
     while (rest != NULL) {
-        WM_NEED(*path = wm_arena_format(arena, "%s/nvdisasm", strsep(&rest, ":")), error);
+        *path = wm_arena_format(arena, "%s/nvdisasm", strsep(&rest, ":"));
         if (**path == '/' && access(*path, X_OK) == 0) {
             return WM_OK;
         }
@@ -87,7 +85,6 @@ static wm_status run_in(wm_arena *arena, const char *work, const char *program, 
                                      "kernel.cubin",
                                      NULL};
     wm_process_result result;
-    WM_NEED(path, error);
     WM_TRY(wm_file_replace(path, cubin.data, cubin.size, error));
     WM_TRY(wm_process_run(arena, work, arguments, &result, error));
     *text = result.output.data;

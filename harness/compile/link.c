@@ -7,12 +7,8 @@
 #include "compile/runtime.h"
 #include "compile/toolkit.h"
 
+#include <glib.h>
 #include <string.h>
-
-typedef struct {
-    const char **items;
-    size_t count;
-} words;
 
 typedef struct {
     wm_arena *arena;
@@ -20,7 +16,8 @@ typedef struct {
     wm_toolkit toolkit;
     wm_objects objects;
     const char *work;
-    words inputs; /* of the linker */
+    const char **words; /* of nvcc's next command */
+    size_t word_count;
     wm_error *error;
 } linker;
 
@@ -28,42 +25,34 @@ bool wm_link_takes(const char *path) {
     return wm_matches(path, "*.@(cu|c|cc|cpp|cxx)");
 }
 
-static wm_status add(const linker *state, words *list, const char *word) {
-    WM_NEED(word, state->error);
-    WM_PUSH(state->arena, list->items, list->count, state->error, word);
-    return WM_OK;
-}
+#define ADD(state, word) WM_PUSH((state)->arena, (state)->words, (state)->word_count, word)
 
 static wm_status add_input(linker *state, const char *name, const char *data, size_t size) {
-    const char *path = name == NULL ? NULL : wm_path_join(state->arena, state->work, name);
-    WM_TRY(add(state, &state->inputs, path));
+    const char *path = wm_path_join(state->arena, state->work, name);
+    ADD(state, path);
     return wm_file_replace(path, data, size, state->error);
 }
 
-/* The linker's messages are read, so they must be in English. */
-static wm_status run_nvcc(const linker *state, words first, words second,
-                          wm_process_result *result) {
+/* With the words so far, and then `flags`. The linker's messages are read, so they must be in
+ * English. */
+static wm_status run_nvcc(const linker *state, const char **flags, wm_process_result *result) {
     wm_arena *arena = state->arena;
-    const char *const fixed[] = {"env",
-                                 "LC_ALL=C",
-                                 wm_arena_format(arena, "TMPDIR=%s", state->work),
-                                 wm_path_join(arena, state->toolkit.folder, "nvcc"),
-                                 "-o",
-                                 wm_path_join(arena, state->work, "made")};
-    words all = {0};
-    for (size_t i = 0; i < WM_COUNT(fixed); i++) {
-        WM_TRY(add(state, &all, fixed[i]));
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "env", "LC_ALL=C",
+                            wm_arena_format(arena, "TMPDIR=%s", state->work),
+                            wm_path_join(arena, state->toolkit.folder, "nvcc"), "-o",
+                            wm_path_join(arena, state->work, "made"), NULL);
+    for (size_t i = 0; i < state->word_count; i++) {
+        g_strv_builder_add(words, state->words[i]);
     }
-    for (size_t i = 0; i < first.count + second.count; i++) {
-        WM_TRY(add(state, &all, i < first.count ? first.items[i] : second.items[i - first.count]));
-    }
-    WM_PUSH(arena, all.items, all.count, state->error, NULL);
-    return wm_process_run(arena, state->job->each.folder, all.items, result, state->error);
+    g_strv_builder_addv(words, flags);
+    g_auto(GStrv) all = g_strv_builder_end(words);
+    return wm_process_run(arena, state->job->each.folder, (const char *const *)all, result,
+                          state->error);
 }
 
 static wm_status read_made(const linker *state, wm_bytes *made) {
     const char *path = wm_path_join(state->arena, state->work, "made");
-    WM_NEED(path, state->error);
     return wm_file_read(state->arena, path, WM_LIMIT_DATA_BYTES, made, state->error);
 }
 
@@ -71,18 +60,17 @@ static wm_status make_runtime(const linker *state, wm_bytes *object) {
     wm_arena *arena = state->arena;
     const char *whole = "#define _GNU_SOURCE\n";
     const char *path = wm_path_join(arena, state->work, "runtime.c");
-    const char *flags[] = {"-c", "-O1", "-w", wm_arena_format(arena, "-I%s", state->work), path};
+    const char *flags[] = {"-c", "-O1", "-w", wm_arena_format(arena, "-I%s", state->work),
+                           path, NULL};
     wm_process_result result;
     for (const wm_embedded_file *file = wm_runtime_files; file->path != NULL; file++) {
         if (wm_matches(file->path, "*.c")) {
-            WM_NEED(whole = wm_arena_format(arena, "%s#include \"%s\"\n", whole, file->path),
-                    state->error);
+            whole = wm_arena_format(arena, "%s#include \"%s\"\n", whole, file->path);
         }
     }
-    WM_NEED(path, state->error);
     WM_TRY(wm_runtime_unpack(arena, state->work, state->error));
     WM_TRY(wm_file_replace(path, whole, strlen(whole), state->error));
-    WM_TRY(run_nvcc(state, (words){flags, WM_COUNT(flags)}, (words){0}, &result));
+    WM_TRY(run_nvcc(state, flags, &result));
     if (result.exit_code != 0) {
         return WM_FAIL(state->error, WM_ENVIRONMENT,
                        "nvcc cannot compile warpmark's runtime library:\n%s", result.errors.data);
@@ -90,39 +78,38 @@ static wm_status make_runtime(const linker *state, wm_bytes *object) {
     return read_made(state, object);
 }
 
-static wm_status add_runtime(linker *state) {
+static wm_status find_runtime(const linker *state, wm_bytes *object) {
     const uint64_t key = wm_hash_number(state->toolkit.identity, wm_runtime_hash());
-    wm_bytes object;
-    if (!wm_toolkit_recall(state->arena, key, "o", &object)) {
-        WM_TRY(make_runtime(state, &object));
-        wm_toolkit_keep(state->arena, key, "o", object.data, object.size);
+    if (!wm_toolkit_recall(state->arena, key, "o", object)) {
+        WM_TRY(make_runtime(state, object));
+        wm_toolkit_keep(state->arena, key, "o", object->data, object->size);
     }
-    return add_input(state, "runtime.o", object.data, object.size);
+    return WM_OK;
 }
 
 /* All streams are in order, so a call for a thread's own default stream is the plain one. */
-static wm_status define_missing(linker *state, const char *symbol, const char **code) {
+static void define_missing(linker *state, const char *symbol, const char **code) {
     const bool renamed = wm_matches(symbol, "?(__)cuda*_pt@(sz|ds)");
     const int length = (int)(strlen(symbol) - (renamed ? strlen("_ptsz") : 0));
     const char *definition = wm_arena_format(state->arena, "LACKS(%.*s)\n", length, symbol);
-    WM_NEED(definition, state->error);
     if (wm_matches(symbol, "@(omp|GOMP)_*")) {
-        return add(state, &state->inputs, "-lgomp");
+        ADD(state, "-lgomp");
+        return;
     }
     if (!wm_matches(symbol, "+([[:alnum:]_])") ||
         (!state->job->partial &&
          !wm_matches(symbol,
                      "@(__cuda|cu[[:upper:]]|cuda|cublas|cufft|curand|cusparse|cusolver|cudnn|"
                      "cupti|cutensor|nccl|npp|nvrtc|nvtx|nvml)*"))) {
-        return WM_OK;
+        return;
     }
     if (strstr(*code, definition) == NULL) {
-        WM_NEED(*code = wm_arena_format(state->arena, "%s%s", *code, definition), state->error);
+        *code = wm_arena_format(state->arena, "%s%s", *code, definition);
     }
-    return renamed ? add(state, &state->inputs,
-                         wm_arena_format(state->arena, "-Xlinker=--defsym=%s=%.*s", symbol, length,
-                                         symbol))
-                   : WM_OK;
+    if (renamed) {
+        ADD(state,
+            wm_arena_format(state->arena, "-Xlinker=--defsym=%s=%.*s", symbol, length, symbol));
+    }
 }
 
 static wm_status add_missing(linker *state, char *errors) {
@@ -131,7 +118,7 @@ static wm_status add_missing(linker *state, char *errors) {
                        "__attribute__((weak)) void name(void) { wm_rt_lack(#name); }\n";
     for (char *rest = strstr(errors, mark); rest != NULL; rest = strstr(rest, mark)) {
         rest += strlen(mark);
-        WM_TRY(define_missing(state, strsep(&rest, "'"), &code));
+        define_missing(state, strsep(&rest, "'"), &code);
         if (rest == NULL) {
             break;
         }
@@ -142,21 +129,22 @@ static wm_status add_missing(linker *state, char *errors) {
 static wm_status link_objects(linker *state, wm_bytes *program) {
     static const char *const fixed[] = {"--cudart=none", "--cudadevrt=none", "--no-device-link",
                                         "-w", "-Xlinker=--no-demangle"};
-    const words flags = {state->objects.flags, state->objects.flag_count};
     wm_process_result result;
+    wm_bytes runtime;
+    WM_TRY(find_runtime(state, &runtime));
     for (size_t i = 0; i < state->objects.count; i++) {
         WM_TRY(add_input(state, wm_arena_format(state->arena, "%zu.o", i),
                          state->objects.items[i].data, state->objects.items[i].size));
     }
-    WM_TRY(add_runtime(state));
+    WM_TRY(add_input(state, "runtime.o", runtime.data, runtime.size));
     for (size_t i = 0; i < WM_COUNT(fixed); i++) {
-        WM_TRY(add(state, &state->inputs, fixed[i]));
+        ADD(state, fixed[i]);
     }
-    WM_TRY(run_nvcc(state, state->inputs, flags, &result));
+    WM_TRY(run_nvcc(state, state->objects.flags, &result));
     if (result.exit_code != 0) {
         WM_TRY(add_missing(state, result.errors.data));
-        WM_TRY(add(state, &state->inputs, "-Xlinker=--demangle"));
-        WM_TRY(run_nvcc(state, state->inputs, flags, &result));
+        ADD(state, "-Xlinker=--demangle");
+        WM_TRY(run_nvcc(state, state->objects.flags, &result));
     }
     if (result.exit_code != 0 && strstr(result.errors.data, "reference to `main'") != NULL) {
         return WM_FAIL(state->error, WM_BAD_INPUT,
@@ -165,19 +153,20 @@ static wm_status link_objects(linker *state, wm_bytes *program) {
                        state->job->sources[0]);
     }
     if (result.exit_code != 0) {
-        wm_error_set(state->error, "nvcc cannot link %s:\n%s", state->job->sources[0],
-                     result.errors.data);
+        wm_error_set(state->error,
+                     "nvcc cannot link %s (name no source that another includes; for old C's "
+                     "`inline`, try --nvcc -Xcompiler=-fgnu89-inline):\n%s",
+                     state->job->sources[0], result.errors.data);
         WM_TRY(wm_workspace_check_room(state->work, state->error));
         return WM_BAD_INPUT;
     }
     return read_made(state, program);
 }
 
-static wm_status build(wm_arena *arena, const wm_linkage *job, bool lenient, wm_bytes *program,
-                       wm_error *error) {
+wm_status wm_link(wm_arena *arena, const wm_linkage *job, wm_bytes *program, wm_error *error) {
     linker state = {.arena = arena, .job = job, .error = error};
-    WM_TRY(wm_objects_make(arena, job, lenient, &state.objects, error));
-    WM_TRY(wm_toolkit_find(arena, &state.toolkit, error));
+    WM_TRY(wm_objects_make(arena, job, &state.objects, error));
+    wm_toolkit_find(arena, &state.toolkit);
     uint64_t key =
         wm_hash_number(wm_hash_number(state.toolkit.identity, job->partial), wm_runtime_hash());
     for (size_t i = 0; i < state.objects.count; i++) {
@@ -201,9 +190,4 @@ static wm_status build(wm_arena *arena, const wm_linkage *job, bool lenient, wm_
         wm_toolkit_keep(arena, key, "program", program->data, program->size);
     }
     return status;
-}
-
-wm_status wm_link(wm_arena *arena, const wm_linkage *job, wm_bytes *program, wm_error *error) {
-    const wm_status status = build(arena, job, false, program, error);
-    return status == WM_BAD_INPUT ? build(arena, job, true, program, error) : status;
 }

@@ -4,9 +4,11 @@
 #include "base/limits.h"
 #include "base/map.h"
 #include "base/workspace.h"
+#include "compile/objects.h"
 #include "compile/runtime.h"
 #include "compile/toolkit.h"
 
+#include <glib.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +20,6 @@ typedef struct {
     const wm_compilation *job;
     wm_toolkit toolkit;
     bool object;         /* it makes an object file, not PTX */
-    bool listing;        /* it only tells the listener what is read */
     const char *wrapper; /* that file's text */
     const char *work;    /* the folder that holds it */
     uint32_t arch;
@@ -38,53 +39,38 @@ static const char *wrapper_path(const build *state) {
                            state->object ? strrchr(state->job->path, '.') : ".cu");
 }
 
-static wm_status list_arguments(const build *state, const char *step, const char *made,
-                                const char ***arguments) {
+static GStrv list_arguments(const build *state, const char *step, const char *made) {
     wm_arena *arena = state->arena;
-    const char *const *flags = state->job->flags;
-    /* An nvcc that is interrupted leaves its files, so they go where ours are. */
-    const char *const fixed[] = {"env",
-                                 wm_arena_format(arena, "TMPDIR=%s", state->work),
-                                 wm_path_join(arena, state->toolkit.folder, "nvcc"),
-                                 step,
-                                 "-lineinfo",
-                                 "-o",
-                                 made,
-                                 wrapper_path(state)};
-    /* Old C defines a variable in each file that includes its header. */
-    const char *const for_objects[] = {
-        "--no-compress", "-Xcompiler=-fcommon",
-        wm_arena_format(arena, "-I%s/" WM_RUNTIME_HEADERS, state->work),
-        wm_arena_format(arena, "-Xcompiler=-idirafter,%s/" WM_RUNTIME_SPARES, state->work)};
-    size_t count = 0;
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     bool has_arch = false;
-    for (size_t i = 0; i < WM_COUNT(fixed); i++) {
-        WM_NEED(fixed[i], state->error);
-        WM_PUSH(arena, *arguments, count, state->error, fixed[i]);
+    /* An nvcc that is interrupted leaves its files, so they go where ours are. */
+    g_strv_builder_add_many(words, "env", wm_arena_format(arena, "TMPDIR=%s", state->work),
+                            wm_path_join(arena, state->toolkit.folder, "nvcc"), step, "-lineinfo",
+                            "-o", made, wrapper_path(state), NULL);
+    if (state->object) {
+        /* Old C defines a variable in each file that includes its header. */
+        g_strv_builder_add_many(
+            words, "--no-compress", "-Xcompiler=-fcommon",
+            wm_arena_format(arena, "-I%s/" WM_RUNTIME_HEADERS, state->work),
+            wm_arena_format(arena, "-Xcompiler=-idirafter,%s/" WM_RUNTIME_SPARES, state->work),
+            NULL);
     }
-    for (size_t i = 0; i < WM_COUNT(for_objects) && state->object; i++) {
-        WM_NEED(for_objects[i], state->error);
-        WM_PUSH(arena, *arguments, count, state->error, for_objects[i]);
+    for (const char *const *flag = state->job->flags; flag != NULL && *flag != NULL; flag++) {
+        has_arch |= wm_matches(*flag, "@(-arch|--gpu-arch|-gencode)*");
+        g_strv_builder_add(words, *flag);
     }
-    for (; flags != NULL && *flags != NULL; flags++) {
-        has_arch |= strncmp(*flags, "-arch", 5) == 0 || strncmp(*flags, "--gpu-arch", 10) == 0 ||
-                    strncmp(*flags, "-gencode", 8) == 0;
-        WM_PUSH(arena, *arguments, count, state->error, *flags);
+    if (!has_arch) {
+        g_strv_builder_add(words, wm_arena_format(arena, "-arch=compute_%u", state->arch));
     }
-    const char *arch = wm_arena_format(arena, "-arch=compute_%u", state->arch);
-    WM_NEED(arch, state->error);
-    WM_PUSH(arena, *arguments, count, state->error, has_arch ? NULL : arch);
-    WM_PUSH(arena, *arguments, count, state->error, NULL);
-    return WM_OK;
+    return g_strv_builder_end(words);
 }
 
 static wm_status run_nvcc(const build *state, const char *step, wm_arena *arena, wm_bytes *made) {
-    const char **arguments = NULL;
     const char *path = wm_path_join(state->arena, state->work, "made");
+    g_auto(GStrv) arguments = list_arguments(state, step, path);
     wm_process_result result;
-    WM_NEED(path, state->error);
-    WM_TRY(list_arguments(state, step, path, &arguments));
-    WM_TRY(wm_process_run(state->arena, state->job->folder, arguments, &result, state->error));
+    WM_TRY(wm_process_run(state->arena, state->job->folder, (const char *const *)arguments, &result,
+                          state->error));
     if (result.exit_code != 0) {
         wm_error_set(state->error, "nvcc cannot compile %s:\n%s%s", state->job->path,
                      result.errors.data, result.output.data);
@@ -120,8 +106,6 @@ static wm_status note_file(const build *state, wm_arena *arena, wm_map *known, c
     const char *path = wm_path_join(arena, folder_of(state), name);
     uint64_t *uses = wm_map_insert(known, arena, name, strlen(name));
     struct stat facts;
-    WM_NEED(path, state->error);
-    WM_NEED(uses, state->error);
     if ((*uses)++ == 0 && stat(path, &facts) == 0) {
         seen->stamps = wm_hash_bytes(seen->stamps, &facts.st_ctim, sizeof facts.st_ctim);
         if (listener->read != NULL) {
@@ -163,13 +147,12 @@ static wm_status recall_or_make(const build *state, wm_bytes *made) {
     const char *wrapper = wrapper_path(state);
     reading before;
     reading after;
-    WM_NEED(wrapper, state->error);
     WM_TRY(wm_file_replace(wrapper, state->wrapper, strlen(state->wrapper), state->error));
     if (state->object) {
         WM_TRY(wm_runtime_unpack(state->arena, state->work, state->error));
     }
     WM_TRY(preprocess(state, &before));
-    if (state->listing || wm_toolkit_recall(state->arena, before.key, suffix, made)) {
+    if (wm_toolkit_recall(state->arena, before.key, suffix, made)) {
         return WM_OK;
     }
     if (listener->building != NULL) {
@@ -192,7 +175,7 @@ static uint64_t hash_flag(const build *state, uint64_t key, const char *flag, bo
         const char *path = wm_path_join(state->arena, folder_of(state), strsep(&rest, "=,"));
         uint64_t content = 0;
         wm_error ignored;
-        if (path != NULL && wm_file_hash(path, &content, &ignored) == WM_OK) {
+        if (wm_file_hash(path, &content, &ignored) == WM_OK) {
             key = wm_hash_number(key, content);
             if (options && listener->read != NULL) {
                 listener->read(listener->context, path);
@@ -216,17 +199,16 @@ static wm_status describe_build(build *state) {
                        "%s: nvcc cannot include a path with a double quote or a line break in it",
                        job->path);
     }
-    WM_TRY(wm_toolkit_find(state->arena, &state->toolkit, state->error));
+    wm_toolkit_find(state->arena, &state->toolkit);
     if (state->toolkit.folder == NULL) {
         return WM_FAIL(state->error, WM_ENVIRONMENT,
                        "%s needs nvcc, which is not on PATH; set NVCC%s", job->path,
                        state->object ? "" : ", or give a .ptx file");
     }
     WM_TRY(wm_toolkit_arch(state->arena, &state->toolkit, job->arch, &state->arch, state->error));
-    WM_NEED(state->wrapper = wm_arena_format(state->arena, "%s\n#include \"%s\"\n%s\n",
-                                             job->before == NULL ? "" : job->before, source,
-                                             job->after == NULL ? "" : job->after),
-            state->error);
+    state->wrapper = wm_arena_format(state->arena, "%s\n#include \"%s\"\n%s\n",
+                                     job->before == NULL ? "" : job->before, source,
+                                     job->after == NULL ? "" : job->after);
     state->key = wm_hash_text(wm_hash_number(state->toolkit.identity, state->arch), state->wrapper);
     state->key = state->object ? wm_hash_number(state->key, wm_runtime_hash()) : state->key;
     for (const char *const *flag = job->flags; flag != NULL && *flag != NULL; flag++) {
@@ -265,12 +247,6 @@ wm_status wm_compile(wm_arena *arena, const wm_compilation *job, const char **pt
 wm_status wm_compile_object(wm_arena *arena, const wm_compilation *job, wm_bytes *object,
                             wm_error *error) {
     return compile((build){.arena = arena, .job = job, .object = true, .error = error}, object);
-}
-
-void wm_compile_list_files(wm_arena *arena, const wm_compilation *job) {
-    wm_error ignored;
-    compile((build){.arena = arena, .job = job, .object = true, .listing = true, .error = &ignored},
-            &(wm_bytes){0});
 }
 
 wm_status wm_compile_file(wm_arena *arena, const char *path, uint32_t arch,

@@ -30,9 +30,6 @@ wm_status wm_compile(wm_arena *arena, const wm_compilation *job, const char **pt
 wm_status wm_compile_object(wm_arena *arena, const wm_compilation *job, wm_bytes *object,
                             wm_error *error);
 
-/* Only tells the listener of the files that such an object is made from, if that can be found. */
-void wm_compile_list_files(wm_arena *arena, const wm_compilation *job);
-
 wm_status wm_compile_file(wm_arena *arena, const char *path, uint32_t arch,
                           const char *const *flags, const char **ptx, wm_error *error);
 

@@ -3,12 +3,10 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 typedef struct {
     wm_arena *arena;
     wm_linkage job;
-    bool lenient;
     bool relocatable; /* device code refers to other files' */
     wm_objects *made;
     wm_error *error;
@@ -25,24 +23,22 @@ static bool is_dropped(const char *option) {
                       "cutensor|nccl|npp|nvrtc|nvToolsExt|nvidia-ml|cutil)*)");
 }
 
-static wm_status sort_flags(maker *state) {
+static void sort_flags(maker *state) {
     for (const char *const *flag = state->job.each.flags; flag != NULL && *flag != NULL; flag++) {
         const char *option = *flag;
         if (flag[1] != NULL &&
             wm_matches(option,
                        "-?(-)@(rdc|relocatable-device-code|cudart|gencode|generate-code|code|"
                        "gpu-code|arch|gpu-architecture)")) {
-            WM_NEED(option = wm_arena_format(state->arena, "%s=%s", option, *++flag), state->error);
+            option = wm_arena_format(state->arena, "%s=%s", option, *++flag);
         }
         state->relocatable |= wm_matches(option, "-?(-)@(dc|device-c|@(rdc|relocatable*)=true)");
         if (!is_dropped(option)) {
-            WM_PUSH(state->arena, state->made->flags, state->made->flag_count, state->error,
-                    option);
+            WM_PUSH(state->arena, state->made->flags, state->made->flag_count, option);
         }
     }
-    WM_PUSH(state->arena, state->made->flags, state->made->flag_count, state->error, NULL);
+    WM_PUSH(state->arena, state->made->flags, state->made->flag_count, NULL);
     state->made->flag_count--;
-    return WM_OK;
 }
 
 /* Says what nvcc's errors come down to, where that is something that cannot run. */
@@ -59,6 +55,9 @@ static wm_status explain(const maker *state, const char *path) {
         return WM_FAIL(state->error, WM_SKIPPED,
                        "%s launches kernels from kernels, which warpmark's runtime lacks", path);
     }
+    wm_error_prefix(
+        state->error,
+        "%s (for old code, try --nvcc -std=c++14; and name no source that another includes)", path);
     return WM_BAD_INPUT;
 }
 
@@ -74,86 +73,22 @@ static wm_status join_later_sources(const maker *state, size_t first, wm_compila
             return WM_FAIL(state->error, WM_BAD_INPUT, "%s: nvcc cannot include this path",
                            job->sources[i]);
         }
-        WM_NEED(unit->after = wm_arena_format(state->arena, "#include \"%s\"\n%s", path,
-                                              unit->after == NULL ? "" : unit->after),
-                state->error);
+        unit->after = wm_arena_format(state->arena, "#include \"%s\"\n%s", path,
+                                      unit->after == NULL ? "" : unit->after);
     }
     return WM_OK;
-}
-
-/* As compilers took them by default until about 2020. A -std of the user's comes later, and wins.
- */
-static wm_status compile_in_old_dialect(const maker *state, wm_compilation unit, wm_bytes *object) {
-    const char **flags = NULL;
-    WM_NEW(state->arena, flags, state->made->flag_count + 2, state->error);
-    flags[0] = wm_matches(unit.path, "*.c") ? "-Xcompiler=-std=gnu99,-fgnu89-inline,-fpermissive"
-                                            : "-std=c++14";
-    for (size_t i = 0; i < state->made->flag_count; i++) {
-        flags[i + 1] = state->made->flags[i];
-    }
-    unit.flags = flags;
-    return wm_compile_object(state->arena, &unit, object, state->error);
 }
 
 static wm_status compile_source(maker *state, wm_compilation unit) {
     wm_bytes object;
     unit.flags = state->made->flags;
-    unit.listener.building = state->lenient ? NULL : unit.listener.building;
-    WM_NEED(unit.before = wm_arena_format(state->arena, "#include <warpmark_legacy.h>\n%s",
-                                          unit.before == NULL ? "" : unit.before),
-            state->error);
-    if (!state->lenient || compile_in_old_dialect(state, unit, &object) != WM_OK) {
-        const wm_status status = wm_compile_object(state->arena, &unit, &object, state->error);
-        if (status != WM_OK) {
-            return status == WM_BAD_INPUT ? explain(state, unit.path) : status;
-        }
+    unit.before = wm_arena_format(state->arena, "#include <warpmark_legacy.h>\n%s",
+                                  unit.before == NULL ? "" : unit.before);
+    const wm_status status = wm_compile_object(state->arena, &unit, &object, state->error);
+    if (status != WM_OK) {
+        return status == WM_BAD_INPUT ? explain(state, unit.path) : status;
     }
-    WM_PUSH(state->arena, state->made->items, state->made->count, state->error, object);
-    return WM_OK;
-}
-
-typedef struct {
-    const wm_linkage *job;
-    size_t reader;  /* the source in hand */
-    bool *included; /* by source */
-} inclusions;
-
-static void note_inclusion(void *context, const char *path) {
-    const inclusions *found = context;
-    struct stat read;
-    struct stat source;
-    if (!wm_link_takes(path) || stat(path, &read) != 0) {
-        return;
-    }
-    for (size_t i = 0; i < found->job->source_count; i++) {
-        found->included[i] |= i != found->reader && stat(found->job->sources[i], &source) == 0 &&
-                              source.st_dev == read.st_dev && source.st_ino == read.st_ino;
-    }
-}
-
-/* A folder's *.cu often has files that are only there for another to include. */
-static wm_status drop_included(maker *state) {
-    wm_linkage *job = &state->job;
-    inclusions found = {job};
-    wm_compilation unit = job->each;
-    const char **kept = NULL;
-    size_t count = 0;
-    WM_NEW(state->arena, found.included, job->source_count, state->error);
-    unit.flags = state->made->flags;
-    unit.listener = (wm_build_listener){.read = note_inclusion, .context = &found};
-    for (; found.reader < job->source_count; found.reader++) {
-        unit.path = job->sources[found.reader];
-        wm_compile_list_files(state->arena, &unit);
-    }
-    for (size_t i = 0; i < job->source_count; i++) {
-        if (!found.included[i]) {
-            WM_PUSH(state->arena, kept, count, state->error, job->sources[i]);
-        }
-    }
-    if (count > 0) {
-        job->sources = kept;
-        job->source_count = count;
-    }
+    WM_PUSH(state->arena, state->made->items, state->made->count, object);
     return WM_OK;
 }
 
@@ -176,13 +111,10 @@ static wm_status compile_sources(maker *state) {
     return WM_OK;
 }
 
-wm_status wm_objects_make(wm_arena *arena, const wm_linkage *job, bool lenient, wm_objects *made,
+wm_status wm_objects_make(wm_arena *arena, const wm_linkage *job, wm_objects *made,
                           wm_error *error) {
-    maker state = {.arena = arena, .job = *job, .lenient = lenient, .made = made, .error = error};
+    maker state = {.arena = arena, .job = *job, .made = made, .error = error};
     *made = (wm_objects){0};
-    WM_TRY(sort_flags(&state));
-    if (lenient && job->source_count > 1) {
-        WM_TRY(drop_included(&state));
-    }
+    sort_flags(&state);
     return compile_sources(&state);
 }

@@ -18,9 +18,8 @@ static inline bool wm_matches(const char *text, const char *patterns) {
     return fnmatch(patterns, text, FNM_EXTMATCH) == 0;
 }
 
-/* `lenient` is for sources that have failed to build as they were given: it prefers older dialects,
- * and leaves out those that others include. The statuses are wm_link's. */
-wm_status wm_objects_make(wm_arena *arena, const wm_linkage *job, bool lenient, wm_objects *made,
+/* The statuses are wm_link's. */
+wm_status wm_objects_make(wm_arena *arena, const wm_linkage *job, wm_objects *made,
                           wm_error *error);
 
 #endif

@@ -17,8 +17,7 @@ uint64_t wm_runtime_hash(void) {
 wm_status wm_runtime_unpack(wm_arena *arena, const char *folder, wm_error *error) {
     for (const wm_embedded_file *file = wm_runtime_files; file->path != NULL; file++) {
         const char *path = wm_path_join(arena, folder, file->path);
-        const char *parent = path == NULL ? NULL : wm_path_folder(arena, path);
-        WM_NEED(parent, error);
+        const char *parent = wm_path_folder(arena, path);
         WM_TRY(wm_folder_make(parent, error));
         /* These last for one build, so they need not wait for the disk. */
         FILE *stream = fopen(path, "we");

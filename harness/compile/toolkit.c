@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/limits.h"
 
+#include <glib.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,27 +15,20 @@ static const char *variable(const char *name, const char *fallback) {
     return value == NULL || value[0] == '\0' ? fallback : value;
 }
 
-wm_status wm_toolkit_find(wm_arena *arena, wm_toolkit *toolkit, wm_error *error) {
+void wm_toolkit_find(wm_arena *arena, wm_toolkit *toolkit) {
     *toolkit = (wm_toolkit){0};
     const char *name = variable("NVCC", "nvcc");
-    char *rest = wm_arena_format(arena, "%s:/usr/local/cuda/bin",
-                                 strchr(name, '/') != NULL ? "." : variable("PATH", "."));
-    WM_NEED(rest, error);
-    while (rest != NULL) {
-        const char *path = wm_path_join(arena, strsep(&rest, ":"), name);
-        char real[PATH_MAX];
-        struct stat facts;
-        WM_NEED(path, error);
-        if (realpath(path, real) != NULL && access(real, X_OK) == 0 && stat(real, &facts) == 0) {
-            WM_NEED(toolkit->folder = wm_path_folder(arena, real), error);
-            const uint64_t words[] = {(uint64_t)facts.st_size, (uint64_t)facts.st_mtime,
-                                      wm_hash_text(0, variable("NVCC_PREPEND_FLAGS", "")),
-                                      wm_hash_text(0, variable("NVCC_APPEND_FLAGS", ""))};
-            toolkit->identity = wm_hash_bytes(wm_hash_text(0, real), words, sizeof words);
-            break;
-        }
+    g_autofree char *usual = g_build_filename("/usr/local/cuda/bin", name, NULL);
+    g_autofree char *found = g_find_program_in_path(name);
+    char real[PATH_MAX];
+    struct stat facts;
+    if (realpath(found != NULL ? found : usual, real) != NULL && stat(real, &facts) == 0) {
+        toolkit->folder = wm_path_folder(arena, real);
+        const uint64_t words[] = {(uint64_t)facts.st_size, (uint64_t)facts.st_mtime,
+                                  wm_hash_text(0, variable("NVCC_PREPEND_FLAGS", "")),
+                                  wm_hash_text(0, variable("NVCC_APPEND_FLAGS", ""))};
+        toolkit->identity = wm_hash_bytes(wm_hash_text(0, real), words, sizeof words);
     }
-    return WM_OK;
 }
 
 /* nvcc's answer to one option. */
@@ -46,7 +40,6 @@ static wm_status ask(wm_arena *arena, const wm_toolkit *toolkit, const char *opt
     }
     const char *nvcc = wm_path_join(arena, toolkit->folder, "nvcc");
     wm_process_result result;
-    WM_NEED(nvcc, error);
     WM_TRY(wm_process_run(arena, NULL, (const char *const[]){nvcc, option, NULL}, &result, error));
     if (result.exit_code != 0) {
         return WM_FAIL(error, WM_ENVIRONMENT, "%s %s failed: %s", nvcc, option, result.errors.data);
@@ -73,34 +66,24 @@ wm_status wm_toolkit_version(wm_arena *arena, const char **version, wm_error *er
     wm_toolkit toolkit;
     wm_bytes banner;
     *version = NULL;
-    WM_TRY(wm_toolkit_find(arena, &toolkit, error));
+    wm_toolkit_find(arena, &toolkit);
     if (toolkit.folder != NULL) {
         WM_TRY(ask(arena, &toolkit, "--version", &banner, error));
         const char *number = strstr(banner.data, ", V");
-        WM_NEED(*version = number == NULL
-                               ? "unknown"
-                               : wm_arena_copy(arena, number + 3, strcspn(number + 3, "\n")),
-                error);
+        *version = number == NULL ? "unknown"
+                                  : wm_arena_copy(arena, number + 3, strcspn(number + 3, "\n"));
     }
     return WM_OK;
 }
 
 static const char *cache_folder(wm_arena *arena) {
     const char *own = variable("WARPMARK_CACHE", NULL);
-    const char *shared = variable("XDG_CACHE_HOME", NULL);
-    const char *home = variable("HOME", NULL);
-    if (own != NULL || (shared == NULL && home == NULL)) {
-        return own;
-    }
-    return wm_arena_format(arena, "%s%s/warpmark", shared != NULL ? shared : home,
-                           shared != NULL ? "" : "/.cache");
+    return own != NULL ? own : wm_path_join(arena, g_get_user_cache_dir(), "warpmark");
 }
 
 static const char *entry_path(wm_arena *arena, const char *folder, uint64_t key,
                               const char *suffix) {
-    return folder == NULL
-               ? NULL
-               : wm_arena_format(arena, "%s/%s.%s", folder, wm_hash_format(key).text, suffix);
+    return wm_arena_format(arena, "%s/%s.%s", folder, wm_hash_format(key).text, suffix);
 }
 
 /* An entry ends with the hash of its key and content. */
@@ -108,8 +91,7 @@ bool wm_toolkit_recall(wm_arena *arena, uint64_t key, const char *suffix, wm_byt
     const char *path = entry_path(arena, cache_folder(arena), key, suffix);
     wm_error ignored;
     uint64_t seal = 0;
-    if (path == NULL ||
-        wm_file_read(arena, path, WM_LIMIT_DATA_BYTES, content, &ignored) != WM_OK ||
+    if (wm_file_read(arena, path, WM_LIMIT_DATA_BYTES, content, &ignored) != WM_OK ||
         content->size < sizeof seal) {
         return false;
     }
@@ -126,7 +108,7 @@ void wm_toolkit_keep(wm_arena *arena, uint64_t key, const char *suffix, const vo
     wm_error ignored;
     const uint64_t seal = wm_hash_bytes(key, data, size);
     char *entry = wm_arena_take(arena, size + sizeof seal, 1);
-    if (path != NULL && entry != NULL && wm_folder_make(folder, &ignored) == WM_OK) {
+    if (entry != NULL && wm_folder_make(folder, &ignored) == WM_OK) {
         memcpy(mempcpy(entry, data, size), &seal, sizeof seal);
         wm_file_replace(path, entry, size + sizeof seal, &ignored);
     }

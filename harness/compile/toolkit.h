@@ -10,7 +10,7 @@ typedef struct {
 } wm_toolkit;
 
 /* Looks for $NVCC, then nvcc on PATH, then in /usr/local/cuda. Finding none is no failure. */
-wm_status wm_toolkit_find(wm_arena *arena, wm_toolkit *toolkit, wm_error *error);
+void wm_toolkit_find(wm_arena *arena, wm_toolkit *toolkit);
 
 /* The highest architecture that the toolkit knows, up to `arch`; 0 if it knows none. */
 wm_status wm_toolkit_arch(wm_arena *arena, const wm_toolkit *toolkit, uint32_t arch,

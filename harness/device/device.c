@@ -42,7 +42,7 @@ void wm_device_close(wm_device *device) {
 wm_status wm_device_begin_case(wm_device *device, const wm_case_settings *settings,
                                wm_error *error) {
     device->settings = *settings;
-    device->dependence = WM_ON_NOTHING;
+    device->notes.dependence = WM_ON_NOTHING;
     wm_device_clear_trace(device);
     return device->ops->begin_case == NULL ? WM_OK : device->ops->begin_case(device, error);
 }
@@ -61,6 +61,7 @@ void wm_device_end_case(wm_device *device) {
 
 void wm_device_clear_trace(wm_device *device) {
     device->trace = (wm_trace){.resources = wm_resources_unknown()};
+    device->notes.unestimated = NULL;
 }
 
 wm_status wm_device_find_module(wm_device *device, const wm_image *image, const wm_module **found,
@@ -83,7 +84,7 @@ wm_status wm_device_find_module(wm_device *device, const wm_image *image, const 
     if (device->ops->load != NULL) {
         WM_TRY(device->ops->load(device, module, error));
     }
-    WM_PUSH(&device->arena, device->modules, device->module_count, error, module);
+    WM_PUSH(&device->arena, device->modules, device->module_count, module);
     *found = module;
     return WM_OK;
 }
@@ -111,7 +112,7 @@ wm_status wm_device_find_kernel(wm_device *device, const wm_image *image, const 
     if (device->ops->find_kernel != NULL) {
         WM_TRY(device->ops->find_kernel(device, made, error));
     }
-    WM_PUSH(&device->arena, device->kernels, device->kernel_count, error, made);
+    WM_PUSH(&device->arena, device->kernels, device->kernel_count, made);
     *kernel = made;
     return WM_OK;
 }
@@ -123,15 +124,14 @@ wm_status wm_device_find_variable(wm_device *device, const wm_image *image, cons
     return device->ops->find_variable(device, module, name, address, error);
 }
 
-static wm_status trace_launch(wm_device *device, const wm_kernel *kernel, const wm_shape *shape,
-                              wm_error *error) {
+static void trace_launch(wm_device *device, const wm_kernel *kernel, const wm_shape *shape) {
     wm_trace *trace = &device->trace;
     size_t known = 0;
     while (known < trace->kernel_count && trace->kernels[known] != kernel) {
         known++;
     }
     if (known == trace->kernel_count) {
-        WM_PUSH(&device->arena, trace->kernels, trace->kernel_count, error, kernel);
+        WM_PUSH(&device->arena, trace->kernels, trace->kernel_count, kernel);
         trace->code_hash = wm_hash_number(trace->code_hash, kernel->reach.code_hash);
     }
     const double spills = fmax(trace->resources.spill_bytes, kernel->resources.spill_bytes);
@@ -146,7 +146,6 @@ static wm_status trace_launch(wm_device *device, const wm_kernel *kernel, const 
     }
     trace->resources.spill_bytes = spills;
     trace->launches++;
-    return WM_OK;
 }
 
 static wm_status check_launch(const wm_device *device, const wm_kernel *kernel,
@@ -193,7 +192,7 @@ wm_status wm_device_launch(wm_device *device, wm_kernel *kernel, const wm_shape 
     for (size_t i = 0; i < count; i++) {
         pointers[i] = arguments[i].data;
     }
-    WM_TRY(trace_launch(device, kernel, shape, error));
+    trace_launch(device, kernel, shape);
     return device->ops->launch(device, kernel, shape, pointers, error);
 }
 
@@ -223,6 +222,12 @@ wm_status wm_device_undefine(wm_device *device, wm_address address, wm_error *er
     return device->ops->emulator == NULL
                ? WM_OK
                : wm_emu_undefine(device->ops->emulator(device), address, error);
+}
+
+wm_status wm_device_define(wm_device *device, wm_address address, uint64_t bytes, wm_error *error) {
+    return device->ops->emulator == NULL
+               ? WM_OK
+               : wm_emu_define(device->ops->emulator(device), address, 0, bytes, error);
 }
 
 void wm_device_protect(wm_device *device, wm_address address) {
@@ -307,7 +312,7 @@ void wm_cost_add(wm_cost *total, const wm_cost *more) {
 wm_status wm_device_forecast(const wm_device *device, wm_arena *arena, const wm_cost *cost,
                              const wm_params *params, wm_forecast **forecast, wm_error *error) {
     *forecast = NULL;
-    if (device->trace.unestimated == NULL && cost->predicted.seconds > 0 &&
+    if (device->notes.unestimated == NULL && cost->predicted.seconds > 0 &&
         isfinite(cost->predicted.seconds)) {
         WM_NEW(arena, *forecast, 1, error);
         **forecast = wm_forecast_of(&cost->predicted, &device->info.card);

@@ -3,15 +3,13 @@
 #ifndef WM_DEVICE_DEVICE_H
 #define WM_DEVICE_DEVICE_H
 
-#include "card/occupancy.h"
 #include "card/shape.h"
 #include "card/tensor.h"
 #include "card/texture.h"
-#include "device/image.h"
+#include "compile/kernel.h"
 #include "device/info.h"
 #include "emu/emu.h"
-#include "model/demand.h"
-#include "ptx/reach.h"
+#include "model/cost.h"
 #include "result/figures.h"
 
 typedef struct wm_device wm_device;
@@ -22,21 +20,6 @@ typedef struct {
     const void *data;
     size_t bytes;
 } wm_arg;
-
-typedef struct {
-    const wm_image *image;
-    wm_ptx_module ptx;
-    void *handle; /* the device's own */
-} wm_module;
-
-typedef struct {
-    const wm_module *module;
-    const wm_ptx_function *function;
-    wm_ptx_reach reach;
-    wm_resources resources; /* registers and spills */
-    void *handle;           /* the device's own */
-    uint32_t opted_shared_bytes;
-} wm_kernel;
 
 enum {
     WM_MOST_PHASES = 8
@@ -56,14 +39,6 @@ typedef struct {
     bool profiled;    /* it is the variant's own run, which a profiler should see */
     bool unblocked;   /* it reads back or writes, so the stream cannot be held */
 } wm_work;
-
-/* Seconds on a timed device, and NaN on emu; the rest on emu, and zeros elsewhere. */
-typedef struct {
-    double seconds;
-    wm_counts counts;
-    wm_machine_counts machine; /* these two hold unless the trace is `unestimated` */
-    wm_prediction predicted;
-} wm_cost;
 
 /* All but the seconds. */
 void wm_cost_add(wm_cost *total, const wm_cost *more);
@@ -95,25 +70,7 @@ typedef struct {
     size_t kernel_count;
     wm_traced_site *sites; /* on emu: of the work measured */
     size_t site_count;
-    const char *unestimated; /* why some launch that was to be estimated was not */
-    wm_demand demand;        /* of the latest one that was */
 } wm_trace;
-
-typedef enum {
-    WM_COUNT_ONLY,
-    WM_ESTIMATE, /* each launch that is measured */
-    /* These run a sample of each such launch's blocks, and no other launch, so outputs are wrong.
-     */
-    WM_SAMPLE_BLANK, /* all memory stays zero, whatever the host writes */
-    WM_SAMPLE_FILLED
-} wm_emulation;
-
-/* What decides the addresses and branches of the work that is measured, besides its arguments. */
-typedef enum {
-    WM_ON_NOTHING,
-    WM_ON_INPUTS,
-    WM_ON_RESULTS
-} wm_dependence;
 
 typedef struct {
     wm_emulation emulation;
@@ -132,8 +89,7 @@ struct wm_device {
     wm_device_info info;
     wm_case_settings settings;
     wm_trace trace;
-    wm_dependence dependence; /* of the case, as far as it has been estimated */
-    wm_error dependent;       /* how it depends on results */
+    wm_estimate_notes notes;
     wm_emu_finding *findings; /* on emu: each once, until the caller empties the list */
     size_t finding_count;
     bool lost; /* after a sticky error: nothing more can run in this process */
@@ -184,6 +140,7 @@ wm_status wm_device_fill(wm_device *device, wm_address to, uint8_t value, uint64
 
 /* Says that kernels should write an allocation before they read it, as they should a new one. */
 wm_status wm_device_undefine(wm_device *device, wm_address address, wm_error *error);
+wm_status wm_device_define(wm_device *device, wm_address address, uint64_t bytes, wm_error *error);
 
 /* As their namesakes of emu/emu.h. Only the emulator can tell; elsewhere they find nothing. */
 void wm_device_protect(wm_device *device, wm_address address);

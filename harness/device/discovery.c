@@ -57,7 +57,7 @@ static wm_status add(selection *state, wm_device_info device) {
                            device.id, device.card.name);
         }
     }
-    WM_PUSH(state->arena, state->list->items, state->list->count, state->error, device);
+    WM_PUSH(state->arena, state->list->items, state->list->count, device);
     return WM_OK;
 }
 
@@ -138,17 +138,15 @@ wm_status wm_select_devices(wm_arena *arena, const char *names, wm_device_list *
         WM_TRY(need_gpus(&state));
         names = state.gpus->count > 0 ? "cuda" : "emu:h100,host";
         if (state.gpus->count == 0) {
-            WM_NEED(list->notice =
-                        wm_arena_format(arena,
-                                        "No GPU is usable: %s.\nRunning on the emulator, which "
-                                        "gives counts and estimates but no times; any C references "
-                                        "are timed on the host.",
-                                        state.gpus->why_none.text),
-                    error);
+            list->notice =
+                wm_arena_format(arena,
+                                "No GPU is usable: %s.\nRunning on the emulator, which "
+                                "gives counts and estimates but no times; any C references "
+                                "are timed on the host.",
+                                state.gpus->why_none.text);
         }
     }
     char *rest = wm_arena_format(arena, "%s", names);
-    WM_NEED(rest, error);
     while (rest != NULL) {
         rest += strspn(rest, " ");
         WM_TRY(add_named(&state, strsep(&rest, ",")));

@@ -2,10 +2,10 @@
  * that its counts depend on nothing that ran before. */
 #include "base/map.h"
 #include "base/sizes.h"
-#include "device/estimator/estimator.h"
 #include "device/ops.h"
 #include "emu/emu.h"
 #include "model/estimate.h"
+#include "model/estimator.h"
 #include "result/row.h"
 
 #include <math.h>
@@ -20,7 +20,6 @@ typedef struct {
     wm_cost *phase;
     wm_estimator *estimator;
     wm_map site_at; /* an instruction's address to 1 + its index in the trace */
-    bool out_of_memory;
 } emu_device;
 
 static emu_device *own(wm_device *device) {
@@ -33,22 +32,18 @@ wm_device_info wm_emu_device_info(const wm_card *card) {
     return info;
 }
 
-static wm_status add_finding(wm_device *device, wm_emu_finding finding, wm_error *error) {
+static void hear_finding(void *context, const wm_emu_finding *heard) {
+    wm_device *device = context;
+    wm_emu_finding finding = *heard;
     for (size_t i = 0; i < device->finding_count; i++) {
         const wm_emu_finding *known = &device->findings[i];
         if (known->check == finding.check && known->kernel == finding.kernel &&
             known->place == finding.place && known->rival == finding.rival) {
-            return WM_OK;
+            return;
         }
     }
-    WM_NEED(finding.message = wm_arena_format(&device->arena, "%s", finding.message), error);
-    WM_PUSH(&device->arena, device->findings, device->finding_count, error, finding);
-    return WM_OK;
-}
-
-static void hear_finding(void *context, const wm_emu_finding *finding) {
-    wm_error unused;
-    own(context)->out_of_memory |= add_finding(context, *finding, &unused) != WM_OK;
+    finding.message = wm_arena_format(&device->arena, "%s", finding.message);
+    WM_PUSH(&device->arena, device->findings, device->finding_count, finding);
 }
 
 static void hear_print(void *context, const char *text) {
@@ -58,27 +53,25 @@ static void hear_print(void *context, const char *text) {
     }
 }
 
-static wm_status add_site(emu_device *self, const wm_ptx_instruction *instruction,
-                          const wm_counts *counts, wm_error *error) {
+static void add_site(emu_device *self, const wm_ptx_instruction *instruction,
+                     const wm_counts *counts) {
     wm_device *device = (wm_device *)self;
     wm_trace *trace = &device->trace;
     uint64_t *place = wm_map_insert_number(&self->site_at, &device->arena, (uintptr_t)instruction);
-    WM_NEED(place, error);
     if (*place == 0) {
-        WM_PUSH(&device->arena, trace->sites, trace->site_count, error,
+        WM_PUSH(&device->arena, trace->sites, trace->site_count,
                 (wm_traced_site){.instruction = instruction});
         *place = trace->site_count;
     }
     wm_counts_add(&trace->sites[*place - 1].counts, counts);
-    return WM_OK;
 }
 
 static void hear_site(void *context, const wm_site *site) {
     emu_device *self = context;
-    wm_error error;
     wm_estimator_hear_site(self->estimator, site);
-    self->out_of_memory |= self->sample != NULL && !wm_case_is_sampled(&self->device.settings) &&
-                           add_site(self, site->instruction, &site->counts, &error) != WM_OK;
+    if (self->sample != NULL && !wm_case_is_sampled(&self->device.settings)) {
+        add_site(self, site->instruction, &site->counts);
+    }
 }
 
 static void hear_request(void *context, const wm_emu_request *request) {
@@ -100,11 +93,11 @@ static wm_status begin_case(wm_device *device, wm_error *error) {
                                     .sampling = wm_case_is_sampled(&device->settings),
                                     .request = estimates ? hear_request : NULL,
                                     .block = estimates ? hear_block : NULL};
-    own(device)->out_of_memory = false;
     WM_NEW(&device->arena, own(device)->estimator, 1, error);
     WM_TRY(wm_emu_create(&device->info.card, &options, &own(device)->emu, error));
-    own(device)->estimator->device = device;
-    own(device)->estimator->emu = own(device)->emu;
+    *own(device)->estimator =
+        (wm_estimator){&device->arena,        &device->info.card, device->settings.emulation,
+                       device->settings.seed, &device->notes,     own(device)->emu};
     return WM_OK;
 }
 
@@ -237,7 +230,7 @@ static wm_status launch(wm_device *device, wm_kernel *kernel, const wm_shape *sh
     WM_TRY(wm_estimator_launch(self->estimator, kernel, shape, arguments, self->sample != NULL,
                                &cost, error));
     charge(self, &cost);
-    return self->out_of_memory ? WM_NO_MEMORY(error) : WM_OK;
+    return WM_OK;
 }
 
 static wm_status make_tensor_map(wm_device *device, const wm_tensor *tensor, wm_tensor_map *map,
@@ -256,7 +249,9 @@ static wm_status reserve(wm_device *device, wm_room room, uint64_t bytes, wm_err
 
 static wm_status add_texture(wm_device *device, const wm_texture *texture, uint64_t *handle,
                              wm_error *error) {
-    return wm_emu_add_texture(own(device)->emu, texture, handle, error);
+    (void)error;
+    wm_emu_add_texture(own(device)->emu, texture, handle);
+    return WM_OK;
 }
 
 static wm_status remove_texture(wm_device *device, uint64_t handle, wm_error *error) {

@@ -33,8 +33,7 @@ static wm_status allocate(wm_device *device, const char *name, uint64_t bytes, w
         return WM_FAIL(error, WM_SKIPPED, "too large: no addresses are left for \"%s\"", name);
     }
     const char *copy = wm_arena_format(&device->arena, "%s", name);
-    WM_NEED(copy, error);
-    WM_PUSH(&device->arena, self->names, self->name_count, error, copy);
+    WM_PUSH(&device->arena, self->names, self->name_count, copy);
     *address = (uint64_t)self->name_count << WM_RECORDER_SHIFT;
     return WM_OK;
 }
@@ -135,7 +134,7 @@ static wm_status launch(wm_device *device, wm_kernel *kernel, const wm_shape *sh
         WM_NEW(&device->arena, made.arguments[i], param_bytes(kernel, i) + 1, error);
         memcpy(made.arguments[i], arguments[i], param_bytes(kernel, i));
     }
-    WM_PUSH(&device->arena, self->launches, self->launch_count, error, made);
+    WM_PUSH(&device->arena, self->launches, self->launch_count, made);
     return WM_OK;
 }
 

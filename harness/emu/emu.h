@@ -117,6 +117,9 @@ void wm_emu_check_output(wm_emu *emu, uint64_t address);
 /* From now on it trips "input-written" to write to the allocation at this address. */
 void wm_emu_protect(wm_emu *emu, uint64_t address);
 
+/* As findings give it. */
+const char *wm_emu_kernel_name(const wm_emu_kernel *kernel);
+
 /* Allocates and initialises the module's variables. `ptx` must outlive the emulator. */
 wm_status wm_emu_load(wm_emu *emu, const wm_ptx_module *ptx, wm_emu_module **module,
                       wm_error *error);
@@ -157,8 +160,7 @@ wm_status wm_emu_encode_tensor(const wm_tensor *tensor, wm_tensor_map *map, wm_e
 
 /* An array is read as the pitched memory that it is. The second is false if there is no such one.
  */
-wm_status wm_emu_add_texture(wm_emu *emu, const wm_texture *texture, uint64_t *handle,
-                             wm_error *error);
+void wm_emu_add_texture(wm_emu *emu, const wm_texture *texture, uint64_t *handle);
 bool wm_emu_remove_texture(wm_emu *emu, uint64_t handle);
 
 #endif

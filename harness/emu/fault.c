@@ -54,8 +54,7 @@ bool wm_is_news(wm_culprit culprit, wm_check check, const wm_op *rival) {
     const uint64_t key = wm_hash_number(wm_hash_number(check, (uintptr_t)wm_site_to_blame(culprit)),
                                         (uintptr_t)rival);
     uint64_t *seen = wm_map_insert_number(&launch->reported, &launch->arena, key);
-    /* With no memory to note it, it is reported again. */
-    return seen == NULL || (*seen)++ == 0;
+    return (*seen)++ == 0;
 }
 
 void wm_report(wm_culprit culprit, wm_check check, const wm_op *rival, const char *format, ...) {

@@ -44,7 +44,7 @@ typedef struct {
     size_t first_freed;
     size_t last_freed;
     size_t freed_count;
-} wm_heap;
+} wm_malloc_heap;
 
 struct wm_emu {
     wm_arena arena;
@@ -57,7 +57,7 @@ struct wm_emu {
     bool wide;              /* the CPU has AVX2 and FMA */
     uint64_t launches;
     uint64_t functions; /* of all modules */
-    wm_heap heap;
+    wm_malloc_heap heap;
     wm_texture *textures; /* by handle - 1; a free place has no width */
     size_t texture_count;
     wm_region regions[WM_WINDOW_COUNT];

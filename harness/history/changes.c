@@ -28,8 +28,8 @@ static void take_exactly(const wm_reading *readings, size_t count, double *spare
     }
 }
 
-static wm_status add_drift(wm_arena *arena, const point *first, const point *last, double least,
-                           wm_changes *changes, wm_error *error) {
+static void add_drift(wm_arena *arena, const point *first, const point *last, double least,
+                      wm_changes *changes) {
     const double still = STILL * fabs(last->level - first->level) / (double)(last - first);
     while (last - first > 1 && fabs(first[1].level - first->level) < still) {
         first++;
@@ -40,28 +40,27 @@ static wm_status add_drift(wm_arena *arena, const point *first, const point *las
     /* One jump that did not clear the noise is no drift either. */
     if (last - first > 1 && fabs(last->level - first->level) > least) {
         WM_PUSH(
-            arena, changes->items, changes->count, error,
+            arena, changes->items, changes->count,
             (wm_change){true, first->position, last->position, exp(last->level - first->level)});
     }
-    return WM_OK;
 }
 
 /* A swing runs from one extreme to the next, and ends when the values turn by `least`. */
-static wm_status find_drifts(wm_arena *arena, const point *points, size_t count, double least,
-                             wm_changes *changes, wm_error *error) {
+static void find_drifts(wm_arena *arena, const point *points, size_t count, double least,
+                        wm_changes *changes) {
     const point *low = points;
     const point *high = points;
     int direction = 0;
     for (const point *next = points + 1; next < points + count; next++) {
         if (direction <= 0 && next->level - low->level > least) {
             if (direction < 0) {
-                WM_TRY(add_drift(arena, high, low, least, changes, error));
+                add_drift(arena, high, low, least, changes);
             }
             direction = 1;
             high = next;
         } else if (direction >= 0 && high->level - next->level > least) {
             if (direction > 0) {
-                WM_TRY(add_drift(arena, low, high, least, changes, error));
+                add_drift(arena, low, high, least, changes);
             }
             direction = -1;
             low = next;
@@ -69,9 +68,9 @@ static wm_status find_drifts(wm_arena *arena, const point *points, size_t count,
         high = direction >= 0 && next->level > high->level ? next : high;
         low = direction <= 0 && next->level < low->level ? next : low;
     }
-    return direction == 0 ? WM_OK
-                          : add_drift(arena, direction > 0 ? low : high, direction > 0 ? high : low,
-                                      least, changes, error);
+    if (direction != 0) {
+        add_drift(arena, direction > 0 ? low : high, direction > 0 ? high : low, least, changes);
+    }
 }
 
 static wm_status find(wm_arena *arena, wm_arena *scratch, const wm_reading *readings, size_t count,
@@ -95,7 +94,7 @@ static wm_status find(wm_arena *arena, wm_arena *scratch, const wm_reading *read
         const double jump = fitted[i].level - fitted[i - 1].level;
         const bool step = fabs(jump) > fmax(least, fitted[i].doubt);
         if (step) {
-            WM_PUSH(arena, changes->items, changes->count, error,
+            WM_PUSH(arena, changes->items, changes->count,
                     (wm_change){false, readings[i - 1].position, readings[i].position, exp(jump)});
         }
         if (readings[i].position != readings[i - 1].position) {
@@ -104,7 +103,8 @@ static wm_status find(wm_arena *arena, wm_arena *scratch, const wm_reading *read
             commits++;
         }
     }
-    return find_drifts(arena, points, commits, least, changes, error);
+    find_drifts(arena, points, commits, least, changes);
+    return WM_OK;
 }
 
 wm_status wm_changes_find(wm_arena *arena, const wm_reading *readings, size_t count,

@@ -41,22 +41,20 @@ wm_status wm_history_check_metric(const char *metric, wm_error *error) {
 }
 
 /* Makes each text the history's own. */
-static wm_status keep(wm_history *history, const char **const *texts, wm_error *error) {
+static void keep(wm_history *history, const char **const *texts) {
     for (; *texts != NULL; texts++) {
         if (**texts != NULL) {
-            WM_NEED(**texts = wm_arena_copy(&history->arena, **texts, strlen(**texts)), error);
+            **texts = wm_arena_copy(&history->arena, **texts, strlen(**texts));
         }
     }
-    return WM_OK;
 }
 
-#define KEEP(history, error, ...) keep(history, (const char **const[]){__VA_ARGS__, NULL}, error)
+#define KEEP(history, ...) keep(history, (const char **const[]){__VA_ARGS__, NULL})
 
-static wm_status find_trend(wm_history *history, const wm_results *results, const wm_row *row,
-                            wm_trend **found, wm_error *error) {
+static void find_trend(wm_history *history, const wm_results *results, const wm_row *row,
+                       wm_trend **found) {
     uint64_t *place =
         wm_map_insert_number(&history->trend_at, &history->arena, wm_row_key(results, row));
-    WM_NEED(place, error);
     if (*place == 0) {
         const wm_result_device *card = wm_results_device(results, row);
         wm_trend added = {
@@ -68,16 +66,15 @@ static wm_status find_trend(wm_history *history, const wm_results *results, cons
                      .stand_in = card->stand_in},
             .mode = wm_row_mode(results, row)};
         wm_params *params = &added.names.params;
-        WM_TRY(KEEP(history, error, &added.names.workload, &added.names.variant, &added.mode,
-                    &added.card.id, &added.card.kind, &added.card.name, &added.card.mig_profile));
+        KEEP(history, &added.names.workload, &added.names.variant, &added.mode, &added.card.id,
+             &added.card.kind, &added.card.name, &added.card.mig_profile);
         for (wm_param *param = params->items; param < params->items + params->count; param++) {
-            WM_TRY(KEEP(history, error, &param->name, &param->text, &param->path, &param->hash));
+            KEEP(history, &param->name, &param->text, &param->path, &param->hash);
         }
-        WM_PUSH(&history->arena, history->trends, history->trend_count, error, added);
+        WM_PUSH(&history->arena, history->trends, history->trend_count, added);
         *place = history->trend_count;
     }
     *found = &history->trends[*place - 1];
-    return WM_OK;
 }
 
 static sample sample_of(const char *wanted, const wm_row *row) {
@@ -87,7 +84,7 @@ static sample sample_of(const char *wanted, const wm_row *row) {
                                                      : wm_figures[WM_FIGURE_WARP_INSTRUCTIONS].name;
     sample made = {.metric = metric, .epoch = wm_hash_text(0, metric)};
     if (strcmp(metric, time_metric) == 0) {
-        const wm_estimate median = row->time.summary.median;
+        const wm_interval median = row->time.summary.median;
         made.value = wm_row_seconds(row);
         made.error = fmax(log(median.high / median.low) / ERRORS_IN_AN_INTERVAL, 0);
     } else if (strcmp(metric, estimate_metric) != 0) {
@@ -101,29 +98,28 @@ static sample sample_of(const char *wanted, const wm_row *row) {
     return made;
 }
 
-static wm_status add_row(wm_history *history, const wm_results *results, const wm_row *row,
-                         wm_error *error) {
+static void add_row(wm_history *history, const wm_results *results, const wm_row *row) {
     wm_history_run *run = &history->runs[history->run_count - 1];
     const uint64_t key = wm_ladder_key(results, row);
     sample added = sample_of(history->metric, row);
     wm_trend *trend = NULL;
     if (run->case_count == 0 || run->cases[run->case_count - 1] != key) {
-        WM_PUSH(&history->arena, run->cases, run->case_count, error, key);
+        WM_PUSH(&history->arena, run->cases, run->case_count, key);
     }
     if (!wm_row_is_measured(row) || !(added.value >= 0)) {
-        return WM_OK;
+        return;
     }
-    WM_TRY(find_trend(history, results, row, &trend, error));
+    find_trend(history, results, row, &trend);
     added.run = run->number;
     added.driver = wm_results_device(results, row)->driver;
-    WM_TRY(KEEP(history, error, &added.driver));
-    WM_PUSH(&history->arena, trend->samples, trend->sample_count, error, added);
-    return WM_OK;
+    KEEP(history, &added.driver);
+    WM_PUSH(&history->arena, trend->samples, trend->sample_count, added);
 }
 
 /* The counts are read only once some row has turned out to have nothing better. */
 static wm_status skim(wm_history *history, const char *path, wm_results *results, wm_error *error) {
     const char *const left_out[] = {"lines",
+                                    "working",
                                     "benchmarks",
                                     "speedup",
                                     ".sm_clocks",
@@ -143,7 +139,7 @@ static wm_status skim(wm_history *history, const char *path, wm_results *results
                                     history->needs_counts ? NULL : "counts",
                                     NULL};
     bool lacking = false;
-    WM_TRY(wm_results_skim(path, left_out, results, error));
+    WM_TRY(wm_results_skim(path, left_out, NULL, results, error));
     for (size_t i = 0; i < results->row_count; i++) {
         const wm_row *row = &results->rows[i];
         lacking |= wm_row_is_measured(row) && row->time.round_count == 0 && row->forecast == NULL;
@@ -171,10 +167,10 @@ wm_status wm_history_add(wm_history *history, const char *path, wm_results *resu
         .date = wm_date_seconds(subject->committed != NULL ? subject->committed : results->started),
         .started = wm_date_seconds(results->started),
         .number = (uint32_t)history->run_count};
-    WM_TRY(KEEP(history, error, &run.path, &run.commit, &run.title, &run.committed, &run.compiler));
-    WM_PUSH(&history->arena, history->runs, history->run_count, error, run);
+    KEEP(history, &run.path, &run.commit, &run.title, &run.committed, &run.compiler);
+    WM_PUSH(&history->arena, history->runs, history->run_count, run);
     for (size_t i = 0; i < results->row_count; i++) {
-        WM_TRY(add_row(history, results, &results->rows[i], error));
+        add_row(history, results, &results->rows[i]);
     }
     return WM_OK;
 }
@@ -270,7 +266,7 @@ wm_status wm_history_close(wm_history *history, double threshold, wm_error *erro
     double *spare = NULL;
     size_t timed = 0;
     size_t most = 0;
-    WM_TRY(wm_history_order(history, error));
+    wm_history_order(history);
     WM_NEW(&history->arena, places, history->run_count, error);
     for (uint32_t i = 0; i < history->run_count; i++) {
         places[history->runs[i].number] = i;
@@ -300,7 +296,6 @@ wm_status wm_history_find_latest(const wm_history *history, wm_arena *arena, boo
         (*latest)[i] = i + 1 == history->run_count;
         for (size_t j = 0; j < run->case_count; j++) {
             uint64_t *uses = wm_map_insert_number(&seen, arena, run->cases[j]);
-            WM_NEED(uses, error);
             (*latest)[i] |= (*uses)++ == 0;
         }
     }

@@ -1,23 +1,14 @@
 #include "history/order.h"
 
+#include <glib.h>
 #include <stdlib.h>
-#include <time.h>
 
 double wm_date_seconds(const char *date) {
-    struct tm parts = {0};
-    const char *rest = date == NULL ? NULL : strptime(date, "%Y-%m-%d", &parts);
-    double fraction = 0;
-    if (rest == NULL) {
-        return 0;
-    }
-    rest = *rest == 'T' || *rest == ' ' ? strptime(rest + 1, "%H:%M:%S", &parts) : NULL;
-    if (rest != NULL && *rest == '.') {
-        char *end = NULL;
-        fraction = strtod(rest, &end);
-        rest = end;
-    }
-    const long offset = rest != NULL && strptime(rest, "%z", &parts) != NULL ? parts.tm_gmtoff : 0;
-    return (double)(timegm(&parts) - offset) + fraction;
+    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
+    g_autoptr(GDateTime) when = date == NULL ? NULL : g_date_time_new_from_iso8601(date, utc);
+    return when == NULL
+               ? 0
+               : (double)g_date_time_to_unix(when) + 1e-6 * g_date_time_get_microsecond(when);
 }
 
 static int in_order(const void *left, const void *right, void *by_depth) {
@@ -44,7 +35,7 @@ static int by_position(const void *left, const void *right) {
                                       : in_order(a, b, &(bool){false});
 }
 
-wm_status wm_history_order(wm_history *history, wm_error *error) {
+void wm_history_order(wm_history *history) {
     wm_history_run *end = history->runs + history->run_count;
     wm_map clean = {0};
     wm_map placed = {0};
@@ -53,8 +44,7 @@ wm_status wm_history_order(wm_history *history, wm_error *error) {
     for (wm_history_run *run = history->runs; run < end; run++) {
         by_depth &= run->depth > 0;
         if (run->commit != NULL && !run->dirty) {
-            WM_NEED(wm_map_insert(&clean, &history->arena, run->commit, strlen(run->commit)),
-                    error);
+            wm_map_insert(&clean, &history->arena, run->commit, strlen(run->commit));
         }
     }
     qsort_r(history->runs, history->run_count, sizeof *history->runs, in_order, &by_depth);
@@ -62,14 +52,11 @@ wm_status wm_history_order(wm_history *history, wm_error *error) {
         uint64_t *position = NULL;
         /* An edited tree comes after its commit, whichever ran first. */
         if (run->commit != NULL && wm_map_find(&clean, run->commit, strlen(run->commit)) != NULL) {
-            WM_NEED(position =
-                        wm_map_insert(&placed, &history->arena, run->commit, strlen(run->commit)),
-                    error);
+            position = wm_map_insert(&placed, &history->arena, run->commit, strlen(run->commit));
             *position = *position == 0 ? ++history->position_count : *position;
         }
         run->position =
             (uint32_t)(position != NULL && !run->dirty ? *position - 1 : history->position_count++);
     }
     qsort(history->runs, history->run_count, sizeof *history->runs, by_position);
-    return WM_OK;
 }

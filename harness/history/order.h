@@ -8,6 +8,6 @@
 double wm_date_seconds(const char *date);
 
 /* Sorts the runs and gives each its position. The clean runs of one commit share theirs. */
-wm_status wm_history_order(wm_history *history, wm_error *error);
+void wm_history_order(wm_history *history);
 
 #endif

@@ -121,7 +121,7 @@ static wm_status split(wm_arena *arena, wm_bytes file, const char **header, wm_b
     if (length > file.size - start) {
         return WM_FAIL(error, WM_BAD_INPUT, "is truncated: it ends inside its header");
     }
-    WM_NEED(*header = wm_arena_copy(arena, file.data + start, length), error);
+    *header = wm_arena_copy(arena, file.data + start, length);
     *data = (wm_bytes){file.data + start + length, file.size - start - length};
     return WM_OK;
 }

@@ -3,8 +3,8 @@
 #include "locality/expression.h"
 
 #include "locality/walk.h"
-#include "ptx/semantics.h"
-#include "ptx/warp.h"
+#include "ptx/semantics/semantics.h"
+#include "ptx/semantics/warp.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -47,15 +47,9 @@ typedef struct {
     const sum **traced; /* by slot; NULL until it is */
     uint32_t depth;
     uint32_t visits;
-    bool out_of_memory;
 } tracer;
 
-static const char *checked(tracer *trace, const char *text) {
-    trace->out_of_memory |= text == NULL;
-    return text != NULL ? text : "?";
-}
-
-#define FORMAT(trace, ...) checked(trace, wm_arena_format(&(trace)->arena, __VA_ARGS__))
+#define FORMAT(trace, ...) wm_arena_format(&(trace)->arena, __VA_ARGS__)
 
 /* Whatever is made from loaded data is data. */
 static sum named(const char *text) {
@@ -417,9 +411,8 @@ static sum of_register(tracer *trace, uint32_t index, uint32_t reader) {
     trace->depth--;
     trace->open = own.outer;
     if (keeps && strchr(text_of(trace, &value), '{') == NULL) {
-        sum *kept = wm_arena_take(&trace->arena, 1, sizeof *kept);
-        trace->out_of_memory |= kept == NULL;
-        trace->traced[slot] = kept == NULL ? NULL : memcpy(kept, &value, sizeof value);
+        trace->traced[slot] =
+            memcpy(wm_arena_claim(&trace->arena, 1, sizeof value), &value, sizeof value);
     }
     return value;
 }
@@ -445,11 +438,9 @@ const char *wm_address_expression(wm_recorder *recorder, const wm_recorded_launc
                                   const wm_routine *routine,
                                   const wm_ptx_instruction *instruction) {
     tracer trace = {.recorder = recorder, .launch = launch, .routine = routine};
-    trace.traced = wm_arena_take(&trace.arena, routine->slot_count, sizeof *trace.traced);
-    const char *text = trace.traced != NULL ? describe(&trace, instruction) : NULL;
-    text = text == NULL || trace.out_of_memory
-               ? NULL
-               : wm_arena_format(&recorder->device.arena, "%s", text);
+    trace.traced = wm_arena_claim(&trace.arena, routine->slot_count, sizeof *trace.traced);
+    const char *text =
+        wm_arena_format(&recorder->device.arena, "%s", describe(&trace, instruction));
     wm_arena_free(&trace.arena);
     return text;
 }

@@ -21,20 +21,18 @@ typedef struct {
 } profiler;
 
 /* An access with a generic address is listed only if it was seen to reach global memory. */
-static wm_status list_accesses(profiler *own, const wm_recorded_launch *first,
-                               const wm_routine *routine, wm_locality_kernel *kernel) {
+static void list_accesses(profiler *own, const wm_recorded_launch *first, const wm_routine *routine,
+                          wm_locality_kernel *kernel) {
     for (uint32_t i = 0; routine->function != NULL && i < routine->function->instruction_count;
          i++) {
         wm_locality_access *access = routine->steps[i].access;
         if (access != NULL && (access->instruction->spaces[0] != WM_PTX_GENERIC ||
                                access->sums.requests + access->sums.unknown_requests > 0)) {
-            WM_NEED(access->address =
-                        wm_address_expression(own->recorder, first, routine, access->instruction),
-                    own->error);
-            WM_PUSH(own->arena, kernel->accesses, kernel->access_count, own->error, access);
+            access->address =
+                wm_address_expression(own->recorder, first, routine, access->instruction);
+            WM_PUSH(own->arena, kernel->accesses, kernel->access_count, access);
         }
     }
-    return WM_OK;
 }
 
 /* `first` is the kernel's first launch. */
@@ -61,15 +59,12 @@ static wm_status profile_kernel(profiler *own, const wm_recorded_launch *first,
             *walk = (wm_walk){
                 .launch = launch, .routines = routines, .kernel = kernel, .arena = own->arena};
             wm_walk_launch(walk, &recorder->device.info.card, own->budget / recorder->launch_count);
-            if (walk->out_of_memory) {
-                return WM_NO_MEMORY(own->error);
-            }
             kernel->launches += launch->repeats;
             kernel->rough |= walk->rough;
         }
     }
     for (uint32_t i = 0; i < module->function_count; i++) {
-        WM_TRY(list_accesses(own, first, &routines[i], kernel));
+        list_accesses(own, first, &routines[i], kernel);
     }
     return WM_OK;
 }
@@ -86,7 +81,7 @@ static wm_status profile_launches(profiler *own, wm_locality_row *row) {
         if (first == i) {
             wm_locality_kernel kernel;
             WM_TRY(profile_kernel(own, &recorder->launches[i], &kernel));
-            WM_PUSH(own->arena, row->kernels, row->kernel_count, own->error, kernel);
+            WM_PUSH(own->arena, row->kernels, row->kernel_count, kernel);
             row->rough |= kernel.rough;
         }
     }
@@ -169,7 +164,7 @@ static wm_status profile_variants(profiler *own, const wm_job *job, uint64_t see
         }
         if (row->status != WM_OK) {
             row->kernel_count = 0;
-            WM_NEED(row->reason = wm_arena_format(own->arena, "%s", own->error->text), own->error);
+            row->reason = wm_arena_format(own->arena, "%s", own->error->text);
         }
     }
     return WM_OK;

@@ -23,16 +23,14 @@ static wm_status copy_image(relay *own, const wm_module *module, const wm_image 
                             wm_error *error) {
     wm_arena *arena = &own->recorder->arena;
     uint64_t *place = wm_map_insert_number(&own->images, arena, (uintptr_t)module->image);
-    WM_NEED(place, error);
     if (*place == 0) {
         wm_image *copy = NULL;
         wm_image_text *texts = NULL;
         WM_NEW(arena, copy, 1, error);
         WM_NEW(arena, texts, 2, error);
         texts[0] = (wm_image_text){1, wm_arena_format(arena, "%s", module->ptx.text)};
-        WM_NEED(texts[0].text, error);
         *copy = (wm_image){module->image->name, &texts[0], &texts[1]};
-        WM_PUSH(arena, own->copies, own->copy_count, error, copy);
+        WM_PUSH(arena, own->copies, own->copy_count, copy);
         *place = own->copy_count;
     }
     *image = own->copies[*place - 1];
@@ -49,7 +47,6 @@ static wm_status translate(relay *own, uint8_t *argument, size_t bytes, wm_error
             continue;
         }
         uint64_t *start = wm_map_insert_number(&own->addresses, &own->server.arena, memory->serial);
-        WM_NEED(start, error);
         if (*start == 0) {
             snprintf(name, sizeof name, "allocation%" PRIu64, memory->serial);
             WM_TRY(wm_device_allocate(own->recorder, name, memory->bytes, start, error));

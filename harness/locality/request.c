@@ -1,7 +1,7 @@
 /* One warp at one access: its sectors, its window and its pattern. */
 #include "base/bits.h"
 #include "locality/walk.h"
-#include "ptx/matrix.h"
+#include "ptx/semantics/matrix.h"
 
 enum {
     WORD_BYTES = 4,
@@ -59,9 +59,8 @@ static void add_footprint(wm_walk *walk, wm_locality_access *access,
     wm_walk_charge(walk, 1 + footprint->line_count / 4);
     access->sums.sectors += weight_of(walk) * footprint->sector_count;
     if (access->kind == WM_ACCESS_LOAD) {
-        walk->out_of_memory |=
-            !wm_reuse_load(&walk->reuse, footprint, !access->instruction->passes_l1,
-                           weight_of(walk), &walk->kernel->reuse);
+        wm_reuse_load(&walk->reuse, footprint, !access->instruction->passes_l1, weight_of(walk),
+                      &walk->kernel->reuse);
     }
 }
 

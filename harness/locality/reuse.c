@@ -5,43 +5,33 @@ typedef struct wm_reuse_line {
     uint8_t seen[WM_REUSE_LEVELS]; /* sectors that each of its owners has loaded */
 } line;
 
-static wm_status find_line(wm_reuse *reuse, uint64_t number, line **found, wm_error *error) {
+static line *find_line(wm_reuse *reuse, uint64_t number) {
     uint64_t *place = wm_map_insert_number(&reuse->places, &reuse->arena, number);
-    WM_NEED(place, error);
     if (*place == 0) {
-        WM_PUSH(&reuse->arena, reuse->lines, reuse->count, error, (line){.owners = {0}});
+        WM_PUSH(&reuse->arena, reuse->lines, reuse->count, (line){.owners = {0}});
         *place = reuse->count;
     }
-    *found = &reuse->lines[*place - 1];
-    return WM_OK;
+    return &reuse->lines[*place - 1];
 }
 
-static wm_status enter_sm(wm_reuse *reuse, wm_error *error) {
+static void enter_sm(wm_reuse *reuse) {
     const bool first = reuse->cache.sms == 0;
+    const wm_card card = {.sms = 1, .l1_bytes = (uint32_t)reuse->l1_bytes};
     if (first) {
-        WM_TRY(wm_cache_create(&reuse->arena,
-                               &(wm_card){.sms = 1, .l1_bytes = (uint32_t)reuse->l1_bytes},
-                               &reuse->cache, error));
+        wm_cache_create(&reuse->arena, &card, &reuse->cache);
     }
     if (first || reuse->cached_sm != reuse->sm) {
         wm_cache_start_launch(&reuse->cache, reuse->l1_bytes);
         reuse->cached_sm = reuse->sm;
     }
-    return WM_OK;
 }
 
-bool wm_reuse_load(wm_reuse *reuse, const wm_footprint *footprint, bool cached, double weight,
+void wm_reuse_load(wm_reuse *reuse, const wm_footprint *footprint, bool cached, double weight,
                    wm_reuse_sums *sums) {
-    wm_error error;
-    if (enter_sm(reuse, &error) != WM_OK) {
-        return false;
-    }
+    enter_sm(reuse);
     sums->sectors += weight * footprint->sector_count;
     for (uint32_t i = 0; i < footprint->line_count; i++) {
-        line *found = NULL;
-        if (find_line(reuse, footprint->lines[i], &found, &error) != WM_OK) {
-            return false;
-        }
+        line *found = find_line(reuse, footprint->lines[i]);
         const uint32_t sectors = footprint->sectors[i];
         uint32_t fresh = sectors;
         for (size_t level = 0; level < WM_REUSE_LEVELS; level++) {
@@ -57,7 +47,6 @@ bool wm_reuse_load(wm_reuse *reuse, const wm_footprint *footprint, bool cached, 
                                           &reuse->cache, 0, footprint->lines[i], sectors));
         }
     }
-    return true;
 }
 
 void wm_reuse_free(wm_reuse *reuse) {

@@ -21,8 +21,8 @@ typedef struct {
     size_t count;
 } wm_reuse;
 
-/* `cached` is false for a load that passes by L1. False when memory runs out. */
-bool wm_reuse_load(wm_reuse *reuse, const wm_footprint *footprint, bool cached, double weight,
+/* `cached` is false for a load that passes by L1. */
+void wm_reuse_load(wm_reuse *reuse, const wm_footprint *footprint, bool cached, double weight,
                    wm_reuse_sums *sums);
 
 void wm_reuse_free(wm_reuse *reuse);

@@ -16,7 +16,6 @@ typedef struct {
     uint32_t instruction;
     uint64_t *set;
     bool found;
-    bool out_of_memory;
 } visit;
 
 /* An instruction that is not understood is taken to write its first operand. */
@@ -103,13 +102,7 @@ static void note_writer(void *context, const wm_ptx_operand *operand, bool writt
     visit *at = context;
     if (slot_at(at, operand) != 0 && is_result(at, operand, written)) {
         wm_tracked *slot = &at->routine->slots[slot_at(at, operand)];
-        uint32_t *writers =
-            wm_arena_grow(at->arena, slot->writers, slot->writer_count, sizeof *writers);
-        at->out_of_memory |= writers == NULL;
-        if (writers != NULL) {
-            slot->writers = writers;
-            writers[slot->writer_count++] = at->instruction;
-        }
+        WM_PUSH(at->arena, slot->writers, slot->writer_count, at->instruction);
     }
 }
 
@@ -227,5 +220,5 @@ wm_status wm_routine_build(wm_arena *arena, const wm_ptx_function *function, wm_
     for (uint32_t position = 0; position < positions; position++) {
         find_spin(routine, position);
     }
-    return at.out_of_memory ? WM_NO_MEMORY(error) : WM_OK;
+    return WM_OK;
 }

@@ -3,7 +3,7 @@
 #define WM_LOCALITY_ROUTINE_H
 
 #include "locality/profile.h"
-#include "ptx/graph.h"
+#include "ptx/analysis/graph.h"
 
 /* A value in each lane of a warp. */
 typedef struct {

@@ -1,8 +1,8 @@
 /* What an instruction makes of known and unknown values. Whatever comes from memory, other than a
  * parameter, is unknown. A value may hold stray bits above its register's width. */
 #include "locality/walk.h"
-#include "ptx/semantics.h"
-#include "ptx/warp.h"
+#include "ptx/semantics/semantics.h"
+#include "ptx/semantics/warp.h"
 
 static const wm_lanes unknown = {.known = 0};
 

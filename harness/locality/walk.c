@@ -26,7 +26,7 @@ static void walk_range(wm_frame *frame, uint32_t begin, uint32_t end);
 static void walk_routine(wm_walk *walk, wm_routine *routine, uint32_t lanes, uint32_t doubtful);
 
 static bool has_ended(const wm_walk *walk) {
-    return walk->steps > walk->limit || walk->out_of_memory;
+    return walk->steps > walk->limit;
 }
 
 /* WM_PTX_NO_INDEX is the way out of the function. */
@@ -226,11 +226,9 @@ static void extrapolate(wm_frame *frame, loop *own, uint64_t done) {
     const uint64_t phase = done % (UINT64_C(2) * HALF_CYCLE);
     wm_lanes **kept = &routine->snapshots[own->begin];
     if (*kept == NULL) {
-        *kept = wm_arena_take(walk->arena, 2 * (uint64_t)routine->slot_count, sizeof **kept);
+        *kept = wm_arena_claim(walk->arena, 2 * (uint64_t)routine->slot_count, sizeof **kept);
     }
-    if (*kept == NULL) {
-        walk->out_of_memory = true;
-    } else if (phase == HALF_CYCLE - 2 || phase == HALF_CYCLE - 1) {
+    if (phase == HALF_CYCLE - 2 || phase == HALF_CYCLE - 1) {
         memcpy(*kept + (phase - (HALF_CYCLE - 2)) * routine->slot_count, routine->values,
                routine->slot_count * sizeof **kept);
     } else if (phase == HALF_CYCLE) {

@@ -38,7 +38,6 @@ typedef struct {
     uint32_t rough;
     uint32_t exited; /* lanes that may have */
     uint32_t depth;  /* of calls */
-    bool out_of_memory;
 
     wm_param_cell cells[WM_WALK_CELLS];
     size_t cell_count;

@@ -90,7 +90,7 @@ wm_status wm_code_find_blocks(wm_arena *arena, wm_code *code, wm_error *error) {
             const bool routine =
                 own->line == 0 && i > 0 &&
                 ((own->flags & WM_SASS_ROUTINE) || code->blocks[code->block_count - 1].routine);
-            WM_PUSH(arena, code->blocks, code->block_count, error,
+            WM_PUSH(arena, code->blocks, code->block_count,
                     (wm_code_block){.first = i,
                                     .routine = routine,
                                     .unexplained = !routine && (own->flags & WM_SASS_LABELLED)});

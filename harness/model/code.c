@@ -77,6 +77,7 @@ static wm_status add_lines(wm_arena *arena, const wm_ptx_function *function, wm_
         uint32_t *line = &code->line_at[instruction->ptx_line - code->first_line];
         if (*line == 0) {
             *line = code->line_count++;
+            code->lines[*line].location = &instruction->location;
             code->lines[*line].leader = instruction->span.offset;
         }
         head = targets[i] ? *line : head;

@@ -3,7 +3,7 @@
 #define WM_MODEL_CODE_H
 
 #include "model/listing.h"
-#include "ptx/reach.h"
+#include "ptx/analysis/reach.h"
 
 /* How surely a machine instruction runs as often as the line that it is labelled with. */
 typedef enum {
@@ -14,11 +14,12 @@ typedef enum {
 
 /* A line of the PTX. Line 0 stands for every line that is not the kernel's. */
 typedef struct {
-    uint32_t head;   /* the line at which its block of PTX starts */
-    uint32_t leader; /* the offset of its first instruction, in the text */
-    uint32_t copies; /* its anchors */
-    uint32_t width;  /* of its widest access in the machine code, for a lane; 0 if it has none */
-    bool merged;     /* an atomic whose lanes are combined before they reach memory */
+    const wm_ptx_location *location; /* in the source; NULL for line 0 */
+    uint32_t head;                   /* the line at which its block of PTX starts */
+    uint32_t leader;                 /* the offset of its first instruction, in the text */
+    uint32_t copies;                 /* its anchors */
+    uint32_t width; /* of its widest access in the machine code, for a lane; 0 if it has none */
+    bool merged;    /* an atomic whose lanes are combined before they reach memory */
 } wm_code_line;
 
 typedef struct {

@@ -2,6 +2,8 @@
 
 #include "model/timeline.h"
 
+#include <string.h>
+
 /* The share of DRAM's peak that streams reach: reads or writes alone, and equal shares of both. */
 #define DRAM_ONE_WAY 0.97
 #define DRAM_BOTH_WAYS 0.90
@@ -177,6 +179,52 @@ static void add_traffic(const wm_profile *profile, const wm_misses *misses, cons
     demand->counts.of[WM_MACHINE_ATOMIC_SECTORS] = total->atomic_sectors;
     demand->counts.of[WM_MACHINE_ATOMIC_CONTENTION] = profile->hottest_passes;
     demand->counts.of[WM_MACHINE_STACK_BYTES] = profile->stack_bytes;
+}
+
+/* The lines that it has of the file in which it starts. */
+static const char *place_of(wm_arena *arena, const wm_code *code, const wm_code_block *block) {
+    const char *file = NULL;
+    uint32_t first = UINT32_MAX;
+    uint32_t last = 0;
+    for (uint32_t i = block->first; i < block->end; i++) {
+        const wm_ptx_location *location = code->lines[code->instructions[i].line].location;
+        if (location != NULL && (file == NULL || strcmp(file, location->file) == 0)) {
+            file = location->file;
+            first = location->line < first ? location->line : first;
+            last = location->line > last ? location->line : last;
+        }
+    }
+    return file == NULL    ? ""
+           : first == last ? wm_arena_format(arena, "%s:%u", file, first)
+                           : wm_arena_format(arena, "%s:%u-%u", file, first, last);
+}
+
+wm_status wm_explain_stretches(wm_arena *arena, wm_arena *work, const wm_code *code,
+                               const wm_profile *profile, const wm_card *card, wm_working *working,
+                               wm_error *error) {
+    const wm_misses misses = wm_misses_of(profile, card);
+    wm_machine_counts unused = {{0}};
+    wm_weights weights;
+    wm_timeline timeline;
+    WM_TRY(wm_weigh(work, code, profile, &weights, error));
+    WM_TRY(wm_timeline_of(work, code, profile, &weights, &misses, card, &timeline, error));
+    const tally state = {code, profile, &weights, &card->speeds, unused.of};
+    for (uint32_t index = 0; index < code->block_count; index++) {
+        const wm_code_block *block = &code->blocks[index];
+        const double runs = weights.blocks[index].runs;
+        usage used = {0};
+        if (!(runs > 0)) {
+            continue;
+        }
+        wm_stretch_working stretch = {place_of(arena, code, block), block->end - block->first,
+                                      runs / working->blocks, timeline.cycles[index] / runs};
+        for (uint32_t i = block->first; i < block->end; i++) {
+            use(&state, i, runs, &used);
+        }
+        add_cycles(&used, &card->speeds, 1 / working->blocks, stretch.cycles);
+        WM_PUSH(arena, working->stretches, working->stretch_count, stretch);
+    }
+    return WM_OK;
 }
 
 wm_status wm_demand_of(wm_arena *arena, const wm_code *code, const wm_profile *profile,

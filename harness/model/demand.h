@@ -40,4 +40,9 @@ typedef struct {
 wm_status wm_demand_of(wm_arena *arena, const wm_code *code, const wm_profile *profile,
                        const wm_card *card, wm_demand *demand, wm_error *error);
 
+/* The same reckoning for each stretch of the code that ran, in `arena`. */
+wm_status wm_explain_stretches(wm_arena *arena, wm_arena *work, const wm_code *code,
+                               const wm_profile *profile, const wm_card *card, wm_working *working,
+                               wm_error *error);
+
 #endif

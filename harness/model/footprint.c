@@ -9,35 +9,33 @@ void wm_box_start_block(wm_box *box, wm_dim3 place) {
     box->blocks[box->corner]++;
 }
 
-static wm_status add(wm_box *box, const wm_emu_request *request, bool written, wm_error *error) {
+static void add(wm_box *box, const wm_emu_request *request, bool written) {
     size_t index = 0;
     while (index < box->stream_count && (box->streams[index].buffer != request->buffer ||
                                          box->streams[index].written != written)) {
         index++;
     }
     if (index == box->stream_count) {
-        WM_PUSH(box->arena, box->streams, box->stream_count, error,
+        WM_PUSH(box->arena, box->streams, box->stream_count,
                 (wm_stream){request->buffer, written, (double)request->buffer_bytes});
     }
     for (uint32_t i = 0; i < request->footprint->line_count; i++) {
         uint64_t *seen = wm_map_insert_number(&box->lines, box->arena,
                                               2 * request->footprint->lines[i] + written);
-        WM_NEED(seen, error);
         const uint32_t own = request->footprint->sectors[i];
         const uint32_t moved = written ? own : wm_with_partners(own);
         box->streams[index].added[box->corner] +=
             WM_SECTOR_BYTES * __builtin_popcountll(moved & ~*seen);
         *seen |= moved;
     }
-    return WM_OK;
 }
 
-wm_status wm_box_hear(wm_box *box, const wm_emu_request *request, wm_error *error) {
+void wm_box_hear(wm_box *box, const wm_emu_request *request) {
     box->sectors += request->footprint->sector_count;
     if (request->kind == WM_ACCESS_ATOMIC) {
-        WM_TRY(add(box, request, false, error));
+        add(box, request, false);
     }
-    return add(box, request, request->kind != WM_ACCESS_LOAD, error);
+    add(box, request, request->kind != WM_ACCESS_LOAD);
 }
 
 typedef struct {
@@ -82,8 +80,8 @@ static double footprint(const extent *launch, double blocks) {
 }
 
 /* Notes the streams as recent, and returns the bytes that earlier launches have left of them. */
-static double renew(const extent *launch, double blocks, double room, wm_residue *residue) {
-    const wm_residue before = *residue;
+static double renew(const extent *launch, double blocks, double room, wm_l2_contents *in_l2) {
+    const wm_l2_contents before = *in_l2;
     const double own = footprint(launch, blocks);
     double found = 0;
     for (size_t i = 0; i < launch->box->stream_count; i++) {
@@ -91,10 +89,9 @@ static double renew(const extent *launch, double blocks, double room, wm_residue
         const double bytes = stream_bytes(launch, stream, blocks);
         size_t place = 0;
         for (size_t k = 0;
-             k < WM_COUNT(residue->buffers) && residue->buffers[place].buffer != stream->buffer;
-             k++) {
-            place = residue->buffers[k].buffer == stream->buffer ||
-                            residue->buffers[k].since < residue->buffers[place].since
+             k < WM_COUNT(in_l2->buffers) && in_l2->buffers[place].buffer != stream->buffer; k++) {
+            place = in_l2->buffers[k].buffer == stream->buffer ||
+                            in_l2->buffers[k].since < in_l2->buffers[place].since
                         ? k
                         : place;
         }
@@ -102,11 +99,11 @@ static double renew(const extent *launch, double blocks, double room, wm_residue
             before.traffic - before.buffers[place].since <= room && own <= room) {
             found += fmin(bytes, before.buffers[place].bytes);
         }
-        residue->buffers[place].buffer = stream->buffer;
-        residue->buffers[place].bytes = bytes;
-        residue->buffers[place].since = before.traffic + 1;
+        in_l2->buffers[place].buffer = stream->buffer;
+        in_l2->buffers[place].bytes = bytes;
+        in_l2->buffers[place].since = before.traffic + 1;
     }
-    residue->traffic += own - found + 1;
+    in_l2->traffic += own - found + 1;
     return found;
 }
 
@@ -120,7 +117,7 @@ double wm_counted_dram_bytes(const wm_profile *profile, const wm_counts *counts)
 }
 
 double wm_box_dram_bytes(const wm_box *box, const wm_profile *profile, const wm_card *card,
-                         wm_residue *residue) {
+                         wm_l2_contents *in_l2) {
     const wm_line_profile *total = &profile->total;
     const double blocks = (double)wm_dim3_volume(profile->shape.grid);
     const double beyond_l1 = total->read_sectors + total->written_sectors + total->atomic_sectors;
@@ -135,7 +132,7 @@ double wm_box_dram_bytes(const wm_box *box, const wm_profile *profile, const wm_
                            (beyond_l1 + total->reused_sectors) / blocks / (box->sectors / boxed)};
     const double room = WM_L2_USE * (double)card->l2_bytes;
     const double least = footprint(&launch, blocks);
-    const double found = renew(&launch, blocks, room, residue);
+    const double found = renew(&launch, blocks, room, in_l2);
     /* The blocks of a wave advance together, so they share their data whether it fits or not. */
     double held = fmin(profile->blocks_per_sm * card->sms, blocks);
     if (least > room && footprint(&launch, held) > room) {

@@ -41,14 +41,14 @@ typedef struct {
         double since; /* `traffic`, when its use began */
     } buffers[64];
     double traffic; /* the footprints of all launches so far */
-} wm_residue;
+} wm_l2_contents;
 
 void wm_box_start_block(wm_box *box, wm_dim3 place);
-wm_status wm_box_hear(wm_box *box, const wm_emu_request *request, wm_error *error);
+void wm_box_hear(wm_box *box, const wm_emu_request *request);
 /* Of a launch that ran whole, through the cache model, which moves single sectors. */
 double wm_counted_dram_bytes(const wm_profile *profile, const wm_counts *counts);
-/* Adds the launch to the residue. */
+/* Adds the launch to what L2 holds. */
 double wm_box_dram_bytes(const wm_box *box, const wm_profile *profile, const wm_card *card,
-                         wm_residue *residue);
+                         wm_l2_contents *in_l2);
 
 #endif

@@ -106,14 +106,13 @@ static uint8_t flags_of(wm_sass_kind kind, const char *mnemonic, const char *ope
     return (uint8_t)flags;
 }
 
-static wm_status add(reader *state, wm_sass place, const char *target) {
-    WM_PUSH(state->arena, state->places, state->count, state->error, place);
-    WM_PUSH(state->arena, state->targets, state->target_count, state->error, target);
-    return WM_OK;
+static void add(reader *state, wm_sass place, const char *target) {
+    WM_PUSH(state->arena, state->places, state->count, place);
+    WM_PUSH(state->arena, state->targets, state->target_count, target);
 }
 
 /* Such as "@!P0 BRA `(.L_x_1) ;". */
-static wm_status read_instruction(reader *state, char *text) {
+static void read_instruction(reader *state, char *text) {
     text[strcspn(text, ";")] = '\0';
     text += strspn(text, " ");
     const bool guarded = text[0] == '@';
@@ -131,7 +130,7 @@ static wm_status read_instruction(reader *state, char *text) {
                                              state->next_flags | (guarded ? WM_SASS_GUARDED : 0))};
     char *target = kind == WM_SASS_BRANCH || kind == WM_SASS_CALL ? strstr(operands, "`(") : NULL;
     state->next_flags = 0;
-    return add(state, made, target == NULL ? NULL : target + 2);
+    add(state, made, target == NULL ? NULL : target + 2);
 }
 
 /* From Volta on, bits 105 to 121 of an instruction say how ptxas has scheduled it. */
@@ -163,7 +162,7 @@ static void end_kernel(reader *state) {
     memcpy(&state->places[state->first - 1], &own, sizeof own);
 }
 
-static wm_status read_line(reader *state, char *line) {
+static void read_line(reader *state, char *line) {
     const size_t length = strlen(line);
     char *text = line + strspn(line, " \t");
     if (starts(line, ".text.") && line[length - 1] == ':') {
@@ -172,14 +171,14 @@ static wm_status read_line(reader *state, char *line) {
         state->name = wm_hash_text(0, line + strlen(".text."));
         state->first = state->count + 1;
         state->labels = (wm_map){0};
-        return add(state, (wm_sass){0}, NULL);
+        add(state, (wm_sass){0}, NULL);
+        return;
     }
     if (state->first == 0 || length == 0) {
-        return WM_OK;
+        return;
     }
     if (text == line && line[length - 1] == ':') {
         uint64_t *place = wm_map_insert(&state->labels, state->arena, line, length - 1);
-        WM_NEED(place, state->error);
         *place = state->count;
         state->next_flags |= WM_SASS_LABELLED | (line[0] != '.' ? WM_SASS_FUNCTION : 0) |
                              (starts(line, "$__") ? WM_SASS_ROUTINE : 0);
@@ -188,19 +187,18 @@ static wm_status read_line(reader *state, char *line) {
     } else if (starts(text, "/* 0x") && state->count > state->first) {
         read_schedule(&state->places[state->count - 1], strtoull(text + strlen("/* "), NULL, 16));
     } else if (starts(text, "/*") && strstr(text, "*/") != NULL) {
-        return read_instruction(state, strstr(text, "*/") + 2);
+        read_instruction(state, strstr(text, "*/") + 2);
+        return;
     }
-    return WM_OK;
 }
 
-wm_status wm_listing_pack(wm_arena *arena, char *text, wm_bytes *packed, wm_error *error) {
+void wm_listing_pack(wm_arena *arena, char *text, wm_bytes *packed, wm_error *error) {
     reader state = {.arena = arena, .error = error};
     while (text != NULL) {
-        WM_TRY(read_line(&state, strsep(&text, "\n")));
+        read_line(&state, strsep(&text, "\n"));
     }
     end_kernel(&state);
     *packed = (wm_bytes){(char *)state.places, state.count * sizeof(wm_sass)};
-    return WM_OK;
 }
 
 size_t wm_listing_find(wm_bytes packed, const char *kernel, const wm_sass **instructions) {

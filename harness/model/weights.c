@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     double inflow;
     double ceiling;     /* on its runs, or on a loop's entries */
-    double passed;      /* on: its runs, or what could flow in if only a loose witness says less */
+    double passed;      /* on: its runs, or what could flow in if only a loose anchor says less */
     uint32_t dominator; /* 1 more than its block; 0 before any edge is seen */
 } arrival;
 
@@ -28,7 +28,7 @@ typedef struct {
     bool rebuilt; /* integer work, which ptxas may do again where it is needed */
     double runs;
     uint32_t copies;
-} witness;
+} run_bound;
 
 typedef struct {
     const wm_code *code;
@@ -37,7 +37,7 @@ typedef struct {
     pool *pools;
     arrival *arrivals;
     double *votes;
-    witness *witnesses;
+    run_bound *bounds;
 } scales;
 
 /* How often control can pass from one block to a later one: a loop is left as often as entered. */
@@ -87,8 +87,8 @@ static double median_vote(const scales *state, const wm_code_block *block) {
 }
 
 static int by_copies(const void *left, const void *right) {
-    const witness *a = left;
-    const witness *b = right;
+    const run_bound *a = left;
+    const run_bound *b = right;
     return a->copies != b->copies ? (a->copies > b->copies) - (a->copies < b->copies)
                                   : by_value(&a->runs, &b->runs);
 }
@@ -96,7 +96,7 @@ static int by_copies(const void *left, const void *right) {
 /* The anchors of a block, or of all that a loop holds outside its inner loops. */
 static size_t call_witnesses(scales *state, uint32_t index) {
     const wm_code *code = state->code;
-    witness *heard = state->witnesses;
+    run_bound *heard = state->bounds;
     size_t count = 0;
     for (uint32_t at = index; at == index || at < code->blocks[index].loop_end; at++) {
         const wm_code_block *block = &code->blocks[at];
@@ -106,8 +106,8 @@ static size_t call_witnesses(scales *state, uint32_t index) {
             if (code->anchors[i] != WM_ANCHOR_NONE) {
                 state->pools[anchor->line].copies_here++;
                 heard[count++] =
-                    (witness){anchor->line, code->anchors[i] == WM_ANCHOR_FIXED && at == index,
-                              anchor->kind < WM_SASS_FP32, state->lines[anchor->line].runs};
+                    (run_bound){anchor->line, code->anchors[i] == WM_ANCHOR_FIXED && at == index,
+                                anchor->kind < WM_SASS_FP32, state->lines[anchor->line].runs};
             }
         }
     }
@@ -124,8 +124,8 @@ static size_t call_witnesses(scales *state, uint32_t index) {
  * predicated, and integer work is heard last. The median of those left says how often the code was
  * unrolled, since a loop's counter has fewer copies, and a stray label more. Its `runs` become the
  * most of any. */
-static witness best_witness(scales *state, uint32_t index) {
-    witness *heard = state->witnesses;
+static run_bound best_witness(scales *state, uint32_t index) {
+    run_bound *heard = state->bounds;
     const size_t count = call_witnesses(state, index);
     bool fixed = false;
     double most = 0;
@@ -145,7 +145,7 @@ static witness best_witness(scales *state, uint32_t index) {
         }
     }
     qsort(heard, kept, sizeof *heard, by_copies);
-    witness best = kept == 0 ? (witness){0} : heard[kept / 2];
+    run_bound best = kept == 0 ? (run_bound){0} : heard[kept / 2];
     best.runs = most;
     return best;
 }
@@ -166,7 +166,7 @@ static wm_weight weigh_block(scales *state, uint32_t index) {
     if (block->routine || most == 0 || (index == 0 && block->loop_end == 0)) {
         return (wm_weight){most, most};
     }
-    const witness best = best_witness(state, index);
+    const run_bound best = best_witness(state, index);
     if (best.line == 0 && is_slow_path(state->code, block)) {
         at->passed = 0;
         return (wm_weight){0};
@@ -218,7 +218,7 @@ wm_status wm_weigh(wm_arena *arena, const wm_code *code, const wm_profile *profi
     WM_NEW(arena, state.pools, code->line_count, error);
     WM_NEW(arena, state.arrivals, code->block_count, error);
     WM_NEW(arena, state.votes, code->count, error);
-    WM_NEW(arena, state.witnesses, code->count, error);
+    WM_NEW(arena, state.bounds, code->count, error);
     state.weights = weights->blocks;
     state.arrivals[0].inflow = wm_profile_warps(profile);
     for (uint32_t line = 0; line < code->line_count; line++) {

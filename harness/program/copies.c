@@ -45,7 +45,7 @@ wm_status wm_copies_note(wm_copies *copies, wm_arena *arena, const wm_allocation
         }
         copy made = {memory->serial, .kernel = kernel, .bytes = memory->bytes, UINT64_MAX};
         WM_NEW(arena, made.data, wm_round_up(made.bytes, sizeof(long double)), error);
-        WM_PUSH(arena, copies->items, copies->count, error, made);
+        WM_PUSH(arena, copies->items, copies->count, made);
         copies->bytes += made.bytes;
         found = &copies->items[copies->count - 1];
     }
@@ -104,16 +104,15 @@ static const char *name_of(const wm_copies *copies, wm_arena *arena, const copy 
                                          : wm_arena_format(arena, "%s after %s", name, own->kernel);
 }
 
-wm_status wm_copies_list(const wm_copies *copies, wm_arena *arena, const wm_program_checks *checks,
-                         wm_program_output **outputs, size_t *count, wm_error *error) {
+void wm_copies_list(const wm_copies *copies, wm_arena *arena, const wm_program_checks *checks,
+                    wm_program_output **outputs, size_t *count) {
     for (const copy *own = copies->items; own < copies->items + copies->count; own++) {
         if (checks->copies == WM_COMPARE_ALL ||
             (checks->copies == WM_COMPARE_LAST && own->read == copies->reads)) {
             wm_program_output output = {as_buffer(own, checks), own->kernel,
                                         latest_of(copies, own) == own};
-            WM_NEED(output.buffer.name = name_of(copies, arena, own, checks), error);
-            WM_PUSH(arena, *outputs, *count, error, output);
+            output.buffer.name = name_of(copies, arena, own, checks);
+            WM_PUSH(arena, *outputs, *count, output);
         }
     }
-    return WM_OK;
 }

@@ -45,7 +45,7 @@ typedef struct {
     bool final; /* its allocation was not read again */
 } wm_program_output;
 
-wm_status wm_copies_list(const wm_copies *copies, wm_arena *arena, const wm_program_checks *checks,
-                         wm_program_output **outputs, size_t *count, wm_error *error);
+void wm_copies_list(const wm_copies *copies, wm_arena *arena, const wm_program_checks *checks,
+                    wm_program_output **outputs, size_t *count);
 
 #endif

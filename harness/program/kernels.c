@@ -21,7 +21,7 @@ static wm_status add_variables(wm_server *server, const wm_image *image, const w
         /* ptxas drops a variable that nothing uses. */
         if (status != WM_BAD_INPUT) {
             WM_TRY(status);
-            WM_TRY(wm_server_add_memory(server, memory, error));
+            wm_server_add_memory(server, memory);
         }
     }
     return WM_OK;
@@ -55,7 +55,7 @@ wm_status wm_serve_module(wm_server *server, const wm_wire_request *request, wm_
     texts[0] = (wm_image_text){1, text};
     texts[2] = (wm_image_text){arch, assembly.log};
     *image = (wm_image){server->program->arguments[0], &texts[0], &texts[2], assembly.binary};
-    WM_PUSH(&server->arena, server->images, server->image_count, error, image);
+    WM_PUSH(&server->arena, server->images, server->image_count, image);
     WM_TRY(wm_device_find_module(server->device, image, &module, error));
     return add_variables(server, image, &module->ptx, error);
 }
@@ -145,7 +145,7 @@ wm_status wm_serve_kernel(wm_server *server, const wm_wire_request *request, wm_
         told.constant_bytes += variable->space == WM_PTX_CONST ? (uint32_t)variable->bytes : 0;
         told.local_bytes += local ? (uint32_t)variable->bytes : 0;
     }
-    WM_PUSH(&server->arena, server->kernels, server->kernel_count, error, made);
+    WM_PUSH(&server->arena, server->kernels, server->kernel_count, made);
     wm_guest_send(&server->guest, &told, sizeof told);
     return WM_OK;
 }
@@ -209,18 +209,16 @@ static wm_wire_refusal judge_launch(const wm_card *card, const wm_program_launch
 }
 
 /* A loop over a shrinking matrix often ends with an empty grid, and loses nothing by it. */
-static wm_status note_refusal(wm_server *server, const wm_program_launch *launch, wm_error *why,
-                              wm_error *error) {
+static void note_refusal(wm_server *server, const wm_program_launch *launch, wm_error *why) {
     const bool empty = wm_dim3_volume(launch->shape.grid) == 0;
     const wm_check check = empty ? WM_CHECK_EMPTY_GRID : WM_CHECK_REFUSED_LAUNCH;
     wm_error_prefix(why, "a launch of %s was refused", launch->kernel->name);
     if (server->refusal == NULL || (!empty && !server->lost_work)) {
-        WM_NEED(server->refusal = wm_arena_format(&server->arena, "%s", why->text), error);
+        server->refusal = wm_arena_format(&server->arena, "%s", why->text);
     }
     server->lost_work |= !empty;
-    return wm_server_note(
-        server, empty ? &server->warnings : &server->findings,
-        (wm_finding){wm_check_names[check], launch->kernel->name, .message = why->text}, error);
+    wm_server_note(server, empty ? &server->warnings : &server->findings,
+                   (wm_finding){wm_check_names[check], launch->kernel->name, .message = why->text});
 }
 
 wm_status wm_serve_admit(wm_server *server, const wm_wire_request *request, wm_error *error) {
@@ -231,7 +229,7 @@ wm_status wm_serve_admit(wm_server *server, const wm_wire_request *request, wm_e
     const wm_wire_refusal refusal =
         judge_launch(&server->device->info.card, &launch, allowed, &why);
     if (refusal != WM_WIRE_ADMITTED) {
-        WM_TRY(note_refusal(server, &launch, &why, error));
+        note_refusal(server, &launch, &why);
     }
     return wm_server_answer(server, refusal);
 }

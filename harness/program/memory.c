@@ -23,16 +23,15 @@ wm_allocation *wm_server_memory_at(const wm_server *server, wm_address address) 
     return found;
 }
 
-wm_status wm_server_add_memory(wm_server *server, wm_allocation memory, wm_error *error) {
+void wm_server_add_memory(wm_server *server, wm_allocation memory) {
     if (server->memory_count == server->memory_room) {
-        WM_PUSH(&server->arena, server->memory, server->memory_room, error, memory);
+        WM_PUSH(&server->arena, server->memory, server->memory_room, memory);
     }
     memory.serial = ++server->serials;
     memory.type = WM_ELEMENT_COUNT;
     server->bytes += memory.bytes;
     server->most_bytes = wm_max(server->most_bytes, server->bytes);
     server->memory[server->memory_count++] = memory;
-    return WM_OK;
 }
 
 static wm_status check_host_room(const wm_server *server, uint64_t bytes, wm_error *error) {
@@ -58,7 +57,7 @@ wm_status wm_serve_allocate(wm_server *server, const wm_wire_request *request, w
     WM_TRY(check_host_room(server, memory.bytes, error));
     snprintf(name, sizeof name, "allocation %" PRIu64, server->serials + 1);
     WM_TRY(wm_device_allocate(server->device, name, memory.bytes, &memory.address, error));
-    WM_TRY(wm_server_add_memory(server, memory, error));
+    wm_server_add_memory(server, memory);
     return wm_server_answer(server, memory.address);
 }
 
@@ -78,7 +77,7 @@ wm_status wm_serve_release(wm_server *server, const wm_wire_request *request, wm
     return wm_device_release(server->device, request->subject, error);
 }
 
-wm_status wm_server_check_leaks(wm_server *server, wm_error *error) {
+void wm_server_check_leaks(wm_server *server) {
     uint64_t bytes = 0;
     size_t count = 0;
     wm_error message;
@@ -89,11 +88,10 @@ wm_status wm_server_check_leaks(wm_server *server, wm_error *error) {
     wm_error_set(&message,
                  "%" PRIu64 " bytes of device memory, in %zu allocation%s, were not freed", bytes,
                  count, count == 1 ? "" : "s");
-    return count == 0
-               ? WM_OK
-               : wm_server_note(
-                     server, &server->warnings,
-                     (wm_finding){wm_check_names[WM_CHECK_LEAK], .message = message.text}, error);
+    if (count > 0) {
+        wm_server_note(server, &server->warnings,
+                       (wm_finding){wm_check_names[WM_CHECK_LEAK], .message = message.text});
+    }
 }
 
 /* The same however the words are split among copies. */
@@ -123,8 +121,8 @@ wm_status wm_serve_write(wm_server *server, const wm_wire_request *request, wm_e
     return WM_OK;
 }
 
-static wm_status check_written(wm_server *server, const wm_allocation *memory,
-                               const wm_wire_request *request, wm_error *error) {
+static void check_written(wm_server *server, const wm_allocation *memory,
+                          const wm_wire_request *request) {
     const uint32_t unit =
         memory->type == WM_ELEMENT_COUNT ? PAST_ANY_PADDING : wm_element_bytes(memory->type);
     wm_finding finding = {wm_check_names[WM_CHECK_NEVER_WRITTEN], memory->kernel};
@@ -140,7 +138,9 @@ static wm_status check_written(wm_server *server, const wm_allocation *memory,
                  memory->kernel == NULL ? "" : " after ",
                  memory->kernel == NULL ? "" : memory->kernel);
     finding.message = message.text;
-    return count == 0 ? WM_OK : wm_server_note(server, &server->warnings, finding, error);
+    if (count > 0) {
+        wm_server_note(server, &server->warnings, finding);
+    }
 }
 
 wm_status wm_serve_read(wm_server *server, const wm_wire_request *request, wm_error *error) {
@@ -149,7 +149,9 @@ wm_status wm_serve_read(wm_server *server, const wm_wire_request *request, wm_er
     if (memory == NULL || request->bytes > memory->bytes - offset) {
         return wm_server_garbled(error);
     }
-    WM_TRY(check_written(server, memory, request, error));
+    if (request->object == 0) {
+        check_written(server, memory, request);
+    }
     for (uint64_t done = 0; done < request->bytes; done += WM_PIECE_BYTES) {
         const uint64_t bytes = wm_min(request->bytes - done, WM_PIECE_BYTES);
         WM_TRY(
@@ -162,6 +164,12 @@ wm_status wm_serve_read(wm_server *server, const wm_wire_request *request, wm_er
         }
     }
     return WM_OK;
+}
+
+wm_status wm_serve_claim(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    return request->bytes == 0
+               ? wm_device_undefine(server->device, request->subject, error)
+               : wm_device_define(server->device, request->subject, request->bytes, error);
 }
 
 wm_status wm_serve_copy(wm_server *server, const wm_wire_request *request, wm_error *error) {

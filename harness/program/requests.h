@@ -11,16 +11,16 @@ typedef wm_status wm_request_handler(wm_server *server, const wm_wire_request *r
 
 /* memory.c */
 wm_request_handler wm_serve_allocate, wm_serve_release, wm_serve_write, wm_serve_read,
-    wm_serve_copy, wm_serve_fill;
-wm_status wm_server_check_leaks(wm_server *server, wm_error *error);
-wm_status wm_server_add_memory(wm_server *server, wm_allocation memory, wm_error *error);
+    wm_serve_claim, wm_serve_copy, wm_serve_fill;
+void wm_server_check_leaks(wm_server *server);
+void wm_server_add_memory(wm_server *server, wm_allocation memory);
 
 /* kernels.c */
 wm_request_handler wm_serve_module, wm_serve_kernel, wm_serve_variable, wm_serve_occupancy,
     wm_serve_admit, wm_serve_launch;
 
 /* Adds to one of its lists, with a copy of the finding's text and message. */
-wm_status wm_server_note(wm_server *server, wm_findings *list, wm_finding finding, wm_error *error);
+void wm_server_note(wm_server *server, wm_findings *list, wm_finding finding);
 
 /* Receives a payload that fits in a piece, and ends it with a NUL. */
 wm_status wm_server_receive(wm_server *server, const wm_wire_request *request, wm_error *error);

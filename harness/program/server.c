@@ -12,16 +12,15 @@ wm_status wm_server_receive(wm_server *server, const wm_wire_request *request, w
     return wm_guest_receive(&server->guest, server->piece, request->payload, error);
 }
 
-wm_status wm_server_note(wm_server *server, wm_findings *list, wm_finding finding,
-                         wm_error *error) {
+void wm_server_note(wm_server *server, wm_findings *list, wm_finding finding) {
     if (wm_findings_have(list, &finding)) {
-        return WM_OK;
+        return;
     }
-    WM_NEED(finding.message = wm_arena_format(&server->arena, "%s", finding.message), error);
+    finding.message = wm_arena_format(&server->arena, "%s", finding.message);
     if (finding.text != NULL) {
-        WM_NEED(finding.text = wm_arena_format(&server->arena, "%s", finding.text), error);
+        finding.text = wm_arena_format(&server->arena, "%s", finding.text);
     }
-    return wm_findings_add(list, &server->arena, finding, NULL, error);
+    wm_findings_add(list, &server->arena, finding, NULL);
 }
 
 static wm_status serve_card(wm_server *server, const wm_wire_request *request, wm_error *error) {
@@ -68,13 +67,13 @@ static wm_status serve_wait(wm_server *server, const wm_wire_request *request, w
 
 /* Programs probe for the largest launch, and tests provoke errors. */
 static wm_status serve_noticed(wm_server *server, const wm_wire_request *request, wm_error *error) {
-    (void)request;
+    (void)request, (void)error;
     wm_findings *findings = &server->findings;
     size_t kept = 0;
     for (size_t i = 0; i < findings->count; i++) {
         const wm_finding finding = findings->items[i];
         if (finding.check == wm_check_names[WM_CHECK_REFUSED_LAUNCH]) {
-            WM_TRY(wm_findings_add(&server->warnings, &server->arena, finding, NULL, error));
+            wm_findings_add(&server->warnings, &server->arena, finding, NULL);
         } else {
             findings->items[kept++] = finding;
         }
@@ -92,10 +91,10 @@ static wm_status serve_lost(wm_server *server, const wm_wire_request *request, w
                  server->last_kernel == NULL ? "before" : "after",
                  server->last_kernel == NULL ? "any launch" : server->last_kernel, what,
                  request->bytes, why);
-    return wm_server_note(server, &server->findings,
-                          (wm_finding){wm_check_names[WM_CHECK_REFUSED_COPY], server->last_kernel,
-                                       .message = message.text, .text = why},
-                          error);
+    wm_server_note(server, &server->findings,
+                   (wm_finding){wm_check_names[WM_CHECK_REFUSED_COPY], server->last_kernel,
+                                .message = message.text, .text = why});
+    return WM_OK;
 }
 
 static wm_status serve_texture(wm_server *server, const wm_wire_request *request, wm_error *error) {
@@ -134,6 +133,7 @@ static wm_status serve(wm_server *server, wm_error *error) {
         [WM_WIRE_RELEASE] = wm_serve_release,
         [WM_WIRE_WRITE] = wm_serve_write,
         [WM_WIRE_READ] = wm_serve_read,
+        [WM_WIRE_CLAIM] = wm_serve_claim,
         [WM_WIRE_COPY] = wm_serve_copy,
         [WM_WIRE_FILL] = wm_serve_fill,
         [WM_WIRE_MODULE] = wm_serve_module,
@@ -196,7 +196,8 @@ wm_status wm_server_run(wm_server *server, wm_error *error) {
     const wm_status status = serve(server, error);
     if (status == WM_OK) {
         WM_TRY(judge_printed(server, error));
-        return wm_server_check_leaks(server, error);
+        wm_server_check_leaks(server);
+        return WM_OK;
     }
     /* nvcc took its code, so PTX that cannot be read is no fault of the program's. */
     return status == WM_BAD_INPUT ? WM_SKIPPED : status;

@@ -61,7 +61,6 @@ wm_status wm_symbol_read(wm_arena *arena, const char *mangled, wm_symbol *symbol
     }
     char *text = wm_arena_copy(arena, readable, strlen(readable));
     free(readable);
-    WM_NEED(text, error);
     char *close = text + strlen(text) - 1;
     char *open = *close == ')' ? outermost_before(text, close, "(") : NULL;
     if (open != NULL) {
@@ -70,7 +69,7 @@ wm_status wm_symbol_read(wm_arena *arena, const char *mangled, wm_symbol *symbol
     }
     /* A template's name comes with its return type. */
     symbol->name = text + (strncmp(text, "void ", 5) == 0 ? 5 : 0);
-    WM_NEED(symbol->brief = shorten(arena, symbol->name), error);
+    symbol->brief = shorten(arena, symbol->name);
     return WM_OK;
 }
 
@@ -79,7 +78,6 @@ wm_status wm_symbol_read_variable(wm_arena *arena, const char *mangled, const ch
     wm_symbol symbol;
     WM_TRY(wm_symbol_read(arena, mangled, &symbol, error));
     char *whole = wm_arena_copy(arena, symbol.name, strlen(symbol.name));
-    WM_NEED(whole, error);
     const char *colon = outermost_before(whole, whole + strlen(whole), ":");
     *name = colon == NULL ? whole : colon + 1;
     return WM_OK;

@@ -9,7 +9,7 @@
 
 typedef enum {
     WM_PTX_CLASS_UNKNOWN,
-    WM_PTX_CLASS_ARITHMETIC, /* a function of its operands: see ptx/evaluate.h */
+    WM_PTX_CLASS_ARITHMETIC, /* a function of its operands: see ptx/semantics/evaluate.h */
     WM_PTX_CLASS_MEMORY,
     WM_PTX_CLASS_OPAQUE, /* reaches global memory through a texture or surface */
     WM_PTX_CLASS_CONTROL,

@@ -1,4 +1,4 @@
-#include "recipe/plan.h"
+#include "recipe/plan/plan.h"
 
 /* A variable that kernels write must be set again before each run. */
 static bool writes_symbols(const wm_recipe *recipe) {

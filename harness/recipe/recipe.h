@@ -3,7 +3,7 @@
 #define WM_RECIPE_RECIPE_H
 
 #include "program/program.h"
-#include "recipe/value.h"
+#include "recipe/values/value.h"
 #include "scratchpad/plan.h"
 #include "workload/workload.h"
 

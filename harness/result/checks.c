@@ -34,11 +34,15 @@ static bool involves(const wm_finding *finding, const char *text) {
     return found;
 }
 
+static bool are_alike(const wm_finding *a, const wm_finding *b) {
+    return are_akin(a, b) && is_same(a->text, b->text);
+}
+
 /* The list's count if it is not there. */
 static size_t index_of(const wm_findings *list, const wm_finding *finding) {
     size_t index = 0;
-    while (index < list->count && !(are_akin(&list->items[index], finding) &&
-                                    is_same(list->items[index].text, finding->text))) {
+    while (index < list->count &&
+           !(are_alike(&list->items[index], finding) && list->items[index].line == finding->line)) {
         index++;
     }
     return index;
@@ -48,31 +52,33 @@ bool wm_findings_have(const wm_findings *list, const wm_finding *finding) {
     return index_of(list, finding) < list->count;
 }
 
-wm_status wm_findings_add(wm_findings *list, wm_arena *arena, wm_finding finding, const char *rival,
-                          wm_error *error) {
+void wm_findings_add(wm_findings *list, wm_arena *arena, wm_finding finding, const char *rival) {
     const size_t index = index_of(list, &finding);
     if (index == list->count) {
-        WM_PUSH(arena, list->items, list->count, error, finding);
+        WM_PUSH(arena, list->items, list->count, finding);
     }
     wm_finding *listed = &list->items[index];
     if (rival != NULL && !involves(listed, rival)) {
-        WM_PUSH(arena, listed->rivals, listed->rival_count, error, rival);
+        WM_PUSH(arena, listed->rivals, listed->rival_count, rival);
     }
-    return WM_OK;
 }
 
-static bool has_line(const wm_findings *list, const wm_finding *finding, const char *text) {
-    bool found = false;
-    for (size_t i = 0; i < list->count && !found; i++) {
-        found = are_akin(&list->items[i], finding) && involves(&list->items[i], text);
+static size_t count_lines(const wm_findings *list, const wm_finding *finding, const char *text) {
+    size_t count = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        count += are_akin(&list->items[i], finding) && involves(&list->items[i], text);
     }
-    return found;
+    return count;
 }
 
-bool wm_findings_cover(const wm_findings *list, const wm_finding *finding) {
-    bool covered = has_line(list, finding, finding->text);
+bool wm_findings_cover(const wm_findings *list, const wm_findings *own, const wm_finding *finding) {
+    size_t twins = 0;
+    for (const wm_finding *earlier = own->items; earlier < finding; earlier++) {
+        twins += are_alike(earlier, finding);
+    }
+    bool covered = count_lines(list, finding, finding->text) > twins;
     for (size_t i = 0; i < finding->rival_count; i++) {
-        covered &= has_line(list, finding, finding->rivals[i]);
+        covered &= count_lines(list, finding, finding->rivals[i]) > 0;
     }
     return covered;
 }
@@ -108,14 +114,12 @@ wm_status wm_waivers_add(wm_waivers *list, wm_arena *arena, const char *text, wm
     wm_waiver waiver = {.text = wm_arena_format(arena, "%s", text)};
     char *rest = wm_arena_format(arena, "%s", text);
     size_t check = 0;
-    WM_NEED(waiver.text, error);
-    WM_NEED(rest, error);
     WM_TRY(wm_suggest_choose(strsep(&rest, "@"), wm_check_names, "check", &check, error));
     waiver.check = wm_check_names[check];
     if (rest != NULL) {
         WM_TRY(read_place(rest, &waiver, error));
     }
-    WM_PUSH(arena, list->items, list->count, error, waiver);
+    WM_PUSH(arena, list->items, list->count, waiver);
     return WM_OK;
 }
 

@@ -30,7 +30,7 @@ typedef struct {
     uint32_t line;
     const char *message;
     /* What tells it from its check's others in the kernel, wherever its line moves: that line's
-     * text, or with no line, its subject. */
+     * code, or with no line, its subject. */
     const char *text;
     const char **rivals; /* the same of each other line that it races with */
     size_t rival_count;
@@ -43,15 +43,14 @@ typedef struct {
 } wm_findings;
 
 /* Lists a finding once. It borrows the texts. `rival` may be NULL. */
-wm_status wm_findings_add(wm_findings *list, wm_arena *arena, wm_finding finding, const char *rival,
-                          wm_error *error);
+void wm_findings_add(wm_findings *list, wm_arena *arena, wm_finding finding, const char *rival);
 
-/* Whether it has one of this check, in this kernel and with this text. */
+/* Whether it has one of this check, in this kernel, and with this line and text. */
 bool wm_findings_have(const wm_findings *list, const wm_finding *finding);
 
-/* Whether the list has it. A race may be seen from either side, so it is enough that each of its
- * lines races there. */
-bool wm_findings_cover(const wm_findings *list, const wm_finding *finding);
+/* Whether the list has this one of `own`, as often as `own` has had it by then. A race may be seen
+ * from either side, so it is enough that each of its lines races there. */
+bool wm_findings_cover(const wm_findings *list, const wm_findings *own, const wm_finding *finding);
 
 /* CHECK, CHECK@KERNEL or CHECK@FILE:LINE. */
 typedef struct {

@@ -53,8 +53,8 @@ static double time_saved(const wm_row *before, const wm_row *after) {
         return 1 - 1 / wm_estimated_speedup(after, before);
     }
     const double saved = 1 - wm_row_seconds(after) / wm_row_seconds(before);
-    const wm_estimate a = before->time.summary.median;
-    const wm_estimate b = after->time.summary.median;
+    const wm_interval a = before->time.summary.median;
+    const wm_interval b = after->time.summary.median;
     return isnan(saved) || b.high < a.low || b.low > a.high ? saved : 0;
 }
 
@@ -104,7 +104,7 @@ static double of_row(const wm_claim *claim, const wm_ladder *ladder, const wm_ro
         return forecast == NULL ? wm_row_metric(row, claim->metric)
                                 : forecast->work / seconds_of(row);
     case WM_COPY_SHARE:
-        return forecast == NULL ? wm_row_copy_share(row)
+        return forecast == NULL ? wm_row_metric(row, "copy_share")
                                 : forecast->bytes / seconds_of(row) /
                                       (WM_COPY_OF_PEAK * ladder->device->peak_bandwidth);
     default:

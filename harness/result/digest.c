@@ -80,13 +80,19 @@ wm_status wm_digest_make(wm_arena *arena, const wm_output *output, const void *d
                          wm_digest *digest, wm_error *error) {
     const uint64_t hash = wm_hash_bytes(0, data, output->count * wm_element_bytes(output->type));
     const wm_tolerance *allowed = &output->tolerance;
-    *digest = (wm_digest){.output = *output, .sum = NAN, .norm = NAN, .worst_error = NAN};
-    WM_NEED(digest->hash = wm_arena_format(arena, "%s", wm_hash_format(hash).text), error);
+    *digest = (wm_digest){.output = *output,
+                          .sum = NAN,
+                          .norm = NAN,
+                          .projection = NAN,
+                          .tolerance = NAN,
+                          .worst_error = NAN};
+    digest->hash = wm_arena_format(arena, "%s", wm_hash_format(hash).text);
     if (!wm_element_is_real(output->type)) {
         return WM_OK;
     }
     double sum = 0;
     double squares = 0;
+    digest->projection = 0;
     for (uint64_t i = 0; i < output->count; i++) {
         const double value = wm_output_real(output, data, i);
         if (value != 0 && isfinite(value)) {
@@ -119,7 +125,7 @@ static bool sketches_agree(const char *base, const char *now, uint64_t count) {
         largest = fmax(largest, changes[i]);
     }
     const double terms = (double)wm_divide_up(count, SUMS);
-    const double usual = wm_median_estimate(changes, SUMS).value;
+    const double usual = wm_median_interval(changes, SUMS).value;
     return largest <= fmin(fmin(terms * (1 + 2.0 / TICKS), PROJECTION_SLACK * sqrt(terms)),
                            OUTLIER_FACTOR * usual + OUTLIER_STEPS);
 }

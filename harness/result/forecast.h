@@ -64,9 +64,29 @@ static inline double wm_forecast_share(const wm_forecast *forecast) {
 /* Whether both are there, and of one model and one size. */
 bool wm_forecasts_are_alike(const wm_forecast *a, const wm_forecast *b);
 
-json_t *wm_forecast_to_json(const wm_forecast *forecast);
-/* It borrows the object's text. */
-wm_status wm_forecast_from_json(wm_arena *arena, json_t *object, wm_forecast *forecast,
-                                wm_error *error);
+/* What one block does in a run of machine code that has no branch or barrier inside it. */
+typedef struct {
+    const char *place; /* its first and last line of the source */
+    uint32_t instructions;
+    double runs;   /* by warps */
+    double stalls; /* the cycles that one run takes a warp which has the SM to itself */
+    double cycles[WM_BOUND_COUNT]; /* of the SM's pipes */
+} wm_stretch_working;
+
+/* How one launch's estimate came about. */
+typedef struct {
+    const char *kernel;
+    double blocks;
+    double blocks_per_sm;
+    wm_prediction predicted;
+    wm_stretch_working *stretches;
+    size_t stretch_count;
+} wm_working;
+
+/* Of one launch of each kernel. */
+typedef struct {
+    wm_working *items;
+    size_t count;
+} wm_workings;
 
 #endif

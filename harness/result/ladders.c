@@ -10,55 +10,49 @@ bool wm_device_is_emulated(const wm_result_device *device) {
     return strcmp(device->kind, "emu") == 0;
 }
 
-static wm_status add_row(wm_arena *arena, wm_map *places, const wm_results *results,
-                         const wm_row *row, wm_ladders *ladders, wm_error *error) {
+static void add_row(wm_arena *arena, wm_map *places, const wm_results *results, const wm_row *row,
+                    wm_ladders *ladders) {
     uint64_t *place =
         wm_map_insert_number(places, arena, wm_hash_text(wm_case_key(row), row->device));
-    WM_NEED(place, error);
     if (*place == 0) {
-        WM_PUSH(arena, ladders->items, ladders->count, error,
+        WM_PUSH(arena, ladders->items, ladders->count,
                 (wm_ladder){.results = results, .device = wm_results_device(results, row)});
         *place = ladders->count;
     }
     wm_ladder *ladder = &ladders->items[*place - 1];
-    WM_PUSH(arena, ladder->rows, ladder->row_count, error, row);
+    WM_PUSH(arena, ladder->rows, ladder->row_count, row);
     if (row->status == WM_ROW_OK &&
         (row->baseline == NULL ? ladder->row_count == 1
                                : strcmp(row->baseline, row->variant) == 0)) {
         ladder->baseline = row;
     }
-    return WM_OK;
 }
 
-wm_status wm_ladders_gather(wm_arena *arena, const wm_results *files, size_t file_count,
-                            wm_ladders *ladders, wm_error *error) {
+void wm_ladders_gather(wm_arena *arena, const wm_results *files, size_t file_count,
+                       wm_ladders *ladders) {
     *ladders = (wm_ladders){0};
     for (const wm_results *results = files; results < files + file_count; results++) {
         wm_map places = {0};
         for (size_t i = 0; i < results->row_count; i++) {
-            WM_TRY(add_row(arena, &places, results, &results->rows[i], ladders, error));
+            add_row(arena, &places, results, &results->rows[i], ladders);
         }
     }
-    return WM_OK;
 }
 
-wm_status wm_ladders_keep_last(wm_arena *arena, const wm_ladders *all, wm_ladders *kept,
-                               wm_error *error) {
+void wm_ladders_keep_last(wm_arena *arena, const wm_ladders *all, wm_ladders *kept) {
     wm_map last = {0};
     *kept = (wm_ladders){0};
     for (size_t pass = 0; pass < 2; pass++) {
         for (const wm_ladder *ladder = all->items; ladder < all->items + all->count; ladder++) {
             uint64_t *file =
                 wm_map_insert_number(&last, arena, wm_ladder_key(ladder->results, ladder->rows[0]));
-            WM_NEED(file, error);
             if (pass == 0) {
                 *file = (uintptr_t)ladder->results;
             } else if (*file == (uintptr_t)ladder->results) {
-                WM_PUSH(arena, kept->items, kept->count, error, *ladder);
+                WM_PUSH(arena, kept->items, kept->count, *ladder);
             }
         }
     }
-    return WM_OK;
 }
 
 const wm_row *wm_ladder_row(const wm_ladder *ladder, const char *variant) {

@@ -18,12 +18,11 @@ typedef struct {
     size_t count;
 } wm_ladders;
 
-wm_status wm_ladders_gather(wm_arena *arena, const wm_results *files, size_t file_count,
-                            wm_ladders *ladders, wm_error *error);
+void wm_ladders_gather(wm_arena *arena, const wm_results *files, size_t file_count,
+                       wm_ladders *ladders);
 
 /* Leaves out each ladder whose case a later file has on the same model of card. */
-wm_status wm_ladders_keep_last(wm_arena *arena, const wm_ladders *all, wm_ladders *kept,
-                               wm_error *error);
+void wm_ladders_keep_last(wm_arena *arena, const wm_ladders *all, wm_ladders *kept);
 
 /* Whether its figures are counts, not times. */
 bool wm_device_is_emulated(const wm_result_device *device);

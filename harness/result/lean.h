@@ -5,15 +5,14 @@
 #include "base/map.h"
 #include "result/results.h"
 
-/* What the files of one side share. Starts as {.arena = ...}, which must outlive them. */
+/* What the files of one side share. Starts as {{.arena = ...}}, which must outlive them. */
 typedef struct {
-    wm_arena *arena;
-    wm_map kept;  /* by content */
+    wm_store shared;
     wm_map timed; /* the keys of rows whose samples are kept */
 } wm_lean_pool;
 
-/* As wm_results_load, with no document, lines, series or layout. Of a row that the pool has timed
- * before, it keeps the summary, and one round of the median and the mean clock. */
+/* As wm_results_load, with no document, lines, working, series or layout. Of a row that the pool
+ * has timed before, it keeps the summary, and one round of the median and the mean clock. */
 wm_status wm_results_load_lean(const char *path, wm_lean_pool *pool, wm_results *results,
                                wm_error *error);
 

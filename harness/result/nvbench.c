@@ -73,18 +73,19 @@ static wm_status read_time(wm_arena *arena, const json_t *state, wm_row *row, wm
     const double mean = summary(state, "nv/cold/time/gpu/mean");
     if (json_is_true(json_object_get(state, "is_skipped")) || !(mean > 0)) {
         const char *reason = wm_json_text_at(state, "skip_reason");
-        return wm_row_fail(
-            row, arena, WM_SKIPPED,
-            reason == NULL || reason[0] == '\0' ? "nvbench gives no cold GPU time" : reason, error);
+        wm_row_fail(row, arena, WM_SKIPPED,
+                    reason == NULL || reason[0] == '\0' ? "nvbench gives no cold GPU time"
+                                                        : reason);
+        return WM_OK;
     }
     row->time = (wm_time){.mode = "cold, nvbench's mean", .round_count = 1, .batch = 1};
     WM_NEW(arena, row->time.rounds, 1, error);
     row->time.rounds->sm_clock = NAN;
-    WM_PUSH(arena, row->time.rounds->samples, row->time.rounds->count, error, mean);
+    WM_PUSH(arena, row->time.rounds->samples, row->time.rounds->count, mean);
     for (size_t i = 0; i < WM_COUNT(metrics); i++) {
         const double value = summary(state, metrics[i][1]);
         if (!isnan(value)) {
-            WM_TRY(wm_row_add_metric(row, arena, metrics[i][0], value, error));
+            wm_row_add_metric(row, arena, metrics[i][0], value);
         }
     }
     return wm_summarise(row->time.rounds, 1, &row->time.summary, error);
@@ -93,8 +94,8 @@ static wm_status read_time(wm_arena *arena, const json_t *state, wm_row *row, wm
 static wm_status read_state(wm_results *results, const char *benchmark, const json_t *state,
                             wm_error *error) {
     wm_row row = wm_row_empty();
-    WM_NEED(row.workload = wm_arena_format(&results->arena, "nvbench/%s", benchmark), error);
-    WM_NEED(row.device = device_id(results, json_object_get(state, "device")), error);
+    row.workload = wm_arena_format(&results->arena, "nvbench/%s", benchmark);
+    row.device = device_id(results, json_object_get(state, "device"));
     row.variant = row.baseline = benchmark;
     if (wm_results_device(results, &row) == NULL) {
         return wm_json_expected("one of the file's devices", json_object_get(state, "device"),
@@ -102,7 +103,7 @@ static wm_status read_state(wm_results *results, const char *benchmark, const js
     }
     WM_TRY(read_axes(state, &row.params, error));
     WM_TRY(read_time(&results->arena, state, &row, error));
-    WM_PUSH(&results->arena, results->rows, results->row_count, error, row);
+    WM_PUSH(&results->arena, results->rows, results->row_count, row);
     return WM_OK;
 }
 
@@ -115,7 +116,7 @@ wm_status wm_nvbench_import(wm_results *results, wm_error *error) {
         return WM_FAIL(error, WM_BAD_INPUT,
                        "nvbench's JSON is read in major version 1, and this is %g", major);
     }
-    results->imported = results->complete = true;
+    results->complete = true;
     size_t i = 0;
     json_t *item = NULL;
     json_array_foreach (json_object_get(results->document, "devices"), i, item) {
@@ -131,7 +132,7 @@ wm_status wm_nvbench_import(wm_results *results, wm_error *error) {
             WM_TRY_AT(wm_json_expected("a device with a name", item, error), error, "devices[%zu]",
                       i);
         }
-        WM_PUSH(&results->arena, results->devices, results->device_count, error, device);
+        WM_PUSH(&results->arena, results->devices, results->device_count, device);
     }
     json_array_foreach (json_object_get(results->document, "benchmarks"), i, item) {
         const char *name = wm_json_text_at(item, "name");

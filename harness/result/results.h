@@ -3,7 +3,7 @@
 #define WM_RESULT_RESULTS_H
 
 #include "base/json.h"
-#include "result/row.h"
+#include "result/format.h"
 
 typedef struct {
     const char *id;
@@ -41,7 +41,6 @@ typedef struct {
     const char *commit;          /* warpmark's own */
     wm_subject subject;
     bool complete;
-    bool imported; /* from nvbench */
     wm_result_device *devices;
     size_t device_count;
     wm_row *rows;
@@ -52,9 +51,10 @@ typedef struct {
  * worked out anew from the raw samples. Free `results` whatever the status. */
 wm_status wm_results_load(const char *path, wm_results *results, wm_error *error);
 
-/* The same without these members of each row; the list ends with NULL. */
-wm_status wm_results_skim(const char *path, const char *const *left_out, wm_results *results,
-                          wm_error *error);
+/* The same without these members of each row; the list ends with NULL. With a pool, all but the
+ * rows themselves and their rounds is the pool's. */
+wm_status wm_results_skim(const char *path, const char *const *left_out, wm_store *pool,
+                          wm_results *results, wm_error *error);
 
 /* The same from a parsed document, which it takes over. */
 wm_status wm_results_adopt(const char *name, json_t *document, wm_results *results,
@@ -64,15 +64,5 @@ void wm_results_free(wm_results *results);
 
 /* Never NULL for a row of these results. */
 const wm_result_device *wm_results_device(const wm_results *results, const wm_row *row);
-
-/* Reads one row, whose text then points into `object`. */
-wm_status wm_row_from_json(wm_arena *arena, json_t *object, wm_row *row, wm_error *error);
-
-/* Reads a number or a string as a parameter's value. */
-wm_status wm_param_from_json(const char *name, const json_t *value, wm_param *param,
-                             wm_error *error);
-
-/* The "params" of a row or an estimate, with the hashes of its "inputs". */
-wm_status wm_params_from_json(json_t *object, wm_params *params, wm_error *error);
 
 #endif

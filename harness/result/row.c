@@ -40,14 +40,11 @@ static bool is_listed(const char *const *texts, size_t count, const char *text) 
     return false;
 }
 
-static wm_status add_once(const char ***texts, size_t *count, wm_arena *arena, const char *text,
-                          wm_error *error) {
+static void add_once(const char ***texts, size_t *count, wm_arena *arena, const char *text) {
     if (!is_listed(*texts, *count, text)) {
         const char *copy = wm_arena_copy(arena, text, strlen(text));
-        WM_NEED(copy, error);
-        WM_PUSH(arena, *texts, *count, error, copy);
+        WM_PUSH(arena, *texts, *count, copy);
     }
-    return WM_OK;
 }
 
 bool wm_row_has_flag(const wm_row *row, const char *flag) {
@@ -71,7 +68,7 @@ const char *wm_row_untolerated_warning(const wm_row *row) {
     return NULL;
 }
 
-bool wm_row_is_weak(const wm_row *row) {
+static bool is_weak(const wm_row *row) {
     return wm_row_has_flag(row, WM_FLAG_WEAK_CHECK) &&
            !wm_row_has_flag(row, WM_FLAG_WEAK_TOLERATED);
 }
@@ -82,45 +79,41 @@ bool wm_row_is_sound(const wm_row *row) {
     for (size_t i = 0; i < row->output_count; i++) {
         compared |= !isnan(row->outputs[i].worst_error);
     }
-    return row->status == WM_ROW_OK && !(compared && wm_row_is_weak(row));
+    return row->status == WM_ROW_OK && !(compared && is_weak(row));
 }
 
-wm_status wm_row_add_flag(wm_row *row, wm_arena *arena, const char *flag, wm_error *error) {
-    return add_once(&row->flags, &row->flag_count, arena, flag, error);
+void wm_row_add_flag(wm_row *row, wm_arena *arena, const char *flag) {
+    add_once(&row->flags, &row->flag_count, arena, flag);
 }
 
-wm_status wm_row_add_warning(wm_row *row, wm_arena *arena, const char *warning, wm_error *error) {
-    return add_once(&row->warnings, &row->warning_count, arena, warning, error);
+void wm_row_add_warning(wm_row *row, wm_arena *arena, const char *warning) {
+    add_once(&row->warnings, &row->warning_count, arena, warning);
 }
 
-wm_status wm_row_add_metric(wm_row *row, wm_arena *arena, const char *name, double value,
-                            wm_error *error) {
+void wm_row_add_metric(wm_row *row, wm_arena *arena, const char *name, double value) {
     for (size_t i = 0; i < row->metric_count; i++) {
         if (strcmp(row->metrics[i].name, name) == 0) {
             row->metrics[i].value = value;
-            return WM_OK;
+            return;
         }
     }
     const wm_metric metric = {wm_arena_copy(arena, name, strlen(name)), value};
-    WM_NEED(metric.name, error);
-    WM_PUSH(arena, row->metrics, row->metric_count, error, metric);
-    return WM_OK;
+    WM_PUSH(arena, row->metrics, row->metric_count, metric);
 }
 
-wm_status wm_row_fail(wm_row *row, wm_arena *arena, wm_status failure, const char *reason,
-                      wm_error *error) {
-    WM_NEED(row->reason = wm_arena_copy(arena, reason, strlen(reason)), error);
+void wm_row_fail(wm_row *row, wm_arena *arena, wm_status failure, const char *reason) {
+    row->reason = wm_arena_copy(arena, reason, strlen(reason));
     row->status = failure == WM_WRONG                                  ? WM_ROW_WRONG
                   : failure == WM_SKIPPED || failure == WM_ENVIRONMENT ? WM_ROW_SKIPPED
                                                                        : WM_ROW_FAULT;
     row->checked_against = failure == WM_WRONG ? row->checked_against : NULL;
     row->time = (wm_time){0};
-    row->speedup = (wm_estimate){NAN, NAN, NAN};
+    row->speedup = (wm_interval){NAN, NAN, NAN};
     row->counts = NULL;
     row->machine_counts = NULL;
     row->forecast = NULL;
     row->unestimated = NULL;
-    row->metric_count = row->series_count = row->line_count = 0;
+    row->metric_count = row->series_count = row->line_count = row->workings.count = 0;
     size_t kept = 0;
     for (size_t i = 0; i < row->flag_count; i++) {
         row->flags[kept] = row->flags[i];
@@ -133,8 +126,9 @@ wm_status wm_row_fail(wm_row *row, wm_arena *arena, wm_status failure, const cha
         *part = (wm_part){.name = part->name, .seconds = row->speedup, .launches = part->launches};
         part->launches->share = NAN;
     }
-    return failure == WM_ENVIRONMENT ? wm_row_add_flag(row, arena, WM_FLAG_ENVIRONMENT, error)
-                                     : WM_OK;
+    if (failure == WM_ENVIRONMENT) {
+        wm_row_add_flag(row, arena, WM_FLAG_ENVIRONMENT);
+    }
 }
 
 double wm_row_seconds(const wm_row *row) {
@@ -144,11 +138,6 @@ double wm_row_seconds(const wm_row *row) {
 bool wm_row_lacks_reference(const wm_row *row) {
     return row->checked_against == NULL || strcmp(row->checked_against, "baseline") == 0 ||
            strcmp(row->checked_against, WM_CHECKED_BY_PROGRAM) == 0;
-}
-
-double wm_row_copy_share(const wm_row *row) {
-    const double own = wm_row_metric(row, "copy_share");
-    return isnan(own) ? wm_row_metric(row, "bandwidth_share") : own;
 }
 
 double wm_row_rank(const wm_row *row) {

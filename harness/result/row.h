@@ -85,7 +85,7 @@ typedef struct {
  * `launches`, of one kernel of a program. */
 typedef struct {
     const char *name;
-    wm_estimate seconds;
+    wm_interval seconds;
     const wm_counts *counts;
     const wm_forecast *forecast;
     wm_launches *launches;
@@ -147,7 +147,7 @@ typedef struct {
     wm_findings tolerated; /* each is among the warnings too */
     wm_resources resources;
     wm_time time;
-    wm_estimate speedup;
+    wm_interval speedup;
     const wm_counts *counts;
     const wm_machine_counts *machine_counts;
     const wm_forecast *forecast;
@@ -164,6 +164,7 @@ typedef struct {
     size_t layout_count;
     wm_line *lines;
     size_t line_count;
+    wm_workings workings;
 } wm_row;
 
 /* A row with nothing measured. */
@@ -190,9 +191,6 @@ static inline double wm_row_figure(const wm_row *row, const wm_figure *figure) {
 /* NaN if the row has no such metric. */
 double wm_row_metric(const wm_row *row, const char *name);
 
-/* Its bandwidth over a plain copy's: of its own size, or in files that lack that, a large one. */
-double wm_row_copy_share(const wm_row *row);
-
 /* NULL if it has no such part. */
 const wm_part *wm_row_part(const wm_row *row, const char *name);
 
@@ -203,9 +201,6 @@ bool wm_row_is_measured(const wm_row *row);
 /* The first warning that is not of a tolerated finding, or NULL. */
 const char *wm_row_untolerated_warning(const wm_row *row);
 
-/* Whether it is weakly checked, and that is not tolerated. */
-bool wm_row_is_weak(const wm_row *row);
-
 /* Whether it is ok, and rests on no comparison that is weak. Only such a row can be best. */
 bool wm_row_is_sound(const wm_row *row);
 
@@ -213,13 +208,11 @@ bool wm_row_is_sound(const wm_row *row);
 bool wm_row_lacks_reference(const wm_row *row);
 
 /* These copy the text. A flag or a warning is added once; a metric replaces one of its name. */
-wm_status wm_row_add_flag(wm_row *row, wm_arena *arena, const char *flag, wm_error *error);
-wm_status wm_row_add_warning(wm_row *row, wm_arena *arena, const char *warning, wm_error *error);
-wm_status wm_row_add_metric(wm_row *row, wm_arena *arena, const char *name, double value,
-                            wm_error *error);
+void wm_row_add_flag(wm_row *row, wm_arena *arena, const char *flag);
+void wm_row_add_warning(wm_row *row, wm_arena *arena, const char *warning);
+void wm_row_add_metric(wm_row *row, wm_arena *arena, const char *name, double value);
 
 /* Marks the row by the failure, and drops whatever was measured. `reason` may be error->text. */
-wm_status wm_row_fail(wm_row *row, wm_arena *arena, wm_status failure, const char *reason,
-                      wm_error *error);
+void wm_row_fail(wm_row *row, wm_arena *arena, wm_status failure, const char *reason);
 
 #endif

@@ -6,6 +6,7 @@
 #include "compile/toolkit.h"
 
 #include <ctype.h>
+#include <glib.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,7 +24,8 @@ enum {
 static bool may_start_path(const char *text, const char *slash) {
     const size_t before = (size_t)(slash - text);
     const unsigned char last = before == 0 ? ' ' : (unsigned char)slash[-1];
-    return (before >= 2 && isalpha(last) && (slash[-2] == '\\' || slash[-2] == '-')) ||
+    return (before >= 3 && strncmp(slash - 3, "://", 3) == 0) ||
+           (before >= 2 && isalpha(last) && (slash[-2] == '\\' || slash[-2] == '-')) ||
            (!isalnum(last) && last < 0x80 && strchr("./_-+~)]}>*", last) == NULL);
 }
 
@@ -50,23 +52,15 @@ static void remember(wm_arena *arena, uint64_t digest, const char *folder, size_
     }
 }
 
-static wm_status finish(wm_arena *arena, FILE *stream, const char *rest, wm_bytes *draft,
-                        wm_bytes *made, wm_error *error) {
-    const bool whole = fputs(rest, stream) >= 0 && !ferror(stream);
-    made->data =
-        fclose(stream) == 0 && whole ? wm_arena_copy(arena, draft->data, draft->size) : NULL;
-    made->size = draft->size;
-    free(draft->data);
-    WM_NEED(made->data, error);
-    return WM_OK;
+static void finish(wm_arena *arena, GString *draft, const char *rest, wm_bytes *made) {
+    g_string_append(draft, rest);
+    *made = (wm_bytes){wm_arena_copy(arena, draft->str, draft->len), draft->len};
 }
 
-wm_status wm_folders_hide(wm_arena *arena, const char *json, wm_bytes *hidden, wm_error *error) {
-    wm_bytes draft = {0};
-    FILE *stream = open_memstream(&draft.data, &draft.size);
+void wm_folders_hide(wm_arena *arena, const char *json, wm_bytes *hidden) {
+    g_autoptr(GString) draft = g_string_new("");
     const char *rest = json;
     uint64_t latest = 0;
-    WM_NEED(stream, error);
     for (const char *slash = strchr(json, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
         const size_t length = may_start_path(json, slash) ? folder_length(slash) : 0;
         if (length == 0) {
@@ -77,11 +71,11 @@ wm_status wm_folders_hide(wm_arena *arena, const char *json, wm_bytes *hidden, w
             remember(arena, digest, slash, length);
         }
         latest = digest;
-        fprintf(stream, "%.*s" OPENING "%s]", (int)(slash - rest), rest,
-                wm_hash_format(digest).text);
+        g_string_append_printf(draft, "%.*s" OPENING "%s]", (int)(slash - rest), rest,
+                               wm_hash_format(digest).text);
         rest = slash += length;
     }
-    return finish(arena, stream, rest, &draft, hidden, error);
+    finish(arena, draft, rest, hidden);
 }
 
 /* The folder itself, or one above it. */
@@ -95,12 +89,9 @@ static bool find_above(const char *start, uint64_t digest, char folder[PATH_MAX]
     return false;
 }
 
-wm_status wm_folders_reveal(wm_arena *arena, const char *json, const char *near, wm_bytes *revealed,
-                            wm_error *error) {
-    wm_bytes draft = {0};
-    FILE *stream = open_memstream(&draft.data, &draft.size);
+void wm_folders_reveal(wm_arena *arena, const char *json, const char *near, wm_bytes *revealed) {
+    g_autoptr(GString) draft = g_string_new("");
     const char *rest = json;
-    WM_NEED(stream, error);
     for (const char *mark = strstr(json, OPENING); mark != NULL; mark = strstr(mark + 1, OPENING)) {
         char *end = NULL;
         char above[PATH_MAX];
@@ -109,9 +100,9 @@ wm_status wm_folders_reveal(wm_arena *arena, const char *json, const char *near,
         if (end == mark + strlen(OPENING) + DIGITS && *end == ']' &&
             (find_above(".", digest, above) || find_above(near, digest, above) ||
              wm_toolkit_recall(arena, digest, CACHE_SUFFIX, &folder))) {
-            fprintf(stream, "%.*s%s", (int)(mark - rest), rest, folder.data);
+            g_string_append_printf(draft, "%.*s%s", (int)(mark - rest), rest, folder.data);
             rest = end + 1;
         }
     }
-    return finish(arena, stream, rest, &draft, revealed, error);
+    finish(arena, draft, rest, revealed);
 }

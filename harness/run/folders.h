@@ -7,11 +7,10 @@
 
 /* Both take and give JSON as text, in the arena. A path is whatever starts with a folder that
  * exists. */
-wm_status wm_folders_hide(wm_arena *arena, const char *json, wm_bytes *hidden, wm_error *error);
+void wm_folders_hide(wm_arena *arena, const char *json, wm_bytes *hidden);
 
 /* Besides those in the cache, it knows the working folder, `near`, and all above them. Any other
  * stays hidden. */
-wm_status wm_folders_reveal(wm_arena *arena, const char *json, const char *near, wm_bytes *revealed,
-                            wm_error *error);
+void wm_folders_reveal(wm_arena *arena, const char *json, const char *near, wm_bytes *revealed);
 
 #endif

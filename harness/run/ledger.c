@@ -125,9 +125,8 @@ static wm_status adopt_rows(wm_ledger *ledger, const wm_results *earlier, wm_err
                     json_incref(json_array_get(json_object_get(earlier->document, "results"), i)));
                 WM_NEED(line, error);
                 ledger->finished_count += *lines == NULL;
-                WM_NEED(*lines = wm_arena_format(&ledger->arena, "%s%s\n",
-                                                 *lines == NULL ? "" : *lines, line),
-                        error);
+                *lines =
+                    wm_arena_format(&ledger->arena, "%s%s\n", *lines == NULL ? "" : *lines, line);
                 page->shared[row->case_index] = *lines;
                 page->finished[row->case_index] = true;
             } else if (wm_row_has_flag(row, WM_FLAG_ENVIRONMENT) &&
@@ -200,8 +199,10 @@ wm_status wm_ledger_save(wm_ledger *ledger, wm_error *error) {
     wm_arena arena = {0};
     wm_bytes text;
     wm_status status = print(ledger, true, &arena, &text, error);
-    status = status == WM_OK ? wm_folders_hide(&arena, text.data, &text, error) : status;
-    status = status == WM_OK ? wm_file_replace(ledger->path, text.data, text.size, error) : status;
+    if (status == WM_OK) {
+        wm_folders_hide(&arena, text.data, &text);
+        status = wm_file_replace(ledger->path, text.data, text.size, error);
+    }
     const double spent = wm_clock_now() - start;
     ledger->next_save = status == WM_OK && text.size > WM_MIB && spent > QUICK_SAVE_SECONDS
                             ? start + RUN_TIME_PER_SAVE_TIME * spent
@@ -224,7 +225,7 @@ static wm_status share_row(wm_ledger *ledger, wm_bytes line, char **end, wm_erro
     wm_arena arena = {0};
     wm_row row;
     WM_TRY(wm_json_parse("a row", line, &object, error));
-    const wm_status status = wm_row_from_json(&arena, object, &row, error);
+    const wm_status status = wm_row_from_json(&(wm_reader){&arena, NULL, error}, object, &row);
     if (status == WM_OK) {
         ledger->keeps_earlier &= wm_row_has_flag(&row, WM_FLAG_ENVIRONMENT);
     }
@@ -243,7 +244,6 @@ wm_status wm_ledger_record(wm_ledger *ledger, size_t device, size_t job, const c
                            wm_error *error) {
     wm_ledger_page *page = &ledger->pages[device];
     char *whole = wm_arena_copy(&ledger->arena, lines, strlen(lines));
-    WM_NEED(whole, error);
     page->shared[job] = page->lines[job] = whole;
     if (ledger->keeps_earlier || strstr(lines, "\"printed\": ") != NULL) {
         char *end = wm_arena_take(&ledger->arena, strlen(lines) + 1, 1);

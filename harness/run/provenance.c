@@ -10,8 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
 #include <limits.h>
-#include <time.h>
 
 /* A user's source is compiled by today's nvcc, which need not be the one that built warpmark. */
 static void note_user_compiler(json_t *run) {
@@ -41,14 +41,9 @@ static json_t *subject_of(const wm_config *config) {
 }
 
 json_t *wm_provenance_run(const wm_config *config, const char *const *arguments) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    struct tm parts;
-    char started[32];
-    /* To the millisecond, because compare tells from it whether runs alternated. */
-    const size_t length =
-        strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &parts));
-    snprintf(started + length, sizeof started - length, ".%03dZ", (int)(now.tv_nsec / 1000000));
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    /* To a fraction of a second, because compare tells from it whether runs alternated. */
+    g_autofree char *started = g_date_time_format(now, "%FT%T.%fZ");
     json_t *command = json_array();
     for (size_t i = 0; arguments[i] != NULL; i++) {
         wm_json_add(&command, wm_json_text(i == 0 ? wm_path_name(arguments[i]) : arguments[i]));

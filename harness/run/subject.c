@@ -2,9 +2,9 @@
 
 #include "base/git.h"
 
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 /* "" if git refuses. */
 static char *ask(const wm_repository *at, const char *const *words) {
@@ -16,12 +16,9 @@ static char *ask(const wm_repository *at, const char *const *words) {
 #define ASK(at, ...) ask(at, (const char *const[]){__VA_ARGS__, NULL})
 
 static json_t *utc_date(const char *seconds) {
-    const time_t when = strtoll(seconds, NULL, 10);
-    struct tm parts = {0};
-    char date[32];
-    gmtime_r(&when, &parts);
-    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", &parts);
-    return json_string(date);
+    g_autoptr(GDateTime) when = g_date_time_new_from_unix_utc(strtoll(seconds, NULL, 10));
+    g_autofree char *date = when == NULL ? NULL : g_date_time_format_iso8601(when);
+    return wm_json_text(date);
 }
 
 static json_t *describe(const wm_repository *at, const char *revision) {

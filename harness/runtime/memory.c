@@ -45,6 +45,7 @@ void wm_rt_region_release(wm_rt_region *region) {
         munmap(region->host - into_page, region->bytes + into_page);
     }
     free(region->agreed);
+    free(region->claimed);
     free(region);
 }
 

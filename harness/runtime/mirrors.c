@@ -3,6 +3,7 @@
  */
 #include "runtime/state.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -40,7 +41,7 @@ bool wm_rt_mirror_map(wm_rt_region *region, bool same) {
 
 static void pull_region(wm_rt_region *region) {
     static uint8_t theirs[PIECE_BYTES];
-    wm_rt_tell((wm_wire_request){WM_WIRE_READ, region->device, .bytes = region->bytes}, NULL);
+    wm_rt_tell((wm_wire_request){WM_WIRE_READ, region->device, true, .bytes = region->bytes}, NULL);
     for (size_t start = 0; start < region->bytes; start += PIECE_BYTES) {
         const size_t bytes = piece_at(region, start);
         uint8_t *agreed = region->agreed + start;
@@ -58,7 +59,37 @@ static void pull_region(wm_rt_region *region) {
     region->stale = false;
 }
 
+/* A zero that the host has written looks like one that nobody has, so Linux is asked which pages
+ * are this process's own, in memory or swapped out. */
+static void claim_pages(const wm_rt_region *region) {
+    static const uint64_t own = UINT64_C(1) << 56 | UINT64_C(1) << 62;
+    const size_t size = (size_t)getpagesize();
+    const size_t lead = (uintptr_t)region->host % size;
+    const size_t pages = (lead + region->bytes + size - 1) / size;
+    uint64_t *entries = memset(wm_rt_new(pages * sizeof own), 0xff, pages * sizeof own);
+    const int map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    const bool known = pread(map, entries, pages * sizeof own,
+                             (off_t)((uintptr_t)region->host / size * sizeof own)) > 0;
+    for (size_t page = 0; page < pages; page++) {
+        const size_t start = page == 0 ? 0 : page * size - lead;
+        const size_t end = page + 1 == pages ? region->bytes : (page + 1) * size - lead;
+        if (!region->claimed[page] && (!known || (entries[page] & own) != 0)) {
+            region->claimed[page] = true;
+            wm_rt_tell(
+                (wm_wire_request){WM_WIRE_CLAIM, region->device + start, .bytes = end - start},
+                NULL);
+        }
+    }
+    if (map >= 0) {
+        close(map);
+    }
+    free(entries);
+}
+
 static void push_region(wm_rt_region *region) {
+    if (region->claimed != NULL) {
+        claim_pages(region);
+    }
     for (size_t start = 0; start < region->bytes; start += PIECE_BYTES) {
         const size_t bytes = piece_at(region, start);
         if (memcmp(region->host + start, region->agreed + start, bytes) == 0) {
@@ -81,6 +112,10 @@ void wm_rt_mirror_begin(wm_rt_region *region, bool from_host) {
         wm_rt_tell((wm_wire_request){WM_WIRE_FILL, region->device, .bytes = region->bytes}, NULL);
     } else {
         pull_region(region);
+    }
+    if (region->kind == WM_RT_MANAGED) {
+        region->claimed = wm_rt_new(region->bytes / (size_t)getpagesize() + 2);
+        wm_rt_tell((wm_wire_request){WM_WIRE_CLAIM, region->device}, NULL);
     }
 }
 

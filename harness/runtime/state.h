@@ -82,6 +82,7 @@ typedef struct wm_rt_region {
     uint8_t *host;   /* NULL for device memory */
     unsigned flags;
     uint8_t *agreed; /* of a mirror: what both sides last held */
+    bool *claimed;   /* of managed memory, by page: the host has written to it */
     bool stale;      /* a kernel has run since */
 } wm_rt_region;
 

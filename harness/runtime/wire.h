@@ -12,18 +12,19 @@ enum {
 };
 
 typedef enum {
-    WM_WIRE_CARD,      /* answered with a wm_wire_card */
-    WM_WIRE_LACK,      /* the payload names what the library lacks; this ends the run */
-    WM_WIRE_WAIT,      /* answered with the free bytes */
-    WM_WIRE_ALLOCATE,  /* `bytes`, with `object` to mirror the host's; answered with the address, or
-                          0 */
-    WM_WIRE_RELEASE,   /* `subject` */
-    WM_WIRE_WRITE,     /* the payload to `subject` */
-    WM_WIRE_READ,      /* answered with the `bytes` at `subject` */
-    WM_WIRE_COPY,      /* `bytes` from `object` to `subject` */
-    WM_WIRE_FILL,      /* `bytes` at `subject` with the value `object` */
-    WM_WIRE_MODULE,    /* the payload is PTX; modules are numbered from 0 */
-    WM_WIRE_KERNEL,    /* of module `subject`, by name; answered with a wm_wire_kernel */
+    WM_WIRE_CARD,     /* answered with a wm_wire_card */
+    WM_WIRE_LACK,     /* the payload names what the library lacks; this ends the run */
+    WM_WIRE_WAIT,     /* answered with the free bytes */
+    WM_WIRE_ALLOCATE, /* `bytes`, with `object` to mirror the host's; answered with the address, or
+                         0 */
+    WM_WIRE_RELEASE,  /* `subject` */
+    WM_WIRE_WRITE,    /* the payload to `subject` */
+    WM_WIRE_READ,     /* answered with the `bytes` at `subject`; with `object`, for a mirror */
+    WM_WIRE_CLAIM,  /* the host has written `bytes` at `subject`; with 0, none of its allocation */
+    WM_WIRE_COPY,   /* `bytes` from `object` to `subject` */
+    WM_WIRE_FILL,   /* `bytes` at `subject` with the value `object` */
+    WM_WIRE_MODULE, /* the payload is PTX; modules are numbered from 0 */
+    WM_WIRE_KERNEL, /* of module `subject`, by name; answered with a wm_wire_kernel */
     WM_WIRE_VARIABLE,  /* the same, of `bytes`; answered with the address, or 0 */
     WM_WIRE_OCCUPANCY, /* of kernel `subject` with a wm_wire_shape; answered with the blocks */
     WM_WIRE_ADMIT,     /* the same; answered with a wm_wire_refusal */

@@ -5,6 +5,7 @@
 #include "input/csv.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -99,38 +100,15 @@ static wm_status add_buffer(reader *state, const char *const *fields, wm_plan *p
                        WM_PLAN_MOST_BUFFERS);
     }
     uint64_t *line = wm_map_insert(&state->lines, state->arena, fields[ID], strlen(fields[ID]));
-    WM_NEED(line, state->error);
     if (*line != 0) {
         return WM_FAIL(state->error, WM_BAD_INPUT, "the id \"%.40s\" is also on line %" PRIu64,
                        fields[ID], *line);
     }
     *line = state->row_line;
-    WM_PUSH(state->arena, plan->buffers, plan->count, state->error,
+    WM_PUSH(state->arena, plan->buffers, plan->count,
             (wm_plan_buffer){fields[ID], (uint64_t)values[SIZE], (uint64_t)values[ALIGNMENT],
                              values[LOWER], values[UPPER], 0});
     return WM_OK;
-}
-
-static bool names_total(const char *name) {
-    return strchr(name, '_') == NULL &&
-           (strcasestr(name, "total") != NULL || strcasecmp(name, "sum") == 0 ||
-            strcasecmp(name, "sum:") == 0);
-}
-
-/* A buffer may be called "total" too, so the numbers must agree. */
-static bool is_sum(uint64_t size, const wm_plan_buffer *buffers, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++) {
-        size -= buffers[i].size;
-    }
-    return count > 1 && size == 0;
-}
-
-/* A spreadsheet's line of sums, below its terms. */
-static bool is_total(const reader *state, const char *const *fields, const wm_plan *plan) {
-    int64_t size = 0;
-    return names_total(fields[ID]) && ((*fields[LOWER] == '\0' && *fields[UPPER] == '\0') ||
-                                       (read_number(state, SIZE, fields[SIZE], &size) == WM_OK &&
-                                        is_sum((uint64_t)size, plan->buffers, plan->count)));
 }
 
 static wm_status read_row(reader *state, wm_plan *plan) {
@@ -149,7 +127,14 @@ static wm_status read_row(reader *state, wm_plan *plan) {
             fields[i] = state->places[i] == count ? field : fields[i];
         }
     }
-    return empty || is_total(state, fields, plan) ? WM_OK : add_buffer(state, fields, plan);
+    if (fnmatch("?(grand |sub)@(total|sum)?(s)?(:)", fields[ID], FNM_EXTMATCH | FNM_CASEFOLD) ==
+        0) {
+        return WM_FAIL(state->error, WM_BAD_INPUT,
+                       "\"%s\" looks like a spreadsheet's sum; remove the row, or if it is a "
+                       "buffer, rename it",
+                       fields[ID]);
+    }
+    return empty ? WM_OK : add_buffer(state, fields, plan);
 }
 
 wm_status wm_lifetimes_parse(wm_arena *arena, const char *name, const char *text, wm_plan *plan,
@@ -166,11 +151,6 @@ wm_status wm_lifetimes_parse(wm_arena *arena, const char *name, const char *text
         return WM_FAIL(
             error, WM_BAD_INPUT,
             "%s: no buffers; it needs the heading id,lower,upper,size and a row for each", name);
-    }
-    if (names_total(plan->buffers->name) &&
-        is_sum(plan->buffers->size, plan->buffers + 1, plan->count - 1)) {
-        plan->buffers++;
-        plan->count--;
     }
     return WM_OK;
 }

@@ -8,8 +8,8 @@
 #ifndef WM_SCRATCHPAD_FLOW_H
 #define WM_SCRATCHPAD_FLOW_H
 
-#include "ptx/graph.h"
-#include "ptx/reach.h"
+#include "ptx/analysis/graph.h"
+#include "ptx/analysis/reach.h"
 #include "scratchpad/plan.h"
 
 /* Stands for all the shared memory that the pass leaves where it is. */

@@ -48,15 +48,12 @@ static wm_status make_plan(const inserter *state, const wm_ptx_module *module, u
     return wm_kernel_plan_solve(*plan, state->planner, state->steps, state->error);
 }
 
-static wm_status note(const inserter *state, const wm_kernel_plan *plan,
-                      const wm_ptx_instruction *place, const char *text) {
-    WM_NEED(text, state->error);
+static void note(const inserter *state, const wm_kernel_plan *plan, const wm_ptx_instruction *place,
+                 const char *text) {
     const wm_barrier_note made = {plan->flow.kernel->name,
                                   wm_arena_format(state->arena, "%s:%u: %s", place->location.file,
                                                   place->location.line, text)};
-    WM_NEED(made.text, state->error);
-    WM_PUSH(state->arena, state->notes->items, state->notes->count, state->error, made);
-    return WM_OK;
+    WM_PUSH(state->arena, state->notes->items, state->notes->count, made);
 }
 
 /* The analysis of the changed kernel has the last word: it sees a barrier that only some threads
@@ -69,7 +66,6 @@ static wm_status try_hint(const inserter *state, const wm_hint *hint, uint32_t i
                                        old->text + offset);
     wm_ptx_module *changed = NULL;
     wm_kernel_plan *next = NULL;
-    WM_NEED(text, state->error);
     WM_NEW(state->arena, changed, 1, state->error);
     WM_TRY(wm_ptx_parse(state->arena, old->name, text, changed, state->error));
     WM_TRY(make_plan(state, changed, index, &next));
@@ -78,12 +74,12 @@ static wm_status try_hint(const inserter *state, const wm_hint *hint, uint32_t i
         return WM_OK;
     }
     *plan = next;
-    return note(
-        state, next, hint->place,
-        wm_arena_format(state->arena,
-                        "added a barrier before this use of %s, which takes the kernel from "
-                        "%" PRIu64 " to %" PRIu64 " bytes",
-                        hint->array, before, next->plan.bytes_after));
+    note(state, next, hint->place,
+         wm_arena_format(state->arena,
+                         "added a barrier before this use of %s, which takes the kernel from "
+                         "%" PRIu64 " to %" PRIu64 " bytes",
+                         hint->array, before, next->plan.bytes_after));
+    return WM_OK;
 }
 
 static wm_status improve(const inserter *state, uint32_t index) {
@@ -97,9 +93,9 @@ static wm_status improve(const inserter *state, uint32_t index) {
         last = plan;
         WM_TRY(wm_hints_find(plan, state->planner, &hints, state->error));
         if (hints.count > 0 && wait != NULL) {
-            return note(
-                state, plan, wait,
-                "no barrier is added: a thread may wait here for others that it would hold up");
+            note(state, plan, wait,
+                 "no barrier is added: a thread may wait here for others that it would hold up");
+            return WM_OK;
         }
         for (size_t i = 0; i < hints.count && plan == last; i++) {
             WM_TRY(try_hint(state, &hints.items[i], index, &plan));

@@ -53,20 +53,19 @@ static wm_status find_named_elsewhere(const wm_flow *flow, bool **named) {
 
 static wm_status add_note(wm_kernel_plan *plan, const char *note) {
     WM_NEED(note, plan->flow.error);
-    WM_PUSH(plan->flow.arena, plan->notes, plan->note_count, plan->flow.error, note);
+    WM_PUSH(plan->flow.arena, plan->notes, plan->note_count, note);
     return WM_OK;
 }
 
-static wm_status add_array(wm_kernel_plan *plan, uint32_t index) {
+static void add_array(wm_kernel_plan *plan, uint32_t index) {
     const wm_flow *flow = &plan->flow;
     const wm_ptx_variable *variable = &flow->module->variables[index];
     const wm_plan_buffer buffer = {.name = source_name(variable->name),
                                    .size = variable->bytes,
                                    .alignment = variable->alignment};
     uint32_t count = plan->plan.count;
-    WM_PUSH(flow->arena, plan->variables, count, flow->error, index);
-    WM_PUSH(flow->arena, plan->plan.buffers, plan->plan.count, flow->error, buffer);
-    return WM_OK;
+    WM_PUSH(flow->arena, plan->variables, count, index);
+    WM_PUSH(flow->arena, plan->plan.buffers, plan->plan.count, buffer);
 }
 
 static bool is_static_array(const wm_flow *flow, uint32_t index) {
@@ -86,7 +85,7 @@ static wm_status find_arrays(wm_kernel_plan *plan) {
         if (is_static_array(flow, i) && !debug && !elsewhere[i] &&
             flow->array_count < WM_PLAN_MOST_NODES) {
             flow->set_of[i] = UINT64_C(1) << flow->array_count++;
-            WM_TRY(add_array(plan, i));
+            add_array(plan, i);
         } else if (flow->reach.variables[i] && module->variables[i].space == WM_PTX_SHARED) {
             flow->set_of[i] = WM_FLOW_OTHER;
             plan->dynamic |= module->variables[i].external;
@@ -94,7 +93,7 @@ static wm_status find_arrays(wm_kernel_plan *plan) {
     }
     for (uint32_t i = 0; i < module->variable_count; i++) {
         if (is_static_array(flow, i) && flow->set_of[i] == WM_FLOW_OTHER) {
-            WM_TRY(add_array(plan, i));
+            add_array(plan, i);
             const char *cause = debug          ? "debugging information (-G) names it"
                                 : elsewhere[i] ? "a called function names it"
                                                : "the pass follows only the first 63 arrays";
@@ -108,7 +107,6 @@ static wm_status find_arrays(wm_kernel_plan *plan) {
 
 static wm_status add_placed_note(wm_kernel_plan *plan, const wm_ptx_instruction *place,
                                  const char *text) {
-    WM_NEED(text, plan->flow.error);
     return add_note(plan, wm_arena_format(plan->flow.arena, "%s:%u: %s", place->location.file,
                                           place->location.line, text));
 }

@@ -24,7 +24,7 @@ typedef struct {
 
 static wm_status add_edit(editor *state, wm_ptx_span span, const char *text) {
     WM_NEED(text, state->error);
-    WM_PUSH(state->arena, state->edits, state->count, state->error, (edit){span, text});
+    WM_PUSH(state->arena, state->edits, state->count, (edit){span, text});
     return WM_OK;
 }
 
@@ -66,9 +66,8 @@ static wm_status edit_kernel(editor *state, const wm_kernel_plan *plan) {
     for (uint32_t i = 0; i < plan->flow.array_count; i++) {
         const uint32_t variable = plan->variables[i];
         alignment = wm_max(alignment, plan->plan.buffers[i].alignment);
-        WM_NEED(state->replacements[variable] = wm_arena_format(
-                    state->arena, "%s+%" PRIu64, state->name, plan->plan.buffers[i].offset),
-                state->error);
+        state->replacements[variable] =
+            wm_arena_format(state->arena, "%s+%" PRIu64, state->name, plan->plan.buffers[i].offset);
         if (can_remove(state, variable)) {
             WM_TRY(add_edit(state, state->module->variables[variable].span, ""));
         }
@@ -113,7 +112,7 @@ wm_status wm_rewrite_module(wm_arena *arena, const wm_ptx_module *module,
                             const wm_kernel_plans *plans, const char **rewritten, wm_error *error) {
     editor state = {.arena = arena, .error = error, .module = module, .name = "shared_arena"};
     for (uint32_t number = 2; strstr(module->text, state.name) != NULL; number++) {
-        WM_NEED(state.name = wm_arena_format(arena, "shared_arena%u", number), error);
+        state.name = wm_arena_format(arena, "shared_arena%u", number);
     }
     for (size_t i = 0; i < plans->count; i++) {
         if (wm_kernel_plan_gains(&plans->items[i]) || plans->items[i].launch_sized) {

@@ -83,31 +83,28 @@ static uint64_t clique_around(const wm_plan *plan, uint32_t node, uint64_t wante
     return members;
 }
 
-static wm_status add_clique(wm_arena *arena, wm_sections *sections, uint64_t members,
-                            uint64_t *covered, wm_error *error) {
+static void add_clique(wm_arena *arena, wm_sections *sections, uint64_t members,
+                       uint64_t *covered) {
     for (uint64_t left = members; left != 0; left &= left - 1) {
         const int node = __builtin_ctzll(left);
         sections->first[node] = covered[node] == 0 ? sections->count : sections->first[node];
         sections->end[node] = sections->count + 1;
         covered[node] |= members;
     }
-    WM_PUSH(arena, sections->members, sections->count, error, members);
-    return WM_OK;
+    WM_PUSH(arena, sections->members, sections->count, members);
 }
 
-static wm_status cover_graph(wm_arena *arena, const wm_plan *plan, wm_sections *sections,
-                             wm_error *error) {
+static void cover_graph(wm_arena *arena, const wm_plan *plan, wm_sections *sections) {
     uint64_t covered[WM_PLAN_MOST_NODES] = {0};
     heaviest_clique best = {.plan = plan};
     extend_clique(&best, 0, wm_low_bits(plan->count));
-    WM_TRY(add_clique(arena, sections, best.members, covered, error));
+    add_clique(arena, sections, best.members, covered);
     for (uint32_t node = 0; node < plan->count; node++) {
         while (covered[node] == 0 || (plan->graph[node] & ~covered[node]) != 0) {
             const uint64_t members = clique_around(plan, node, ~covered[node]);
-            WM_TRY(add_clique(arena, sections, members, covered, error));
+            add_clique(arena, sections, members, covered);
         }
     }
-    return WM_OK;
 }
 
 wm_status wm_sections_find(wm_arena *arena, const wm_plan *plan, wm_sections *sections,
@@ -115,8 +112,11 @@ wm_status wm_sections_find(wm_arena *arena, const wm_plan *plan, wm_sections *se
     *sections = (wm_sections){0};
     WM_NEW(arena, sections->first, plan->count, error);
     WM_NEW(arena, sections->end, plan->count, error);
-    WM_TRY(plan->graph == NULL ? slice_time(arena, plan, sections, error)
-                               : cover_graph(arena, plan, sections, error));
+    if (plan->graph == NULL) {
+        WM_TRY(slice_time(arena, plan, sections, error));
+    } else {
+        cover_graph(arena, plan, sections);
+    }
     WM_NEW(arena, sections->bytes, sections->count, error);
     for (uint32_t i = 0; i < plan->count; i++) {
         for (uint32_t section = sections->first[i]; section < sections->end[i]; section++) {

@@ -1,5 +1,5 @@
 #include "scratchpad/uniform.h"
-#include "ptx/warp.h"
+#include "ptx/semantics/warp.h"
 
 typedef struct {
     const wm_uniformity *facts;

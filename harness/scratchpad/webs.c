@@ -31,14 +31,12 @@ static uint32_t root_of(const splitter *state, uint32_t web) {
     return web;
 }
 
-static wm_status add_web(splitter *state, uint32_t original) {
+static void add_web(splitter *state, uint32_t original) {
     const wm_flow *flow = state->flow;
     wm_ptx_function *copy = state->copy;
     uint32_t count = copy->register_count;
-    WM_PUSH(flow->arena, state->parents, count, flow->error, copy->register_count);
-    WM_PUSH(flow->arena, copy->registers, copy->register_count, flow->error,
-            flow->kernel->registers[original]);
-    return WM_OK;
+    WM_PUSH(flow->arena, state->parents, count, copy->register_count);
+    WM_PUSH(flow->arena, copy->registers, copy->register_count, flow->kernel->registers[original]);
 }
 
 static wm_status find_latest(splitter *state, block_register where, uint64_t **latest) {
@@ -48,7 +46,6 @@ static wm_status find_latest(splitter *state, block_register where, uint64_t **l
         WM_NEW(state->flow->arena, key, 1, state->flow->error);
         *key = where;
         *latest = wm_map_insert(&state->latest, state->flow->arena, (const char *)key, sizeof *key);
-        WM_NEED(*latest, state->flow->error);
     }
     return WM_OK;
 }
@@ -62,9 +59,9 @@ static wm_status rename_register(splitter *state, uint32_t *index, bool assigned
     WM_TRY(find_latest(state, where, &latest));
     if (assigned || *latest == 0) {
         *latest = (uint64_t)state->copy->register_count + 1;
-        WM_TRY(add_web(state, where.original));
+        add_web(state, where.original);
         if (!assigned) {
-            WM_PUSH(state->flow->arena, state->entries, state->entry_count, state->flow->error,
+            WM_PUSH(state->flow->arena, state->entries, state->entry_count,
                     (entry_value){where, (uint32_t)*latest - 1});
         }
     }
@@ -119,7 +116,7 @@ static wm_status join_across_blocks(splitter *state) {
             WM_TRY(find_latest(state, before, &latest));
             if (*latest == 0) {
                 *latest = (uint64_t)value.web + 1;
-                WM_PUSH(flow->arena, state->entries, state->entry_count, flow->error,
+                WM_PUSH(flow->arena, state->entries, state->entry_count,
                         (entry_value){before, value.web});
             }
             const uint32_t root = root_of(state, value.web);
@@ -154,7 +151,7 @@ wm_status wm_flow_split_registers(wm_flow *flow) {
     WM_NEW(flow->arena, state.copy->instructions, kernel->instruction_count, flow->error);
     WM_NEW(flow->arena, state.assignments, kernel->register_count, flow->error);
     for (uint32_t i = 0; i < kernel->register_count; i++) {
-        WM_TRY(add_web(&state, i));
+        add_web(&state, i);
     }
     for (uint32_t i = 0; i < kernel->instruction_count; i++) {
         wm_ptx_visit(&kernel->instructions[i], count_assignment, state.assignments);

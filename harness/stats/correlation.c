@@ -14,7 +14,7 @@ static double centred_rank(const double *values, size_t count, size_t index) {
 }
 
 /* The interval is by Fisher's transform, with Bonett and Wright's variance for ranks. */
-wm_estimate wm_rank_correlation(const double *x, const double *y, size_t count) {
+wm_interval wm_rank_correlation(const double *x, const double *y, size_t count) {
     double xy = 0;
     double xx = 0;
     double yy = 0;
@@ -29,5 +29,5 @@ wm_estimate wm_rank_correlation(const double *x, const double *y, size_t count) 
     const double reach =
         count < 4 ? (double)NAN
                   : NORMAL_QUANTILE * sqrt((1 + value * value / 2) / (double)(count - 3));
-    return (wm_estimate){value, tanh(atanh(value) - reach), tanh(atanh(value) + reach)};
+    return (wm_interval){value, tanh(atanh(value) - reach), tanh(atanh(value) + reach)};
 }

@@ -6,6 +6,6 @@
 
 /* Spearman's, with ties sharing their mean rank; NaN if either figure never varies. Its 95%
  * interval takes the pairs as independent, and is unknown for fewer than four. */
-wm_estimate wm_rank_correlation(const double *x, const double *y, size_t count);
+wm_interval wm_rank_correlation(const double *x, const double *y, size_t count);
 
 #endif

@@ -54,19 +54,19 @@ static moments log_moments(const double *top, const double *bottom, size_t count
                      count > 1 ? squares / (double)(count - 1) : (double)NAN};
 }
 
-static wm_estimate interval(double mean, double variance_of_mean, double freedom, double tail) {
+static wm_interval interval(double mean, double variance_of_mean, double freedom, double tail) {
     const double reach = variance_of_mean > 0
                              ? wm_student_quantile(tail, freedom) * sqrt(variance_of_mean)
                              : variance_of_mean;
-    return (wm_estimate){exp(mean), exp(mean - reach), exp(mean + reach)};
+    return (wm_interval){exp(mean), exp(mean - reach), exp(mean + reach)};
 }
 
-wm_estimate wm_ratio_paired(const double *top, const double *bottom, size_t count, double tail) {
+wm_interval wm_ratio_paired(const double *top, const double *bottom, size_t count, double tail) {
     const moments logs = log_moments(top, bottom, count);
     return interval(logs.mean, logs.variance / (double)count, (double)count - 1, tail);
 }
 
-wm_estimate wm_ratio_unpaired(const double *top, size_t top_count, const double *bottom,
+wm_interval wm_ratio_unpaired(const double *top, size_t top_count, const double *bottom,
                               size_t bottom_count, double tail) {
     const moments above = log_moments(top, NULL, top_count);
     const moments below = log_moments(bottom, NULL, bottom_count);

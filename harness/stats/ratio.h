@@ -9,11 +9,11 @@ double wm_student_quantile(double tail, double freedom);
 
 /* The geometric mean of top[i] / bottom[i]. Each end of the interval errs with probability `tail`;
  * it is unknown for a single pair. */
-wm_estimate wm_ratio_paired(const double *top, const double *bottom, size_t count, double tail);
+wm_interval wm_ratio_paired(const double *top, const double *bottom, size_t count, double tail);
 
 /* The ratio of two independent sets' geometric means, by Welch's method. Where one set is a single
  * value, the other's spread stands for both. */
-wm_estimate wm_ratio_unpaired(const double *top, size_t top_count, const double *bottom,
+wm_interval wm_ratio_unpaired(const double *top, size_t top_count, const double *bottom,
                               size_t bottom_count, double tail);
 
 #endif

@@ -42,12 +42,12 @@ static size_t tail_rank(size_t count) {
     return rank;
 }
 
-wm_estimate wm_median_estimate(double *values, size_t count) {
+wm_interval wm_median_interval(double *values, size_t count) {
     wm_sort(values, count);
     const size_t rank = tail_rank(count);
     const double median = wm_quantile(values, count, 0.5);
-    return rank == 0 ? (wm_estimate){median, NAN, NAN}
-                     : (wm_estimate){median, values[rank - 1], values[count - rank]};
+    return rank == 0 ? (wm_interval){median, NAN, NAN}
+                     : (wm_interval){median, values[rank - 1], values[count - rank]};
 }
 
 /* All the samples in one array, each round's sorted. */
@@ -111,7 +111,7 @@ static wm_status summarise(wm_arena *arena, const wm_round *rounds, size_t count
     size_t total = 0;
     WM_TRY(wm_round_medians(arena, rounds, count, &medians, error));
     WM_TRY(pool(arena, rounds, count, &samples, &total, error));
-    *summary = (wm_summary){.median = wm_median_estimate(medians, count)};
+    *summary = (wm_summary){.median = wm_median_interval(medians, count)};
     describe(samples, total, summary);
     return WM_OK;
 }

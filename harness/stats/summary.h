@@ -9,7 +9,7 @@ typedef struct {
     double value;
     double low;
     double high;
-} wm_estimate;
+} wm_interval;
 
 /* Samples taken one after another, and so correlated. */
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
 } wm_round;
 
 typedef struct {
-    wm_estimate median; /* of the rounds' medians, with its 95% interval */
+    wm_interval median; /* of the rounds' medians, with its 95% interval */
     /* The rest describe all the samples together. */
     double mean;
     double deviation;
@@ -41,7 +41,7 @@ double wm_quantile(const double *sorted, size_t count, double share);
 
 /* Sorts the values. The interval covers at least 95% whatever their distribution; it is unknown for
  * fewer than six. */
-wm_estimate wm_median_estimate(double *values, size_t count);
+wm_interval wm_median_interval(double *values, size_t count);
 
 /* Each round's median, in a new array in the arena. */
 wm_status wm_round_medians(wm_arena *arena, const wm_round *rounds, size_t count, double **medians,

@@ -38,7 +38,7 @@ static wm_status add_part(wm_trial *trial, const char *name, const wm_sample *sa
         *cost = phase == WM_MOST_PHASES ? samples[i].total : samples[i].phases[phase];
         seconds[i] = trial->timing->mode == WM_MEASURE_ONCE ? (double)NAN : cost->seconds;
     }
-    wm_part part = {.name = name, .seconds = wm_median_estimate(seconds, count)};
+    wm_part part = {.name = name, .seconds = wm_median_interval(seconds, count)};
     WM_NEED(name, trial->error);
     cost->seconds = part.seconds.value;
     if (wm_device_can(&trial->device->info, WM_CAN_COUNT)) {
@@ -51,7 +51,7 @@ static wm_status add_part(wm_trial *trial, const char *name, const wm_sample *sa
                                   &forecast, trial->error));
         part.forecast = forecast;
     }
-    WM_PUSH(trial->arena, trial->row->parts, trial->row->part_count, trial->error, part);
+    WM_PUSH(trial->arena, trial->row->parts, trial->row->part_count, part);
     return WM_OK;
 }
 

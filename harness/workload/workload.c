@@ -124,7 +124,7 @@ wm_status wm_trial_allocate(wm_trial *trial, const char *name, uint64_t bytes,
 }
 
 wm_status wm_trial_keep(wm_trial *trial, const char *name, wm_address address, uint64_t bytes) {
-    WM_PUSH(trial->arena, trial->variables, trial->variable_count, trial->error,
+    WM_PUSH(trial->arena, trial->variables, trial->variable_count,
             (wm_kept){.name = name, .address = address, .bytes = bytes});
     return WM_OK;
 }
@@ -193,24 +193,23 @@ wm_shape wm_shape_linear(uint64_t items, uint64_t per_block, uint32_t threads) {
 }
 
 wm_status wm_trial_metric(wm_trial *trial, const char *name, double value) {
-    return wm_row_add_metric(trial->row, trial->arena, name, value, trial->error);
+    wm_row_add_metric(trial->row, trial->arena, name, value);
+    return WM_OK;
 }
 
 wm_status wm_trial_series(wm_trial *trial, const char *name, const double *values, size_t count) {
     wm_series series = {.name = wm_arena_copy(trial->arena, name, strlen(name)), .count = count};
-    WM_NEED(series.name, trial->error);
     WM_NEW(trial->arena, series.values, count, trial->error);
     for (size_t i = 0; i < count; i++) {
         series.values[i] = values[i];
     }
-    WM_PUSH(trial->arena, trial->row->series, trial->row->series_count, trial->error, series);
+    WM_PUSH(trial->arena, trial->row->series, trial->row->series_count, series);
     return WM_OK;
 }
 
 wm_status wm_trial_placement(wm_trial *trial, wm_placement placement) {
-    WM_NEED(placement.name = wm_arena_copy(trial->arena, placement.name, strlen(placement.name)),
-            trial->error);
-    WM_PUSH(trial->arena, trial->row->layout, trial->row->layout_count, trial->error, placement);
+    placement.name = wm_arena_copy(trial->arena, placement.name, strlen(placement.name));
+    WM_PUSH(trial->arena, trial->row->layout, trial->row->layout_count, placement);
     return WM_OK;
 }
 

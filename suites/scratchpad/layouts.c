@@ -1,6 +1,6 @@
 #include "suites/scratchpad/layouts.h"
 
-#include "device/image.h"
+#include "compile/image.h"
 #include "kernels/scratchpad/layout.h"
 
 #include <stdlib.h>
@@ -22,7 +22,6 @@ static wm_status add_placement(wm_trial *trial, const char *fields, uint64_t *by
 
 wm_status wm_layout_read(wm_trial *trial, const char *kernel, uint64_t *bytes) {
     const char *mark = wm_arena_format(trial->arena, SCRATCHPAD_LAYOUT_MARK "%s ", kernel);
-    WM_NEED(mark, trial->error);
     const wm_image *image = wm_image_find(trial->variant->image);
     const char *next = image == NULL ? NULL : wm_image_ptx(image, trial->card->arch);
     *bytes = 0;

@@ -107,7 +107,6 @@ wm_status wm_pipeline_setup_fused(wm_trial *trial) {
     const wm_pipeline *pipeline = trial->problem->workload->config;
     char *kernel = wm_arena_format(trial->arena, "%s_%" PRId64, pipeline->name,
                                    wm_case_integer(trial->problem, "tile"));
-    WM_NEED(kernel, trial->error);
     trial->state = kernel;
     uint64_t bytes = 0;
     WM_TRY(wm_layout_read(trial, kernel, &bytes));

@@ -100,8 +100,7 @@ static uint32_t ballast(const wm_trial *trial) {
 static wm_status only_compute(wm_trial *trial) {
     const wm_staged_workload *ladder = trial->problem->workload->config;
     wm_staged staged = *(const wm_staged *)trial->state;
-    WM_NEED(staged.kernel = wm_arena_format(trial->arena, "%s_unstaged", ladder->prefix),
-            trial->error);
+    staged.kernel = wm_arena_format(trial->arena, "%s_unstaged", ladder->prefix);
     return ladder->launch(trial, &staged);
 }
 

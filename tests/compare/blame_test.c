@@ -186,7 +186,7 @@ END_TEST
 
 /* Under the sanitizers, this also finds text that a lean row still borrows. */
 START_TEST(a_lean_row_holds_all_but_the_bulk) {
-    wm_lean_pool pool = {.arena = test_arena()};
+    wm_lean_pool pool = {{test_arena()}};
     wm_results lean;
     wm_results again;
     wm_error error;
@@ -200,7 +200,7 @@ START_TEST(a_lean_row_holds_all_but_the_bulk) {
         ck_assert(again.rows[i].counts == lean.rows[i].counts &&
                   again.rows[i].forecast == lean.rows[i].forecast &&
                   again.rows[i].outputs == lean.rows[i].outputs);
-        row.line_count = row.series_count = row.layout_count = 0;
+        row.line_count = row.series_count = row.layout_count = row.workings.count = 0;
         ck_assert_str_eq(wm_json_line(test_arena(), wm_row_to_json(&lean.rows[i])),
                          wm_json_line(test_arena(), wm_row_to_json(&row)));
     }

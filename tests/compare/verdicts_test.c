@@ -229,7 +229,7 @@ static const char *const bad_files[][2] = {
     {"{'context': {}, 'benchmarks': []}", "not a result file"},
     {"{'format': 'warpmark-results', 'version': 2}", "version 2 is newer"},
     {"{'format': 'warpmark-results', 'version': 1, 'devices': [], 'results': [{'workload': 'a'}]}",
-     "results[0]: variant: expected a string"},
+     "results[0]: params: expected an object"},
 };
 
 START_TEST(a_bad_file_gets_exit_2_and_the_cause) {

@@ -1,6 +1,6 @@
 /* Each operation that runs on all lanes at once, against the one-thread definition. */
 #include "emu/exec/vector_ops.h"
-#include "ptx/evaluate.h"
+#include "ptx/semantics/evaluate.h"
 #include "tests/support/files.h"
 #include "tests/support/kernels.h"
 #include "tests/support/suite.h"

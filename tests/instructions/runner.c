@@ -61,7 +61,7 @@ static wm_status write_kernel(wm_arena *arena, uint32_t arch, instruction_run *r
     for (size_t list = 0; list < WM_COUNT(lists); list++) {
         for (const instruction_case *next = lists[list]; next->code != NULL; next++) {
             if (next->least_arch <= arch) {
-                WM_PUSH(arena, run->cases, run->count, error, next);
+                WM_PUSH(arena, run->cases, run->count, next);
             }
         }
     }

@@ -227,18 +227,12 @@ START_TEST(a_variant_that_cannot_be_traced_gets_a_reason) {
 }
 END_TEST
 
+static wm_status profile_nested_loops(wm_error *error) {
+    return try_profile((script){"nested_loops", .number = 1000}, NULL, error);
+}
+
 START_TEST(survives_each_failed_allocation) {
-    wm_error error;
-    for (int64_t successes = 0;; successes++) {
-        test_fail_allocation(successes);
-        const wm_status status =
-            try_profile((script){"nested_loops", .number = 1000}, NULL, &error);
-        const bool failed = test_fail_allocation(-1);
-        ck_assert_int_eq(status, failed ? WM_ENVIRONMENT : WM_OK);
-        if (!failed) {
-            break;
-        }
-    }
+    ck_assert_int_gt(test_fail_each_allocation(profile_nested_loops), 4);
 }
 END_TEST
 

@@ -1,5 +1,5 @@
 /* Estimates at the GPU's size. */
-#include "device/estimator/strata.h"
+#include "model/strata.h"
 #include "tests/support/estimates.h"
 
 #define LARGER "'params': {'n': 4194304}, 'emu': {'n': 1024}"

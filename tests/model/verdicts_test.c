@@ -19,7 +19,7 @@ static const struct {
     const char *reverse;
     const char *why;
 } changes[] = {
-    {"quads<false>", "quads<true>", "64", "unchanged", "unchanged", ""},
+    {"quads<false>", "quads<true>", "64", "unchanged", "unchanged", NULL},
     {"twice", "twice", "1", "regressed", "improved", "bound by latency"},
     {"halving<float>", "halving<double>", "64", "regressed", "improved",
      "machine_fp64_instructions 0 -> 102400"},
@@ -37,7 +37,11 @@ START_TEST(a_change_gets_its_verdict_in_both_directions) {
     TEST_ESTIMATE("base.json", test_launch(changes[_i].before, "64"));
     TEST_ESTIMATE("new.json", test_launch(changes[_i].after, changes[_i].grid_after));
     const wm_process_result forward = compare("base.json", "new.json", "both");
-    ASSERT_CONTAINS(member_of(forward, "why"), changes[_i].why);
+    if (changes[_i].why == NULL) {
+        ck_assert_ptr_null(strstr(member_of(forward, "why"), "->"));
+    } else {
+        ASSERT_CONTAINS(member_of(forward, "why"), changes[_i].why);
+    }
     if (changes[_i].verdict != NULL) {
         ck_assert_str_eq(member_of(forward, "verdict"), changes[_i].verdict);
         ck_assert_str_eq(member_of(compare("new.json", "base.json", "both"), "verdict"),
@@ -81,7 +85,7 @@ static const struct {
      {"unchanged", "unchanged", "unchanged"},
      "judged by counts: the estimates are of different models"},
     {0.5, 1.1, 1.1, 2, "{}", {"regressed", "regressed", "regressed"}, "judged by counts"},
-    {1.2, 1, 1, 1, "{'*': {'estimate': 25}}", {"unchanged", "unchanged", "unchanged"}, "estimate"},
+    {1.1, 1, 1, 1, "{'*': {'estimate': 25}}", {"unchanged", "unchanged", "unchanged"}, "estimate"},
     {2, 1, 1, 1, "{'*': {'occupancy': null}}", {"regressed", "regressed", "unchanged"}, "estimate"},
     {1,
      1.1,
@@ -113,7 +117,9 @@ START_TEST(each_basis_follows_its_rule) {
             ck_assert_msg(strcmp(member_of(result, "verdict"), rules[rule].verdicts[by]) == 0,
                           "rule %zu by %s: %s", rule, bases[by], result.output.data);
             ASSERT_EXITS(result, strcmp(rules[rule].verdicts[by], "regressed") == 0);
-            ASSERT_CONTAINS(member_of(result, "why"), by == 0 ? rules[rule].why : "");
+            if (by == 0) {
+                ASSERT_CONTAINS(member_of(result, "why"), rules[rule].why);
+            }
         }
     }
 }

@@ -148,9 +148,13 @@ START_TEST(a_new_refusal_fails_a_comparison_though_the_program_goes_on) {
 END_TEST
 
 START_TEST(old_sources_build_with_their_makefile_s_flags_and_keep_their_habits) {
+    const wm_process_result refused =
+        RUN("emu:h100", "tests/program/old/launcher.cu", "--nvcc=-DN=1024");
+    ASSERT_EXITS(refused, 2);
+    ASSERT_CONTAINS(refused.errors.data, "try --nvcc -std=c++14");
     const wm_process_result result =
-        RUN("emu:h100", "tests/program/old/kernels.cu", "tests/program/old/main.c",
-            "tests/program/old/launcher.cu", "--nvcc=-DN=1024 -arch sm_13  -lcutil",
+        RUN("emu:h100", "tests/program/old/main.c", "tests/program/old/launcher.cu",
+            "--nvcc=-DN=1024 -arch sm_13  -lcutil -std=c++14 -Xcompiler=-fgnu89-inline",
             "--nvcc=-gencode", "--nvcc=arch=compute_75,code=sm_75");
     ASSERT_EXITS(result, 3);
     ASSERT_CONTAINS(result.output.data, "| first second: 1000000000\n");

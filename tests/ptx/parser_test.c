@@ -1,7 +1,7 @@
 #include "base/random.h"
-#include "device/image.h"
-#include "ptx/graph.h"
-#include "ptx/reach.h"
+#include "compile/image.h"
+#include "ptx/analysis/graph.h"
+#include "ptx/analysis/reach.h"
 #include "ptx/symbol.h"
 #include "tests/support/files.h"
 #include "tests/support/kernels.h"
@@ -139,25 +139,19 @@ START_TEST(damaged_ptx_ends_in_a_result_or_a_message) {
 }
 END_TEST
 
-START_TEST(each_failed_allocation_is_reported) {
+static wm_status launch_small_kernel(wm_error *error) {
     const char *text = HEADING ".global .u32 a[2] = {1, 2}; .shared .u32 s;\n"
                                ".func f() { ret; }\n"
                                ".entry k(.param .u64 o, .param .u64 i, .param .u32 n) { .reg .b32 "
                                "r; ld.u32 r, [a]; st.shared.u32 [s], r; call f; }";
-    for (int64_t successes = 0;; successes++) {
-        test_fail_allocation(successes);
-        const test_outcome outcome =
-            TEST_LAUNCH(NULL, "k", TEST_SHAPE(1, 32), .ptx = text, .card = "t4");
-        if (!test_fail_allocation(-1)) {
-            ASSERT_RAN(outcome);
-            ck_assert_int_gt(successes, 3);
-            break;
-        }
-        /* A buffer that this machine cannot hold only skips its case. */
-        ck_assert_int_eq(outcome.status, strstr(outcome.error.text, "no memory for") != NULL
-                                             ? WM_SKIPPED
-                                             : WM_ENVIRONMENT);
-    }
+    const test_outcome outcome =
+        TEST_LAUNCH(NULL, "k", TEST_SHAPE(1, 32), .ptx = text, .card = "t4");
+    *error = outcome.error;
+    return outcome.status;
+}
+
+START_TEST(each_failed_allocation_is_reported) {
+    ck_assert_int_gt(test_fail_each_allocation(launch_small_kernel), 4);
 }
 END_TEST
 

@@ -108,7 +108,7 @@ END_TEST
 START_TEST(ranks_are_correlated_with_ties_and_an_interval) {
     const double x[] = {1, 2, 3, 4, 5, 6, 700};
     const double y[] = {2, 1, 3, 3, 9, 4, 5};
-    const wm_estimate rank = wm_rank_correlation(x, y, WM_COUNT(x));
+    const wm_interval rank = wm_rank_correlation(x, y, WM_COUNT(x));
     ck_assert_double_eq_tol(rank.value, 23.5 / sqrt(28 * 27.5), 1e-12);
     ck_assert_double_eq_tol(rank.low, 0.102, 0.002);
     ck_assert_double_eq_tol(rank.high, 0.983, 0.002);

@@ -1,5 +1,5 @@
 /* The one screen that ends a run. */
-#include "report/advice.h"
+#include "answers/advice.h"
 #include "suites/registry.h"
 #include "tests/support/runs.h"
 

@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "recipe/expression.h"
+#include "recipe/values/expression.h"
 #include "run/config/config.h"
 #include "suites/registry.h"
 #include "tests/support/runs.h"

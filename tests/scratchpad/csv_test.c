@@ -7,9 +7,6 @@
 static const char clean[] = HEADING "a,0,2,100\nb,1,3,50\nc,2,4,100\n";
 
 static const char *const saved[] = {
-    HEADING "Total,0,4,250\na,0,2,100\nb,1,3,50\nc,2,4,100\n",
-    HEADING "a,0,2,100\nb,1,3,50\nc,2,4,100\nTotal,3,9,250\n",
-    HEADING "a,0,2,100\nb,1,3,50\nSubtotal,,,150\nc,2,4,100\nGRAND TOTAL:,,,250\n",
     "sep=;\nLayers, by time\nid;lower;upper;size\na;0.0;2.0;100.00\nb;1;3;50\nc;2;4;100\n",
     "\xEF\xBB\xBF"
     "id,lower,upper,size\r\na,0,2,100\r\nb,1,3,50\r\nc,2,4,100",
@@ -30,8 +27,8 @@ START_TEST(a_spreadsheets_file_gives_the_same_plan) {
 }
 END_TEST
 
-START_TEST(a_buffer_may_be_called_total) {
-    ASSERT_CONTAINS(planned(HEADING "a,0,2,100\nb,1,3,50\ntotal,2,4,8\n"), "total,2,4,8,");
+START_TEST(a_buffers_name_may_hold_the_word_total) {
+    ASSERT_CONTAINS(planned(HEADING "a,0,2,100\nrow_total,2,4,8\n"), "row_total,2,4,8,");
 }
 END_TEST
 
@@ -58,6 +55,9 @@ static const char *const bad[][2] = {
     {HEADING "a,0,1,4\r\na,1,2,4\n", "line 3: the id \"a\" is also on line 2"},
     {HEADING "\"a,0,1,4\n", "line 2: a quotation mark is never closed"},
     {HEADING "\"a\"b,0,1,4\n", "line 2: text follows"},
+    {HEADING "Total,0,4,150\na,0,2,100\nb,1,3,50\n",
+     "line 2: \"Total\" looks like a spreadsheet's sum"},
+    {HEADING "a,0,2,100\nGRAND TOTAL:,,,100\n", "line 3: \"GRAND TOTAL:\" looks like"},
 };
 
 START_TEST(a_bad_file_is_refused_with_its_line) {
@@ -80,7 +80,7 @@ START_TEST(too_many_buffers_are_refused) {
 }
 END_TEST
 
-TEST_SUITE(TEST(a_buffer_may_be_called_total),
+TEST_SUITE(TEST(a_buffers_name_may_hold_the_word_total),
            TEST_LOOP(a_spreadsheets_file_gives_the_same_plan, WM_COUNT(saved)),
            TEST(its_own_output_reads_back),
            TEST_LOOP(a_bad_file_is_refused_with_its_line, WM_COUNT(bad)),

@@ -1,5 +1,5 @@
 /* The stand-in's modules and functions. */
-#include "ptx/reach.h"
+#include "ptx/analysis/reach.h"
 #include "tests/standin/state.h"
 
 #define FATBIN_MAGIC 0xba55ed50U

@@ -95,7 +95,6 @@ CUresult standin_TexObjectCreate(CUtexObject *object, const CUDA_RESOURCE_DESC *
                                  const CUDA_TEXTURE_DESC *sampling,
                                  const CUDA_RESOURCE_VIEW_DESC *view) {
     wm_texture texture;
-    wm_error error;
     uint64_t handle = 0;
     STANDIN_TRY(standin_enter_context("cuTexObjectCreate"));
     STANDIN_TRY(view == NULL && resource->flags == 0
@@ -111,9 +110,7 @@ CUresult standin_TexObjectCreate(CUtexObject *object, const CUDA_RESOURCE_DESC *
     for (size_t i = 0; i < 2; i++) {
         texture.edges[i] = linear ? WM_EDGE_BORDER : (wm_texture_edge)sampling->addressMode[i];
     }
-    STANDIN_TRY(wm_emu_add_texture(standin.current->emu, &texture, &handle, &error) == WM_OK
-                    ? CUDA_SUCCESS
-                    : CUDA_ERROR_OUT_OF_MEMORY);
+    wm_emu_add_texture(standin.current->emu, &texture, &handle);
     *object = handle;
     return CUDA_SUCCESS;
 }

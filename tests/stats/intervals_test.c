@@ -24,11 +24,11 @@ START_TEST(the_medians_interval_uses_the_binomial_ranks) {
     for (size_t i = 0; i < 100; i++) {
         values[i] = (double)(100 - i);
     }
-    const wm_estimate hundred = wm_median_estimate(values, 100);
-    const wm_estimate ten = wm_median_estimate(values, 10);
+    const wm_interval hundred = wm_median_interval(values, 100);
+    const wm_interval ten = wm_median_interval(values, 10);
     ck_assert(hundred.value == 50.5 && hundred.low == 40 && hundred.high == 61);
     ck_assert(ten.value == 5.5 && ten.low == 2 && ten.high == 9);
-    ck_assert(isnan(wm_median_estimate(values, 5).low));
+    ck_assert(isnan(wm_median_interval(values, 5).low));
 }
 END_TEST
 
@@ -110,7 +110,7 @@ START_TEST(intervals_cover_the_truth) {
         wm_arena arena = {0};
         wm_row rows[2];
         sample(&state, (wm_timing){WM_MEASURE_COLD, 0.01, 0.1}, &arena, rows);
-        const wm_estimate estimate = _i == 0 ? rows[1].time.summary.median : rows[1].speedup;
+        const wm_interval estimate = _i == 0 ? rows[1].time.summary.median : rows[1].speedup;
         const double truth = _i == 0 ? 1e-3 : 2;
         covered += estimate.low <= truth && truth <= estimate.high;
         wm_arena_free(&arena);

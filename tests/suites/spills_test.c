@@ -1,5 +1,5 @@
 /* No kernel of the suites uses local memory, on any architecture that the build has. */
-#include "device/image.h"
+#include "compile/image.h"
 #include "tests/support/suite.h"
 
 static size_t check_frames(const wm_image *image, const wm_image_text *log) {

@@ -68,7 +68,8 @@ const wm_case_rows *test_run_case(test_case wanted) {
     rows->items = wm_arena_take(test_arena(), rows->count, sizeof *made);
     for (size_t i = 0; i < rows->count; i++) {
         json_t *object = test_json(wm_json_line(&arena, wm_row_to_json(&made[i])));
-        ASSERT_OK(wm_row_from_json(test_arena(), object, &rows->items[i], &error));
+        ASSERT_OK(
+            wm_row_from_json(&(wm_reader){test_arena(), NULL, &error}, object, &rows->items[i]));
     }
     wm_arena_free(&arena);
     wm_device_close(device);

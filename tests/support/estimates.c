@@ -1,5 +1,5 @@
 #include "tests/support/estimates.h"
-#include "device/image.h"
+#include "compile/image.h"
 
 static const char *or_else(const char *given, const char *usual) {
     return given != NULL ? given : usual;

@@ -3,8 +3,13 @@
 #include "base/limits.h"
 #include "tests/support/suite.h"
 
+#include <glib.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 /* Check gives each test a process of its own. */
 static wm_arena arena;
@@ -19,10 +24,35 @@ void *failing_calloc(size_t count, size_t size) {
     return callocs_left >= 0 && callocs_left-- == 0 ? NULL : real_calloc(count, size);
 }
 
-bool test_fail_allocation(int64_t successes) {
-    const bool happened = callocs_left < 0;
-    callocs_left = successes;
-    return happened;
+enum {
+    REPORTED = 5
+};
+
+static void give_up(const char *domain, GLogLevelFlags level, const char *message, void *unused) {
+    (void)domain, (void)level, (void)unused;
+    _exit(strcmp(message, "out of memory") == 0 ? REPORTED : EXIT_FAILURE);
+}
+
+int64_t test_fail_each_allocation(wm_status (*work)(wm_error *error)) {
+    for (int64_t runs = 1;; runs++) {
+        int ending = 0;
+        const pid_t child = fork();
+        if (child == 0) {
+            wm_error error = {""};
+            g_log_set_default_handler(give_up, NULL);
+            callocs_left = runs - 1;
+            const wm_status status = work(&error);
+            _exit(callocs_left >= 0                                         ? status != WM_OK
+                  : status != WM_OK && strstr(error.text, "memory") != NULL ? REPORTED
+                                                                            : EXIT_FAILURE);
+        }
+        ck_assert_int_eq(waitpid(child, &ending, 0), child);
+        if (ending == 0) {
+            return runs;
+        }
+        ck_assert_msg(WIFEXITED(ending) && WEXITSTATUS(ending) == REPORTED, "run %" PRId64 ": %#x",
+                      runs, ending);
+    }
 }
 
 void test_files_begin(void) {

@@ -37,8 +37,8 @@ wm_process_result test_spawn(const char *const *arguments);
 #define ASSERT_EXITS(result, code) test_assert_exit(result, code, __FILE__, __LINE__)
 void test_assert_exit(wm_process_result result, int code, const char *file, int line);
 
-/* Makes the calloc after the next `successes` fail, once; a negative number makes none fail.
- * Returns whether the failure that was asked for before has happened. */
-bool test_fail_allocation(int64_t successes);
+/* Runs `work` with its first calloc failing, then its second, and so on. Each run must end in a
+ * report of that, and the last, in which none fails, in WM_OK. Returns the number of runs. */
+int64_t test_fail_each_allocation(wm_status (*work)(wm_error *error));
 
 #endif

@@ -1,6 +1,6 @@
 #include "tests/support/kernels.h"
 
-#include "device/image.h"
+#include "compile/image.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
 

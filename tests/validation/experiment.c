@@ -65,7 +65,7 @@ static wm_status sample(wm_arena *arena, wm_device *device, const experiment *wa
         device, &(wm_case_settings){.emulation = WM_SAMPLE_BLANK, .seed = 1}, error));
     const wm_status status = wm_device_measure(
         device, &(wm_work){.run = launch_once, .context = &work, .repeats = 1}, &unused, error);
-    *made = (outcome){status == WM_OK, device->trace.demand, device->trace.resources};
+    *made = (outcome){status == WM_OK, device->notes.demand, device->trace.resources};
     /* A launch that was refused is not traced. */
     return status == WM_SKIPPED && device->trace.launches == 0 ? WM_OK : status;
 }

@@ -36,7 +36,7 @@ static wm_status take_survey(wm_arena *arena, const request *asked, const space 
         WM_TRY(space_experiment(arena, of, &made->rows, next.row, SIDE, &wanted, error));
         WM_TRY(experiment_run(asked->at.folder, &wanted, made->card, &next.made, error));
         if (next.made.ran && next.seconds > 0) {
-            WM_PUSH(arena, made->points, made->count, error, next);
+            WM_PUSH(arena, made->points, made->count, next);
         }
         if (asked->shards > 0 && (i + 1) % 10 == 0) {
             fprintf(stderr, "%s on %s: %zu of %zu\n", of->file, of->card, i + 1, count);

@@ -44,9 +44,11 @@ static bool gate_fails(const survey *of, size_t from, size_t to, wm_overlaps ove
     make_side(of, to, overlaps, &sides[1]);
     wm_observation base = {.row = &sides[0].row};
     wm_observation now = {.row = &sides[1].row};
+    wm_arena arena = {0};
     wm_judgement judgement = {.subject = now, .base = {&base, 1}, .now = {&now, 1}};
-    wm_judge_emulated(&(wm_compare_options){.thresholds.overall = NAN}, &judgement, &(wm_error){""},
-                      &(wm_error){""}, &(wm_error){""});
+    judgement.why = judgement.asides = judgement.unchecked = (wm_reasons){&arena};
+    wm_judge_emulated(&(wm_compare_options){.thresholds.overall = NAN}, &judgement);
+    wm_arena_free(&arena);
     return judgement.verdict == WM_REGRESSED;
 }
 

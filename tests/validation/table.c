@@ -23,7 +23,7 @@ wm_status table_load(wm_arena *arena, const char *corpus, const char *name, tabl
         read->columns += *next == ',';
     }
     for (char *rest = text.data; rest != NULL && *rest != '\0';) {
-        WM_PUSH(arena, read->cells, count, error, strsep(&rest, ",\n"));
+        WM_PUSH(arena, read->cells, count, strsep(&rest, ",\n"));
     }
     read->rows = count / read->columns - 1;
     return count > read->columns ? WM_OK : WM_FAIL(error, WM_BAD_INPUT, "%s has no rows", path);

@@ -58,7 +58,7 @@ static wm_status allocate(wm_device *device, const char *name, uint64_t bytes, w
     CUdeviceptr pointer = 0;
     WM_TRY_AT(WM_GPU_CALL(gpu, error, MemAlloc, &pointer, wm_max(bytes, 1)), error,
               "allocating \"%s\" (%" PRIu64 " bytes)", name, bytes);
-    WM_PUSH(&device->arena, gpu->allocations, gpu->allocation_count, error, pointer);
+    WM_PUSH(&device->arena, gpu->allocations, gpu->allocation_count, pointer);
     *address = pointer;
     return device->settings.zeroed ? wm_device_fill(device, pointer, 0, bytes, error) : WM_OK;
 }
@@ -116,7 +116,7 @@ static wm_status load(wm_device *device, wm_module *module, wm_error *error) {
     }
     WM_TRY_AT(WM_GPU_CALL(gpu, error, ModuleLoadData, &loaded, module->image->binary), error,
               "loading %s", module->image->name);
-    WM_PUSH(&device->arena, gpu->modules, gpu->module_count, error, loaded);
+    WM_PUSH(&device->arena, gpu->modules, gpu->module_count, loaded);
     module->handle = loaded;
     return WM_OK;
 }

@@ -70,7 +70,7 @@ wm_status wm_gpu_add_texture(wm_device *device, const wm_texture *texture, uint6
             (texture->normalised ? CU_TRSF_NORMALIZED_COORDINATES : 0U) |
             (texture->as_reals || texture->kind == WM_TEXEL_REAL ? 0U : CU_TRSF_READ_AS_INTEGER)};
     memcpy(sampling.borderColor, texture->border, sizeof texture->border);
-    WM_PUSH(&device->arena, gpu->textures, gpu->texture_count, error, (wm_gpu_texture){*texture});
+    WM_PUSH(&device->arena, gpu->textures, gpu->texture_count, (wm_gpu_texture){*texture});
     wm_gpu_texture *own = &gpu->textures[gpu->texture_count - 1];
     WM_TRY(describe_resource(gpu, own, &resource, error));
     WM_TRY(WM_GPU_CALL(gpu, error, TexObjectCreate, &own->object, &resource, &sampling, NULL));

@@ -66,7 +66,7 @@ wm_status wm_gpu_enter_phase(wm_device *device, uint32_t phase, wm_error *error)
     if (timer->mark_count == timer->marks_made) {
         wm_gpu_mark mark = {0};
         WM_TRY(WM_GPU_CALL(gpu, error, EventCreate, &mark.event, CU_EVENT_DEFAULT));
-        WM_PUSH(&gpu->arena, timer->marks, timer->marks_made, error, mark);
+        WM_PUSH(&gpu->arena, timer->marks, timer->marks_made, mark);
     }
     timer->marks[timer->mark_count].phase = phase;
     wm_gpu_count_queued(gpu);
@@ -181,7 +181,7 @@ static wm_status calibrate(calibration job, double *median, wm_error *error) {
         WM_TRY(wm_gpu_measure(&job.gpu->device, &work, &sample, error));
         seconds[i % CALIBRATION_SAMPLES] = sample.total.seconds;
     }
-    *median = wm_median_estimate(seconds, CALIBRATION_SAMPLES).value;
+    *median = wm_median_interval(seconds, CALIBRATION_SAMPLES).value;
     return WM_OK;
 }
 

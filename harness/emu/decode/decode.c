@@ -19,11 +19,10 @@ typedef struct {
 } layout;
 
 /* Until all blocks are placed, a branch's detail is its target block. */
-static wm_status emit(layout *code, uint32_t block, const wm_op *op) {
+static void emit(layout *code, uint32_t block, const wm_op *op) {
     wm_decoder *decoder = code->decoder;
-    WM_PUSH(decoder->arena, decoder->kernel->ops, decoder->kernel->op_count, decoder->error, *op);
-    WM_PUSH(&decoder->scratch, code->from, code->from_count, decoder->error, block);
-    return WM_OK;
+    WM_PUSH(decoder->arena, decoder->kernel->ops, decoder->kernel->op_count, *op);
+    WM_PUSH(&decoder->scratch, code->from, code->from_count, block);
 }
 
 static wm_status emit_block(layout *code, uint32_t position) {
@@ -40,7 +39,7 @@ static wm_status emit_block(layout *code, uint32_t position) {
         if (instructions[i].opcode == WM_PTX_BRA) {
             op.detail = block->successors[0];
         }
-        WM_TRY(emit(code, index, &op));
+        emit(code, index, &op);
     }
     return WM_OK;
 }
@@ -57,14 +56,14 @@ static wm_status emit_range(layout *code, uint32_t begin, uint32_t end, bool hea
         if (block->loop_end != 0 && !(headed && position == begin)) {
             WM_TRY(emit_range(code, position, block->loop_end, true));
             code->latches[index] = code->decoder->kernel->op_count;
-            WM_TRY(emit(code, WM_PTX_NO_INDEX, &(wm_op){.detail = index, .latch = true}));
+            emit(code, WM_PTX_NO_INDEX, &(wm_op){.detail = index, .latch = true});
             position = block->loop_end;
             continue;
         }
         WM_TRY(emit_block(code, position++));
         const bool adjacent = position < end && graph->order[position] == index + 1;
         if (wm_ptx_falls_through(&instructions[block->end - 1]) && !adjacent) {
-            WM_TRY(emit(code, index, &(wm_op){.detail = index + 1}));
+            emit(code, index, &(wm_op){.detail = index + 1});
         }
     }
     return WM_OK;
@@ -150,6 +149,10 @@ wm_status wm_emu_prepare(wm_emu_module *module, const wm_ptx_function *function,
     wm_arena_free(&decoder.scratch);
     *kernel = status == WM_OK ? decoder.kernel : NULL;
     return status;
+}
+
+const char *wm_emu_kernel_name(const wm_emu_kernel *kernel) {
+    return kernel->name;
 }
 
 void wm_emu_fuse(wm_emu_kernel *kernel,

@@ -5,8 +5,8 @@
 #include "base/map.h"
 #include "emu/machine.h"
 #include "emu/program.h"
-#include "ptx/graph.h"
-#include "ptx/reach.h"
+#include "ptx/analysis/graph.h"
+#include "ptx/analysis/reach.h"
 
 typedef struct {
     wm_arena *arena;  /* the emulator's: holds the kernel */

@@ -21,7 +21,7 @@ static wm_status add_array(wm_decoder *decoder, wm_shared_array array, uint64_t 
         return WM_FAIL(decoder->error, WM_SKIPPED, "more than the emulator's %d shared arrays",
                        WM_MOST_ARRAYS);
     }
-    WM_PUSH(decoder->arena, kernel->arrays, kernel->array_count, decoder->error, array);
+    WM_PUSH(decoder->arena, kernel->arrays, kernel->array_count, array);
     *address = ((uint64_t)kernel->array_count << WM_ARRAY_SHIFT) + WM_ARRAY_BIAS + array.offset;
     return WM_OK;
 }

@@ -172,15 +172,14 @@ static wm_status preset_slot(wm_decoder *decoder, bool special, uint32_t bits, u
     key[1] = special ? SIZE_CLASSES : size_class(bits);
     uint64_t *offset =
         wm_map_insert(&decoder->presets, &decoder->scratch, (const char *)key, 2 * sizeof *key);
-    WM_NEED(offset, decoder->error);
     if (*offset == 0) {
         WM_TRY(new_slot(decoder, bits, slot));
         *offset = slot->offset;
         if (special) {
-            WM_PUSH(decoder->arena, kernel->specials, kernel->special_count, decoder->error,
+            WM_PUSH(decoder->arena, kernel->specials, kernel->special_count,
                     (wm_preset){*slot, value});
         } else {
-            WM_PUSH(decoder->arena, kernel->literals, kernel->literal_count, decoder->error,
+            WM_PUSH(decoder->arena, kernel->literals, kernel->literal_count,
                     (wm_preset){*slot, value});
         }
     }

@@ -4,7 +4,7 @@
 #include "emu/decode/decoder.h"
 #include "emu/exec/fragment.h"
 #include "emu/handlers.h"
-#include "ptx/evaluate.h"
+#include "ptx/semantics/evaluate.h"
 
 static const wm_slot absent = {.offset = WM_FILE_ZERO};
 static const wm_slot frame = {.offset = WM_FILE_FRAME, .bits = 64};

@@ -5,7 +5,7 @@
 #include "emu/exec/warp.h"
 #include "emu/observe/events.h"
 #include "emu/paths.h"
-#include "ptx/warp.h"
+#include "ptx/semantics/warp.h"
 
 #include <inttypes.h>
 

@@ -6,8 +6,8 @@
 #include "emu/lanes.h"
 #include "emu/observe/events.h"
 #include "emu/paths.h"
-#include "ptx/evaluate.h"
-#include "ptx/warp.h"
+#include "ptx/semantics/evaluate.h"
+#include "ptx/semantics/warp.h"
 
 /* The lanes that meet, each with its operation and its first operand. */
 typedef struct {

@@ -3,7 +3,7 @@
 #define WM_EMU_EXEC_FRAGMENT_H
 
 #include "emu/state.h"
-#include "ptx/matrix.h"
+#include "ptx/semantics/matrix.h"
 
 typedef struct wm_held_fragment {
     wm_fragment layout;

@@ -87,7 +87,7 @@ static wm_status run_round(wm_launch_state *launch, residents *resident, bool *b
     while (resident->count < resident->wanted) {
         wm_block *block = NULL;
         WM_TRY(wm_block_create(launch, &block));
-        WM_PUSH(&launch->arena, resident->blocks, resident->count, launch->error, block);
+        WM_PUSH(&launch->arena, resident->blocks, resident->count, block);
     }
     *busy = false;
     for (size_t i = 0; i < resident->count; i++) {
@@ -179,7 +179,7 @@ static wm_status launch_blocks(wm_emu_kernel *kernel, const wm_shape *shape,
     for (size_t i = 0; i < resident.count; i++) {
         wm_block_abandon(resident.blocks[i]);
     }
-    wm_arena_free(&resident.watch.mill.arena);
+    wm_arena_free(&resident.watch.loop.arena);
     wm_emu_release(launch.emu, launch.grid_state);
     wm_arena_free(&launch.arena);
     return status;

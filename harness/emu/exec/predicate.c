@@ -1,7 +1,7 @@
 #include "emu/exec/predicate.h"
 
 #include "emu/lanes.h"
-#include "ptx/relation.h"
+#include "ptx/semantics/relation.h"
 
 WM_INLINE uint32_t where(uint32_t relation, uint32_t outcome, uint32_t lanes) {
     return relation & outcome ? lanes : 0;

@@ -3,8 +3,8 @@
 #include "emu/exec/fragment.h"
 #include "emu/exec/narrow.h"
 #include "emu/handlers.h"
-#include "ptx/formats.h"
-#include "ptx/semantics.h"
+#include "ptx/semantics/formats.h"
+#include "ptx/semantics/semantics.h"
 
 /* The analyser cannot see that a fragment's elements fill its matrix. */
 #ifndef __clang__

@@ -1,7 +1,7 @@
 /* Operations on registers, one lane at a time. */
 #include "emu/handlers.h"
 #include "emu/observe/events.h"
-#include "ptx/evaluate.h"
+#include "ptx/semantics/evaluate.h"
 
 wm_control wm_run_arithmetic(wm_warp *warp, const wm_op *op, uint32_t mask) {
     const wm_slot flag = {.offset = WM_FILE_CARRY, .bits = 1};

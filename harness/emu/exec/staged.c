@@ -3,7 +3,7 @@
 #include "emu/exec/staged.h"
 
 #include "emu/exec/narrow.h"
-#include "ptx/relation.h"
+#include "ptx/semantics/relation.h"
 
 enum {
     VALUES = 2 * WM_WARP_SIZE, /* the lanes' lower halves, then their upper ones */

@@ -6,7 +6,6 @@
 
 enum {
     TURN_INSTRUCTIONS = 4096,
-    STEPS_ABREAST = 256,
     POLL_COST = 16 /* against the instruction limit, so that an endless spin is found as soon */
 };
 
@@ -110,21 +109,9 @@ static bool after_poll(wm_warp *warp) {
     return wm_random_next(&warp->launch->random) & 1;
 }
 
-/* A kernel that ignores its block's rows does its work once for each. On a card those warps start
- * abreast, so all read a sum before any stores it, and old programs lean on that. */
-static bool has_twins(const wm_launch_state *launch) {
-    bool twins = launch->shape.block.y > 1;
-    for (size_t i = 0; twins && i < launch->kernel->special_count; i++) {
-        twins = launch->kernel->specials[i].value != WM_PTX_TID_Y;
-    }
-    return twins;
-}
-
 wm_control wm_warp_run(wm_warp *warp, bool *ran) {
     wm_emu *emu = warp->launch->emu;
-    const bool abreast = warp->steps < STEPS_ABREAST && has_twins(warp->launch);
-    const uint32_t whole = abreast ? 1 : TURN_INSTRUCTIONS;
-    uint32_t turn = whole;
+    uint32_t turn = TURN_INSTRUCTIONS;
     uint32_t meeting = 0;
     wm_control control = WM_CONTROL_NEXT;
     while (turn > 0 && control != WM_CONTROL_FAULT && choose_path(warp, &meeting)) {
@@ -134,12 +121,13 @@ wm_control wm_warp_run(wm_warp *warp, bool *ran) {
         }
     }
     /* A spin on a plain load uses a whole turn. */
-    if (turn == 0 && !abreast && control == WM_CONTROL_NEXT && warp->path_count > 1) {
+    if (turn == 0 && control == WM_CONTROL_NEXT && warp->path_count > 1) {
         after_poll(warp);
     }
-    *ran |= turn < whole;
-    warp->block->steps += whole - turn;
-    warp->steps += whole - turn;
-    emu->clock += whole - turn;
+    const uint32_t steps = TURN_INSTRUCTIONS - turn;
+    *ran |= steps > 0;
+    warp->block->steps += steps;
+    warp->steps += steps;
+    emu->clock += steps;
     return control;
 }

@@ -5,7 +5,7 @@
 #include "emu/memory/landing.h"
 #include "emu/memory/resolve.h"
 #include "emu/paths.h"
-#include "ptx/semantics.h"
+#include "ptx/semantics/semantics.h"
 
 enum {
     STRAY_BYTES = 1 << 20 /* from a buffer; a card maps memory in pages of twice that */

@@ -18,17 +18,16 @@ static uint64_t charge_for(uint64_t bytes) {
 }
 
 /* Freed blocks form a queue, and the one that has rested longest is used again. */
-static wm_status find_block(wm_emu *emu, size_t *index, wm_error *error) {
-    wm_heap *heap = &emu->heap;
+static size_t find_block(wm_emu *emu) {
+    wm_malloc_heap *heap = &emu->heap;
     if (heap->freed_count > RESTING_BLOCKS) {
-        *index = heap->first_freed;
-        heap->first_freed = heap->blocks[*index].next_freed;
+        const size_t index = heap->first_freed;
+        heap->first_freed = heap->blocks[index].next_freed;
         heap->freed_count--;
-        return WM_OK;
+        return index;
     }
-    *index = heap->count;
-    WM_PUSH(&emu->arena, heap->blocks, heap->count, error, (wm_heap_block){0});
-    return WM_OK;
+    WM_PUSH(&emu->arena, heap->blocks, heap->count, (wm_heap_block){0});
+    return heap->count - 1;
 }
 
 void wm_emu_set_heap(wm_emu *emu, uint64_t bytes) {
@@ -44,15 +43,11 @@ bool wm_heap_allocate(wm_culprit culprit, uint64_t bytes, uint64_t *address) {
     wm_emu *emu = launch->emu;
     const uint64_t room =
         emu->options.heap_bytes != 0 ? emu->options.heap_bytes : DEFAULT_HEAP_BYTES;
-    size_t index = 0;
     *address = 0;
     if (wm_size_sum(emu->heap.used_bytes, charge_for(bytes)) > room) {
         return true;
     }
-    launch->failure = find_block(emu, &index, launch->error);
-    if (launch->failure != WM_OK) {
-        return false;
-    }
+    const size_t index = find_block(emu);
     wm_region *region = &emu->heap.blocks[index].region;
     *region = (wm_region){.memory = malloc(charge_for(bytes)), .bytes = bytes, .owned = true};
     if (region->memory == NULL) {
@@ -69,7 +64,7 @@ bool wm_heap_allocate(wm_culprit culprit, uint64_t bytes, uint64_t *address) {
 }
 
 bool wm_heap_free(wm_culprit culprit, uint64_t address) {
-    wm_heap *heap = &culprit.warp->launch->emu->heap;
+    wm_malloc_heap *heap = &culprit.warp->launch->emu->heap;
     const uint64_t index = wm_window_of(address) - WM_WINDOW_COUNT;
     if (address == 0) {
         return true;

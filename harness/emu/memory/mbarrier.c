@@ -74,20 +74,11 @@ bool wm_mbarrier_advance(wm_culprit culprit, wm_mbarrier *barrier, int64_t arriv
     return true;
 }
 
-static bool add_barrier(wm_culprit culprit, wm_mbarrier **barrier) {
-    wm_block *block = culprit.warp->block;
+static wm_mbarrier *add_barrier(wm_block *block) {
     if (block->mbarrier_count == block->mbarrier_room) {
-        wm_mbarrier *grown = wm_arena_grow(&block->launch->arena, block->mbarriers,
-                                           block->mbarrier_room, sizeof *grown);
-        if (grown == NULL) {
-            wm_fault_no_memory(culprit.warp);
-            return false;
-        }
-        block->mbarriers = grown;
-        block->mbarrier_room++;
+        WM_PUSH(&block->launch->arena, block->mbarriers, block->mbarrier_room, (wm_mbarrier){0});
     }
-    *barrier = &block->mbarriers[block->mbarrier_count++];
-    return true;
+    return &block->mbarriers[block->mbarrier_count++];
 }
 
 static bool initialise(wm_culprit culprit, uint64_t address, int64_t count) {
@@ -98,10 +89,10 @@ static bool initialise(wm_culprit culprit, uint64_t address, int64_t count) {
         return false;
     }
     if (!locate(culprit, address, &offset, &barrier) ||
-        !wm_emit_lane(culprit, WM_SHARED_OBJECT_MADE, address, offset, OBJECT_BYTES) ||
-        (barrier == NULL && !add_barrier(culprit, &barrier))) {
+        !wm_emit_lane(culprit, WM_SHARED_OBJECT_MADE, address, offset, OBJECT_BYTES)) {
         return false;
     }
+    barrier = barrier == NULL ? add_barrier(culprit.warp->block) : barrier;
     const wm_transfers emptied = {barrier->transfers.items, 0, barrier->transfers.capacity};
     *barrier = (wm_mbarrier){
         .offset = offset, .valid = true, .expected = count, .pending = count, .transfers = emptied};

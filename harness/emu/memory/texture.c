@@ -16,18 +16,16 @@ enum {
     WEIGHT_STEPS = 256 /* a card holds a filter's weights to eight bits */
 };
 
-wm_status wm_emu_add_texture(wm_emu *emu, const wm_texture *texture, uint64_t *handle,
-                             wm_error *error) {
+void wm_emu_add_texture(wm_emu *emu, const wm_texture *texture, uint64_t *handle) {
     size_t index = 0;
     while (index < emu->texture_count && emu->textures[index].width != 0) {
         index++;
     }
     if (index == emu->texture_count) {
-        WM_PUSH(&emu->arena, emu->textures, emu->texture_count, error, *texture);
+        WM_PUSH(&emu->arena, emu->textures, emu->texture_count, *texture);
     }
     emu->textures[index] = *texture;
     *handle = index + 1;
-    return WM_OK;
 }
 
 static wm_texture *find_texture(const wm_emu *emu, uint64_t handle) {

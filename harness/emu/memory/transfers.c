@@ -12,14 +12,7 @@ bool wm_transfers_add(wm_culprit culprit, wm_transfers *transfers, wm_transfer t
         return false;
     }
     if (transfers->count == transfers->capacity) {
-        wm_transfer *items = wm_arena_grow(&culprit.warp->launch->arena, transfers->items,
-                                           transfers->count, sizeof *items);
-        if (items == NULL) {
-            wm_fault_no_memory(culprit.warp);
-            return false;
-        }
-        transfers->items = items;
-        transfers->capacity++;
+        WM_PUSH(&culprit.warp->launch->arena, transfers->items, transfers->capacity, transfer);
     }
     transfers->items[transfers->count++] = transfer;
     return true;

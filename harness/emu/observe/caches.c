@@ -7,7 +7,8 @@ static wm_status create(wm_emu *emu, wm_error *error) {
     wm_cache *cache = NULL;
     WM_NEW(&emu->arena, cache, 1, error);
     emu->observed[WM_OBSERVER_caches] = cache;
-    return wm_cache_create(&emu->arena, &emu->card, cache, error);
+    wm_cache_create(&emu->arena, &emu->card, cache);
+    return WM_OK;
 }
 
 void wm_emu_flush_caches(wm_emu *emu) {

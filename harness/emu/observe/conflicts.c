@@ -2,7 +2,7 @@
 #include "base/sizes.h"
 #include "emu/observe/cells.h"
 #include "emu/observe/handover.h"
-#include "emu/observe/history.h"
+#include "emu/observe/marks.h"
 
 #include <inttypes.h>
 
@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
     const wm_global_event *event;
-    wm_history *history;
+    wm_marks *history;
     wm_region *region;
     wm_mark mark; /* with no lane */
     outcome last;
@@ -65,7 +65,7 @@ static void note_parameters(const wm_launch_state *launch) {
 }
 
 static wm_status begin_launch(wm_launch_state *launch) {
-    wm_history *history = NULL;
+    wm_marks *history = NULL;
     WM_NEW(&launch->arena, history, 1, launch->error);
     launch->observed[WM_OBSERVER_conflicts] = history;
     launch->emu->launches++;
@@ -149,7 +149,13 @@ static void report(const request *asked, wm_mark other, wm_order order) {
     const wm_culprit culprit = {event->warp, event->op, asked->lane};
     const wm_check check = order == WM_UNORDERED ? WM_CHECK_GLOBAL_RACE : WM_CHECK_WARP_ORDER;
     const wm_op *rival = &event->warp->launch->kernel->ops[stamp->site];
-    if (!wm_is_news(culprit, check, rival)) {
+    /* CUB's and Thrust's own kernels work in place: a block reads its tile before it raises the
+     * flag that the next waits for, and they count on that order without a fence. */
+    const bool in_place =
+        event->op->source->location.of_library && rival->source->location.of_library &&
+        event->warp->launch->kernel->blocks_interact && stamp->block < event->warp->block->number &&
+        (other & (WM_MARK_WRITE | WM_MARK_ECHO)) == 0;
+    if (in_place || !wm_is_news(culprit, check, rival)) {
         return;
     }
     const wm_dim3 block = wm_dim3_at(shape->grid, stamp->block);
@@ -264,8 +270,8 @@ WM_INLINE bool touch_granule(request *asked, wm_page *page, size_t granule) {
     if (!known) {
         judge(asked);
     }
-    if (result->place >= page->depth && !wm_history_refine(asked->event->warp, asked->history, page,
-                                                           page->shift, result->place + 1)) {
+    if (result->place >= page->depth && !wm_marks_refine(asked->event->warp, asked->history, page,
+                                                         page->shift, result->place + 1)) {
         return false;
     }
     WM_EACH_LANE (i, result->dropped) {
@@ -281,7 +287,7 @@ WM_INLINE bool touch(request *asked, uint64_t offset, uint32_t bytes) {
     wm_page *page = &asked->region->pages[offset >> WM_PAGE_SHIFT];
     const uint32_t shift = (uint32_t)__builtin_ctzll(offset | bytes | 1U << WM_WIDEST_SHIFT);
     if (shift < page->shift &&
-        !wm_history_refine(asked->event->warp, asked->history, page, shift, 1)) {
+        !wm_marks_refine(asked->event->warp, asked->history, page, shift, 1)) {
         return false;
     }
     asked->bytes = 1U << page->shift;
@@ -312,8 +318,7 @@ static bool touch_row(request *asked, uint64_t offset) {
     wm_page *page = &asked->region->pages[offset >> WM_PAGE_SHIFT];
     const uint32_t shift = (uint32_t)__builtin_ctz(asked->event->run_bytes);
     const size_t granule = offset % WM_PAGE_BYTES >> shift;
-    if (page->depth == 0 &&
-        !wm_history_refine(asked->event->warp, asked->history, page, shift, 1)) {
+    if (page->depth == 0 && !wm_marks_refine(asked->event->warp, asked->history, page, shift, 1)) {
         return false;
     }
     if (page->depth == 1 && page->marks[0][granule] == 0) {
@@ -434,7 +439,7 @@ static bool make_mark(request *asked) {
     const bool kept = *number != 0 && *number < asked->history->stamp_count &&
                       memcmp(&asked->history->stamps[*number], &stamp, sizeof stamp) == 0 &&
                       !wm_op_observes(event->op);
-    if (!kept && !wm_history_add_stamp(warp, asked->history, stamp, number)) {
+    if (!kept && !wm_marks_add_stamp(warp, asked->history, stamp, number)) {
         return false;
     }
     asked->mark = *number << WM_MARK_STAMP_SHIFT |
@@ -458,7 +463,7 @@ static bool enter_region(request *asked, uint64_t address) {
     if (region->history_of != warp->launch->emu->launches || region->pages == NULL) {
         region->history_of = warp->launch->emu->launches;
         region->only_read = false;
-        region->pages = wm_history_pages(warp, region);
+        region->pages = wm_marks_pages(warp, region);
     }
     asked->region = region;
     return region->pages != NULL && (asked->mark != 0 || make_mark(asked));

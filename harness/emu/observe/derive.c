@@ -3,7 +3,7 @@
 #include "base/sizes.h"
 #include "emu/exec/fragment.h"
 #include "emu/observe/taint.h"
-#include "ptx/evaluate.h"
+#include "ptx/semantics/evaluate.h"
 
 enum {
     MOST_RESULTS = WM_VECTOR_ELEMENTS
@@ -77,6 +77,12 @@ static bool is_of_whole_bytes(uint64_t bits) {
     return (bits & UINT64_C(0x0101010101010101)) * UINT8_MAX == bits;
 }
 
+/* Each half of the result follows from the same half of the sources. */
+static bool is_of_pairs(const wm_ptx_instruction *instruction) {
+    return (instruction->types[0] == WM_PTX_F16X2 || instruction->types[0] == WM_PTX_BF16X2) &&
+           instruction->opcode != WM_PTX_CVT && instruction->opcode != WM_PTX_SETP;
+}
+
 static wm_taint derive_value(wm_culprit culprit, const wm_taint *sources) {
     const wm_op *op = culprit.op;
     if (op->source->opcode == WM_PTX_SELP) {
@@ -88,13 +94,25 @@ static wm_taint derive_value(wm_culprit culprit, const wm_taint *sources) {
         result.origin = result.bits == 0 ? sources[i].origin : result.origin;
         result.bits |= sources[i].bits;
         result.computed |= sources[i].computed;
+        result.has_fields |= sources[i].has_fields;
     }
     if (op->source->unit == WM_PTX_UNIT_ADDRESS) {
         return result;
     }
     if (moves_bits(op->source)) {
+        const uint64_t before = result.bits;
         result.bits = varying_bits(culprit, sources) & wm_low_bits(op->out[0].bits);
-        result.computed |= !is_of_whole_bytes(result.bits);
+        /* A bit-field is set by clearing it first, which leaves the bits above it as they were. */
+        result.has_fields |=
+            (op->source->opcode == WM_PTX_AND || op->source->opcode == WM_PTX_BFI) &&
+            result.bits > (before ^ result.bits);
+        result.computed |= !result.has_fields && !is_of_whole_bytes(result.bits);
+        return result;
+    }
+    if (is_of_pairs(op->source)) {
+        result.bits = ((uint16_t)result.bits != 0 ? UINT16_MAX : 0) |
+                      (result.bits >> 16 != 0 ? UINT32_MAX - UINT16_MAX : 0);
+        result.computed = true;
         return result;
     }
     result.bits = is_monotonic(op, sources) ? varying_bits(culprit, sources) : result.bits;

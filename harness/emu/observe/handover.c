@@ -79,17 +79,15 @@ static void start_block(wm_block *block) {
     }
 }
 
-static wm_status release(wm_launch_state *launch, uint64_t word, wm_timetable *fenced) {
+static void release(wm_launch_state *launch, uint64_t word, wm_timetable *fenced) {
     of_launch *all = launch_part(launch);
     uint64_t *place = wm_map_insert_number(&all->words, &launch->arena, word);
-    WM_NEED(place, launch->error);
     if (*place == 0) {
         /* NOLINTNEXTLINE(bugprone-sizeof-expression): the elements are pointers. */
-        WM_PUSH(&launch->arena, all->released, all->released_count, launch->error, NULL);
+        WM_PUSH(&launch->arena, all->released, all->released_count, NULL);
         *place = all->released_count;
     }
     wm_timetable_join(&all->pool, &all->released[*place - 1], fenced);
-    return WM_OK;
 }
 
 static wm_status pass_through(const wm_global_event *event, uint64_t word) {
@@ -107,7 +105,7 @@ static wm_status pass_through(const wm_global_event *event, uint64_t word) {
         wm_timetable_join(&all->pool, &known->sure, all->released[*place - 1]);
     }
     if (event->kind != WM_ACCESS_LOAD && state->fenced != NULL) {
-        WM_TRY(release(launch, word, state->fenced));
+        release(launch, word, state->fenced);
     }
     return all->pool.out_of_memory ? WM_NO_MEMORY(launch->error) : WM_OK;
 }

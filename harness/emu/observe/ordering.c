@@ -65,7 +65,7 @@ static wm_status initialise(wm_ordering *order, const wm_order_event *event) {
     wm_launch_state *launch = event->warp->launch;
     const wm_mbarrier_clocks none = {{{0}}, {{0}}};
     while (order->mbarrier_count <= event->object) {
-        WM_PUSH(&launch->arena, order->mbarriers, order->mbarrier_count, launch->error, none);
+        WM_PUSH(&launch->arena, order->mbarriers, order->mbarrier_count, none);
     }
     order->mbarriers[event->object] = none;
     return WM_OK;

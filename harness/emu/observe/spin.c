@@ -3,8 +3,8 @@
 #include "base/sizes.h"
 #include "emu/lanes.h"
 #include "emu/memory/resolve.h"
+#include "emu/observe/cycle.h"
 #include "emu/observe/events.h"
-#include "emu/observe/orbit.h"
 #include "emu/paths.h"
 
 #define MIXER 0x9e3779b1U
@@ -19,16 +19,16 @@ enum {
 
 static const uint32_t own_bit = 1U << WM_OBSERVER_spin;
 
-static wm_tread *tread_for(wm_treadmill *mill, const wm_warp *warp, const wm_op *op) {
-    wm_tread **tread = &mill->tread_at[wm_pc_of(warp, op)];
-    if (*tread == NULL && mill->tread_count < WM_LONGEST_SPIN) {
-        wm_footfall *warps = wm_arena_take(&mill->arena, mill->warp_count, sizeof *warps);
+static wm_loop_op *entry_for(wm_watched_loop *loop, const wm_warp *warp, const wm_op *op) {
+    wm_loop_op **entry = &loop->entry_at[wm_pc_of(warp, op)];
+    if (*entry == NULL && loop->entry_count < WM_LONGEST_SPIN) {
+        wm_warp_visits *warps = wm_arena_take(&loop->arena, loop->warp_count, sizeof *warps);
         if (warps != NULL) {
-            *tread = &mill->treads[mill->tread_count++];
-            **tread = (wm_tread){.op = op, .warps = warps, .first = UINT64_MAX};
+            *entry = &loop->entries[loop->entry_count++];
+            **entry = (wm_loop_op){.op = op, .warps = warps, .first = UINT64_MAX};
         }
     }
-    return *tread;
+    return *entry;
 }
 
 /* A change in any one word always shows. */
@@ -45,17 +45,17 @@ static void digest_sources(const wm_warp *warp, const wm_op *op, uint32_t *restr
 }
 
 static void hear_step(wm_warp *warp, const wm_op *op, uint32_t active, uint32_t mask) {
-    wm_treadmill *mill = warp->launch->observed[WM_OBSERVER_spin];
-    wm_tread *tread = mill->astray ? NULL : tread_for(mill, warp, op);
-    if (tread == NULL) {
-        mill->astray = true;
+    wm_watched_loop *loop = warp->launch->observed[WM_OBSERVER_spin];
+    wm_loop_op *entry = loop->astray ? NULL : entry_for(loop, warp, op);
+    if (entry == NULL) {
+        loop->astray = true;
         warp->watchers &= ~own_bit;
         return;
     }
-    if (mill->orbit != NULL) {
-        wm_orbit_step(mill, warp, op);
+    if (loop->cycle != NULL) {
+        wm_cycle_step(loop, warp, op);
     }
-    wm_footfall *own = &tread->warps[warp->watched_as];
+    wm_warp_visits *own = &entry->warps[warp->watched_as];
     const uint32_t known = own->lanes[0][1] | own->lanes[1][1];
     const bool accesses = op->source != NULL && op->source->unit == WM_PTX_UNIT_ACCESS;
     uint32_t digests[WM_WARP_SIZE] = {0};
@@ -64,30 +64,30 @@ static void hear_step(wm_warp *warp, const wm_op *op, uint32_t active, uint32_t 
     for (size_t lane = 0; lane < WM_WARP_SIZE; lane++) {
         changes |= (digests[lane] ^ own->sources[lane]) & wm_lane_mask(mask & known, lane);
     }
-    tread->varies |= changes != 0;
+    entry->varies |= changes != 0;
     wm_commit_32(own->sources, digests, mask);
     WM_EACH_LANE (lane, accesses ? mask & ~known : 0) {
         const uint64_t address = wm_generic_address(
             op->source->spaces[0], wm_read(warp, op->in[0], lane) + op->displacement);
-        tread->first = wm_min(tread->first, address);
-        tread->end = wm_max(tread->end, address + op->detail);
+        entry->first = wm_min(entry->first, address);
+        entry->end = wm_max(entry->end, address + op->detail);
     }
-    own->lanes[mill->stretch][0] |= active & ~mask;
-    own->lanes[mill->stretch][1] |= mask;
+    own->lanes[loop->stretch][0] |= active & ~mask;
+    own->lanes[loop->stretch][1] |= mask;
 }
 
 const wm_observer wm_spin_observer = {.step = hear_step};
 
 static void stop_watching(wm_spin_watch *watch) {
-    for (size_t i = 0; i < watch->mill.warp_count; i++) {
-        watch->mill.warps[i]->watchers &= ~own_bit;
+    for (size_t i = 0; i < watch->loop.warp_count; i++) {
+        watch->loop.warps[i]->watchers &= ~own_bit;
     }
-    wm_arena_free(&watch->mill.arena);
-    watch->mill = (wm_treadmill){0};
+    wm_arena_free(&watch->loop.arena);
+    watch->loop = (wm_watched_loop){0};
 }
 
 void wm_spin_reset(wm_spin_watch *watch, wm_launch_state *launch) {
-    if (watch->mill.warp_count > 0) {
+    if (watch->loop.warp_count > 0) {
         stop_watching(watch);
     }
     watch->pause = FIRST_PAUSE;
@@ -96,8 +96,8 @@ void wm_spin_reset(wm_spin_watch *watch, wm_launch_state *launch) {
 }
 
 static void start_stretch(wm_spin_watch *watch) {
-    for (size_t i = 0; i < watch->mill.warp_count; i++) {
-        watch->goals[i] = watch->mill.warps[i]->steps + watch->stretch;
+    for (size_t i = 0; i < watch->loop.warp_count; i++) {
+        watch->goals[i] = watch->loop.warps[i]->steps + watch->stretch;
     }
     watch->rounds = 0;
 }
@@ -105,24 +105,24 @@ static void start_stretch(wm_spin_watch *watch) {
 /* With `whole` false, just the first that can run. */
 static wm_status start_watching(wm_spin_watch *watch, wm_launch_state *launch,
                                 wm_block *const *blocks, size_t count, bool whole) {
-    wm_treadmill *mill = &watch->mill;
+    wm_watched_loop *loop = &watch->loop;
     const size_t most = whole ? count * launch->warp_count : 1;
     /* NOLINTBEGIN(bugprone-sizeof-expression): the elements are pointers. */
-    WM_NEW(&mill->arena, mill->warps, most, launch->error);
-    WM_NEW(&mill->arena, mill->tread_at, launch->kernel->op_count, launch->error);
+    WM_NEW(&loop->arena, loop->warps, most, launch->error);
+    WM_NEW(&loop->arena, loop->entry_at, launch->kernel->op_count, launch->error);
     /* NOLINTEND(bugprone-sizeof-expression) */
-    WM_NEW(&mill->arena, mill->treads, WM_LONGEST_SPIN, launch->error);
-    WM_NEW(&mill->arena, watch->goals, most, launch->error);
-    for (size_t i = 0; i < count * launch->warp_count && mill->warp_count < most; i++) {
+    WM_NEW(&loop->arena, loop->entries, WM_LONGEST_SPIN, launch->error);
+    WM_NEW(&loop->arena, watch->goals, most, launch->error);
+    for (size_t i = 0; i < count * launch->warp_count && loop->warp_count < most; i++) {
         wm_block *block = blocks[i / launch->warp_count];
         wm_warp *warp = &block->warps[i % launch->warp_count];
         if (block->running && (whole ? warp->live != 0 : wm_paths_ready(warp) > 0)) {
             warp->watchers |= own_bit;
-            warp->watched_as = (uint32_t)mill->warp_count;
-            mill->warps[mill->warp_count++] = warp;
+            warp->watched_as = (uint32_t)loop->warp_count;
+            loop->warps[loop->warp_count++] = warp;
         }
     }
-    launch->observed[WM_OBSERVER_spin] = mill;
+    launch->observed[WM_OBSERVER_spin] = loop;
     watch->whole = whole;
     start_stretch(watch);
     return WM_OK;
@@ -130,8 +130,8 @@ static wm_status start_watching(wm_spin_watch *watch, wm_launch_state *launch,
 
 /* A warp that has not moved in this stretch, and cannot, is not waited for. */
 static bool is_stretch_over(const wm_spin_watch *watch) {
-    for (size_t i = 0; i < watch->mill.warp_count; i++) {
-        const wm_warp *warp = watch->mill.warps[i];
+    for (size_t i = 0; i < watch->loop.warp_count; i++) {
+        const wm_warp *warp = watch->loop.warps[i];
         const bool idle =
             warp->steps + watch->stretch == watch->goals[i] && wm_paths_ready(warp) == 0;
         if (warp->steps < watch->goals[i] && !idle && warp->live != 0) {
@@ -141,10 +141,10 @@ static bool is_stretch_over(const wm_spin_watch *watch) {
     return true;
 }
 
-static bool reads_memory(const wm_treadmill *mill) {
+static bool reads_memory(const wm_watched_loop *loop) {
     bool found = false;
-    for (size_t i = 0; i < mill->tread_count; i++) {
-        const wm_ptx_instruction *instruction = mill->treads[i].op->source;
+    for (size_t i = 0; i < loop->entry_count; i++) {
+        const wm_ptx_instruction *instruction = loop->entries[i].op->source;
         found |=
             instruction != NULL && instruction->writes && wm_ptx_global_access(instruction) != NULL;
     }
@@ -166,28 +166,28 @@ static void plan_next_look(wm_spin_watch *watch, const wm_launch_state *launch, 
 
 wm_status wm_spin_look(wm_spin_watch *watch, wm_launch_state *launch, wm_block *const *blocks,
                        size_t count, bool *stuck) {
-    wm_treadmill *mill = &watch->mill;
+    wm_watched_loop *loop = &watch->loop;
     *stuck = false;
     if (launch->emu->clock < watch->next_look) {
         return WM_OK;
     }
-    if (mill->warps == NULL) {
+    if (loop->warps == NULL) {
         return start_watching(watch, launch, blocks, count, watch->was_stuck);
     }
     watch->was_stuck = false;
-    const bool hopeful = mill->warp_count > 0 && !mill->astray;
+    const bool hopeful = loop->warp_count > 0 && !loop->astray;
     if (hopeful && ++watch->rounds < watch->stretch && !is_stretch_over(watch)) {
         return WM_OK;
     }
-    if (hopeful && mill->stretch++ == 0) {
+    if (hopeful && loop->stretch++ == 0) {
         start_stretch(watch);
-        return wm_orbit_begin(mill, launch->error);
+        return wm_cycle_begin(loop, launch->error);
     }
-    bool endless = hopeful && wm_orbit_is_closed(mill);
+    bool endless = hopeful && wm_cycle_is_closed(loop);
     if (hopeful && !endless) {
-        WM_TRY(wm_treadmill_judge(mill, &endless, launch->error));
+        WM_TRY(wm_loop_is_invariant(loop, &endless, launch->error));
     }
-    watch->reads_memory = reads_memory(mill);
+    watch->reads_memory = reads_memory(loop);
     stop_watching(watch);
     if (endless && !watch->whole) {
         return start_watching(watch, launch, blocks, count, true);

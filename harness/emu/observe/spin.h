@@ -1,14 +1,14 @@
 /* Finds a launch that only waits, for something that cannot happen.
  *
  * When no block has started for a while, warps are watched over two stretches of rounds. Then
- * treadmill.c and orbit.c decide whether a lane could ever leave its loop. One warp is tried first,
- * so a launch that is just long costs little. */
+ * invariance.c and cycle.c decide whether a lane could ever leave its loop. One warp is tried
+ * first, so a launch that is just long costs little. */
 #ifndef WM_EMU_OBSERVE_SPIN_H
 #define WM_EMU_OBSERVE_SPIN_H
 
-#include "emu/observe/treadmill.h"
+#include "emu/observe/invariance.h"
 
-/* Starts as {0}. Its owner frees `mill.arena`. */
+/* Starts as {0}. Its owner frees `loop.arena`. */
 typedef struct {
     uint64_t next_look; /* on the emulator's clock */
     uint64_t pause;
@@ -17,7 +17,7 @@ typedef struct {
     uint64_t *goals;  /* by watched warp: its steps when this stretch may end */
     bool whole;       /* all warps are watched */
     bool was_stuck;   /* at the latest look, so the next is at all warps again */
-    wm_treadmill mill;
+    wm_watched_loop loop;
     bool reads_memory; /* so a block that has yet to start might end the wait */
 } wm_spin_watch;
 

@@ -7,6 +7,7 @@
 typedef struct wm_tainted_slot {
     uint32_t lanes;
     uint32_t computed;
+    uint32_t with_fields;
     wm_taint_origin origin; /* of one of them */
 } tainted_slot;
 
@@ -65,7 +66,8 @@ wm_taint wm_taint_of(const wm_warp *warp, wm_slot slot, uint32_t lane) {
         return (wm_taint){0};
     }
     const tainted_slot *whole = slot_at(warp, slot);
-    wm_taint taint = {1, (whole->computed >> lane) & 1, whole->origin};
+    wm_taint taint = {1, (whole->computed >> lane) & 1, whole->origin,
+                      (whole->with_fields >> lane) & 1};
     if (slot.bits > 1) {
         wm_move_element(&taint.bits, bits_at(warp, slot, lane), slot.bits == 64 ? 8 : 4);
     }
@@ -88,6 +90,7 @@ void wm_taint_add(wm_warp *warp, wm_slot slot, uint32_t lane, wm_taint taint) {
     }
     whole->lanes |= 1U << lane;
     whole->computed |= (uint32_t)taint.computed << lane;
+    whole->with_fields |= (uint32_t)taint.has_fields << lane;
 }
 
 void wm_taint_forget(wm_warp *warp, wm_slot slot, uint32_t lanes) {
@@ -98,6 +101,7 @@ void wm_taint_forget(wm_warp *warp, wm_slot slot, uint32_t lanes) {
     tainted_slot *whole = slot_at(warp, slot);
     whole->lanes &= ~lanes;
     whole->computed &= ~lanes;
+    whole->with_fields &= ~lanes;
     own->tainted_slots -= whole->lanes == 0;
     if (own->tainted_slots == 0 && own->tainted_stacks == 0) {
         warp->watchers &= ~(1U << WM_OBSERVER_undefined);

@@ -18,6 +18,7 @@ typedef struct {
     uint64_t bits;
     bool computed; /* it is more than a copy of whole bytes */
     wm_taint_origin origin;
+    bool has_fields; /* some of its bits have been cleared in place */
 } wm_taint;
 
 /* Memory, as far as an undefined value has been stored in it. */

@@ -63,7 +63,7 @@ static void write_byte(wm_culprit culprit, uint64_t place, wm_taint taint) {
         wm_taint_store(culprit, place, taint);
     } else if ((taint.bits & UINT8_MAX) != 0 && taint.computed) {
         wm_taint_report(culprit, &taint.origin, "stores a value that depends on it");
-    } else if ((taint.bits & UINT8_MAX) != 0) {
+    } else if ((taint.bits & UINT8_MAX) == UINT8_MAX) {
         wm_region *region = wm_region_at(launch->emu, place);
         region->copied = (wm_emu_finding){wm_taint_check(&taint.origin), launch->kernel->name,
                                           &taint.origin.site->source->location};

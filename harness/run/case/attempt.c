@@ -20,12 +20,12 @@ static wm_status run_entrant(void *context, wm_error *error) {
     return trial->variant->run(trial);
 }
 
-static wm_work work_of(wm_entrant *entrant, wm_measure_mode mode, uint32_t repeats) {
+static wm_work work_of(wm_attempt *attempt, wm_measure_mode mode, uint32_t repeats) {
     return (wm_work){.run = run_entrant,
-                     .context = &entrant->trial,
+                     .context = &attempt->trial,
                      .mode = mode,
                      .repeats = repeats,
-                     .unblocked = entrant->transfers};
+                     .unblocked = attempt->transfers};
 }
 
 static bool is_on_host(const wm_session *session) {
@@ -78,30 +78,30 @@ static wm_status fetch_outputs(wm_session *session, const wm_trial *trial) {
 }
 
 /* Leaves the outputs in session->actual. */
-static wm_status run_once(wm_session *session, wm_entrant *entrant, uint8_t pattern) {
+static wm_status run_once(wm_session *session, wm_attempt *attempt, uint8_t pattern) {
     wm_device *device = session->device;
-    wm_trial *trial = &entrant->trial;
+    wm_trial *trial = &attempt->trial;
     WM_TRY(poison_outputs(session, pattern));
-    WM_TRY(wm_session_restore(session, entrant));
+    WM_TRY(wm_session_restore(session, attempt));
     wm_device_clear_trace(device);
-    wm_work work = work_of(entrant, WM_MEASURE_ONCE, 1);
+    wm_work work = work_of(attempt, WM_MEASURE_ONCE, 1);
     work.profiled = session->options->timing.mode == WM_MEASURE_ONCE;
     wm_sample sample;
     wm_session_spoil(session, NULL);
     WM_TRY(wm_device_measure(device, &work, &sample, session->error));
-    entrant->transfers = device->trace.transfers > 0;
+    attempt->transfers = device->trace.transfers > 0;
     WM_TRY(wm_session_record_trace(session, trial->row, &sample));
     if (trial->variant->finish != NULL) {
         WM_TRY(trial->variant->finish(trial));
     }
 
-    WM_TRY(wm_session_find_changes(session, entrant));
+    WM_TRY(wm_session_find_changes(session, attempt));
     return fetch_outputs(session, trial);
 }
 
 /* With no reference and no file, the first variant's output becomes the expected one. An integer
  * that still equals the poison may be its true value, so a second run with another poison tells. */
-static wm_status adopt_outputs(wm_session *session, wm_entrant *entrant) {
+static wm_status adopt_outputs(wm_session *session, wm_attempt *attempt) {
     wm_case *problem = &session->problem;
     bool doubtful = false;
     wm_error unused;
@@ -115,7 +115,7 @@ static wm_status adopt_outputs(wm_session *session, wm_entrant *entrant) {
         }
     }
     if (doubtful) {
-        WM_TRY(run_once(session, entrant, SECOND_POISON));
+        WM_TRY(run_once(session, attempt, SECOND_POISON));
     }
     for (size_t i = 0; i < problem->buffer_count && doubtful; i++) {
         const wm_buffer *buffer = &problem->buffers[i];
@@ -129,13 +129,13 @@ static wm_status adopt_outputs(wm_session *session, wm_entrant *entrant) {
 }
 
 /* Of an output that nothing is expected of. */
-static wm_status check_nans(wm_session *session, wm_row *row, size_t index) {
+static void check_nans(wm_session *session, wm_row *row, size_t index) {
     const wm_case *problem = &session->problem;
     const wm_output *output = &session->outputs[index];
     const uint64_t count = wm_output_count_nans(output, session->actual[index]);
     wm_error message;
     if (count == 0) {
-        return WM_OK;
+        return;
     }
     wm_error_set(&message,
                  "%" PRIu64 " of %" PRIu64
@@ -149,7 +149,7 @@ static wm_status check_nans(wm_session *session, wm_row *row, size_t index) {
             break;
         }
     }
-    return wm_session_find(
+    wm_session_find(
         session, row,
         (wm_finding){wm_check_names[WM_CHECK_NAN], .message = message.text, .text = output->name},
         true);
@@ -164,23 +164,22 @@ static bool lists_check(const wm_findings *list, const char *check) {
 }
 
 /* The emulator names the store. Elsewhere, and for a fill, there is only the change to go by. */
-static wm_status check_inputs(wm_session *session, const wm_entrant *entrant) {
+static void check_inputs(wm_session *session, const wm_attempt *attempt) {
     const char *check = wm_check_names[WM_CHECK_INPUT_WRITTEN];
-    wm_row *row = entrant->trial.row;
+    wm_row *row = attempt->trial.row;
     if (lists_check(&row->findings, check) || lists_check(&row->tolerated, check)) {
-        return WM_OK;
+        return;
     }
     for (size_t i = 0; i < session->problem.buffer_count; i++) {
         const wm_buffer *buffer = &session->problem.buffers[i];
-        if (entrant->changes[i] && wm_buffer_is_read_only(buffer)) {
+        if (attempt->changes[i] && wm_buffer_is_read_only(buffer)) {
             wm_error message;
             wm_error_set(&message, "the run changes " WM_WRITTEN_INPUT, buffer->name);
-            WM_TRY(wm_session_find(
-                session, row, (wm_finding){check, .message = message.text, .text = buffer->name},
-                true));
+            wm_session_find(session, row,
+                            (wm_finding){check, .message = message.text, .text = buffer->name},
+                            true);
         }
     }
-    return WM_OK;
 }
 
 /* The row gets its digests even if an output is wrong, and the first that is gives the message. */
@@ -195,7 +194,7 @@ static wm_status check_outputs(wm_session *session, wm_row *row) {
         }
         if (buffer->checked_against == NULL) {
             session->outputs[i] = wm_output_of(buffer);
-            WM_TRY(check_nans(session, row, i));
+            check_nans(session, row, i);
         }
         WM_TRY(wm_digest_make(session->arena, &session->outputs[i], session->actual[i],
                               session->problem.workload->reference == NULL, &digest,
@@ -207,7 +206,7 @@ static wm_status check_outputs(wm_session *session, wm_row *row) {
             verdict = WM_FAIL(session->error, WM_WRONG, "%s", cause.text);
         }
         digest.worst_error = buffer->checked_against == NULL ? (double)NAN : digest.worst_error;
-        WM_PUSH(session->arena, row->outputs, row->output_count, session->error, digest);
+        WM_PUSH(session->arena, row->outputs, row->output_count, digest);
         /* The row names its weakest check. */
         const bool weaker = row->output_count == 1 || buffer->checked_against == NULL ||
                             !wm_row_lacks_reference(row);
@@ -216,7 +215,7 @@ static wm_status check_outputs(wm_session *session, wm_row *row) {
     return verdict;
 }
 
-static wm_status note_weakness(wm_session *session, wm_row *row) {
+static void note_weakness(wm_session *session, wm_row *row) {
     wm_error why = {"no buffer is \"out\" or \"inout\", so nothing is compared"};
     bool weak = row->output_count == 0;
     for (size_t i = 0; i < session->problem.buffer_count && !weak; i++) {
@@ -225,13 +224,13 @@ static wm_status note_weakness(wm_session *session, wm_row *row) {
     }
     const char *text = NULL;
     if (weak) {
-        WM_NEED(text = wm_arena_format(session->arena, "%s", why.text), session->error);
+        text = wm_arena_format(session->arena, "%s", why.text);
     }
-    return wm_session_note_weakness(session, row, text);
+    wm_session_note_weakness(session, row, text);
 }
 
-wm_status wm_session_attempt(wm_session *session, wm_entrant *entrant) {
-    wm_trial *trial = &entrant->trial;
+wm_status wm_session_attempt(wm_session *session, wm_attempt *attempt) {
+    wm_trial *trial = &attempt->trial;
     const wm_variant *variant = trial->variant;
     const wm_workload *workload = session->problem.workload;
     if (variant->least_arch > trial->card->arch) {
@@ -246,71 +245,72 @@ wm_status wm_session_attempt(wm_session *session, wm_entrant *entrant) {
             return status;
         }
     }
-    WM_TRY(wm_session_note_variables(session, entrant));
-    WM_TRY(run_once(session, entrant, FIRST_POISON));
+    WM_TRY(wm_session_note_variables(session, attempt));
+    WM_TRY(run_once(session, attempt, FIRST_POISON));
     WM_TRY(wm_session_collect_findings(session, trial->row));
-    WM_TRY(check_inputs(session, entrant));
-    WM_TRY(adopt_outputs(session, entrant));
+    check_inputs(session, attempt);
+    WM_TRY(adopt_outputs(session, attempt));
     WM_TRY(check_outputs(session, trial->row));
     for (size_t i = 0; i < session->problem.buffer_count && trial->row->findings.count == 0; i++) {
         wm_buffer *buffer = &session->problem.buffers[i];
         buffer->checked_against =
             buffer->checked_against == NULL ? "baseline" : buffer->checked_against;
     }
-    WM_TRY(note_weakness(session, trial->row));
+    note_weakness(session, trial->row);
     return workload->describe == NULL
                ? WM_OK
                : workload->describe(trial, (const void *const *)session->actual);
 }
 
-static wm_status take_sample(wm_session *session, wm_entrant *entrant, wm_measure_mode mode,
+static wm_status take_sample(wm_session *session, wm_attempt *attempt, wm_measure_mode mode,
                              uint32_t repeats, double *seconds) {
-    const wm_work work = work_of(entrant, mode, repeats);
+    const wm_work work = work_of(attempt, mode, repeats);
     wm_sample sample;
-    wm_session_begin_step(session, (int32_t)(entrant - session->entrants));
-    WM_TRY(wm_session_restore(session, entrant));
-    wm_session_spoil(session, entrant->changes);
+    wm_session_begin_step(session, (int32_t)(attempt - session->attempts));
+    WM_TRY(wm_session_restore(session, attempt));
+    wm_session_spoil(session, attempt->changes);
     WM_TRY(wm_device_measure(session->device, &work, &sample, session->error));
     *seconds = sample.total.seconds;
-    return sample.released_early ? wm_row_add_flag(entrant->trial.row, session->arena,
-                                                   "released_early", session->error)
-                                 : WM_OK;
+    if (sample.released_early) {
+        wm_row_add_flag(attempt->trial.row, session->arena, "released_early");
+    }
+    return WM_OK;
 }
 
-wm_status wm_session_sample(wm_session *session, wm_entrant *entrant, uint32_t repeats,
+wm_status wm_session_sample(wm_session *session, wm_attempt *attempt, uint32_t repeats,
                             double *seconds) {
     const wm_measure_mode mode = session->options->timing.mode;
-    if (mode == WM_MEASURE_COLD || entrant->reads_outputs) {
+    if (mode == WM_MEASURE_COLD || attempt->reads_outputs) {
         WM_TRY(poison_quickly(session));
     }
-    return take_sample(session, entrant, mode, repeats, seconds);
+    return take_sample(session, attempt, mode, repeats, seconds);
 }
 
 /* Both kinds of sample are cold, so only what the outputs hold sets them apart. */
-wm_status wm_session_try_reuse(wm_session *session, wm_entrant *entrant) {
+wm_status wm_session_try_reuse(wm_session *session, wm_attempt *attempt) {
     double reusing[REUSE_SAMPLES];
     double least_poisoned = HUGE_VAL;
     for (size_t i = 0; i < REUSE_SAMPLES; i++) {
         double poisoned = 0;
         WM_TRY(poison_quickly(session));
-        WM_TRY(take_sample(session, entrant, WM_MEASURE_COLD, 1, &poisoned));
-        WM_TRY(take_sample(session, entrant, WM_MEASURE_COLD, 1, &reusing[i]));
+        WM_TRY(take_sample(session, attempt, WM_MEASURE_COLD, 1, &poisoned));
+        WM_TRY(take_sample(session, attempt, WM_MEASURE_COLD, 1, &reusing[i]));
         least_poisoned = fmin(least_poisoned, poisoned);
     }
-    entrant->reads_outputs =
-        least_poisoned > LEAST_GAIN_BY_REUSE * wm_median_estimate(reusing, REUSE_SAMPLES).value;
+    attempt->reads_outputs =
+        least_poisoned > LEAST_GAIN_BY_REUSE * wm_median_interval(reusing, REUSE_SAMPLES).value;
     return WM_OK;
 }
 
-wm_status wm_session_verify_again(wm_session *session, wm_entrant *entrant) {
+wm_status wm_session_verify_again(wm_session *session, wm_attempt *attempt) {
     static const wm_timing untimed = {.mode = WM_MEASURE_ONCE};
     double unused = 0;
     WM_TRY(poison_quickly(session));
-    WM_TRY(take_sample(session, entrant, session->options->timing.mode,
-                       entrant->trial.row->time.batch, &unused));
+    WM_TRY(take_sample(session, attempt, session->options->timing.mode,
+                       attempt->trial.row->time.batch, &unused));
     /* The row already has what `finish` adds to it. */
     wm_row spare = wm_row_empty();
-    wm_trial trial = entrant->trial;
+    wm_trial trial = attempt->trial;
     trial.row = &spare;
     trial.timing = &untimed;
     if (trial.variant->finish != NULL) {
@@ -320,8 +320,8 @@ wm_status wm_session_verify_again(wm_session *session, wm_entrant *entrant) {
     for (size_t i = 0; i < session->problem.buffer_count; i++) {
         const wm_buffer *buffer = &session->problem.buffers[i];
         /* A row with findings was no baseline, so what is expected now may not be its own. */
-        if (wm_buffer_is_output(buffer) && (entrant->trial.row->findings.count == 0 ||
-                                            !wm_row_lacks_reference(entrant->trial.row))) {
+        if (wm_buffer_is_output(buffer) && (attempt->trial.row->findings.count == 0 ||
+                                            !wm_row_lacks_reference(attempt->trial.row))) {
             WM_TRY_AT(wm_verify(buffer, &session->outputs[i], session->actual[i], &unused,
                                 session->error),
                       session->error, "right on its first run, and wrong after it was timed");

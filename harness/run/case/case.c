@@ -73,7 +73,7 @@ static wm_status enter_variants(wm_session *session) {
     wm_device *device = session->device;
     const size_t count = list_variants(session->job, &device->info, variants);
     for (size_t i = 0; i < count; i++) {
-        wm_trial *trial = &session->entrants[i].trial;
+        wm_trial *trial = &session->attempts[i].trial;
         *trial = (wm_trial){.problem = &session->problem,
                             .variant = variants[i],
                             .device = device,
@@ -84,7 +84,7 @@ static wm_status enter_variants(wm_session *session) {
                             .row = &session->rows->items[i],
                             .timing = &session->options->timing,
                             .unspent = &session->unspent};
-        WM_NEW(session->arena, session->entrants[i].changes, session->problem.buffer_count,
+        WM_NEW(session->arena, session->attempts[i].changes, session->problem.buffer_count,
                session->error);
     }
     if (!wm_device_can(&device->info, WM_CAN_LAUNCH)) {
@@ -95,7 +95,7 @@ static wm_status enter_variants(wm_session *session) {
         for (size_t i = 0; i < copy->buffer_count; i++) {
             copy->buffers[i].expected = session->actual[i];
         }
-        session->entrants[0].trial.state = copy;
+        session->attempts[0].trial.state = copy;
     }
     return WM_OK;
 }
@@ -130,15 +130,15 @@ static wm_status attempt_all(wm_session *session, wm_status shared) {
         } else if (shared == WM_OK) {
             wm_session_begin_step(session, (int32_t)i);
             status = session->job->workload->of_programs
-                         ? wm_session_attempt_program(session, &session->entrants[i])
-                         : wm_session_attempt(session, &session->entrants[i]);
+                         ? wm_session_attempt_program(session, &session->attempts[i])
+                         : wm_session_attempt(session, &session->attempts[i]);
             reason = session->error->text;
             if (session->device->lost) {
                 return status;
             }
             WM_TRY(wm_session_collect_findings(session, &session->rows->items[i]));
         }
-        WM_TRY(wm_session_settle(session, &session->rows->items[i], status, reason));
+        wm_session_settle(session, &session->rows->items[i], status, reason);
     }
     return WM_OK;
 }
@@ -169,7 +169,7 @@ static wm_status run_session(wm_session *session) {
 
 static void tear_down(wm_session *session) {
     for (size_t i = 0; i < session->rows->count; i++) {
-        wm_trial *trial = &session->entrants[i].trial;
+        wm_trial *trial = &session->attempts[i].trial;
         if (trial->state != NULL && trial->variant->teardown != NULL) {
             trial->variant->teardown(trial);
         }
@@ -187,7 +187,7 @@ wm_status wm_case_run(wm_device *device, const wm_job *job, const wm_case_option
                             .error = error,
                             .rows = rows};
     WM_TRY(wm_case_name_rows(job, &device->info, arena, rows, error));
-    WM_NEW(arena, session->entrants, rows->count, error);
+    WM_NEW(arena, session->attempts, rows->count, error);
     const wm_status status = run_session(session);
     tear_down(session);
     wm_device_end_case(device);

@@ -14,16 +14,14 @@ static wm_status dump_output(wm_session *session, const wm_row *row, size_t inde
         wm_arena_format(session->arena, "%.60s.%.90s.%.30s.%.20s.%.30s", row->workload,
                         row->params.count == 0 ? "default" : wm_params_format(&row->params).text,
                         row->variant, row->device, buffer->name);
-    WM_NEED(name, session->error);
     for (char *next = name; *next != '\0'; next++) {
         *next = (char)(isalnum((unsigned char)*next) || strchr("=_.", *next) != NULL ? *next : '-');
     }
     /* The case's number keeps apart two cases whose names came out alike. */
     const char *stem = wm_arena_format(session->arena, "%s/%u.%s", session->options->dump_folder,
                                        row->case_index, name);
-    WM_NEED(stem, session->error);
     if (session->options->dumps_npy) {
-        WM_NEED(stem = wm_arena_format(session->arena, "%s.npy", stem), session->error);
+        stem = wm_arena_format(session->arena, "%s.npy", stem);
         return wm_npy_write(stem, buffer->type, session->actual[index], buffer->count,
                             session->error);
     }
@@ -32,7 +30,6 @@ static wm_status dump_output(wm_session *session, const wm_row *row, size_t inde
     }
     const char *path =
         wm_arena_format(session->arena, "%s.%s", stem, wm_element_names[buffer->type]);
-    WM_NEED(path, session->error);
     return wm_file_replace(path, session->actual[index], wm_buffer_bytes(buffer), session->error);
 }
 
@@ -46,7 +43,6 @@ wm_status wm_session_dump(wm_session *session, const wm_row *row, size_t index,
         return WM_OK;
     }
     const char *path = wm_path_join(session->arena, options->outputs_folder, digest->hash);
-    WM_NEED(path, session->error);
     return access(path, F_OK) == 0
                ? WM_OK
                : wm_file_replace(path, session->actual[index],

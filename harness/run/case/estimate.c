@@ -16,6 +16,22 @@ typedef struct {
     wm_error cause;
 } rerun;
 
+/* Makes the row's own copy. */
+static wm_status keep_workings(const wm_session *session, wm_workings given, wm_row *row) {
+    row->workings = (wm_workings){0};
+    for (size_t i = 0; i < given.count && !session->options->without_lines; i++) {
+        wm_working own = given.items[i];
+        own.kernel = wm_arena_format(session->arena, "%s", own.kernel);
+        WM_NEW(session->arena, own.stretches, own.stretch_count, session->error);
+        for (size_t k = 0; k < own.stretch_count; k++) {
+            own.stretches[k] = given.items[i].stretches[k];
+            own.stretches[k].place = wm_arena_format(session->arena, "%s", own.stretches[k].place);
+        }
+        WM_PUSH(session->arena, row->workings.items, row->workings.count, own);
+    }
+    return WM_OK;
+}
+
 static wm_status forecast(const wm_device *device, wm_arena *arena, const wm_case *problem,
                           const wm_cost *cost, wm_row *row, wm_error *error) {
     wm_forecast *made = NULL;
@@ -25,26 +41,26 @@ static wm_status forecast(const wm_device *device, wm_arena *arena, const wm_cas
         made->work = problem->work;
     }
     row->forecast = made;
+    row->workings = made == NULL ? (wm_workings){0} : device->notes.workings;
     return WM_OK;
 }
 
 wm_status wm_session_record_estimate(wm_session *session, wm_row *row, const wm_cost *cost) {
-    const char *why = session->device->trace.unestimated;
+    const char *why = session->device->notes.unestimated;
     wm_machine_counts *counts = NULL;
     if (!session->options->estimates) {
         return WM_OK;
     }
     WM_TRY(forecast(session->device, session->arena, &session->problem, cost, row, session->error));
     if (row->forecast == NULL) {
-        WM_NEED(row->unestimated = wm_arena_format(session->arena, "%s",
-                                                   why != NULL ? why : "it launches nothing"),
-                session->error);
+        row->unestimated =
+            wm_arena_format(session->arena, "%s", why != NULL ? why : "it launches nothing");
         return WM_OK;
     }
     WM_NEW(session->arena, counts, 1, session->error);
     *counts = cost->machine;
     row->machine_counts = counts;
-    return WM_OK;
+    return keep_workings(session, row->workings, row);
 }
 
 static bool is_estimated(const wm_row *row) {
@@ -60,7 +76,7 @@ static wm_status make_inputs(rerun *state) {
         const wm_buffer *buffer = &problem->buffers[i];
         for (size_t row = 0; row < session->rows->count && i < session->problem.buffer_count;
              row++) {
-            state->copied[i] |= wm_buffer_is_input(buffer) && session->entrants[row].changes[i];
+            state->copied[i] |= wm_buffer_is_input(buffer) && session->attempts[row].changes[i];
         }
         bytes = wm_size_sum(
             bytes, wm_size_product(wm_buffer_bytes(buffer),
@@ -90,10 +106,10 @@ static wm_status make_inputs(rerun *state) {
 static wm_status stage(rerun *state) {
     const wm_session *session = state->session;
     const wm_case *problem = &state->problem;
-    const wm_case_settings settings = {.emulation = session->device->dependence == WM_ON_INPUTS
-                                                        ? WM_SAMPLE_FILLED
-                                                        : WM_SAMPLE_BLANK,
-                                       .seed = session->options->seed};
+    const wm_case_settings settings = {
+        .emulation =
+            session->device->notes.dependence == WM_ON_INPUTS ? WM_SAMPLE_FILLED : WM_SAMPLE_BLANK,
+        .seed = session->options->seed};
     WM_TRY(wm_device_open(&session->device->info, &state->device, &state->cause));
     WM_TRY(wm_device_begin_case(state->device, &settings, &state->cause));
     WM_TRY(wm_case_plan(&state->job, settings.seed, &state->device->info.card, &state->arena,
@@ -147,7 +163,7 @@ static wm_status sample_trial(rerun *state, wm_trial *trial) {
     WM_TRY(forecast(state->device, &state->arena, &state->problem, &sample.total, trial->row,
                     &state->cause));
     /* A case may branch on data only at sizes that the verified run did not reach. */
-    if (state->device->dependence > state->session->device->dependence) {
+    if (state->device->notes.dependence > state->session->device->notes.dependence) {
         return WM_FAIL(&state->cause, WM_SKIPPED,
                        "at that size it is steered by data that a sample lacks");
     }
@@ -164,15 +180,15 @@ static wm_status sample_rows(rerun *state) {
         return WM_FAIL(&state->cause, WM_SKIPPED,
                        "sampling ended the worker process, or took too long");
     }
-    if (session->device->dependence == WM_ON_RESULTS) {
+    if (session->device->notes.dependence == WM_ON_RESULTS) {
         return WM_FAIL(&state->cause, WM_SKIPPED, "%s, which a sample of blocks would leave wrong",
-                       session->device->dependent.text);
+                       session->device->notes.dependent.text);
     }
     wm_session_begin_step(session, WM_SAMPLING);
     WM_NEW(&state->arena, state->rows, session->rows->count, &state->cause);
     WM_TRY(stage(state));
     for (size_t i = 0; i < session->rows->count; i++) {
-        const wm_trial *verified = &session->entrants[i].trial;
+        const wm_trial *verified = &session->attempts[i].trial;
         if (!is_estimated(verified->row)) {
             continue;
         }
@@ -219,12 +235,13 @@ static wm_status adopt(const wm_session *session, const wm_row *sampled, wm_row 
             WM_TRY(keep(session, &part->forecast, *other->forecast));
         }
     }
+    WM_TRY(keep_workings(session, sampled->workings, row));
     return keep(session, &row->forecast, *sampled->forecast);
 }
 
 static wm_status excuse(const wm_session *session, const wm_error *cause, wm_row *row) {
     wm_forecast forecast = *row->forecast;
-    WM_NEED(forecast.caveat = wm_arena_format(session->arena, "%s", cause->text), session->error);
+    forecast.caveat = wm_arena_format(session->arena, "%s", cause->text);
     return replace(session, &row->forecast, forecast);
 }
 

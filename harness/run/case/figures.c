@@ -26,14 +26,14 @@ wm_status wm_session_record_trace(wm_session *session, wm_row *row, const wm_sam
     row->inputs = session->input_hashes;
     row->input_count = session->input_count;
     if (trace->launches > 0) {
-        WM_NEED(row->code_hash =
-                    wm_arena_format(session->arena, "%s", wm_hash_format(trace->code_hash).text),
-                session->error);
+        row->code_hash =
+            wm_arena_format(session->arena, "%s", wm_hash_format(trace->code_hash).text);
     }
     if (!wm_session_can(session, WM_CAN_COUNT)) {
-        return trace->transfers > 0
-                   ? wm_row_add_flag(row, session->arena, "unblocked", session->error)
-                   : WM_OK;
+        if (trace->transfers > 0) {
+            wm_row_add_flag(row, session->arena, "unblocked");
+        }
+        return WM_OK;
     }
     wm_counts *counts = NULL;
     WM_NEW(session->arena, counts, 1, session->error);
@@ -45,7 +45,8 @@ wm_status wm_session_record_trace(wm_session *session, wm_row *row, const wm_sam
 }
 
 static wm_status add(wm_session *session, wm_row *row, const char *name, double value) {
-    return wm_row_add_metric(row, session->arena, name, value, session->error);
+    wm_row_add_metric(row, session->arena, name, value);
+    return WM_OK;
 }
 
 static wm_status add_work(wm_session *session, wm_row *row, const char *after, double value) {
@@ -109,7 +110,7 @@ static wm_status derive_from_time(wm_session *session, wm_row *row) {
     };
     for (size_t i = 0; i < WM_COUNT(flags); i++) {
         if (flags[i].applies) {
-            WM_TRY(wm_row_add_flag(row, session->arena, flags[i].flag, session->error));
+            wm_row_add_flag(row, session->arena, flags[i].flag);
         }
     }
     return WM_OK;

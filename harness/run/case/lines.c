@@ -21,12 +21,11 @@ static wm_status find_line(recorder *state, const wm_ptx_location *location, uin
     uint64_t *place =
         wm_map_insert_number(&state->line_at, &state->arena,
                              wm_hash_text(wm_hash_number(location->line, caller), location->path));
-    WM_NEED(place, session->error);
     if (*place == 0) {
         wm_line line;
         WM_TRY(wm_session_locate(session, location, &line));
         line.caller = caller;
-        WM_PUSH(session->arena, row->lines, row->line_count, session->error, line);
+        WM_PUSH(session->arena, row->lines, row->line_count, line);
         *place = row->line_count;
     }
     *number = (uint32_t)*place;

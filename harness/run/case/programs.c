@@ -38,17 +38,15 @@ typedef struct {
     size_t tally_count;
 } running;
 
-static wm_status find_tally(running *run, const char *name, tally **found) {
+static void find_tally(running *run, const char *name, tally **found) {
     size_t index = 0;
     while (index < run->tally_count && run->tallies[index].name != name) {
         index++;
     }
     if (index == run->tally_count) {
-        WM_PUSH(&run->server.arena, run->tallies, run->tally_count, run->session->error,
-                (tally){.name = name});
+        WM_PUSH(&run->server.arena, run->tallies, run->tally_count, (tally){.name = name});
     }
     *found = &run->tallies[index];
-    return WM_OK;
 }
 
 static uint64_t threads_of(const wm_shape *shape) {
@@ -80,7 +78,7 @@ static wm_status make_launch(void *context, const wm_program_launch *launch, wm_
     running *run = context;
     wm_device *device = run->session->device;
     tally *own = NULL;
-    WM_TRY(find_tally(run, launch->kernel->name, &own));
+    find_tally(run, launch->kernel->name, &own);
     count_launch(own, &device->info.card, launch);
     if (!wm_session_can(run->session, WM_CAN_COUNT)) {
         return wm_replays_launch(&run->replays, launch, own->rounds);
@@ -108,13 +106,12 @@ static wm_status list_kernels(const running *run) {
         const wm_part part = {.name = wm_arena_format(arena, "%s", own->name),
                               .seconds = {NAN, NAN, NAN},
                               .launches = wm_arena_take(arena, 1, sizeof(wm_launches))};
-        WM_NEED(part.name, error);
         WM_NEED(part.launches, error);
         *part.launches = own->launches;
         part.launches->share = NAN;
-        WM_NEED(part.launches->code_hash = hex(arena, own->code_hash), error);
-        WM_NEED(part.launches->shapes_hash = hex(arena, own->shapes_hash), error);
-        WM_PUSH(arena, run->row->parts, run->row->part_count, error, part);
+        part.launches->code_hash = hex(arena, own->code_hash);
+        part.launches->shapes_hash = hex(arena, own->shapes_hash);
+        WM_PUSH(arena, run->row->parts, run->row->part_count, part);
     }
     return WM_OK;
 }
@@ -181,13 +178,14 @@ static wm_status record_times(running *run, const struct wm_program_baseline *ba
         wm_ratio_paired(baseline == NULL ? sums : baseline->rounds, sums, WM_LEAST_ROUNDS, 0.025);
     double whole = 0;
     for (size_t i = 0; i < run->tally_count; i++) {
-        run->row->parts[i].seconds = wm_median_estimate(run->tallies[i].rounds, WM_LEAST_ROUNDS);
+        run->row->parts[i].seconds = wm_median_interval(run->tallies[i].rounds, WM_LEAST_ROUNDS);
         whole += run->row->parts[i].seconds.value;
     }
     for (size_t i = 0; i < run->tally_count; i++) {
         run->row->parts[i].launches->share = run->row->parts[i].seconds.value / whole;
     }
-    return wm_row_add_flag(run->row, session->arena, "replayed", session->error);
+    wm_row_add_flag(run->row, session->arena, "replayed");
+    return WM_OK;
 }
 
 static const wm_buffer *output_named(const struct wm_program_baseline *outputs, const char *name) {
@@ -226,21 +224,21 @@ static wm_status check_output(const running *run, const wm_program_output *own,
     void *actual = buffer.expected;
     wm_digest digest;
     wm_error cause;
-    WM_NEED(buffer.name = wm_arena_format(session->arena, "%s", buffer.name), session->error);
+    buffer.name = wm_arena_format(session->arena, "%s", buffer.name);
     buffer.expected = expected == NULL ? actual : expected->expected;
     buffer.role = WM_ROLE_INOUT;
     const wm_output output = wm_output_of(&buffer);
     WM_TRY(wm_digest_make(session->arena, &output, actual, true, &digest, session->error));
-    WM_NEED(digest.kernel = wm_arena_format(session->arena, "%s", own->kernel), session->error);
+    digest.kernel = wm_arena_format(session->arena, "%s", own->kernel);
     digest.worst_error = expected == NULL ? (double)NAN : 0;
     /* A program may well copy some NaN back. */
     if (wm_output_count_nans(&output, actual) == output.count) {
         wm_error_set(&cause, "all that it copies back as \"%s\" after %s is NaN", buffer.name,
                      own->kernel);
-        WM_TRY(wm_session_find(session, run->row,
-                               (wm_finding){wm_check_names[WM_CHECK_NAN], own->kernel,
-                                            .message = cause.text, .text = buffer.name},
-                               true));
+        wm_session_find(session, run->row,
+                        (wm_finding){wm_check_names[WM_CHECK_NAN], own->kernel,
+                                     .message = cause.text, .text = buffer.name},
+                        true);
     }
     if (memcmp(actual, buffer.expected, wm_buffer_bytes(&buffer)) != 0 &&
         wm_verify(&buffer, &output, actual, &digest.worst_error, &cause) != WM_OK &&
@@ -248,7 +246,7 @@ static wm_status check_output(const running *run, const wm_program_output *own,
         wm_error_set(mismatch, "what it copies back after %s differs from the baseline's: %s",
                      own->kernel, cause.text);
     }
-    WM_PUSH(session->arena, run->row->outputs, run->row->output_count, session->error, digest);
+    WM_PUSH(session->arena, run->row->outputs, run->row->output_count, digest);
     wm_session view = *session;
     view.problem.buffers = &buffer;
     view.actual = &actual;
@@ -321,8 +319,8 @@ static wm_status check_outputs(running *run, const struct wm_program_baseline *o
             : wm_arena_format(session->arena,
                               "its exit status; outputs kept for variants and the gate: %zu",
                               own->output_count);
-    WM_NEED(row->checked, session->error);
-    return wm_session_note_weakness(session, row, weakness_of(run, own, compared));
+    wm_session_note_weakness(session, row, weakness_of(run, own, compared));
+    return WM_OK;
 }
 
 static wm_status keep_as_baseline(wm_session *session, const struct wm_program_baseline *own) {
@@ -347,10 +345,10 @@ static wm_status record_findings(const running *run) {
     const wm_server *server = &run->server;
     WM_TRY(wm_session_collect_findings(run->session, run->row));
     for (size_t i = 0; i < server->findings.count; i++) {
-        WM_TRY(wm_session_find(run->session, run->row, server->findings.items[i], true));
+        wm_session_find(run->session, run->row, server->findings.items[i], true);
     }
     for (size_t i = 0; i < server->warnings.count; i++) {
-        WM_TRY(wm_session_find(run->session, run->row, server->warnings.items[i], false));
+        wm_session_find(run->session, run->row, server->warnings.items[i], false);
     }
     return WM_OK;
 }
@@ -365,13 +363,13 @@ static wm_status conclude(running *run) {
                    : WM_FAIL(session->error, run->row->tuned == NULL ? WM_FAULT : WM_SKIPPED,
                              "no kernel ran; %s", server->refusal);
     }
-    WM_NEED(session->input_hash = hex(session->arena, server->input_hash), session->error);
+    session->input_hash = hex(session->arena, server->input_hash);
     /* What the flag `fits_in_l2` goes by. */
     session->problem.reserved_bytes =
         wm_max(session->problem.reserved_bytes, server->most_bytes * session->rows->count);
     WM_TRY(record_counts(run));
-    WM_TRY(wm_copies_list(&server->copies, &server->arena, &server->program->checks, &own.outputs,
-                          &own.output_count, session->error));
+    wm_copies_list(&server->copies, &server->arena, &server->program->checks, &own.outputs,
+                   &own.output_count);
     WM_TRY(check_outputs(run, &own));
     if (wm_session_is_timed(session)) {
         WM_TRY(record_times(run, session->baseline, own.rounds));
@@ -407,8 +405,8 @@ static wm_status run_program(running *run) {
     return status;
 }
 
-wm_status wm_session_attempt_program(wm_session *session, wm_entrant *entrant) {
-    wm_trial *trial = &entrant->trial;
+wm_status wm_session_attempt_program(wm_session *session, wm_attempt *attempt) {
+    wm_trial *trial = &attempt->trial;
     const double timeout = session->options->timeout;
     running *run = NULL;
     WM_TRY(trial->variant->setup(trial));

@@ -83,12 +83,13 @@ static wm_status sample(wm_replays *replays, replay *own, wm_arena *arena,
     for (size_t i = 0; i < WM_LEAST_ROUNDS; i++) {
         const size_t first = i * count / WM_LEAST_ROUNDS;
         times->rounds[i] =
-            wm_median_estimate(medians + first, (i + 1) * count / WM_LEAST_ROUNDS - first).value;
+            wm_median_interval(medians + first, (i + 1) * count / WM_LEAST_ROUNDS - first).value;
     }
     replays->imprecise |= strcmp(timed.time.stopped, "precision") != 0;
-    return wm_row_has_flag(&timed, "throttled")
-               ? wm_row_add_flag(replays->row, session->arena, "throttled", session->error)
-               : WM_OK;
+    if (wm_row_has_flag(&timed, "throttled")) {
+        wm_row_add_flag(replays->row, session->arena, "throttled");
+    }
+    return WM_OK;
 }
 
 static wm_status time_launch(wm_replays *replays, replay *own) {
@@ -111,7 +112,7 @@ static wm_status time_launch(wm_replays *replays, replay *own) {
     wm_guest_unlog(&server->guest, printed);
     server->guest.deadline += wm_clock_now() - start;
     WM_TRY(status);
-    WM_PUSH(&server->arena, replays->times, replays->count, error, times);
+    WM_PUSH(&server->arena, replays->times, replays->count, times);
     return WM_OK;
 }
 
@@ -124,7 +125,6 @@ wm_status wm_replays_launch(wm_replays *replays, const wm_program_launch *launch
     uint64_t *place = wm_map_insert_number(
         &replays->places, &replays->server->arena,
         wm_shape_hash(wm_hash_number(0, (uintptr_t)launch->kernel->kernel), &launch->shape));
-    WM_NEED(place, replays->session->error);
     if (*place == 0) {
         WM_TRY(time_launch(replays, &own));
         *place = replays->count;

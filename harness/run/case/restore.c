@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-wm_status wm_session_note_variables(wm_session *session, wm_entrant *entrant) {
-    wm_trial *trial = &entrant->trial;
+wm_status wm_session_note_variables(wm_session *session, wm_attempt *attempt) {
+    wm_trial *trial = &attempt->trial;
     for (wm_kept *kept = trial->variables; kept < trial->variables + trial->variable_count;
          kept++) {
         uint8_t *content = NULL;
@@ -29,7 +29,7 @@ static wm_status put_back(wm_session *session, wm_kept *kept) {
     return wm_device_copy(device, kept->address, kept->pristine, kept->bytes, session->error);
 }
 
-wm_status wm_session_restore(wm_session *session, wm_entrant *entrant) {
+wm_status wm_session_restore(wm_session *session, wm_attempt *attempt) {
     for (wm_kept *input = session->inputs; input < session->inputs + session->problem.buffer_count;
          input++) {
         if (input->stale) {
@@ -40,10 +40,10 @@ wm_status wm_session_restore(wm_session *session, wm_entrant *entrant) {
             WM_TRY(wm_device_undefine(session->device, input->address, session->error));
         }
     }
-    if (entrant == NULL) {
+    if (attempt == NULL) {
         return WM_OK;
     }
-    wm_trial *trial = &entrant->trial;
+    wm_trial *trial = &attempt->trial;
     /* A variable that one run changes, each run does, so it stays stale. */
     for (size_t i = 0; i < trial->variable_count; i++) {
         if (trial->variables[i].stale) {
@@ -69,19 +69,19 @@ static wm_status find_change(wm_session *session, const wm_kept *kept, bool *cha
     return WM_OK;
 }
 
-wm_status wm_session_find_changes(wm_session *session, wm_entrant *entrant) {
-    const wm_trial *trial = &entrant->trial;
-    entrant->needs_restoring = trial->variant->reset != NULL;
+wm_status wm_session_find_changes(wm_session *session, wm_attempt *attempt) {
+    const wm_trial *trial = &attempt->trial;
+    attempt->needs_restoring = trial->variant->reset != NULL;
     for (size_t i = 0; i < session->problem.buffer_count; i++) {
-        entrant->changes[i] = session->problem.buffers[i].role == WM_ROLE_INOUT;
-        WM_TRY(find_change(session, &session->inputs[i], &entrant->changes[i]));
-        entrant->needs_restoring |= entrant->changes[i];
+        attempt->changes[i] = session->problem.buffers[i].role == WM_ROLE_INOUT;
+        WM_TRY(find_change(session, &session->inputs[i], &attempt->changes[i]));
+        attempt->needs_restoring |= attempt->changes[i];
     }
     for (wm_kept *kept = trial->variables; kept < trial->variables + trial->variable_count;
          kept++) {
         WM_TRY(find_change(session, kept, &kept->stale));
-        entrant->needs_restoring |= kept->stale;
+        attempt->needs_restoring |= kept->stale;
     }
-    wm_session_spoil(session, entrant->changes);
+    wm_session_spoil(session, attempt->changes);
     return WM_OK;
 }

@@ -65,11 +65,11 @@ static wm_status take_round(const wm_sampler *sampler, size_t candidate, progres
     }
     round.sm_clock = telemetry.sm_clock;
     if (telemetry.throttle[0] != '\0') {
-        WM_NEED(round.throttle = wm_arena_format(arena, "%s", telemetry.throttle), error);
-        WM_TRY(wm_row_add_flag(row, arena, "throttled", error));
+        round.throttle = wm_arena_format(arena, "%s", telemetry.throttle);
+        wm_row_add_flag(row, arena, "throttled");
     }
-    state->medians[row->time.round_count] = wm_median_estimate(sorted, round.count).value;
-    WM_PUSH(arena, row->time.rounds, row->time.round_count, error, round);
+    state->medians[row->time.round_count] = wm_median_interval(sorted, round.count).value;
+    WM_PUSH(arena, row->time.rounds, row->time.round_count, round);
     return WM_OK;
 }
 
@@ -80,7 +80,7 @@ static bool is_finished(const wm_sampler *sampler, progress *states, size_t roun
         for (size_t round = 0; round < rounds; round++) {
             sorted[round] = states[i].medians[round];
         }
-        const wm_estimate median = wm_median_estimate(sorted, rounds);
+        const wm_interval median = wm_median_interval(sorted, rounds);
         states[i].precise =
             (median.high - median.low) / 2 <= sampler->timing.precision * median.value;
         finished &= states[i].precise || states[i].spent >= sampler->timing.max_seconds;
@@ -109,7 +109,10 @@ static wm_status conclude(const wm_sampler *sampler, const progress *states, siz
     }
     const bool many_outliers = (double)time->summary.outliers >
                                OUTLIER_SHARE * (double)(time->round_count * state->samples);
-    return many_outliers ? wm_row_add_flag(row, arena, "outliers", error) : WM_OK;
+    if (many_outliers) {
+        wm_row_add_flag(row, arena, "outliers");
+    }
+    return WM_OK;
 }
 
 wm_status wm_sample_rounds(const wm_sampler *sampler, wm_arena *arena, wm_error *error) {

@@ -5,14 +5,14 @@
 
 typedef struct {
     wm_session *session;
-    wm_entrant *entrants[WM_LIMIT_VARIANTS]; /* by candidate */
+    wm_attempt *attempts[WM_LIMIT_VARIANTS]; /* by candidate */
 } field;
 
 static wm_status take_sample(void *context, size_t candidate, uint32_t repeats, double *seconds,
                              wm_error *error) {
     const field *entered = context;
     (void)error;
-    return wm_session_sample(entered->session, entered->entrants[candidate], repeats, seconds);
+    return wm_session_sample(entered->session, entered->attempts[candidate], repeats, seconds);
 }
 
 static void read_telemetry(void *context, wm_telemetry *telemetry) {
@@ -34,32 +34,33 @@ static wm_status blame(wm_session *session, const field *entered, size_t count, 
         double unused = 0;
         culprit = i;
         wm_session_spoil(session, NULL);
-        WM_TRY(wm_session_sample(session, entered->entrants[i], 1, &unused));
-        WM_TRY(wm_session_sample(session, entered->entrants[i], 1, &unused));
-        status = wm_session_verify_again(session, entered->entrants[i]);
+        WM_TRY(wm_session_sample(session, entered->attempts[i], 1, &unused));
+        WM_TRY(wm_session_sample(session, entered->attempts[i], 1, &unused));
+        status = wm_session_verify_again(session, entered->attempts[i]);
     }
     wm_session_spoil(session, NULL);
     if (status != WM_OK && status != WM_WRONG) {
         return status;
     }
-    return wm_row_fail(entered->entrants[status == WM_OK ? found : culprit]->trial.row,
-                       session->arena, WM_WRONG,
-                       status == WM_OK ? first.text : session->error->text, session->error);
+    wm_row_fail(entered->attempts[status == WM_OK ? found : culprit]->trial.row, session->arena,
+                WM_WRONG, status == WM_OK ? first.text : session->error->text);
+    return WM_OK;
 }
 
-static wm_status enter(field *entered, wm_sampler *sampler, wm_entrant *entrant) {
+static wm_status enter(field *entered, wm_sampler *sampler, wm_attempt *attempt) {
     wm_session *session = entered->session;
     const bool batched = sampler->timing.mode == WM_MEASURE_BATCH;
-    if (batched && !entrant->needs_restoring && wm_session_can(session, WM_CAN_LAUNCH)) {
-        WM_TRY(wm_session_try_reuse(session, entrant));
+    if (batched && !attempt->needs_restoring && wm_session_can(session, WM_CAN_LAUNCH)) {
+        WM_TRY(wm_session_try_reuse(session, attempt));
     }
-    const bool unbatchable = entrant->needs_restoring || entrant->reads_outputs;
-    entered->entrants[sampler->count] = entrant;
+    const bool unbatchable = attempt->needs_restoring || attempt->reads_outputs;
+    entered->attempts[sampler->count] = attempt;
     sampler->unbatchable[sampler->count] = unbatchable;
-    sampler->rows[sampler->count++] = entrant->trial.row;
-    return batched && unbatchable
-               ? wm_row_add_flag(entrant->trial.row, session->arena, "unbatched", session->error)
-               : WM_OK;
+    sampler->rows[sampler->count++] = attempt->trial.row;
+    if (batched && unbatchable) {
+        wm_row_add_flag(attempt->trial.row, session->arena, "unbatched");
+    }
+    return WM_OK;
 }
 
 /* Clears *settled if a row has failed since. */
@@ -76,7 +77,7 @@ static wm_status sample_verified(wm_session *session, bool *settled) {
         for (size_t i = 0; i < session->rows->count; i++) {
             const wm_row *row = &session->rows->items[i];
             if (wm_row_is_measured(row) && (row->status == WM_ROW_OK) == (pass == 0)) {
-                WM_TRY(enter(&entered, &sampler, &session->entrants[i]));
+                WM_TRY(enter(&entered, &sampler, &session->attempts[i]));
             }
         }
     }
@@ -84,7 +85,7 @@ static wm_status sample_verified(wm_session *session, bool *settled) {
         WM_TRY(wm_sample_rounds(&sampler, session->arena, session->error));
     }
     for (size_t i = 0; i < sampler.count; i++) {
-        const wm_status status = wm_session_verify_again(session, entered.entrants[i]);
+        const wm_status status = wm_session_verify_again(session, entered.attempts[i]);
         if (status == WM_WRONG) {
             *settled = false;
             return blame(session, &entered, sampler.count, i);

@@ -13,7 +13,7 @@ typedef struct {
     bool needs_restoring; /* before each run */
     bool transfers;       /* its run reads back or writes */
     bool reads_outputs;   /* it takes less time on its own outputs than on poison */
-} wm_entrant;
+} wm_attempt;
 
 typedef struct {
     wm_device *device;
@@ -23,7 +23,7 @@ typedef struct {
     wm_error *error;
     wm_case problem;
     wm_case_rows *rows;
-    wm_entrant *entrants; /* by row */
+    wm_attempt *attempts; /* by row */
     wm_address *addresses;
     wm_kept *inputs;    /* of no bytes for a buffer that is no input */
     wm_output *outputs; /* once something is expected of them */
@@ -65,28 +65,28 @@ static inline void wm_session_begin_step(const wm_session *session, int32_t row)
 /* staging.c: makes the inputs and the reference, and puts the buffers on the device. */
 wm_status wm_session_stage(wm_session *session);
 
-/* restore.c: notes the content of the variables that the entrant's setup has asked to keep. */
-wm_status wm_session_note_variables(wm_session *session, wm_entrant *entrant);
-/* Undoes what earlier runs did to the inputs; with an entrant, also to its variables, and calls its
+/* restore.c: notes the content of the variables that the attempt's setup has asked to keep. */
+wm_status wm_session_note_variables(wm_session *session, wm_attempt *attempt);
+/* Undoes what earlier runs did to the inputs; with an attempt, also to its variables, and calls its
  * reset. */
-wm_status wm_session_restore(wm_session *session, wm_entrant *entrant);
+wm_status wm_session_restore(wm_session *session, wm_attempt *attempt);
 /* Marks the inputs that a run may change: those in `changes`, or with NULL all. */
 void wm_session_spoil(wm_session *session, const bool *changes);
-/* Finds which inputs and variables the entrant's run has changed. */
-wm_status wm_session_find_changes(wm_session *session, wm_entrant *entrant);
+/* Finds which inputs and variables the attempt's run has changed. */
+wm_status wm_session_find_changes(wm_session *session, wm_attempt *attempt);
 
 /* attempt.c: runs a variant once, and verifies it. */
-wm_status wm_session_attempt(wm_session *session, wm_entrant *entrant);
-/* One sample, after restoring what the entrant needs: the mean of `repeats` runs. */
-wm_status wm_session_sample(wm_session *session, wm_entrant *entrant, uint32_t repeats,
+wm_status wm_session_attempt(wm_session *session, wm_attempt *attempt);
+/* One sample, after restoring what the attempt needs: the mean of `repeats` runs. */
+wm_status wm_session_sample(wm_session *session, wm_attempt *attempt, uint32_t repeats,
                             double *seconds);
 /* Finds whether it gains by finding its outputs there, as it would in a batch. */
-wm_status wm_session_try_reuse(wm_session *session, wm_entrant *entrant);
+wm_status wm_session_try_reuse(wm_session *session, wm_attempt *attempt);
 /* Takes one more sample, on poisoned outputs, and verifies that. */
-wm_status wm_session_verify_again(wm_session *session, wm_entrant *entrant);
+wm_status wm_session_verify_again(wm_session *session, wm_attempt *attempt);
 
 /* programs.c: runs, checks and measures a whole program. */
-wm_status wm_session_attempt_program(wm_session *session, wm_entrant *entrant);
+wm_status wm_session_attempt_program(wm_session *session, wm_attempt *attempt);
 
 /* sampling.c: times the rows that are measured. One that is wrong afterwards fails, and the rest
  * are timed anew. */
@@ -100,13 +100,13 @@ wm_status wm_session_derive_metrics(wm_session *session, wm_row *row);
 
 /* findings.c: lists a finding that has no line; or warns of it, if it `fails` nothing or is
  * tolerated. Its texts are copied. */
-wm_status wm_session_find(wm_session *session, wm_row *row, wm_finding finding, bool fails);
+void wm_session_find(wm_session *session, wm_row *row, wm_finding finding, bool fails);
 /* The same for all that the device has found since this was last called. */
 wm_status wm_session_collect_findings(wm_session *session, wm_row *row);
 /* Notes why a wrong kernel might pass. It borrows the text. */
-wm_status wm_session_note_weakness(wm_session *session, wm_row *row, const char *why);
+void wm_session_note_weakness(wm_session *session, wm_row *row, const char *why);
 /* Gives the row its status, from its findings and how its attempt ended. */
-wm_status wm_session_settle(wm_session *session, wm_row *row, wm_status ending, const char *reason);
+void wm_session_settle(wm_session *session, wm_row *row, wm_status ending, const char *reason);
 
 /* sources.c: the file, line and text of a place, in the session's arena. */
 wm_status wm_session_locate(wm_session *session, const wm_ptx_location *location, wm_line *line);

@@ -60,16 +60,14 @@ static wm_status read_source(wm_session *session, const char *path, source *read
     const char *folder = session->job->source_folder;
     wm_bytes text = {0};
     wm_error unread;
-    WM_NEED(read->name = folder == NULL ? builtin_name(session->arena, path)
-                                        : relative_name(session->arena, path, folder),
-            session->error);
+    read->name = folder == NULL ? builtin_name(session->arena, path)
+                                : relative_name(session->arena, path, folder);
     if ((folder == NULL && was_edited_since_the_build(path)) ||
         wm_file_read_text(session->arena, path, WM_LIMIT_TEXT_BYTES, &text, &unread) != WM_OK) {
         return WM_OK;
     }
     while (text.data != NULL) {
-        WM_PUSH(session->arena, read->lines, read->line_count, session->error,
-                strsep(&text.data, "\n"));
+        WM_PUSH(session->arena, read->lines, read->line_count, strsep(&text.data, "\n"));
     }
     return WM_OK;
 }
@@ -79,11 +77,9 @@ static wm_status find_source(wm_session *session, const char *path, const source
     if (place == NULL) {
         const char *key = wm_arena_format(session->arena, "%s", path);
         source read = {0};
-        WM_NEED(key, session->error);
         WM_TRY(read_source(session, path, &read));
-        WM_PUSH(session->arena, session->sources, session->source_count, session->error, read);
-        WM_NEED(place = wm_map_insert(&session->source_at, session->arena, key, strlen(key)),
-                session->error);
+        WM_PUSH(session->arena, session->sources, session->source_count, read);
+        place = wm_map_insert(&session->source_at, session->arena, key, strlen(key));
         *place = session->source_count;
     }
     *found = &session->sources[*place - 1];
@@ -104,7 +100,7 @@ wm_status wm_session_locate(wm_session *session, const wm_ptx_location *location
     WM_TRY(find_source(session, location->path, &file));
     *line = (wm_line){.file = file->name, .line = location->line};
     if (line->line > 0 && line->line <= file->line_count) {
-        WM_NEED(line->text = trimmed(session->arena, file->lines[line->line - 1]), session->error);
+        line->text = trimmed(session->arena, file->lines[line->line - 1]);
     }
     return WM_OK;
 }

@@ -88,7 +88,7 @@ static const char *hex(wm_session *session, uint64_t hash) {
     return wm_arena_format(session->arena, "%s", wm_hash_format(hash).text);
 }
 
-static wm_status hash_inputs(wm_session *session) {
+static void hash_inputs(wm_session *session) {
     const wm_case *problem = &session->problem;
     uint64_t hash = 0;
     for (const wm_buffer *buffer = problem->buffers;
@@ -101,13 +101,10 @@ static wm_status hash_inputs(wm_session *session) {
             const wm_input input = {
                 buffer->name,
                 hex(session, wm_hash_bytes(0, buffer->initial, wm_buffer_bytes(buffer)))};
-            WM_NEED(input.hash, session->error);
-            WM_PUSH(session->arena, session->input_hashes, session->input_count, session->error,
-                    input);
+            WM_PUSH(session->arena, session->input_hashes, session->input_count, input);
         }
     }
-    WM_NEED(session->input_hash = hex(session, hash), session->error);
-    return WM_OK;
+    session->input_hash = hex(session, hash);
 }
 
 wm_status wm_session_stage(wm_session *session) {
@@ -119,7 +116,7 @@ wm_status wm_session_stage(wm_session *session) {
     WM_NEW(session->arena, session->actual, count, session->error);
     WM_TRY(check_room(session));
     WM_TRY(make_data(session));
-    WM_TRY(hash_inputs(session));
+    hash_inputs(session);
     WM_TRY(wm_session_time_copy(session));
     session->unspent = session->problem.reserved_bytes;
     for (size_t i = 0; i < session->problem.buffer_count && wm_session_can(session, WM_CAN_LAUNCH);

@@ -3,7 +3,7 @@
 #include "base/suggest.h"
 #include "emu/emu.h"
 #include "recipe/hooks.h"
-#include "recipe/read.h"
+#include "recipe/read/read.h"
 #include "result/results.h"
 #include "result/write.h"
 #include "run/config/selection.h"
@@ -137,7 +137,7 @@ static wm_status add_benchmark(reader *state, const wm_workload *workload, const
         return WM_FAIL(error, WM_BAD_INPUT, "benchmarks[%zu]: more than the limit of %d cases",
                        position, WM_LIMIT_CASES);
     }
-    WM_PUSH(&config->arena, config->benchmarks, config->benchmark_count, error, benchmark);
+    WM_PUSH(&config->arena, config->benchmarks, config->benchmark_count, benchmark);
     return WM_OK;
 }
 
@@ -249,7 +249,6 @@ static const char *next_waiver(char **rest) {
 static wm_status read_tolerated(reader *state) {
     for (size_t i = 0; i < state->overrides->tolerated_count; i++) {
         char *rest = wm_arena_format(&state->config->arena, "%s", state->overrides->tolerated[i]);
-        WM_NEED(rest, state->error);
         while (rest != NULL) {
             WM_TRY_AT(wm_waivers_add(&state->tolerated, &state->config->arena, next_waiver(&rest),
                                      state->error),
@@ -296,7 +295,6 @@ wm_status wm_config_parse(const char *name, const char *text, wm_registry regist
                           const wm_overrides *overrides, wm_config *config, wm_error *error) {
     *config = (wm_config){.name = name, .folder = "."};
     const wm_bytes copy = {wm_arena_copy(&config->arena, text, strlen(text)), strlen(text)};
-    WM_NEED(copy.data, error);
     WM_TRY(wm_json_parse(name, copy, &config->document, error));
     return interpret(config, registry, overrides, error);
 }
@@ -319,12 +317,20 @@ static json_t *literal_words(const char *const *words, size_t count, bool double
     return list;
 }
 
-wm_status wm_config_of_program(const wm_command_line *line, const wm_overrides *overrides,
-                               wm_config *config, wm_error *error) {
+wm_status wm_config_of_line(const wm_command_line *line, wm_registry registry,
+                            const wm_overrides *overrides, wm_config *config, wm_error *error) {
     static const wm_workload *const no_workloads[] = {NULL};
     wm_error all = {""};
+    if (!line->of_program) {
+        *config = (wm_config){0};
+        return line->flag_count > 0
+                   ? WM_FAIL(error, WM_BAD_INPUT,
+                             "--nvcc is for a program; a config has \"nvcc_flags\"")
+                   : wm_config_load(line->source_count > 0 ? line->sources[0] : NULL, registry,
+                                    overrides, config, error);
+    }
     *config = (wm_config){.name = line->sources[0], .folder = ".", .of_command_line = true};
-    WM_NEED(config->home = wm_path_folder(&config->arena, config->name), error);
+    config->home = wm_path_folder(&config->arena, config->name);
     for (size_t i = 0; i < line->argument_count; i++) {
         wm_error_append(&all, "%s%s", i == 0 ? "" : " ", line->arguments[i]);
     }
@@ -344,7 +350,7 @@ static wm_status reveal_folders(wm_config *config, wm_error *error) {
     const char *hidden = wm_json_line(&config->arena, json_incref(config->document));
     wm_bytes text;
     WM_NEED(hidden, error);
-    WM_TRY(wm_folders_reveal(&config->arena, hidden, config->folder, &text, error));
+    wm_folders_reveal(&config->arena, hidden, config->folder, &text);
     json_decref(config->document);
     config->document = NULL;
     return wm_json_parse(config->name, text, &config->document, error);
@@ -378,7 +384,7 @@ wm_status wm_config_load(const char *path, wm_registry registry, const wm_overri
                                error);
     }
     *config = (wm_config){.name = path};
-    WM_NEED(config->home = config->folder = wm_path_folder(&config->arena, path), error);
+    config->home = config->folder = wm_path_folder(&config->arena, path);
     WM_TRY(wm_json_load(path, WM_LIMIT_JSON_BYTES, &config->document, error));
     if (json_object_get(config->document, "format") != NULL) {
         WM_TRY(unwrap_results(config, error));

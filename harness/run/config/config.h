@@ -78,7 +78,7 @@ wm_status wm_config_load(const char *path, wm_registry registry, const wm_overri
 wm_status wm_config_parse(const char *name, const char *text, wm_registry registry,
                           const wm_overrides *overrides, wm_config *config, wm_error *error);
 
-/* A program, as a command line gives it. */
+/* A program or a config, as a command line gives it. */
 typedef struct {
     const char **sources;
     size_t source_count;
@@ -86,11 +86,12 @@ typedef struct {
     size_t argument_count;
     const char **flags;
     size_t flag_count;
+    bool of_program; /* otherwise its source, if it has one, is a config */
 } wm_command_line;
 
-/* The config that runs it once, in the working folder. */
-wm_status wm_config_of_program(const wm_command_line *line, const wm_overrides *overrides,
-                               wm_config *config, wm_error *error);
+/* As wm_config_load. A program gets a config that runs it once, in the working folder. */
+wm_status wm_config_of_line(const wm_command_line *line, wm_registry registry,
+                            const wm_overrides *overrides, wm_config *config, wm_error *error);
 
 void wm_config_free(wm_config *config);
 

@@ -1,7 +1,7 @@
 /* The parameter matrix: sweeps multiplied out into cases. */
 #include "base/hash.h"
 #include "base/map.h"
-#include "recipe/read.h"
+#include "recipe/read/read.h"
 #include "run/config/config.h"
 
 #include <string.h>
@@ -103,10 +103,9 @@ static wm_status add_job(wm_config *config, wm_map *seen, wm_job job, wm_jobs *j
                          wm_error *error) {
     uint64_t *place = wm_map_insert_number(
         seen, &config->arena, wm_hash_text(wm_params_hash(&job.params), job.workload->name));
-    WM_NEED(place, error);
     if (*place == 0) {
         job.index = (uint32_t)jobs->count;
-        WM_PUSH(&config->arena, jobs->items, jobs->count, error, job);
+        WM_PUSH(&config->arena, jobs->items, jobs->count, job);
         *place = jobs->count;
     } else if (jobs->items[*place - 1].workload != job.workload) {
         return WM_FAIL(error, WM_BAD_INPUT,

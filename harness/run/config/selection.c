@@ -35,7 +35,6 @@ static char *next_name(char **rest) {
 wm_status wm_select_variants(wm_config *config, const char *names, wm_error *error) {
     char *rest = wm_arena_format(&config->arena, "%s", names);
     wm_variant_set *kept = NULL;
-    WM_NEED(rest, error);
     WM_NEW(&config->arena, kept, config->benchmark_count, error);
     while (rest != NULL) {
         wm_suggestion suggestion = {.typed = next_name(&rest)};

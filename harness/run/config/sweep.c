@@ -26,11 +26,10 @@ static wm_status locate_file(wm_arena *arena, const char *folder, wm_param *para
                              wm_error *error) {
     const char *path = wm_path_join(arena, folder, param->text);
     uint64_t hash = 0;
-    WM_NEED(path, error);
     WM_TRY(wm_file_hash(path, &hash, error));
     param->type = WM_PARAM_FILE;
     param->path = path;
-    WM_NEED(param->hash = wm_arena_format(arena, "%s", wm_hash_format(hash).text), error);
+    param->hash = wm_arena_format(arena, "%s", wm_hash_format(hash).text);
     return WM_OK;
 }
 
@@ -39,7 +38,7 @@ static wm_status add_value(wm_arena *arena, const char *folder, const wm_param_s
     wm_param param;
     WM_TRY(wm_param_from_json(spec->name, value, &param, error));
     if (param.text != NULL) {
-        WM_NEED(param.text = wm_arena_format(arena, "%s", param.text), error);
+        param.text = wm_arena_format(arena, "%s", param.text);
     }
     if (spec->type == WM_PARAM_FILE) {
         WM_TRY(param.text == NULL ? wm_json_expected("a file's path", value, error)
@@ -56,7 +55,7 @@ static wm_status add_value(wm_arena *arena, const char *folder, const wm_param_s
         return WM_FAIL(error, WM_BAD_INPUT, "more values than the limit of %d cases",
                        WM_LIMIT_CASES);
     }
-    WM_PUSH(arena, sweep->values, sweep->count, error, param);
+    WM_PUSH(arena, sweep->values, sweep->count, param);
     return WM_OK;
 }
 
@@ -108,7 +107,7 @@ wm_status wm_sweeps_read(wm_config *config, wm_benchmark *benchmark, wm_error *e
         const wm_param_spec *spec = &benchmark->workload->params[i];
         for (wm_sizes sizes = 0; sizes < WM_SIZES_COUNT && !spec->optional; sizes++) {
             wm_sweep *sweep = &benchmark->sweeps[sizes][i];
-            WM_PUSH(&config->arena, sweep->values, sweep->count, error,
+            WM_PUSH(&config->arena, sweep->values, sweep->count,
                     (wm_param){.name = spec->name,
                                .integer =
                                    sizes == WM_SIZES_GPU ? spec->gpu_default : spec->cpu_default});
@@ -156,7 +155,6 @@ wm_status wm_sweeps_override(wm_config *config, const char *setting, wm_error *e
         return WM_FAIL(error, WM_BAD_INPUT, "--set %s: expected NAME=VALUE[,VALUE...]", setting);
     }
     wm_suggestion suggestion = {.typed = wm_arena_copy(&config->arena, setting, length)};
-    WM_NEED(suggestion.typed, error);
     bool found = false;
     for (size_t i = 0; i < config->benchmark_count; i++) {
         wm_benchmark *benchmark = &config->benchmarks[i];

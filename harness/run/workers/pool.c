@@ -67,7 +67,7 @@ static wm_status attempt(supervisor *state, seat *place, wm_arena *arena) {
         if (failure->status == WM_OK) {
             return send_request(state, place);
         }
-        WM_TRY(wm_row_fail(&rows->items[i], arena, failure->status, failure->reason, state->error));
+        wm_row_fail(&rows->items[i], arena, failure->status, failure->reason);
     }
     char *lines = NULL;
     place->busy = false;

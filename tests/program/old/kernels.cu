@@ -3,9 +3,11 @@
 /* It is given blocks of several rows, which all do the same sums. */
 __global__ void add_rows(real *sums, real *weights) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
+    real sum = 0 * sums[i];
     for (int j = 0; j < N; j++) {
-        sums[i] += weights[j];
+        sum += weights[j];
     }
+    sums[i] = sum;
 }
 
 /* The first thread reads before the start, and then thinks better of it. */

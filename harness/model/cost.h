@@ -1,0 +1,39 @@
+/* What the estimator is asked for, and what it gives. */
+#ifndef WM_MODEL_COST_H
+#define WM_MODEL_COST_H
+
+#include "model/demand.h"
+
+typedef enum {
+    WM_COUNT_ONLY,
+    WM_ESTIMATE, /* each launch that is measured */
+    /* These run a sample of each such launch's blocks, and no other launch, so outputs are wrong.
+     */
+    WM_SAMPLE_BLANK, /* all memory stays zero, whatever the host writes */
+    WM_SAMPLE_FILLED
+} wm_emulation;
+
+/* Seconds on a timed device, and NaN on emu; the rest on emu, and zeros elsewhere. */
+typedef struct {
+    double seconds;
+    wm_counts counts;
+    wm_machine_counts machine; /* these two hold unless something is `unestimated` */
+    wm_prediction predicted;
+} wm_cost;
+
+/* What decides the addresses and branches of the work that is measured, besides its arguments. */
+typedef enum {
+    WM_ON_NOTHING,
+    WM_ON_INPUTS,
+    WM_ON_RESULTS
+} wm_dependence;
+
+typedef struct {
+    wm_dependence dependence; /* of the case, as far as it has been estimated */
+    wm_error dependent;       /* how it depends on results */
+    const char *unestimated;  /* why some launch that was to be estimated was not */
+    wm_demand demand;         /* of the latest one that was */
+    wm_workings workings;     /* of the work that was last measured */
+} wm_estimate_notes;
+
+#endif

@@ -1,0 +1,11 @@
+/* What a table of variants leaves unsaid about whole programs. */
+#ifndef WM_REPORT_TABLES_KERNELS_H
+#define WM_REPORT_TABLES_KERNELS_H
+
+#include "report/text/table.h"
+#include "result/ladders.h"
+
+/* Each program's kernels, what was checked, and the last lines that a failed one printed. */
+wm_status wm_print_kernels(FILE *stream, wm_style style, const wm_ladder *ladder, wm_error *error);
+
+#endif
