@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Plants each fault of faults.txt in a copy of the tree, and expects a test of its suite to fail.
+# Plants each fault of this folder's lists in a copy of the tree, and expects a test of its suite to fail.
 # Usage: run.sh [--apply] [TEXT]    --apply only checks that each still changes its file.
+# TEXT picks faults by their list or name, as in "model: " or "barrier".
 set -euo pipefail
 apply=false
 [[ ${1:-} != --apply ]] || { apply=true; shift; }
@@ -17,7 +18,7 @@ unset MAKEFLAGS
 
 caught=0 missed=0
 while IFS='|' read -r name suite file edit; do
-    [[ $name == *"${1:-}"* && $name != '#'* && -n $name ]] || continue
+    [[ $name == *"${1:-}"* ]] || continue
     cp "$file" original
     sed -i "$edit" "$file"
     if cmp -s "$file" original; then
@@ -34,6 +35,6 @@ while IFS='|' read -r name suite file edit; do
     cp original "$file"
     [[ -z $verdict ]] || printf '  %-8s %s\n' "$verdict" "$name"
     if [[ ${verdict:-caught} == caught ]]; then caught=$((caught + 1)); else missed=$((missed + 1)); fi
-done <tests/planted/faults.txt
+done < <(cd tests/planted && grep -H '^[^#]' ./*.txt | sed -E 's|^\./([^.]*)\.txt:|\1: |')
 $apply || echo "$caught planted faults were caught, and $missed were not."
 ((missed == 0 && caught > 0))
