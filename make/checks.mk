@@ -16,6 +16,10 @@ accept-%: test-programs $(BUILD)/warpmark.1 $(if $(filter archive,$(ACCEPTANCE))
 accept-install: $(filter-out accept-actions accept-install,$(ACCEPTANCE:%=accept-%))
 accept-actions: $(filter-out accept-actions,$(ACCEPTANCE:%=accept-%))
 
+.PHONY: golden
+golden: $(BUILD)/warpmark ## renew the estimate's working that the tests hold it to
+	NVCC=$(NVCC) tests/model/golden/check.sh $< --renew
+
 planted-faults: test-programs ## break the code in each listed way, and expect a test to fail
 	tests/planted/run.sh "$(ONLY)"
 

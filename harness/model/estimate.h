@@ -4,7 +4,7 @@
 
 #include "model/demand.h"
 
-/* Raise it whenever the model's answers change. */
+/* Raise it whenever the model's answers change; `make golden` insists. */
 enum {
     WM_MODEL_VERSION = 1
 };

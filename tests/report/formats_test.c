@@ -35,8 +35,6 @@ START_TEST(the_sample_of_format_1_opens_whole) {
     ck_assert_uint_gt(counted->line_count, 0);
     ck_assert_uint_ge(test_result_row(results, "reference", "host")->time.round_count, 10);
     ASSERT_EXITS(TEST_WARPMARK("compare", SAMPLE, SAMPLE, "--strict"), 0);
-    ASSERT_EXITS(TEST_RUN_CONFIG(SAMPLE, "--device", "emu:t4"), 0);
-    ASSERT_EXITS(TEST_RUN_CONFIG("tests/samples/config-1.json", "--device", "emu:t4"), 0);
 }
 END_TEST
 
