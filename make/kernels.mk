@@ -4,6 +4,10 @@
 KERNEL_BUILD ?= $(BUILD)/kernels
 LEVELS := 75 80 90
 # Those of the emulated cards. Machine code also runs on later GPUs of the same major version.
+# A first `make bench` with no GPU needs only its own card's: the emulator assembles others on demand.
+ifeq ($(MAKECMDGOALS)$(shell command -v nvidia-smi),bench)
+ARCHS ?= $(or $(file <$(KERNEL_BUILD)/archs.txt),90)
+endif
 ARCHS ?= 75 80 86 89 90 100 120
 
 # Images by name: patterns/life for kernels/patterns/life.cu. Other files in make/ may add to these.
@@ -17,15 +21,26 @@ $(KERNEL_BUILD)/compiler.txt: FORCE | $(BUILD)/dependencies.ok
 $(KERNEL_BUILD)/archs.txt: FORCE
 	$(call record,$(ARCHS))
 
+compile_ptx = $(NVCC) $(NVCC_FLAGS) $(KERNEL_DEFINES) -I. -arch=compute_$(1) -MMD -MP -MF $@.d -ptx -o $@ $<
+
 # $(1) is the level, $(2) the images' prefix and $(3) the sources' folder.
 define ptx_rule
 $(KERNEL_BUILD)/$(2)%.$(1).ptx: $(3)/%.cu $(KERNEL_BUILD)/compiler.txt
 	$$(call say,NVCC,$$@)
 	mkdir -p $$(@D)
-	$$(NVCC) $$(NVCC_FLAGS) $$(KERNEL_DEFINES) -I. -arch=compute_$(1) -MMD -MP -MF $$@.d -ptx -o $$@ $$<
+	$$(call compile_ptx,$(1))
 endef
-$(foreach level,$(LEVELS),$(eval $(call ptx_rule,$(level),,kernels)))
+$(eval $(call ptx_rule,75,,kernels))
 $(foreach level,$(LEVELS),$(eval $(call ptx_rule,$(level),tests/,tests/kernels)))
+
+# Where none of a kernel's files asks for the architecture, the first level's PTX serves the others.
+define later_ptx_rule
+$(KERNEL_BUILD)/%.$(1).ptx: kernels/%.cu $(KERNEL_BUILD)/%.75.ptx
+	$$(call say,NVCC,$$@)
+	if grep -q __CUDA_ARCH $$$$(grep -oE '\<kernels/[^ :]*\.(cu|cuh|h)\>' $$(word 2,$$^).d); then $$(call compile_ptx,$(1)); \
+	else sed 's/^\.target sm_75/.target sm_$(1)/' $$(word 2,$$^) >$$@; fi
+endef
+$(foreach level,$(filter-out 75,$(LEVELS)),$(eval $(call later_ptx_rule,$(level))))
 
 $(KERNEL_BUILD)/%.image.o: $(foreach level,$(LEVELS),$(KERNEL_BUILD)/%.$(level).ptx) \
         $(KERNEL_BUILD)/archs.txt make/make-image.sh harness/compile/image.h

@@ -1,6 +1,6 @@
 /* A compiled kernel file. The build embeds one for each file in kernels/. */
-#ifndef WM_DEVICE_IMAGE_H
-#define WM_DEVICE_IMAGE_H
+#ifndef WM_COMPILE_IMAGE_H
+#define WM_COMPILE_IMAGE_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -3,11 +3,13 @@
 #define WM_COMPILE_KERNEL_H
 
 #include "card/occupancy.h"
+#include "compile/assemble.h"
 #include "compile/image.h"
 #include "ptx/analysis/reach.h"
 
 typedef struct {
     const wm_image *image;
+    wm_assembly assembly; /* of its PTX, for the device's card */
     wm_ptx_module ptx;
     void *handle; /* the device's own */
 } wm_module;

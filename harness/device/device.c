@@ -80,6 +80,7 @@ wm_status wm_device_find_module(wm_device *device, const wm_image *image, const 
     wm_module *module = NULL;
     WM_NEW(&device->arena, module, 1, error);
     module->image = image;
+    module->assembly = (wm_assembly){wm_image_log(image, device->info.card.arch), image->binary};
     WM_TRY(wm_ptx_parse(&device->arena, image->name, text, &module->ptx, error));
     if (device->ops->load != NULL) {
         WM_TRY(device->ops->load(device, module, error));
@@ -108,7 +109,7 @@ wm_status wm_device_find_kernel(wm_device *device, const wm_image *image, const 
     WM_TRY(
         wm_ptx_reach_from(&device->arena, &made->module->ptx, made->function, &made->reach, error));
     made->resources = wm_resources_unknown();
-    wm_resources_read_log(&made->resources, wm_image_log(image, device->info.card.arch), name);
+    wm_resources_read_log(&made->resources, made->module->assembly.log, name);
     if (device->ops->find_kernel != NULL) {
         WM_TRY(device->ops->find_kernel(device, made, error));
     }

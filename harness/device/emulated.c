@@ -203,6 +203,11 @@ static wm_status fill_memory(wm_device *device, wm_address to, uint8_t value, ui
 
 static wm_status load(wm_device *device, wm_module *module, wm_error *error) {
     wm_emu_module *loaded = NULL;
+    /* The build may have left out this card's machine code. */
+    if (module->assembly.log == NULL && module->image == wm_image_find(module->image->name)) {
+        WM_TRY(wm_assemble(&device->arena, module->ptx.text, device->info.card.arch, NULL,
+                           &module->assembly, error));
+    }
     WM_TRY(wm_emu_load(own(device)->emu, &module->ptx, &loaded, error));
     module->handle = loaded;
     return WM_OK;

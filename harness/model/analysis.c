@@ -29,9 +29,8 @@ static wm_status make_listing(wm_arena *work, wm_cubin cubin, wm_bytes *listing,
     return WM_OK;
 }
 
-static wm_status list_module(wm_arena *arena, uint32_t arch, const wm_image *image,
-                             struct wm_known *made, wm_error *error) {
-    const wm_cubin cubin = wm_cubin_of(image->binary, arch);
+static struct wm_known list_module(wm_arena *arena, uint32_t arch, const void *binary) {
+    const wm_cubin cubin = wm_cubin_of(binary, arch);
     wm_arena work = {0};
     wm_error cause;
     wm_bytes listing = {0};
@@ -41,16 +40,14 @@ static wm_status list_module(wm_arena *arena, uint32_t arch, const wm_image *ima
                                            "that knows that architecture and this PTX",
                                            arch)
                                  : make_listing(&work, cubin, &listing, &cause);
-    char *kept = status == WM_OK ? wm_arena_take(arena, listing.size, 1)
+    char *kept = status == WM_OK ? wm_arena_claim(arena, listing.size, 1)
                                  : wm_arena_format(arena, "%s", cause.text);
-    if (status == WM_OK && kept != NULL && listing.size > 0) {
+    if (status == WM_OK && listing.size > 0) {
         memcpy(kept, listing.data, listing.size);
     }
     wm_arena_free(&work);
-    WM_NEED(kept, error);
-    *made = status == WM_OK ? (struct wm_known){.listing = {kept, listing.size}}
-                            : (struct wm_known){.failure = kept};
-    return WM_OK;
+    return status == WM_OK ? (struct wm_known){.listing = {kept, listing.size}}
+                           : (struct wm_known){.failure = kept};
 }
 
 static wm_fusion fusion_of(const void *context, const wm_ptx_instruction *instruction) {
@@ -114,7 +111,7 @@ wm_status wm_analyse(wm_arena *arena, uint32_t arch, wm_analyses *analyses, cons
     known = recall(analyses, kernel->module);
     struct wm_known module = known != NULL ? *known : (struct wm_known){0};
     if (known == NULL) {
-        WM_TRY(list_module(arena, arch, kernel->module->image, &module, error));
+        module = list_module(arena, arch, kernel->module->assembly.binary);
         keep(arena, analyses, kernel->module, module);
     }
     wm_analysis *made = NULL;

@@ -1,6 +1,6 @@
 /* What the estimate knows of a kernel before it runs. */
-#ifndef WM_DEVICE_ESTIMATOR_ANALYSIS_H
-#define WM_DEVICE_ESTIMATOR_ANALYSIS_H
+#ifndef WM_MODEL_ANALYSIS_H
+#define WM_MODEL_ANALYSIS_H
 
 #include "base/map.h"
 #include "compile/kernel.h"

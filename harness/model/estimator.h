@@ -1,6 +1,6 @@
 /* Runs an emulated device's launches, whole or by a sample, and estimates each. */
-#ifndef WM_DEVICE_ESTIMATOR_ESTIMATOR_H
-#define WM_DEVICE_ESTIMATOR_ESTIMATOR_H
+#ifndef WM_MODEL_ESTIMATOR_H
+#define WM_MODEL_ESTIMATOR_H
 
 #include "emu/emu.h"
 #include "model/analysis.h"

@@ -1,7 +1,7 @@
 /* Which blocks of a grid stand for the rest. On each axis the first block, the last and those
  * between are sampled apart, since edges do other work. */
-#ifndef WM_DEVICE_ESTIMATOR_STRATA_H
-#define WM_DEVICE_ESTIMATOR_STRATA_H
+#ifndef WM_MODEL_STRATA_H
+#define WM_MODEL_STRATA_H
 
 #include "base/random.h"
 #include "card/shape.h"

@@ -62,6 +62,16 @@ START_TEST(a_printed_card_is_a_card_file) {
 }
 END_TEST
 
+START_TEST(machine_code_that_the_build_lacks_is_assembled) {
+    const char *card = test_write(
+        "orin.json", test_quoted("{'name': 'orin', 'like': 'a40', 'compute_capability': '8.7'}"));
+    ASSERT_EXITS(run_copy(test_format("emu:%s", card)), 0);
+    const wm_row *row = test_result_row(TEST_RESULTS(), "scalar", NULL);
+    ck_assert_ptr_nonnull(row->forecast);
+    ck_assert_double_gt(row->resources.registers, 0);
+}
+END_TEST
+
 START_TEST(cards_that_differ_never_share_a_name) {
     const char *edited = test_write(
         "edited.json", test_quoted("{'name': 't4', 'like': 't4', 'peak_bandwidth': 160e9}"));
@@ -126,5 +136,7 @@ END_TEST
 TEST_SUITE(TEST_LOOP(a_gpu_is_matched_by_its_figures, WM_COUNT(likenesses)),
            TEST(idle_sms_gain_nothing_and_a_tail_takes_a_wave),
            TEST(generations_differ_by_their_bandwidth), TEST(a_printed_card_is_a_card_file),
-           TEST(cards_that_differ_never_share_a_name), TEST_LOOP(a_bad_card_file_is_named, 5),
+           TEST(cards_that_differ_never_share_a_name),
+           TEST(machine_code_that_the_build_lacks_is_assembled),
+           TEST_LOOP(a_bad_card_file_is_named, 5),
            TEST_LOOP(a_measured_run_stands_beside_the_estimate, 2));

@@ -74,7 +74,8 @@ START_TEST(the_schema_lists_the_members_of_a_row) {
     json_t *listed = json_object_get(json_object_get(json_object_get(schema, "definitions"), "row"),
                                      "properties");
     const wm_results *sample = test_load_results(releases[1].results);
-    json_t *written = test_json("{\"inputs\": true}"); /* only with a file as a parameter */
+    /* Only a row with a file as a parameter, or with no reference, has these. */
+    json_t *written = test_json(test_quoted("{'inputs': 1, 'input_buffers': 1}"));
     const char *key = NULL;
     json_t *unused = NULL;
     for (size_t i = 0; i < sample->row_count; i++) {
