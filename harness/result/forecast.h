@@ -1,4 +1,4 @@
-/* An estimate of a time. It is never a measurement; docs/estimate.md gives the method. */
+/* An estimate of a time. It is never a measurement; docs/internals.md gives the method. */
 #ifndef WM_RESULT_FORECAST_H
 #define WM_RESULT_FORECAST_H
 

@@ -20,7 +20,8 @@ typedef struct {
 } wm_hints;
 
 /* Tries a barrier where the use of another array begins, or else before the branches that lead
- * there, at places that all threads reach. The plan must be solved. */
+ * there, at places that all threads reach. There is none where the compiler has moved one array's
+ * last reads under the same condition. The plan must be solved. */
 wm_status wm_hints_find(const wm_kernel_plan *plan, wm_planner planner, wm_hints *hints,
                         wm_error *error);
 

@@ -3,6 +3,9 @@
 // block walks along k, and a warp keeps 64 x 64 sums. The ladder is the five mechanisms of
 // staging.cuh, which take each pair of halves for a float: load_store, copy_warps, cp_async, bulk
 // and tensor.
+//
+// Tiles of 128 x 128 keep L2 about as busy as the tensor cores. A larger tile would ease that, but
+// three of its buffers would not fit an sm_86 or sm_89 card.
 #include "kernels/common/staging.cuh"
 #include "kernels/staging/tiles.h"
 

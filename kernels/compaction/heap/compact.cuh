@@ -4,6 +4,7 @@
 // heap_list has put the r candidates of `type` in the list R, and `sources` is B = r / (n + 1).
 // Source R[s] is merged into its targets R[s + B], ..., R[s + nB], which always have room for it.
 // Nothing else may use the heap meanwhile, and no live object or root may refer to a freed object.
+// Nothing allocates, so forwarding entries outlive their pass, and a later rewrite can use them.
 #pragma once
 
 #include "heap.cuh"
