@@ -173,7 +173,7 @@ const wm_command wm_locality_command = {
     .operands = "[CONFIG | FILE.cu... [-- ARGS]]",
     .takes_programs = true,
     .most_operands = 1,
-    .summary = "profile coalescing and reuse from the PTX, without running a kernel",
+    .summary = "profile coalescing and reuse by reading the PTX",
     .options =
         (const wm_option[]){WM_SELECTION_OPTIONS,
                             {"budget", "N", "steps to spend on a row before blocks are sampled"},

@@ -1,4 +1,4 @@
-/* The counts against Nsight Compute readings that people have published; docs/emulator.md has their
+/* The counts against Nsight Compute readings that people have published; docs/figures.md has their
  * sources. */
 #include "tests/support/kernels.h"
 #include "tests/support/suite.h"

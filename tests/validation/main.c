@@ -1,4 +1,4 @@
-/* `make validate`: sets the estimate beside published timings. docs/estimate.md has the figures.
+/* `make validate`: sets the estimate beside published timings. docs/figures.md has the figures.
  * Usage: validate FOLDER ROWS [SHARD SHARDS]. A shard only makes its part of the outcomes. */
 #include "base/file.h"
 #include "tests/validation/machine.h"
@@ -70,8 +70,9 @@ static void report(request *asked, const char *name, share figure, double target
     asked->missed |= binding && !met;
 }
 
-/* Each family is judged with constants that were fitted on the other. */
-static void report_spaces(request *asked, const survey *surveys) {
+/* With `crossed`, each family is judged with constants that were fitted on the other, and so has
+ * had no say in them. Otherwise they are the product's. */
+static void report_spaces(request *asked, const survey *surveys, bool crossed) {
     const bool full = asked->rows >= FULL_ROWS;
     score total = {0};
     share correlation = {0};
@@ -80,8 +81,8 @@ static void report_spaces(request *asked, const survey *surveys) {
            "correlation", "ordered", "scaled", "absolute");
     for (const survey *of = surveys; of < surveys + SPACES; of++) {
         const wm_overlaps overlaps =
-            full ? fit_overlaps(surveys, SPACES, of->of->kind == GEMM ? CONVOLUTION : GEMM)
-                 : wm_fitted_overlaps;
+            crossed ? fit_overlaps(surveys, SPACES, of->of->kind == GEMM ? CONVOLUTION : GEMM)
+                    : wm_fitted_overlaps;
         score own = {0};
         score_survey(of, overlaps, &own);
         score_survey(of, overlaps, &total);
@@ -91,11 +92,10 @@ static void report_spaces(request *asked, const survey *surveys) {
                share_of(own.error) * 100);
         correlation = (share){correlation.hits + own.correlation, correlation.total + 1};
         worst.hits = fmin(worst.hits, own.correlation);
-        write_details(asked->at.details, of);
+        if (!crossed) {
+            write_details(asked->at.details, of);
+        }
     }
-    const wm_overlaps both = fit_overlaps(surveys, SPACES, FAMILIES);
-    printf("Fitted on both families: %g and %g. The product has %g and %g.\n\n", both.pipes,
-           both.latency, wm_fitted_overlaps.pipes, wm_fitted_overlaps.latency);
     report(asked, "rank correlation with time: mean", correlation, 0.9, full);
     report(asked, "rank correlation with time: worst space", worst, 0.8, full);
     report(asked, "pairs over 20% apart, in the right order", total.ordered, 0.93, full);
@@ -118,7 +118,6 @@ static wm_status validate(wm_arena *arena, request *asked, wm_error *error) {
         return WM_OK;
     }
     const char *path = wm_path_join(arena, asked->at.folder, "details.csv");
-    WM_NEED(path, error);
     if ((asked->at.details = fopen(path, "w")) == NULL) {
         return WM_FAIL(error, WM_ENVIRONMENT, "cannot write %s", path);
     }
@@ -126,7 +125,14 @@ static wm_status validate(wm_arena *arena, request *asked, wm_error *error) {
 
     share streams = {0};
     share l1 = {0};
-    report_spaces(asked, surveys);
+    if (full) {
+        const wm_overlaps both = fit_overlaps(surveys, SPACES, FAMILIES);
+        printf("Fitted on both families, the constants are %g and %g. With the other family's:\n",
+               both.pipes, both.latency);
+        report_spaces(asked, surveys, true);
+    }
+    puts("\nWith the product's constants:");
+    report_spaces(asked, surveys, false);
     report(asked, "rows within 5% of the card's instruction counter",
            check_instructions(&surveys[0], asked->at.details), 0.85, true);
 
