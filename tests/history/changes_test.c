@@ -81,7 +81,7 @@ static const struct {
               {{100, .noise = 0.10}, 1000},
               {{100, .noise = 0.02, .spikes = 0.02}, 1000}};
 
-/* docs/history.md quotes what these two print. */
+/* docs/figures.md quotes what these two print. */
 START_TEST(noise_alone_seldom_gives_a_change) {
     const plan series = noises[_i].series;
     uint64_t state = (uint64_t)_i << 32;
