@@ -51,11 +51,6 @@ static const wm_part *run_program(size_t index, const char *device) {
     const wm_part *part = wm_row_part(row, programs[index].kernel);
     ck_assert_ptr_nonnull(part);
     ck_assert_uint_eq(part->launches->count, programs[index].launches);
-    double shares = 0;
-    for (size_t i = 0; i < row->part_count; i++) {
-        shares += row->parts[i].launches->share;
-    }
-    ck_assert_double_eq_tol(shares, 1, 1e-9);
     return part;
 }
 
@@ -63,16 +58,21 @@ START_TEST(a_program_passes_its_own_check_on_the_emulator_and_through_the_driver
     const wm_part *part = run_program((size_t)_i, "emu:h100");
     ck_assert_uint_eq(part->counts->of[WM_COUNT_LAUNCHES], programs[_i].launches);
     ck_assert_double_gt(part->forecast->predicted.seconds, 0);
+    ck_assert_double_eq_tol(
+        part->launches->share,
+        part->forecast->predicted.seconds / only_row()->forecast->predicted.seconds, 1e-4);
     test_use_standin("");
     ck_assert_double_gt(run_program((size_t)_i, "cuda:1")->seconds.value, 0);
 }
 END_TEST
 
-/* The stand-in's exact clock gives each launch 2 us. */
+/* The stand-in's exact clock gives each launch 2 us. Of the ten, diagonal has four. */
 START_TEST(a_gpu_s_time_is_each_shape_s_time_by_its_launches) {
     test_use_standin("exact");
     ASSERT_EXITS(RUN("cuda:1", "tests/program/lu.cu"), 0);
     ck_assert_double_eq_tol(wm_row_seconds(only_row()), 10 * 2e-6, 1e-8);
+    ck_assert_double_eq_tol(wm_row_part(only_row(), "diagonal")->launches->share, 0.4, 1e-3);
+    ck_assert_double_eq_tol(wm_row_part(only_row(), "perimeter")->launches->share, 0.3, 1e-3);
     ck_assert(wm_row_part(only_row(), "perimeter")->launches->varied);
     test_use_standin("sticky=_Z8interiorPf");
     ASSERT_EXITS(RUN("cuda:1", "tests/program/lu.cu"), 3);
