@@ -63,16 +63,21 @@ static double noise_of(const wm_reading *readings, const double *logs, size_t co
     return fmax(sqrt(squares / (2 * fmax((double)kept - 1, 1))), least);
 }
 
-/* A disturbed run or two take their neighbours' median. */
+/* A disturbed run or two take their neighbours' median. Near an end these lie to one side, so a
+ * run that goes on with their slope is kept too. */
 static void drop_outliers(const double *logs, size_t count, double reach, double *kept) {
     for (size_t i = 0; i < count; i++) {
         const size_t first = wm_min(i - wm_min(i, WINDOW / 2), count - WINDOW);
         double near[WINDOW];
+        double rises[WINDOW];
         for (size_t j = 0; j < WINDOW; j++) {
             near[j] = logs[first + j];
+            rises[j] = near[j] - near[j - (j > 0)];
         }
+        const double slope = median(rises + 1, WINDOW - 1);
         const double middle = median(near, WINDOW);
-        kept[i] = fabs(logs[i] - middle) > reach ? middle : logs[i];
+        const double ahead = middle + slope * ((double)i - (double)first - (WINDOW - 1) / 2.0);
+        kept[i] = fmin(fabs(logs[i] - middle), fabs(logs[i] - ahead)) > reach ? middle : logs[i];
     }
 }
 

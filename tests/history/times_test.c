@@ -80,7 +80,8 @@ static const struct {
     {"abcdefgh", {1, 1, 1, 1, 1.1, 1.1, 1.1, 1.1}, "", 0.08},
     /* Among many rows, noise would give one such step too often. */
     {"abcdefgh", {1, 1, 1, 1, 1.1, 1.1, 1.1, 1.1}, "", 0.02, 199},
-    {"abcdefgh", {1, 1.01, 1.02, 1.03, 1.04, 1.05, 1.06, 1.07}, "drift a-h 1.07;"}};
+    {"abcdefgh", {1, 1.01, 1.02, 1.03, 1.04, 1.05, 1.06, 1.07}, "drift a-h 1.07;"},
+    {"abcdefgh", {1, 1.02, 1.04, 1.061, 1.082, 1.104, 1.126, 1.149}, "drift a-h 1.15;"}};
 
 START_TEST(a_change_of_time_must_clear_its_noise) {
     for (size_t i = 0; histories[_i].commits[i] != '\0'; i++) {

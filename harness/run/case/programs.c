@@ -265,11 +265,11 @@ static const char *weakness_of(const running *run, const struct wm_program_basel
     if (run->server.program->checks.copies == WM_COMPARE_NONE) {
         return NULL;
     }
-    if (own->output_count == 0) {
-        return "it copies nothing back from a kernel, so only its exit status is checked";
-    }
     if (run->server.copies.overflowed) {
         return "it copies back more than the limits, so some of that is not compared";
+    }
+    if (own->output_count == 0) {
+        return "it copies nothing back from a kernel, so only its exit status is checked";
     }
     if (baseline != NULL && compared == 0) {
         return strcmp(baseline->row->input_hash, run->row->input_hash) != 0
