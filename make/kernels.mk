@@ -33,14 +33,16 @@ endef
 $(eval $(call ptx_rule,75,,kernels))
 $(foreach level,$(LEVELS),$(eval $(call ptx_rule,$(level),tests/,tests/kernels)))
 
-# Where none of a kernel's files asks for the architecture, the first level's PTX serves the others.
+# The PTX of level $(2) serves level $(1) too, unless a line of the kernel's files matches $(3).
 define later_ptx_rule
-$(KERNEL_BUILD)/%.$(1).ptx: kernels/%.cu $(KERNEL_BUILD)/%.75.ptx
+$(KERNEL_BUILD)/%.$(1).ptx: kernels/%.cu $(KERNEL_BUILD)/%.$(2).ptx
 	$$(call say,NVCC,$$@)
-	if grep -q __CUDA_ARCH $$$$(grep -oE '\<kernels/[^ :]*\.(cu|cuh|h)\>' $$(word 2,$$^).d); then $$(call compile_ptx,$(1)); \
-	else sed 's/^\.target sm_75/.target sm_$(1)/' $$(word 2,$$^) >$$@; fi
+	if grep -qP '$(3)' $$$$(grep -oE '\<kernels/[^ :]*\.(cu|cuh|h)\>' $(KERNEL_BUILD)/$$*.75.ptx.d); \
+	then $$(call compile_ptx,$(1)); \
+	else sed 's/^\.target sm_$(2)/.target sm_$(1)/' $$(word 2,$$^) >$$@; fi
 endef
-$(foreach level,$(filter-out 75,$(LEVELS)),$(eval $(call later_ptx_rule,$(level))))
+$(eval $(call later_ptx_rule,80,75,__CUDA_ARCH))
+$(eval $(call later_ptx_rule,90,80,__CUDA_ARCH(?!__ >= 800)))
 
 $(KERNEL_BUILD)/%.image.o: $(foreach level,$(LEVELS),$(KERNEL_BUILD)/%.$(level).ptx) \
         $(KERNEL_BUILD)/archs.txt make/make-image.sh harness/compile/image.h

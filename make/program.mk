@@ -19,6 +19,10 @@ $(BUILD)/obj/suites/%.o $(BUILD)/obj/harness/emu/%.o $(BUILD)/obj/harness/result
         $(BUILD)/obj/harness/card/traffic.o $(BUILD)/obj/harness/model/profiler.o: \
     private EXTRA_CFLAGS := $(if $(findstring -O2,$(CFLAGS)),-O3 -fno-trapping-math)
 
+# These spend no time worth saving, so they are built for a quick build.
+$(foreach part,cli gate answers compile recipe report,$(BUILD)/obj/harness/$(part)/%.o): \
+    private EXTRA_CFLAGS := $(if $(findstring -O2,$(CFLAGS)),-O1)
+
 COMMIT = $(shell git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null)
 NVCC_VERSION = $(shell "$(NVCC)" --version 2>/dev/null | sed -n 's/.*, V//p')
 CC_VERSION = $(shell $(CC) --version 2>/dev/null | head -n 1)

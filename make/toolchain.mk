@@ -19,7 +19,7 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno
 INCLUDES := -Iharness -I. -isystem /usr/include/nifti \
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I glib-2.0 2>/dev/null)) \
     $(addprefix -idirafter ,$(CUDA_INCLUDE) $(LOCAL_TOOLKIT))
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -fPIC -MMD -MP
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -pipe -fPIC -MMD -MP
 # Of the C++ library, only the demangler is linked. A result names its code by the build id.
 LDLIBS := -Wl,--build-id -lglib-2.0 -ljansson -lhwloc -lnifti2 -lznz -lz -l:libstdc++.a -lm -ldl -pthread
 
