@@ -30,6 +30,7 @@ typedef enum {
 
 typedef struct {
     wm_dependence dependence; /* of the case, as far as it has been estimated */
+    bool steers_itself;       /* a launch is steered by memory that it also writes */
     wm_error dependent;       /* how it depends on results */
     const char *unestimated;  /* why some launch that was to be estimated was not */
     wm_demand demand;         /* of the latest one that was */

@@ -34,6 +34,7 @@ static void note_steering(wm_estimator *estimator, const wm_emu_request *request
         depend_on_results(estimator, "blocks wait for each other, or share out work, through",
                           request->buffer);
     } else {
+        estimator->notes->steers_itself |= written != 0;
         depend_on_inputs(estimator);
     }
 }

@@ -64,6 +64,7 @@ typedef struct {
     uint64_t seed;
     const wm_card *card;     /* NULL on the host */
     wm_variant_set variants; /* those that will run; `check` may take some out */
+    bool sampled;            /* it is only estimated, so a variant that is invalid fails alone */
     wm_arena *arena;         /* ends with the case */
     wm_error *error;
 

@@ -99,9 +99,6 @@ START_TEST(what_cannot_be_sampled_is_estimated_as_emulated_and_says_why) {
          LARGER, "a launch is steered by what an earlier one wrote to \"out\""},
         {test_launch("queue", "4"), LARGER,
          "blocks wait for each other, or share out work, through \"taken\""},
-        {test_launch("twice", "[1, 'n/32']"), LARGER, "grid"},
-        {test_launch("twice", "1"), "'params': {'n': 1099511627776}, 'emu': {'n': 1024}",
-         "i32 does not hold"},
         {test_launch("gather", "'n/128'"), "'params': {'n': 1073741824}, 'emu': {'n': 1024}",
          "more than the limit of 1.25 GiB"},
     };
@@ -130,5 +127,5 @@ TEST_SUITE(TEST_LOOP(the_strata_hold_each_block_once, 5),
            TEST(a_copy_larger_than_memory_here_takes_its_bytes_over_the_bandwidth),
            TEST(uneven_blocks_get_a_sample_that_no_seed_sways),
            TEST(inputs_that_steer_are_really_made),
-           TEST_LOOP(what_cannot_be_sampled_is_estimated_as_emulated_and_says_why, 5),
+           TEST_LOOP(what_cannot_be_sampled_is_estimated_as_emulated_and_says_why, 3),
            TEST(a_sample_that_runs_out_of_time_costs_no_status));

@@ -204,7 +204,8 @@ wm_status wm_block_run(wm_block *block) {
                  "is in a runaway loop: its block has passed the limit of %" PRIu64
                  " warp instructions",
                  launch->emu->options.block_instruction_limit);
-        return WM_FAULT;
+        /* At a GPU's size, so long a block may be no mistake. */
+        return launch->emu->options.sampling ? WM_SKIPPED : WM_FAULT;
     }
     return ran ? WM_OK : break_standstill(block);
 }

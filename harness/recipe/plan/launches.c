@@ -57,7 +57,7 @@ wm_status wm_own_setup(wm_trial *trial) {
     const wm_own_plan *plan = trial->problem->state;
     wm_own_variant *variant = &plan->variants[trial->variant - trial->problem->workload->variants];
     if (!variant->usable) {
-        return WM_FAIL(trial->error, WM_SKIPPED, "%s",
+        return WM_FAIL(trial->error, variant->invalid ? WM_BAD_INPUT : WM_SKIPPED, "%s",
                        variant->refusal != NULL ? variant->refusal : "its \"where\" rules it out");
     }
     if (trial->problem->workload->of_programs) {

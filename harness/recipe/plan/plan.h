@@ -40,6 +40,7 @@ typedef struct {
 typedef struct {
     bool usable;
     const char *refusal; /* why it is a skipped row, or NULL */
+    bool invalid;        /* at the size of a sampled case, through a fault of its own */
     wm_program program;
     wm_image image;
     wm_ptx_module ptx;

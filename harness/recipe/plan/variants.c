@@ -74,7 +74,9 @@ static wm_status consider_variant(wm_case *problem, size_t index) {
     }
     const wm_status status = prepare_variant(problem, written, variant);
     variant->usable = status == WM_OK;
-    if (status != WM_SKIPPED && (status != WM_BAD_INPUT || written->tuned == NULL)) {
+    variant->invalid = status == WM_BAD_INPUT && problem->sampled;
+    if (status != WM_SKIPPED && !variant->invalid &&
+        (status != WM_BAD_INPUT || written->tuned == NULL)) {
         return status;
     }
     variant->refusal = wm_arena_format(problem->arena, "%s", problem->error->text);
@@ -132,7 +134,7 @@ wm_status wm_own_check(wm_case *problem, const wm_card *card) {
             wm_error_prefix(problem->error, "variants[%zu] (%s)", written->position, written->name);
         }
         WM_TRY(status);
-        if (written->tuned != NULL &&
+        if (written->tuned != NULL && !problem->sampled &&
             (i + 1 == recipe->variant_count || written[1].position != written->position)) {
             WM_TRY(check_some_point(problem, i));
         }

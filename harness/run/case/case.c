@@ -60,6 +60,7 @@ wm_status wm_case_plan(const wm_job *job, uint64_t seed, const wm_card *card, wm
                          .seed = seed,
                          .card = card,
                          .variants = job->variants,
+                         .sampled = job->sampled,
                          .arena = arena,
                          .error = error};
     WM_NEW(arena, problem->buffers, wm_max(job->workload->most_buffers, WM_USUAL_BUFFERS), error);

@@ -13,6 +13,7 @@ typedef struct {
     wm_params full; /* those that its estimate should be for: a GPU's */
     uint32_t index;
     wm_variant_set variants; /* those that are selected */
+    bool sampled;            /* as in wm_case */
     wm_waivers tolerated;
     uint64_t content_hash;     /* the case's own */
     const char *source_folder; /* that a user's files are named from; NULL if it is built in */

@@ -1,4 +1,5 @@
 /* A case's estimates. All its rows get them for one size, so that they can be compared. */
+#include "result/keys.h"
 #include "run/case/session.h"
 
 #include <string.h>
@@ -171,6 +172,15 @@ static wm_status sample_trial(rerun *state, wm_trial *trial) {
                                         : WM_FAIL(&state->cause, WM_SKIPPED, "it launches nothing");
 }
 
+/* Whether the whole launch would fail too. A sample runs some blocks twice and most never, so that
+ * is known only if nothing steers it but its real inputs. */
+static bool is_own_failure(const rerun *state, wm_status status) {
+    const wm_estimate_notes *notes = &state->device->notes;
+    return status == WM_BAD_INPUT ||
+           (status == WM_FAULT && !notes->steers_itself &&
+            notes->dependence <= state->session->device->notes.dependence);
+}
+
 static wm_status sample_rows(rerun *state) {
     const wm_session *session = state->session;
     if (session->job->workload->of_programs) {
@@ -207,7 +217,15 @@ static wm_status sample_rows(rerun *state) {
         if (trial.state != NULL && trial.variant->teardown != NULL) {
             trial.variant->teardown(&trial);
         }
-        WM_TRY_AT(status, &state->cause, "%s", trial.variant->name);
+        if (is_own_failure(state, status)) {
+            wm_error_prefix(&state->cause, "at the GPU's size, %s",
+                            wm_case_name_with(verified->row, &session->job->full).text);
+            const bool untried = status == WM_BAD_INPUT && verified->row->tuned != NULL;
+            wm_row_fail(verified->row, session->arena, untried ? WM_SKIPPED : WM_FAULT,
+                        state->cause.text);
+        } else {
+            WM_TRY_AT(status, &state->cause, "%s", trial.variant->name);
+        }
     }
     return WM_OK;
 }
@@ -257,6 +275,7 @@ wm_status wm_session_estimate(wm_session *session) {
     }
     rerun state = {.session = session, .job = *job};
     state.job.params = job->full;
+    state.job.sampled = true;
     const bool sampled = sample_rows(&state) == WM_OK;
     wm_status status = WM_OK;
     for (size_t i = 0; i < session->rows->count && status == WM_OK; i++) {
