@@ -99,8 +99,26 @@ wm_status wm_file_hash(const char *path, uint64_t *hash, wm_error *error) {
     return status;
 }
 
+/* The descriptor by which a shell has opened this file for us, as /dev/stdout names; or 0. */
+static int redirection_to(const char *path) {
+    int found = 0;
+    for (int descriptor = 9; descriptor > 0; descriptor--) {
+        g_autofree char *own = g_strdup_printf("/proc/self/fd/%d", descriptor);
+        const bool writes = (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY;
+        found = writes && wm_path_is_same_file(own, path) ? descriptor : found;
+    }
+    return found;
+}
+
+bool wm_path_is_stream(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 && (!S_ISREG(facts.st_mode) || redirection_to(path) != 0);
+}
+
 static bool write_in_place(const char *path, const void *data, size_t size) {
-    FILE *file = fopen(path, "wbe");
+    const int descriptor = redirection_to(path);
+    fflush(stdout);
+    FILE *file = descriptor != 0 ? fdopen(dup(descriptor), "wb") : fopen(path, "wbe");
     const bool written = file != NULL && fwrite(data, 1, size, file) == size;
     return file != NULL && fclose(file) == 0 && written;
 }
@@ -110,7 +128,8 @@ wm_status wm_file_replace(const char *path, const void *data, size_t size, wm_er
     char real[PATH_MAX];
     g_autoptr(GError) cause = NULL;
     const bool exists = stat(path, &facts) == 0;
-    const bool done = exists && !S_ISREG(facts.st_mode)
+    /* A link stays a link, even if its file is not there yet. */
+    const bool done = (exists ? wm_path_is_stream(path) : g_file_test(path, G_FILE_TEST_IS_SYMLINK))
                           ? write_in_place(path, data, size)
                           : g_file_set_contents_full(
                                 realpath(path, real) == NULL ? path : real, data, (gssize)size,
@@ -128,10 +147,10 @@ wm_status wm_file_prepare_target(const char *path, wm_error *error) {
     if (*wm_path_name(path) == '\0' || (exists && S_ISDIR(facts.st_mode))) {
         return WM_FAIL(error, WM_BAD_INPUT, "%s: is a folder; name a file to write", path);
     }
-    if (exists && !S_ISREG(facts.st_mode)) {
+    const bool absent = !exists && errno == ENOENT;
+    if (wm_path_is_stream(path)) {
         return WM_OK;
     }
-    const bool absent = !exists && errno == ENOENT;
     g_autofree char *folder = g_path_get_dirname(path);
     if (absent && wm_folder_make(folder, error) != WM_OK) {
         return WM_BAD_INPUT;
@@ -179,10 +198,10 @@ bool wm_path_has_suffix(const char *path, const char *suffix) {
 }
 
 wm_status wm_folder_make_temporary(wm_arena *arena, const char **path, wm_error *error) {
-    g_autoptr(GError) cause = NULL;
-    g_autofree char *made = g_dir_make_tmp("warpmark-XXXXXX", &cause);
-    if (made == NULL) {
-        return WM_FAIL(error, WM_ENVIRONMENT, "cannot make the folder: %s", cause->message);
+    g_autofree char *made = g_build_filename(g_get_tmp_dir(), "warpmark-XXXXXX", NULL);
+    if (g_mkdtemp(made) == NULL) {
+        return WM_FAIL(error, WM_ENVIRONMENT, "%s: cannot make the folder, as TMPDIR asks: %s",
+                       g_get_tmp_dir(), strerror(errno));
     }
     g_autofree char *absolute = g_canonicalize_filename(made, NULL);
     *path = wm_arena_format(arena, "%s", absolute);

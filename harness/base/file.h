@@ -22,7 +22,7 @@ wm_status wm_file_read_text(wm_arena *arena, const char *path, uint64_t limit, w
 wm_status wm_file_hash(const char *path, uint64_t *hash, wm_error *error);
 
 /* Replaces the file atomically: after a failure or a crash the earlier content is whole. A link is
- * followed, and a device or pipe is written in place. Fails with WM_ENVIRONMENT. */
+ * followed, and a stream is written in place. Fails with WM_ENVIRONMENT. */
 wm_status wm_file_replace(const char *path, const void *data, size_t size, wm_error *error);
 
 /* Makes the file's folder. WM_BAD_INPUT unless the file may then be written. */
@@ -38,11 +38,14 @@ void wm_folder_remove(const char *path);
 /* The part of a path after its last slash. */
 const char *wm_path_name(const char *path);
 
-/* The folder that holds `path`. These two return NULL when memory runs out. */
+/* The folder that holds `path`.  */
 char *wm_path_folder(wm_arena *arena, const char *path);
 
 /* `path` as seen from `folder`: an absolute path stays as it is. */
 char *wm_path_join(wm_arena *arena, const char *folder, const char *path);
+
+/* Whether it is written once and never replaced: a pipe, a device, or where our output goes. */
+bool wm_path_is_stream(const char *path);
 
 bool wm_path_is_same_file(const char *a, const char *b);
 

@@ -1,4 +1,5 @@
 #include "base/lock.h"
+#include "base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,14 +12,14 @@
 wm_status wm_lock_take(wm_arena *arena, const char *path, wm_lock *lock, wm_error *error) {
     struct stat facts;
     char real[PATH_MAX];
-    if (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode)) {
+    if (wm_path_is_stream(path)) {
         return WM_OK;
     }
     const char *own = wm_arena_format(arena, "%s.lock", realpath(path, real) == NULL ? path : real);
     while (lock->path == NULL) {
         const int descriptor = open(own, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
         if (descriptor < 0) {
-            return WM_FAIL(error, WM_ENVIRONMENT, "%s: cannot write: %s", own, strerror(errno));
+            return WM_FAIL(error, WM_ENVIRONMENT, "%s: cannot write: %s", path, strerror(errno));
         }
         if (lockf(descriptor, F_TLOCK, 0) != 0 && (errno == EACCES || errno == EAGAIN)) {
             close(descriptor);

@@ -36,6 +36,10 @@ wm_status wm_workspace_open(wm_arena *arena, wm_workspace *space, wm_error *erro
 }
 
 wm_status wm_workspace_check_room(const char *path, wm_error *error) {
+    if (strpbrk(path, " \t\n\"'`$&;|<>()\\") != NULL) {
+        wm_error_prefix(error, "nvcc cannot work in %s; set TMPDIR to a plainer path", path);
+        return WM_ENVIRONMENT;
+    }
     char name[PATH_MAX];
     snprintf(name, sizeof name, "%s/room", path);
     const int file = open(name, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);

@@ -19,7 +19,8 @@ wm_status wm_workspace_open(wm_arena *arena, wm_workspace *space, wm_error *erro
 void wm_workspace_close(const wm_workspace *space);
 
 /* For a tool that has failed there: WM_ENVIRONMENT, with the cause before the message, if the
- * folder has too little room for what a compiler writes. Tools say that in too many ways. */
+ * folder has too little room for what a compiler writes, or a name that nvcc's shell splits. Tools
+ * say that in too many ways. */
 wm_status wm_workspace_check_room(const char *path, wm_error *error);
 
 /* Those that ask a process to end, less any that it ignores, as under nohup. */

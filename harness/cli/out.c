@@ -23,7 +23,7 @@ wm_status wm_cli_prepare_out(const char *path, wm_out_kind kind, bool *replaces,
     struct stat facts;
     char head[HEAD_BYTES] = "";
     WM_TRY(wm_file_prepare_target(path, error));
-    const bool taken = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0;
+    const bool taken = stat(path, &facts) == 0 && !wm_path_is_stream(path) && facts.st_size > 0;
     if (replaces != NULL) {
         *replaces = taken;
     }

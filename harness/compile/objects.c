@@ -55,9 +55,10 @@ static wm_status explain(const maker *state, const char *path) {
         return WM_FAIL(state->error, WM_SKIPPED,
                        "%s launches kernels from kernels, which warpmark's runtime lacks", path);
     }
-    wm_error_prefix(
-        state->error,
-        "%s (for old code, try --nvcc -std=c++14; and name no source that another includes)", path);
+    wm_error_prefix(state->error,
+                    "%s (if it is old code, try --nvcc -std=c++14, or that in a config's "
+                    "nvcc_flags; name no source that another includes)",
+                    path);
     return WM_BAD_INPUT;
 }
 

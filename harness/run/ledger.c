@@ -213,8 +213,7 @@ wm_status wm_ledger_save(wm_ledger *ledger, wm_error *error) {
 
 wm_status wm_ledger_checkpoint(wm_ledger *ledger, wm_error *error) {
     /* A pipe or a device gets the file once, at the end. */
-    struct stat facts;
-    const bool replaceable = stat(ledger->path, &facts) != 0 || S_ISREG(facts.st_mode);
+    const bool replaceable = !wm_path_is_stream(ledger->path);
     return replaceable && wm_clock_now() >= ledger->next_save ? wm_ledger_save(ledger, error)
                                                               : WM_OK;
 }

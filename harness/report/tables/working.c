@@ -45,7 +45,8 @@ static wm_status print_row(FILE *stream, wm_style style, const wm_row *row, wm_e
                      wm_bound_names[row->forecast->bound]);
     for (size_t i = 0; i < row->workings.count; i++) {
         const wm_working *working = &row->workings.items[i];
-        wm_print_note(stream, style, "A launch of %s: %s for %.0f blocks, up to %.0f on an SM",
+        wm_print_note(stream, style,
+                      "A launch of %s: %s for a grid of %.0f, up to %.0f blocks an SM",
                       working->kernel, wm_text_estimate(working->predicted.seconds).text,
                       working->blocks, working->blocks_per_sm);
         WM_TRY(print_stretches(stream, style, working, error));
@@ -68,8 +69,8 @@ wm_status wm_print_workings(FILE *stream, wm_style style, const wm_ladders *ladd
     }
     if (!any) {
         return WM_FAIL(error, WM_BAD_INPUT,
-                       "--explain: no row has the working of an estimate; it comes from a run on "
-                       "an emu device");
+                       "--explain: no row holds the working of an estimate; repeat the run with "
+                       "`warpmark run FILE --device emu:CARD`");
     }
     wm_print_heading(stream, style, "Legend");
     wm_print_note(stream, style, "~: a model's estimate, never a measurement.");
