@@ -98,31 +98,22 @@ static int is_json_file(const struct dirent *entry) {
     return entry->d_name[0] != '.' && wm_path_has_suffix(entry->d_name, ".json");
 }
 
-static wm_status add_path(wm_invocation *call, const char *path, wm_paths *paths, wm_error *error) {
-    WM_NEED(path, error);
-    WM_PUSH(&call->arena, paths->items, paths->count, path);
-    return WM_OK;
-}
-
 wm_status wm_cli_add_paths(wm_invocation *call, const char *path, wm_paths *paths,
                            wm_error *error) {
     struct dirent **entries = NULL;
     const int count = scandir(path, &entries, is_json_file, versionsort);
     if (count < 0) {
-        return add_path(call, path, paths, error);
+        WM_PUSH(&call->arena, paths->items, paths->count, path);
+        return WM_OK;
     }
-    wm_status status =
-        count > 0 ? WM_OK
-                  : WM_FAIL(error, WM_BAD_INPUT, "%s: the folder holds no .json file", path);
     for (int i = 0; i < count; i++) {
-        status =
-            status == WM_OK
-                ? add_path(call, wm_path_join(&call->arena, path, entries[i]->d_name), paths, error)
-                : status;
+        WM_PUSH(&call->arena, paths->items, paths->count,
+                wm_path_join(&call->arena, path, entries[i]->d_name));
         free(entries[i]);
     }
     free(entries);
-    return status;
+    return count > 0 ? WM_OK
+                     : WM_FAIL(error, WM_BAD_INPUT, "%s: the folder holds no .json file", path);
 }
 
 static wm_status operand_paths(wm_invocation *call, wm_paths *paths, wm_error *error) {

@@ -65,8 +65,7 @@ static wm_status print_json(wm_arena *arena, const wm_gpus *gpus, wm_error *erro
 }
 
 static wm_status run(wm_invocation *call, wm_error *error) {
-    wm_gpus *gpus = NULL;
-    WM_NEW(&call->arena, gpus, 1, error);
+    wm_gpus *gpus = wm_arena_claim(&call->arena, 1, sizeof *gpus);
     wm_cli_check_topology();
     WM_TRY(wm_discover_gpus(gpus, error));
     return wm_option_text(call, "json") != NULL ? print_json(&call->arena, gpus, error)

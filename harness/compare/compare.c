@@ -378,7 +378,7 @@ wm_status wm_compare(wm_arena *arena, wm_side base, wm_side now, const wm_compar
     wm_map places = {0};
     match(arena, &places, base, true, comparison);
     match(arena, &places, now, false, comparison);
-    WM_TRY(wm_add_best_points(arena, comparison, error));
+    wm_add_best_points(arena, comparison);
     size_t timed = 0;
     for (size_t i = 0; i < comparison->count; i++) {
         timed +=
@@ -391,7 +391,6 @@ wm_status wm_compare(wm_arena *arena, wm_side base, wm_side now, const wm_compar
     }
     wm_comparison_average(comparison);
     const char *obstacle = find_obstacle(arena, base, now, comparison);
-    WM_NEED(obstacle, error);
     comparison->obstacle = obstacle[0] == '\0' ? NULL : obstacle;
     comparison->conclusion = comparison->verdicts[WM_BROKEN] > 0      ? WM_FOUND_BROKEN
                              : comparison->verdicts[WM_REGRESSED] > 0 ? WM_FOUND_REGRESSION

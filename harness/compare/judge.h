@@ -35,6 +35,6 @@ bool wm_only_inputs_differ(const wm_judgement *judgement);
 void wm_explain_kernels(const wm_row *base, const wm_row *now, wm_reasons *why);
 
 /* Adds a judgement, not yet judged, for each tuned variant that has a good point on both sides. */
-wm_status wm_add_best_points(wm_arena *arena, wm_comparison *comparison, wm_error *error);
+void wm_add_best_points(wm_arena *arena, wm_comparison *comparison);
 
 #endif

@@ -16,7 +16,7 @@ static void keep_better(wm_observations *best, const wm_observations *other) {
     *best = cost_of(other) < cost_of(best) ? *other : *best;
 }
 
-wm_status wm_add_best_points(wm_arena *arena, wm_comparison *comparison, wm_error *error) {
+void wm_add_best_points(wm_arena *arena, wm_comparison *comparison) {
     wm_map places = {0};
     wm_judgement *bests = NULL;
     size_t count = 0;
@@ -25,8 +25,7 @@ wm_status wm_add_best_points(wm_arena *arena, wm_comparison *comparison, wm_erro
         if (point->subject.row->tuned == NULL) {
             continue;
         }
-        wm_row *named = NULL;
-        WM_NEW(arena, named, 1, error);
+        wm_row *named = wm_arena_claim(arena, 1, sizeof *named);
         *named = *point->subject.row;
         named->variant = wm_arena_format(arena, "%s[best]", named->tuned);
         uint64_t *place =
@@ -48,5 +47,4 @@ wm_status wm_add_best_points(wm_arena *arena, wm_comparison *comparison, wm_erro
             WM_PUSH(arena, comparison->judgements, comparison->count, bests[i]);
         }
     }
-    return WM_OK;
 }

@@ -72,8 +72,7 @@ static uint64_t whole_key(const wm_compilation *job) {
 static wm_status remember(wm_builds *builds, uint64_t key, wm_status status, const char *data,
                           size_t size, wm_error *error) {
     size = status == WM_OK ? size : strlen(error->text);
-    char *copy = wm_arena_take(&builds->arena, size + 1, 1);
-    WM_NEED(copy, error);
+    char *copy = wm_arena_claim(&builds->arena, size + 1, 1);
     memcpy(copy, status == WM_OK ? data : error->text, size);
     WM_PUSH(&builds->arena, builds->outcomes, builds->outcome_count,
             (struct wm_outcome){status, {copy, size}});

@@ -77,8 +77,7 @@ wm_status wm_device_find_module(wm_device *device, const wm_image *image, const 
         return WM_FAIL(error, WM_SKIPPED, "%s needs sm_%u, and %s is sm_%u", image->name,
                        image->ptx[0].arch, device->info.card.name, device->info.card.arch);
     }
-    wm_module *module = NULL;
-    WM_NEW(&device->arena, module, 1, error);
+    wm_module *module = wm_arena_claim(&device->arena, 1, sizeof *module);
     module->image = image;
     module->assembly = (wm_assembly){wm_image_log(image, device->info.card.arch), image->binary};
     WM_TRY(wm_ptx_parse(&device->arena, image->name, text, &module->ptx, error));
@@ -98,8 +97,7 @@ wm_status wm_device_find_kernel(wm_device *device, const wm_image *image, const 
             return WM_OK;
         }
     }
-    wm_kernel *made = NULL;
-    WM_NEW(&device->arena, made, 1, error);
+    wm_kernel *made = wm_arena_claim(&device->arena, 1, sizeof *made);
     WM_TRY(wm_device_find_module(device, image, &made->module, error));
     made->function = wm_ptx_find_kernel(&made->module->ptx, name);
     if (made->function == NULL) {
@@ -317,8 +315,7 @@ wm_status wm_device_forecast(const wm_device *device, wm_arena *arena, const wm_
         isfinite(cost->predicted.seconds)) {
         WM_NEW(arena, *forecast, 1, error);
         **forecast = wm_forecast_of(&cost->predicted, &device->info.card);
-        wm_params *own = NULL;
-        WM_NEW(arena, own, 1, error);
+        wm_params *own = wm_arena_claim(arena, 1, sizeof *own);
         *own = *params;
         (*forecast)->params = own;
         (*forecast)->sampled = wm_case_is_sampled(&device->settings);

@@ -114,8 +114,7 @@ wm_status wm_analyse(wm_arena *arena, uint32_t arch, wm_analyses *analyses, cons
         module = list_module(arena, arch, kernel->module->assembly.binary);
         keep(arena, analyses, kernel->module, module);
     }
-    wm_analysis *made = NULL;
-    WM_NEW(arena, made, 1, error);
+    wm_analysis *made = wm_arena_claim(arena, 1, sizeof *made);
     WM_TRY(analyse_kernel(arena, kernel, module, made, error));
     *analysis = made;
     keep(arena, analyses, kernel, (struct wm_known){.analysis = made});

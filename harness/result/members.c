@@ -96,8 +96,7 @@ wm_status wm_reader_keep(const wm_reader *reader, void *field, size_t bytes) {
     uint64_t *place =
         wm_map_insert_number(&pool->kept, pool->arena, wm_hash_bytes(bytes, items, bytes));
     if (*place == 0) {
-        void *copy = wm_arena_take(pool->arena, 1, bytes);
-        WM_NEED(copy, reader->error);
+        void *copy = wm_arena_claim(pool->arena, 1, bytes);
         *place = (uintptr_t)memcpy(copy, items, bytes);
     }
     memcpy(field, place, sizeof items);
@@ -136,8 +135,7 @@ static wm_status read_pointer(const wm_reader *reader, const wm_member *member, 
                           json_object_get(value, member->of->of->key) == NULL)) {
         return WM_OK;
     }
-    char *target = wm_arena_take(reader->arena, 1, member->size);
-    WM_NEED(target, reader->error);
+    char *target = wm_arena_claim(reader->arena, 1, member->size);
     WM_TRY(json_is_object(value) ? read_member(reader, member->of, value, target)
                                  : wm_json_expected("an object", value, reader->error));
     memcpy(field, (const void *)&target, sizeof target);

@@ -127,7 +127,6 @@ wm_status wm_nvbench_import(wm_results *results, wm_error *error) {
             .peak_bandwidth = number_of(json_object_get(item, "global_memory_bus_bandwidth")),
             .copy_bandwidth = NAN,
             .sm_clock = number_of(json_object_get(item, "sm_default_clock_rate"))};
-        WM_NEED(device.id, error);
         if (device.name == NULL) {
             WM_TRY_AT(wm_json_expected("a device with a name", item, error), error, "devices[%zu]",
                       i);

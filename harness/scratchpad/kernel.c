@@ -52,7 +52,6 @@ static wm_status find_named_elsewhere(const wm_flow *flow, bool **named) {
 }
 
 static wm_status add_note(wm_kernel_plan *plan, const char *note) {
-    WM_NEED(note, plan->flow.error);
     WM_PUSH(plan->flow.arena, plan->notes, plan->note_count, note);
     return WM_OK;
 }

@@ -23,7 +23,6 @@ typedef struct {
 } editor;
 
 static wm_status add_edit(editor *state, wm_ptx_span span, const char *text) {
-    WM_NEED(text, state->error);
     WM_PUSH(state->arena, state->edits, state->count, (edit){span, text});
     return WM_OK;
 }

@@ -267,8 +267,7 @@ static int by_first_section(const void *left, const void *right) {
 wm_status wm_search_create(wm_arena *arena, const wm_plan *plan, const wm_sections *sections,
                            wm_search **search, wm_error *error) {
     const uint64_t count = plan->count;
-    wm_search *made = NULL;
-    WM_NEW(arena, made, 1, error);
+    wm_search *made = wm_arena_claim(arena, 1, sizeof *made);
     *made = (wm_search){.plan = plan,
                         .sections = sections,
                         .trail_capacity = wm_min(2 * count * (count + 1), LONGEST_TRAIL)};

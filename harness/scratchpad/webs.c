@@ -39,15 +39,13 @@ static void add_web(splitter *state, uint32_t original) {
     WM_PUSH(flow->arena, copy->registers, copy->register_count, flow->kernel->registers[original]);
 }
 
-static wm_status find_latest(splitter *state, block_register where, uint64_t **latest) {
+static void find_latest(splitter *state, block_register where, uint64_t **latest) {
     *latest = wm_map_find(&state->latest, (const char *)&where, sizeof where);
     if (*latest == NULL) {
-        block_register *key = NULL;
-        WM_NEW(state->flow->arena, key, 1, state->flow->error);
+        block_register *key = wm_arena_claim(state->flow->arena, 1, sizeof *key);
         *key = where;
         *latest = wm_map_insert(&state->latest, state->flow->arena, (const char *)key, sizeof *key);
     }
-    return WM_OK;
 }
 
 static wm_status rename_register(splitter *state, uint32_t *index, bool assigned) {
@@ -56,7 +54,7 @@ static wm_status rename_register(splitter *state, uint32_t *index, bool assigned
     if (state->assignments[*index] < 2) {
         return WM_OK;
     }
-    WM_TRY(find_latest(state, where, &latest));
+    find_latest(state, where, &latest);
     if (assigned || *latest == 0) {
         *latest = (uint64_t)state->copy->register_count + 1;
         add_web(state, where.original);
@@ -105,7 +103,7 @@ static wm_status rename_instruction(splitter *state, wm_ptx_instruction *instruc
     return WM_OK;
 }
 
-static wm_status join_across_blocks(splitter *state) {
+static void join_across_blocks(splitter *state) {
     const wm_flow *flow = state->flow;
     for (size_t next = 0; next < state->entry_count; next++) {
         const entry_value value = state->entries[next];
@@ -113,7 +111,7 @@ static wm_status join_across_blocks(splitter *state) {
         for (uint32_t i = 0; i < block->predecessor_count; i++) {
             const block_register before = {block->predecessors[i], value.where.original};
             uint64_t *latest = NULL;
-            WM_TRY(find_latest(state, before, &latest));
+            find_latest(state, before, &latest);
             if (*latest == 0) {
                 *latest = (uint64_t)value.web + 1;
                 WM_PUSH(flow->arena, state->entries, state->entry_count,
@@ -123,7 +121,6 @@ static wm_status join_across_blocks(splitter *state) {
             state->parents[root_of(state, (uint32_t)*latest - 1)] = root;
         }
     }
-    return WM_OK;
 }
 
 static void name_roots(const splitter *state, wm_ptx_operand *operands, uint32_t count) {
@@ -161,7 +158,7 @@ wm_status wm_flow_split_registers(wm_flow *flow) {
         state.copy->instructions[i] = kernel->instructions[i];
         WM_TRY(rename_instruction(&state, &state.copy->instructions[i]));
     }
-    WM_TRY(join_across_blocks(&state));
+    join_across_blocks(&state);
     for (uint32_t i = 0; i < kernel->instruction_count; i++) {
         wm_ptx_instruction *instruction = &state.copy->instructions[i];
         name_roots(&state, instruction->operands, instruction->operand_count);

@@ -39,11 +39,9 @@ static wm_status add_part(wm_trial *trial, const char *name, const wm_sample *sa
         seconds[i] = trial->timing->mode == WM_MEASURE_ONCE ? (double)NAN : cost->seconds;
     }
     wm_part part = {.name = name, .seconds = wm_median_interval(seconds, count)};
-    WM_NEED(name, trial->error);
     cost->seconds = part.seconds.value;
     if (wm_device_can(&trial->device->info, WM_CAN_COUNT)) {
-        wm_counts *counts = NULL;
-        WM_NEW(trial->arena, counts, 1, trial->error);
+        wm_counts *counts = wm_arena_claim(trial->arena, 1, sizeof *counts);
         *counts = cost->counts;
         part.counts = counts;
         wm_forecast *forecast = NULL;

@@ -65,8 +65,7 @@ static wm_status create_warp(wm_block *block, uint32_t index) {
 }
 
 wm_status wm_block_create(wm_launch_state *launch, wm_block **block) {
-    wm_block *made = NULL;
-    WM_NEW(&launch->arena, made, 1, launch->error);
+    wm_block *made = wm_arena_claim(&launch->arena, 1, sizeof *made);
     made->launch = launch;
     WM_NEW(&launch->arena, made->warps, launch->warp_count, launch->error);
     WM_NEW(&launch->arena, made->shared, launch->shared_bytes, launch->error);

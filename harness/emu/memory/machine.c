@@ -23,8 +23,7 @@ static bool cpu_is_wide(void) {
 wm_status wm_emu_create(const wm_card *card, const wm_emu_options *options, wm_emu **emu,
                         wm_error *error) {
     wm_arena arena = {0};
-    wm_emu *made = NULL;
-    WM_NEW(&arena, made, 1, error);
+    wm_emu *made = wm_arena_claim(&arena, 1, sizeof *made);
     made->arena = arena;
     made->card = *card;
     made->options = *options;

@@ -65,8 +65,7 @@ static void note_parameters(const wm_launch_state *launch) {
 }
 
 static wm_status begin_launch(wm_launch_state *launch) {
-    wm_marks *history = NULL;
-    WM_NEW(&launch->arena, history, 1, launch->error);
+    wm_marks *history = wm_arena_claim(&launch->arena, 1, sizeof *history);
     launch->observed[WM_OBSERVER_conflicts] = history;
     launch->emu->launches++;
     note_parameters(launch);
@@ -74,8 +73,7 @@ static wm_status begin_launch(wm_launch_state *launch) {
 }
 
 static wm_status create_block(wm_block *block) {
-    of_block *state = NULL;
-    WM_NEW(&block->launch->arena, state, 1, block->launch->error);
+    of_block *state = wm_arena_claim(&block->launch->arena, 1, sizeof *state);
     block->observed[WM_OBSERVER_conflicts] = state;
     return WM_OK;
 }

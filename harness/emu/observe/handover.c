@@ -42,8 +42,7 @@ static uint64_t entry_of(const wm_launch_state *launch, uint64_t block, uint32_t
 }
 
 static wm_status begin_launch(wm_launch_state *launch) {
-    of_launch *state = NULL;
-    WM_NEW(&launch->arena, state, 1, launch->error);
+    of_launch *state = wm_arena_claim(&launch->arena, 1, sizeof *state);
     state->pool =
         wm_timetables_for(&launch->arena, entry_of(launch, wm_dim3_volume(launch->shape.grid), 0));
     launch->observed[WM_OBSERVER_handover] = state;
@@ -51,8 +50,7 @@ static wm_status begin_launch(wm_launch_state *launch) {
 }
 
 static wm_status create_block(wm_block *block) {
-    of_block *state = NULL;
-    WM_NEW(&block->launch->arena, state, 1, block->launch->error);
+    of_block *state = wm_arena_claim(&block->launch->arena, 1, sizeof *state);
     block->observed[WM_OBSERVER_handover] = state;
     return WM_OK;
 }

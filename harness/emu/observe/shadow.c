@@ -17,16 +17,14 @@ static uint64_t cell_count(const wm_launch_state *launch) {
 
 /* The room that the blocks' backlogs have taken. */
 static wm_status begin_launch(wm_launch_state *launch) {
-    uint32_t *spent = NULL;
-    WM_NEW(&launch->arena, spent, 1, launch->error);
+    uint32_t *spent = wm_arena_claim(&launch->arena, 1, sizeof *spent);
     launch->observed[WM_OBSERVER_shadow] = spent;
     return WM_OK;
 }
 
 static wm_status create_block(wm_block *block) {
     wm_launch_state *launch = block->launch;
-    wm_shadow *shadow = NULL;
-    WM_NEW(&launch->arena, shadow, 1, launch->error);
+    wm_shadow *shadow = wm_arena_claim(&launch->arena, 1, sizeof *shadow);
     block->observed[WM_OBSERVER_shadow] = shadow;
     wm_cells *cells = &shadow->cells;
     uint32_t **const fields[] = {&cells->write_time, &cells->writer, &cells->read_time,

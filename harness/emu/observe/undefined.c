@@ -24,8 +24,7 @@ typedef struct {
 } byte_seat;
 
 static wm_status create_block(wm_block *block) {
-    wm_block_taints *taints = NULL;
-    WM_NEW(&block->launch->arena, taints, 1, block->launch->error);
+    wm_block_taints *taints = wm_arena_claim(&block->launch->arena, 1, sizeof *taints);
     block->observed[WM_OBSERVER_undefined] = taints;
     WM_NEW(&block->launch->arena, taints->warps, block->launch->warp_count, block->launch->error);
     return WM_OK;

@@ -56,8 +56,7 @@ static wm_status read_place(wm_ptx_parser *parser, place read) {
 
 wm_status wm_parser_loc(wm_ptx_parser *parser) {
     const uint32_t line = parser->previous.line;
-    uint32_t *own = wm_arena_take(parser->arena, 1, sizeof(place));
-    WM_NEED(own, parser->error);
+    uint32_t *own = wm_arena_claim(parser->arena, 1, sizeof(place));
     WM_TRY(read_place(parser, own));
     wm_ptx_origin origin = {.file = own[0], .line = own[1]};
     while (parser->token.kind != WM_TOKEN_END && parser->token.line == line) {

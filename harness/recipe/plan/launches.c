@@ -64,8 +64,7 @@ wm_status wm_own_setup(wm_trial *trial) {
         trial->state = &variant->program;
         return WM_OK;
     }
-    loaded_variant *loaded = NULL;
-    WM_NEW(trial->arena, loaded, 1, trial->error);
+    loaded_variant *loaded = wm_arena_claim(trial->arena, 1, sizeof *loaded);
     WM_NEW(trial->arena, loaded->kernels, variant->launch_count, trial->error);
     WM_NEW(trial->arena, loaded->variables, trial->problem->buffer_count, trial->error);
     loaded->variant = variant;

@@ -29,7 +29,6 @@ static wm_status add_probe(const wm_case *problem, const wm_value *given, bool k
                                  "#line 1 \"the config's symbol\"\n__device__ void *" PROBE
                                  "symbol_%s = (void *)&%s;\n",
                                  tag.text, name);
-    WM_NEED(piece, problem->error);
     for (size_t i = 0; i < *count; i++) {
         if (strcmp((*pieces)[i], piece) == 0) {
             return WM_OK;

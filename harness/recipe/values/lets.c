@@ -42,8 +42,7 @@ wm_status wm_scope_open(wm_arena *arena, const wm_scope *outer, const wm_params 
     const wm_recipe_lets *const lists[] = {own, inherited};
     const wm_recipe_binding *written[WM_LIMIT_PARAMS + 2 * WM_LIMIT_LETS] = {0};
     wm_binding *bindings = NULL;
-    wm_scope *made = NULL;
-    WM_NEW(arena, made, 1, error);
+    wm_scope *made = wm_arena_claim(arena, 1, sizeof *made);
     WM_NEW(arena, bindings,
            (given == NULL ? 0 : given->count) + (own == NULL ? 0 : own->count) +
                (inherited == NULL ? 0 : inherited->count),
@@ -73,8 +72,7 @@ wm_status wm_own_begin(wm_case *problem) {
     const wm_params card = {
         {{"sm_count", WM_PARAM_INTEGER, problem->card == NULL ? 1 : problem->card->sms}}, 1};
     wm_arena *arena = problem->arena;
-    wm_own_plan *plan = NULL;
-    WM_NEW(arena, plan, 1, problem->error);
+    wm_own_plan *plan = wm_arena_claim(arena, 1, sizeof *plan);
     WM_NEW(arena, plan->buffers, recipe->buffer_count, problem->error);
     WM_NEW(arena, plan->variants, recipe->variant_count, problem->error);
     problem->state = plan;

@@ -90,8 +90,7 @@ static wm_status enter_variants(wm_session *session) {
     }
     if (!wm_device_can(&device->info, WM_CAN_LAUNCH)) {
         /* The timed reference writes to other memory than the first, and is checked against it. */
-        wm_case *copy = NULL;
-        WM_NEW(session->arena, copy, 1, session->error);
+        wm_case *copy = wm_arena_claim(session->arena, 1, sizeof *copy);
         *copy = session->problem;
         for (size_t i = 0; i < copy->buffer_count; i++) {
             copy->buffers[i].expected = session->actual[i];
@@ -179,8 +178,7 @@ static void tear_down(wm_session *session) {
 
 wm_status wm_case_run(wm_device *device, const wm_job *job, const wm_case_options *options,
                       wm_arena *arena, wm_case_rows *rows, wm_error *error) {
-    wm_session *session = NULL;
-    WM_NEW(arena, session, 1, error);
+    wm_session *session = wm_arena_claim(arena, 1, sizeof *session);
     *session = (wm_session){.device = device,
                             .job = job,
                             .options = options,

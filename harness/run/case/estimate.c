@@ -230,37 +230,35 @@ static wm_status sample_rows(rerun *state) {
     return WM_OK;
 }
 
-static wm_status replace(const wm_session *session, const wm_forecast **forecast,
-                         wm_forecast with) {
-    wm_forecast *kept = NULL;
-    WM_NEW(session->arena, kept, 1, session->error);
+static void replace(const wm_session *session, const wm_forecast **forecast, wm_forecast with) {
+    wm_forecast *kept = wm_arena_claim(session->arena, 1, sizeof *kept);
     *kept = with;
     *forecast = kept;
-    return WM_OK;
 }
 
 /* The sample's own copy of the parameters ends with it. */
-static wm_status keep(const wm_session *session, const wm_forecast **forecast,
-                      wm_forecast sampled) {
+static void keep(const wm_session *session, const wm_forecast **forecast, wm_forecast sampled) {
     sampled.params = &session->job->full;
-    return replace(session, forecast, sampled);
+    replace(session, forecast, sampled);
 }
 
 static wm_status adopt(const wm_session *session, const wm_row *sampled, wm_row *row) {
     for (wm_part *part = row->parts; part < row->parts + row->part_count; part++) {
         const wm_part *other = wm_row_part(sampled, part->name);
         if (other != NULL && other->forecast != NULL) {
-            WM_TRY(keep(session, &part->forecast, *other->forecast));
+            keep(session, &part->forecast, *other->forecast);
         }
     }
     WM_TRY(keep_workings(session, sampled->workings, row));
-    return keep(session, &row->forecast, *sampled->forecast);
+    keep(session, &row->forecast, *sampled->forecast);
+    return WM_OK;
 }
 
 static wm_status excuse(const wm_session *session, const wm_error *cause, wm_row *row) {
     wm_forecast forecast = *row->forecast;
     forecast.caveat = wm_arena_format(session->arena, "%s", cause->text);
-    return replace(session, &row->forecast, forecast);
+    replace(session, &row->forecast, forecast);
+    return WM_OK;
 }
 
 wm_status wm_session_estimate(wm_session *session) {

@@ -35,8 +35,7 @@ wm_status wm_session_record_trace(wm_session *session, wm_row *row, const wm_sam
         }
         return WM_OK;
     }
-    wm_counts *counts = NULL;
-    WM_NEW(session->arena, counts, 1, session->error);
+    wm_counts *counts = wm_arena_claim(session->arena, 1, sizeof *counts);
     *counts = sample->total.counts;
     row->counts = counts;
     WM_TRY(wm_session_record_estimate(session, row, &sample->total));

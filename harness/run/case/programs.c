@@ -99,21 +99,18 @@ static const char *hex(wm_arena *arena, uint64_t hash) {
 }
 
 /* A failed row has these too, so that a comparison can say which kernel changed. */
-static wm_status list_kernels(const running *run) {
+static void list_kernels(const running *run) {
     wm_arena *arena = run->session->arena;
-    wm_error *error = run->session->error;
     for (const tally *own = run->tallies; own < run->tallies + run->tally_count; own++) {
         const wm_part part = {.name = wm_arena_format(arena, "%s", own->name),
                               .seconds = {NAN, NAN, NAN},
-                              .launches = wm_arena_take(arena, 1, sizeof(wm_launches))};
-        WM_NEED(part.launches, error);
+                              .launches = wm_arena_claim(arena, 1, sizeof(wm_launches))};
         *part.launches = own->launches;
         part.launches->share = NAN;
         part.launches->code_hash = hex(arena, own->code_hash);
         part.launches->shapes_hash = hex(arena, own->shapes_hash);
         WM_PUSH(arena, run->row->parts, run->row->part_count, part);
     }
-    return WM_OK;
 }
 
 static wm_status keep_printed(running *run, bool failed) {
@@ -139,8 +136,7 @@ static wm_status record_counts(running *run) {
     WM_TRY(wm_session_record_trace(session, run->row, &kernels));
     for (size_t i = 0; i < run->tally_count && wm_session_can(session, WM_CAN_COUNT); i++) {
         wm_part *part = &run->row->parts[i];
-        wm_counts *counts = NULL;
-        WM_NEW(session->arena, counts, 1, session->error);
+        wm_counts *counts = wm_arena_claim(session->arena, 1, sizeof *counts);
         *counts = run->tallies[i].cost.counts;
         part->counts = counts;
         if (run->row->forecast != NULL) {
@@ -165,8 +161,7 @@ static wm_status record_times(running *run, const struct wm_program_baseline *ba
                       .batch = 1};
     WM_NEW(session->arena, time->rounds, time->round_count, session->error);
     for (size_t round = 0; round < WM_LEAST_ROUNDS; round++) {
-        double *sum = NULL;
-        WM_NEW(session->arena, sum, 1, session->error);
+        double *sum = wm_arena_claim(session->arena, 1, sizeof *sum);
         for (size_t i = 0; i < run->tally_count; i++) {
             *sum += run->tallies[i].rounds[round];
         }
@@ -324,8 +319,7 @@ static wm_status check_outputs(running *run, const struct wm_program_baseline *o
 }
 
 static wm_status keep_as_baseline(wm_session *session, const struct wm_program_baseline *own) {
-    struct wm_program_baseline *kept = NULL;
-    WM_NEW(session->arena, kept, 1, session->error);
+    struct wm_program_baseline *kept = wm_arena_claim(session->arena, 1, sizeof *kept);
     *kept = *own;
     WM_NEW(session->arena, kept->outputs, own->output_count, session->error);
     for (size_t i = 0; i < own->output_count; i++) {
@@ -387,7 +381,7 @@ static wm_status run_program(running *run) {
                            : serve(run, session->error);
     const wm_error ending = *session->error;
     WM_TRY(keep_printed(run, status != WM_OK));
-    WM_TRY(list_kernels(run));
+    list_kernels(run);
     run->row->checked_against = WM_CHECKED_BY_PROGRAM;
     /* A point of a tuning space that cannot launch is no error of the program's. */
     if (status != WM_ENVIRONMENT && run->row->tuned != NULL && run->server.lost_work) {

@@ -58,8 +58,7 @@ static wm_status send_request(supervisor *state, seat *place) {
 
 /* Sends the case to a worker, unless every row of it has failed already. */
 static wm_status attempt(supervisor *state, seat *place, wm_arena *arena) {
-    wm_case_rows *rows = NULL;
-    WM_NEW(arena, rows, 1, state->error);
+    wm_case_rows *rows = wm_arena_claim(arena, 1, sizeof *rows);
     WM_TRY(wm_case_name_rows(job_of(state, place), state->pool->device, arena, rows, state->error));
     for (size_t i = 0; i < rows->count; i++) {
         const wm_exclusion *own = &place->request.exclusions[i];

@@ -34,8 +34,7 @@ static wm_status run_request(const wm_worker *worker, wm_device *device, const w
     options.unsampled = request->unsampled;
     options.begin_step = beat;
     options.context = worker->heartbeat;
-    wm_case_rows *rows = NULL;
-    WM_NEW(arena, rows, 1, error);
+    wm_case_rows *rows = wm_arena_claim(arena, 1, sizeof *rows);
     WM_TRY(wm_case_run(device, &worker->jobs->items[request->job], &options, arena, rows, error));
     return wm_rows_to_lines(arena, rows, lines, error);
 }
