@@ -37,7 +37,6 @@ static wm_status units_of(wm_arena *arena, const wm_observations *side, bool one
                     medians != NULL ? medians[unit] : time->summary.median.value);
         }
     }
-    WM_NEED(units->values, error);
     return WM_OK;
 }
 
@@ -118,7 +117,7 @@ wm_status wm_judge_times(wm_arena *arena, wm_comparison *comparison, double tail
     sample now;
     WM_TRY(units_of(arena, &judgement->base, one_run, &base, error));
     WM_TRY(units_of(arena, &judgement->now, one_run, &now, error));
-    const bool same = base.count == now.count &&
+    const bool same = base.values != NULL && now.values != NULL && base.count == now.count &&
                       memcmp(base.values, now.values, base.count * sizeof *base.values) == 0;
     const bool paired = !one_run && alternated(judgement);
     comparison->weak |= one_run;

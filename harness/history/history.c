@@ -83,12 +83,13 @@ static sample sample_of(const char *wanted, const wm_row *row) {
                          : row->forecast != NULL     ? estimate_metric
                                                      : wm_figures[WM_FIGURE_WARP_INSTRUCTIONS].name;
     sample made = {.metric = metric, .epoch = wm_hash_text(0, metric)};
+    const wm_figure *figure = figure_named(metric);
     if (strcmp(metric, time_metric) == 0) {
         const wm_interval median = row->time.summary.median;
         made.value = wm_row_seconds(row);
         made.error = fmax(log(median.high / median.low) / ERRORS_IN_AN_INTERVAL, 0);
-    } else if (strcmp(metric, estimate_metric) != 0) {
-        made.value = wm_row_figure(row, figure_named(metric));
+    } else if (figure != NULL) {
+        made.value = wm_row_figure(row, figure);
     } else if (row->forecast != NULL) {
         made.value = row->forecast->predicted.seconds;
         made.epoch = wm_hash_number(wm_params_hash(row->forecast->params), row->forecast->model);
