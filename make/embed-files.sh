@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Prints a C file that holds these files' text. Usage: embed-files.sh FOLDER FILE...
+# Prints a C file that holds these files' text. Usage: embed-files.sh NAME FOLDER FILE...
 set -euo pipefail
-folder=$1
-shift
+name=$1 folder=$2
+shift 2
 
 echo '#include "compile/runtime.h"'
-echo 'const wm_embedded_file wm_runtime_files[] = {'
+echo "const wm_embedded_file ${name}[] = {"
 for file in "$@"; do
     echo "{\"${file#"$folder"/}\", (const char[]){"
     od -An -v -td1 "$file" | sed 's/[0-9]\b/&,/g'

@@ -3,7 +3,7 @@
 LIBRARY_SOURCES := $(filter-out harness/cli/% harness/tools/% harness/runtime/%,$(shell find harness suites -name '*.c'))
 CLI_SOURCES := $(wildcard harness/cli/*.c)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/version.o $(BUILD)/obj/runtime.o
+LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(addprefix $(BUILD)/obj/,version.o runtime.o translation.o)
 IMAGE_OBJECTS := $(call image_objects,$(IMAGES))
 
 $(BUILD)/obj/flags.txt: FORCE | $(BUILD)/dependencies.ok
@@ -36,8 +36,13 @@ $(BUILD)/obj/version.o: $(BUILD)/obj/version.c $(BUILD)/obj/flags.txt
 
 # The runtime library of users' programs travels as text, and is compiled against their toolkit.
 RUNTIME_FILES := $(sort $(wildcard harness/runtime/*.[ch] harness/runtime/*/*.h)) harness/card/texture.h
-$(BUILD)/obj/runtime.o: $(RUNTIME_FILES) make/embed-files.sh $(BUILD)/obj/flags.txt
-	make/embed-files.sh harness $(RUNTIME_FILES) >$(@:.o=.c)
+# So do the headers that translated kernels are compiled with, in this order.
+TRANSLATION_FILES := $(addprefix harness/,base/bits.h emu/masks.h emu/exec/narrow.h emu/exec/vector_ops.h \
+    ptx/semantics/relation.h emu/exec/formulas.h emu/fast/contract.h)
+$(BUILD)/obj/runtime.o: $(RUNTIME_FILES)
+$(BUILD)/obj/translation.o: $(TRANSLATION_FILES)
+$(BUILD)/obj/runtime.o $(BUILD)/obj/translation.o: $(BUILD)/obj/%.o: make/embed-files.sh $(BUILD)/obj/flags.txt
+	make/embed-files.sh wm_$*_files harness $(if $(filter runtime,$*),$(RUNTIME_FILES),$(TRANSLATION_FILES)) >$(@:.o=.c)
 	$(COMPILE) -c -o $@ $(@:.o=.c)
 
 $(BUILD)/libwarpmark.a: $(LIBRARY_OBJECTS)

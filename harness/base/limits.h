@@ -12,6 +12,9 @@
 #define WM_LIMIT_LAUNCH_INSTRUCTIONS (UINT64_C(1) << 36) /* warp instructions of a launch */
 #define WM_LIMIT_SAMPLE_INSTRUCTIONS (UINT64_C(1) << 27) /* warp instructions of a row's sample */
 #define WM_LIMIT_SAMPLE_BYTES (5 * WM_GIB / 4)           /* of inputs that are made for it */
+#define WM_LIMIT_WATCHED_INSTRUCTIONS (UINT64_C(1) << 25) /* warp instructions of a kernel */
+#define WM_LIMIT_VERIFIED_INSTRUCTIONS (UINT64_C(3) << 27) /* warp instructions of a case's real size */
+#define WM_LIMIT_VERIFIED_BYTES (2 * WM_GIB) /* of its buffers */
 #define WM_LIMIT_PRINTED_BYTES (64 * WM_MIB)             /* by a program */
 #define WM_LIMIT_PIPED_BYTES (2 * WM_GIB)                /* that a program reads */
 #define WM_LIMIT_COPIED_BYTES (2 * WM_GIB) /* of a program's outputs that are compared */

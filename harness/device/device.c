@@ -217,16 +217,18 @@ wm_status wm_device_fill(wm_device *device, wm_address to, uint8_t value, uint64
     return bytes == 0 ? WM_OK : device->ops->fill(device, to, value, bytes, error);
 }
 
+static wm_emu *emulator_of(wm_device *device) {
+    return device->ops->emulator == NULL ? NULL : device->ops->emulator(device);
+}
+
 wm_status wm_device_undefine(wm_device *device, wm_address address, wm_error *error) {
-    return device->ops->emulator == NULL
-               ? WM_OK
-               : wm_emu_undefine(device->ops->emulator(device), address, error);
+    wm_emu *emu = emulator_of(device);
+    return emu == NULL ? WM_OK : wm_emu_undefine(emu, address, error);
 }
 
 wm_status wm_device_define(wm_device *device, wm_address address, uint64_t bytes, wm_error *error) {
-    return device->ops->emulator == NULL
-               ? WM_OK
-               : wm_emu_define(device->ops->emulator(device), address, 0, bytes, error);
+    wm_emu *emu = emulator_of(device);
+    return emu == NULL ? WM_OK : wm_emu_define(emu, address, 0, bytes, error);
 }
 
 void wm_device_protect(wm_device *device, wm_address address) {
@@ -306,6 +308,8 @@ void wm_cost_add(wm_cost *total, const wm_cost *more) {
     wm_counts_add(&total->counts, &more->counts);
     wm_machine_counts_add(&total->machine, &more->machine);
     wm_prediction_add(&total->predicted, &more->predicted);
+    total->steps += more->steps;
+    total->watched_steps += more->watched_steps;
 }
 
 wm_status wm_device_forecast(const wm_device *device, wm_arena *arena, const wm_cost *cost,

@@ -54,10 +54,6 @@ typedef struct {
     char throttle[96];
 } wm_telemetry;
 
-typedef struct {
-    const wm_ptx_instruction *instruction;
-    wm_counts counts;
-} wm_traced_site;
 
 /* What has happened since the trace was last cleared. */
 typedef struct {
@@ -68,7 +64,7 @@ typedef struct {
     uint32_t transfers; /* to or from the host */
     const wm_kernel **kernels;
     size_t kernel_count;
-    wm_traced_site *sites; /* on emu: of the work measured */
+    wm_site_cost *sites; /* on emu: of the work measured */
     size_t site_count;
 } wm_trace;
 
@@ -77,6 +73,11 @@ typedef struct {
     uint64_t seed;                   /* of the emulator's schedule */
     void (*print)(const char *text); /* a kernel's printf on emu; may be NULL */
     bool zeroed;                     /* new memory holds zeros, though nothing has written it */
+    wm_watching watching;
+    wm_emu_translating translating;
+    /* On emu, as in wm_emu_options; may be NULL. It also hears after each launch. */
+    wm_status (*progress)(void *context, const wm_emu_progress *progress, wm_error *error);
+    void *context;
 } wm_case_settings;
 
 static inline bool wm_case_is_sampled(const wm_case_settings *settings) {

@@ -7,6 +7,7 @@
 #include "model/estimate.h"
 #include "model/estimator.h"
 #include "result/row.h"
+#include "device/repeats.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -19,6 +20,7 @@ typedef struct {
     wm_sample *sample; /* while measuring */
     wm_cost *phase;
     wm_estimator *estimator;
+    wm_repeats *repeats; /* only of the work that is measured */
     wm_map site_at; /* an instruction's address to 1 + its index in the trace */
 } emu_device;
 
@@ -53,33 +55,33 @@ static void hear_print(void *context, const char *text) {
     }
 }
 
-static void add_site(emu_device *self, const wm_ptx_instruction *instruction,
-                     const wm_counts *counts) {
+static void add_site(emu_device *self, const wm_site_cost *site) {
     wm_device *device = (wm_device *)self;
     wm_trace *trace = &device->trace;
-    uint64_t *place = wm_map_insert_number(&self->site_at, &device->arena, (uintptr_t)instruction);
+    uint64_t *place = wm_map_insert_number(&self->site_at, &device->arena, (uintptr_t)site->instruction);
     if (*place == 0) {
-        WM_PUSH(&device->arena, trace->sites, trace->site_count,
-                (wm_traced_site){.instruction = instruction});
+        WM_PUSH(&device->arena, trace->sites, trace->site_count, (wm_site_cost){site->instruction});
         *place = trace->site_count;
     }
-    wm_counts_add(&trace->sites[*place - 1].counts, counts);
+    wm_counts_add(&trace->sites[*place - 1].counts, &site->counts);
+    trace->sites[*place - 1].seconds += site->seconds;
 }
 
 static void hear_site(void *context, const wm_site *site) {
-    emu_device *self = context;
-    wm_estimator_hear_site(self->estimator, site);
-    if (self->sample != NULL && !wm_case_is_sampled(&self->device.settings)) {
-        add_site(self, site->instruction, &site->counts);
-    }
+    wm_estimator_hear_site(own(context)->estimator, site);
+}
+
+static wm_status hear_progress(void *context, const wm_emu_progress *progress, wm_error *error) {
+    const wm_case_settings *settings = &own(context)->device.settings;
+    return settings->progress == NULL ? WM_OK : settings->progress(settings->context, progress, error);
 }
 
 static void hear_request(void *context, const wm_emu_request *request) {
     wm_estimator_hear_request(own(context)->estimator, request);
 }
 
-static void hear_block(void *context, uint64_t steps, uint64_t longest) {
-    wm_estimator_hear_block(own(context)->estimator, steps, longest);
+static void hear_block(void *context, uint64_t steps, uint64_t longest, double weight) {
+    wm_estimator_hear_block(own(context)->estimator, steps, longest, weight);
 }
 
 static wm_status begin_case(wm_device *device, wm_error *error) {
@@ -89,15 +91,16 @@ static wm_status begin_case(wm_device *device, wm_error *error) {
                                     .context = device,
                                     .report = hear_finding,
                                     .print = hear_print,
-                                    .site = hear_site,
+.site = hear_site, .progress = hear_progress, .translating = device->settings.translating,
                                     .sampling = wm_case_is_sampled(&device->settings),
                                     .request = estimates ? hear_request : NULL,
                                     .block = estimates ? hear_block : NULL};
     WM_NEW(&device->arena, own(device)->estimator, 1, error);
     WM_TRY(wm_emu_create(&device->info.card, &options, &own(device)->emu, error));
     *own(device)->estimator =
-        (wm_estimator){&device->arena,        &device->info.card, device->settings.emulation,
-                       device->settings.seed, &device->notes,     own(device)->emu};
+        (wm_estimator){&device->arena,        &device->info.card, device->settings.emulation, device->settings.watching, device->settings.seed, &device->notes, own(device)->emu};
+    own(device)->repeats = wm_arena_claim(&device->arena, 1, sizeof(wm_repeats));
+    own(device)->repeats->estimator = own(device)->estimator;
     return WM_OK;
 }
 
@@ -116,8 +119,18 @@ static wm_status free_bytes(wm_device *device, uint64_t *bytes, wm_error *error)
     return WM_OK;
 }
 
+/* What was put off has run once already from the same state, so only a limit can stop it. Then the
+ * next launch meets that too. */
 static wm_emu *emulator(wm_device *device) {
+    wm_repeats_catch_up(own(device)->repeats, &(wm_error){""});
     return own(device)->emu;
+}
+
+/* Before what may change the meaning of an address or a handle. */
+static wm_status forget_repeats(emu_device *self, wm_error *error) {
+    const wm_status status = wm_repeats_catch_up(self->repeats, error);
+    wm_repeats_forget(self->repeats);
+    return status;
 }
 
 static wm_status allocate(wm_device *device, const char *name, uint64_t bytes, wm_address *address,
@@ -132,6 +145,7 @@ static wm_status borrow(wm_device *device, const char *name, void *memory, uint6
 }
 
 static wm_status release(wm_device *device, wm_address address, wm_error *error) {
+    WM_TRY(forget_repeats(own(device), error));
     return wm_emu_release(own(device)->emu, address)
                ? WM_OK
                : WM_FAIL(error, WM_BAD_INPUT, "no allocation starts at that address");
@@ -156,6 +170,7 @@ static void charge_move(emu_device *self, wm_move move, uint64_t bytes) {
 /* Gives the memory that is about to change, and how much of it really does. */
 static wm_status change(emu_device *self, wm_move move, wm_address to, wm_address from,
                         uint64_t *bytes, void **memory, wm_error *error) {
+    WM_TRY(wm_repeats_catch_up(self->repeats, error));
     WM_TRY(wm_emu_view(self->emu, to, *bytes, memory, error));
     WM_TRY(wm_emu_define(self->emu, to, from, *bytes, error));
     wm_estimator_hear_write(self->estimator, to, from, *bytes);
@@ -176,6 +191,7 @@ static wm_status read_memory(wm_device *device, void *to, wm_address from, uint6
                              wm_error *error) {
     emu_device *self = own(device);
     void *memory = NULL;
+    WM_TRY(wm_repeats_catch_up(self->repeats, error));
     WM_TRY(wm_emu_view(self->emu, from, bytes, &memory, error));
     WM_TRY(wm_estimator_hear_read(self->estimator, from, self->sample != NULL, error));
     charge_move(self, WM_MOVE_HOST, bytes);
@@ -193,10 +209,20 @@ static wm_status copy_memory(wm_device *device, wm_address to, wm_address from, 
     return WM_OK;
 }
 
-static wm_status fill_memory(wm_device *device, wm_address to, uint8_t value, uint64_t bytes,
-                             wm_error *error) {
+static bool skips_repeats(const emu_device *self) {
+    return self->sample != NULL && !wm_case_is_sampled(&self->device.settings) && self->device.settings.watching != WM_WATCH_ALL;
+}
+
+static wm_status fill_memory(wm_device *device, wm_address to, uint8_t value, uint64_t bytes, wm_error *error) {
+    emu_device *self = own(device);
     void *memory = NULL;
-    WM_TRY(change(own(device), WM_MOVE_FILL, to, 0, &bytes, &memory, error));
+    if (skips_repeats(self)) {
+        WM_TRY(wm_emu_view(self->emu, to, bytes, &memory, error));
+        wm_estimator_hear_write(self->estimator, to, 0, bytes);
+        charge_move(self, WM_MOVE_FILL, bytes);
+        return wm_repeats_fill(self->repeats, to, value, bytes, error);
+    }
+    WM_TRY(change(self, WM_MOVE_FILL, to, 0, &bytes, &memory, error));
     memset(memory, value, bytes);
     return WM_OK;
 }
@@ -231,11 +257,17 @@ static wm_status find_variable(wm_device *device, const wm_module *module, const
 static wm_status launch(wm_device *device, wm_kernel *kernel, const wm_shape *shape,
                         const void *const *arguments, wm_error *error) {
     emu_device *self = own(device);
-    wm_cost cost = {0};
-    WM_TRY(wm_estimator_launch(self->estimator, kernel, shape, arguments, self->sample != NULL,
-                               &cost, error));
-    charge(self, &cost);
-    return WM_OK;
+    const wm_launch wanted = {kernel, *shape, arguments};
+    wm_launch_cost cost;
+    WM_TRY(skips_repeats(self) ? wm_repeats_launch(self->repeats, &wanted, &cost, error)
+                               : wm_estimator_launch(self->estimator, &wanted, self->sample != NULL, &cost, error));
+    charge(self, &cost.whole);
+    for (size_t i = 0; i < cost.site_count && self->sample != NULL; i++) {
+        if (cost.sites[i].instruction != NULL) {
+            add_site(self, &cost.sites[i]);
+        }
+    }
+    return hear_progress(self, &(wm_emu_progress){wm_emu_kernel_name(kernel->handle), 1, wm_emu_steps(self->emu)}, error);
 }
 
 static wm_status make_tensor_map(wm_device *device, const wm_tensor *tensor, wm_tensor_map *map,
@@ -260,6 +292,7 @@ static wm_status add_texture(wm_device *device, const wm_texture *texture, uint6
 }
 
 static wm_status remove_texture(wm_device *device, uint64_t handle, wm_error *error) {
+    WM_TRY(forget_repeats(own(device), error));
     return wm_emu_remove_texture(own(device)->emu, handle)
                ? WM_OK
                : WM_FAIL(error, WM_BAD_INPUT, "no texture has that handle");
@@ -281,7 +314,8 @@ static wm_status measure(wm_device *device, const wm_work *work, wm_sample *samp
     const wm_status status = work->run(work->context, error);
     self->sample = NULL;
     self->phase = NULL;
-    return status;
+    const wm_status caught_up = forget_repeats(self, status == WM_OK ? error : &(wm_error){""});
+    return status == WM_OK ? caught_up : status;
 }
 
 static wm_status enter_phase(wm_device *device, uint32_t phase, wm_error *error) {

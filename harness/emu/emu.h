@@ -18,6 +18,7 @@ typedef struct wm_emu_kernel wm_emu_kernel;
 /* What one instruction did in one launch. */
 typedef struct {
     const wm_ptx_instruction *instruction;
+    uint32_t index; /* below wm_emu_site_count */
     wm_counts counts;
     uint64_t loop_entries; /* of a loop's first instruction: the runs that came from outside */
     uint64_t wavefronts;   /* in shared memory, as wm_emu_fuse has it counted */
@@ -33,6 +34,8 @@ typedef struct {
     const uint64_t *addresses; /* by lane; NULL if the lanes share one run */
     const wm_footprint *footprint;
     uint32_t block; /* counts the blocks that this emulator has started */
+    uint64_t number; /* of the block, in the grid */
+    double weight;   /* the blocks that it stands for */
     uint32_t warp;
     uint32_t clock;  /* the cache lines that the warp has loaded so far */
     uint32_t buffer; /* of the first lane, as wm_emu_buffer_of numbers it */
@@ -48,6 +51,20 @@ typedef struct {
     const char *message;
 } wm_emu_finding;
 
+/* How far a launch has come. */
+typedef struct {
+    const char *kernel;
+    double share;   /* of its blocks that have started */
+    uint64_t steps; /* the warp instructions of all launches so far */
+} wm_emu_progress;
+
+/* When the blocks that are not watched run as host code. Their outputs are the same either way. */
+typedef enum {
+    WM_TRANSLATE_LONG_RUNS,
+    WM_TRANSLATE_NOTHING,
+    WM_TRANSLATE_ALL /* a launch fails if its kernel cannot be */
+} wm_emu_translating;
+
 typedef struct {
     uint64_t seed;                    /* of the schedule */
     uint64_t block_instruction_limit; /* 0 for WM_LIMIT_BLOCK_INSTRUCTIONS */
@@ -56,6 +73,7 @@ typedef struct {
     bool portable;                    /* use no vector instructions beyond the baseline's */
     /* Only some blocks will run, so nothing is checked or cached, and new memory is lazy zeros. */
     bool sampling;
+    wm_emu_translating translating;
     void *context;
     /* Both optional. `report` hears each finding once in a launch, and `print` a kernel's printf.
      */
@@ -63,10 +81,13 @@ typedef struct {
     void (*print)(void *context, const char *text);
     /* Optional: hears of each instruction that ran, after each launch. */
     void (*site)(void *context, const wm_site *site);
-    /* Optional, together. A block that has ended gives its warp instructions, and its longest
-     * warp's. */
+    /* Optional, together. A watched block that has ended gives its warp instructions, its longest
+     * warp's, and its weight. */
     void (*request)(void *context, const wm_emu_request *request);
-    void (*block)(void *context, uint64_t steps, uint64_t longest);
+    void (*block)(void *context, uint64_t steps, uint64_t longest, double weight);
+    /* Optional: hears from a long launch many times a second, and ends it by failing. One thread at
+     * a time calls it. */
+    wm_status (*progress)(void *context, const wm_emu_progress *progress, wm_error *error);
 } wm_emu_options;
 
 /* The card is copied. The caller owns *emu; modules and kernels end with it. */
@@ -90,6 +111,9 @@ void wm_emu_set_heap(wm_emu *emu, uint64_t bytes);
 
 uint64_t wm_emu_free_bytes(const wm_emu *emu);
 
+/* The warp instructions of all launches so far. */
+uint64_t wm_emu_steps(const wm_emu *emu);
+
 enum {
     WM_EMU_BUFFERS = 4096
 };
@@ -98,6 +122,12 @@ enum {
 uint32_t wm_emu_buffer_of(uint64_t address);
 const char *wm_emu_buffer_name(const wm_emu *emu, uint32_t buffer);
 uint64_t wm_emu_buffer_bytes(const wm_emu *emu, uint32_t buffer);
+
+/* The buffers that the latest launch read or wrote, in order from `after` 0; then 0. */
+uint32_t wm_emu_next_used(const wm_emu *emu, uint32_t after);
+
+/* Of a buffer's content. It is worked out again only after a change. */
+uint64_t wm_emu_digest(wm_emu *emu, uint32_t buffer);
 
 /* Where a range of device memory lies on the host. WM_FAULT unless one allocation holds it. */
 wm_status wm_emu_view(const wm_emu *emu, uint64_t address, uint64_t bytes, void **memory,
@@ -116,6 +146,8 @@ void wm_emu_check_output(wm_emu *emu, uint64_t address);
 
 /* From now on it trips "input-written" to write to the allocation at this address. */
 void wm_emu_protect(wm_emu *emu, uint64_t address);
+
+uint32_t wm_emu_site_count(const wm_emu_kernel *kernel);
 
 /* As findings give it. */
 const char *wm_emu_kernel_name(const wm_emu_kernel *kernel);
@@ -148,6 +180,45 @@ void wm_emu_fuse(wm_emu_kernel *kernel,
  * WM_FAULT names the kernel, source line, block and thread. */
 wm_status wm_emu_launch(wm_emu_kernel *kernel, const wm_shape *shape, const void *const *arguments,
                         wm_counts *counts, wm_error *error);
+
+/* A block to watch, and how many it stands for. */
+typedef struct {
+    uint64_t block;
+    double weight;
+} wm_emu_pick;
+
+typedef struct {
+    wm_emu_pick *items; /* in the order of their blocks */
+    size_t count;
+} wm_emu_picks;
+
+/* Blocks are watched from the first on, until one has ended and they have taken `steps`. Then
+ * `choose` picks from the rest, which start at `first`; or it returns false, to have them all.
+ * With no `choose`, no block at all is watched. */
+typedef struct {
+    uint64_t steps;
+    bool (*choose)(void *context, uint64_t first, double steps_per_block, wm_emu_picks *picks);
+    void *context;
+} wm_emu_watch;
+
+/* What a launch did, in all its blocks. A step is a warp's instruction. */
+typedef struct {
+    uint64_t blocks;
+    uint64_t steps;
+    uint64_t watched_steps;
+    uint64_t heaviest_block;
+    uint64_t longest_warp;
+    uint64_t printed_bytes;
+    double correction; /* what its counts were scaled by, so that the sample's steps are these */
+    bool repeatable;   /* it does nothing but what its buffers show */
+} wm_emu_totals;
+
+void wm_emu_totals_add(wm_emu_totals *total, const wm_emu_totals *more);
+
+/* As wm_emu_launch, with counts and findings only from the blocks that are watched. The others run
+ * the fast way: on all cores if their order cannot matter, and with bounds and alignment checked. */
+wm_status wm_emu_launch_watching(wm_emu_kernel *kernel, const wm_shape *shape, const void *const *arguments,
+                                 const wm_emu_watch *watch, wm_counts *counts, wm_emu_totals *totals, wm_error *error);
 
 /* Runs one block of such a launch, by its linear index. */
 wm_status wm_emu_launch_block(wm_emu_kernel *kernel, const wm_shape *shape,

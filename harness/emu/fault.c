@@ -46,19 +46,34 @@ wm_control wm_fault(wm_culprit culprit, const char *format, ...) {
     return WM_CONTROL_FAULT;
 }
 
+static uint64_t key_of(wm_culprit culprit, wm_check check, const wm_op *rival) {
+    return wm_hash_number(wm_hash_number(check, (uintptr_t)wm_site_to_blame(culprit)), (uintptr_t)rival);
+}
+
 bool wm_is_news(wm_culprit culprit, wm_check check, const wm_op *rival) {
     wm_launch_state *launch = culprit.warp->launch;
-    if (!wm_is_checking(launch->emu)) {
-        return false;
+    return launch->emu->options.report != NULL &&
+           (*wm_map_insert_number(&launch->reported, &launch->arena, key_of(culprit, check, rival)))++ == 0;
+}
+
+void wm_pass_on(wm_launch_state *launch, wm_note note) {
+    const wm_emu_options *options = &launch->emu->options;
+    const char *text = note.finding.message;
+    if (note.finding.kernel == NULL) {
+        launch->totals.printed_bytes += strlen(text);
     }
-    const uint64_t key = wm_hash_number(wm_hash_number(check, (uintptr_t)wm_site_to_blame(culprit)),
-                                        (uintptr_t)rival);
-    uint64_t *seen = wm_map_insert_number(&launch->reported, &launch->arena, key);
-    return (*seen)++ == 0;
+    if (launch->crew != NULL) {
+        note.finding.message = wm_arena_copy(&launch->arena, text, strlen(text));
+        WM_PUSH(&launch->arena, launch->notes, launch->note_count, note);
+    } else if (note.finding.kernel != NULL) {
+        options->report(options->context, &note.finding);
+    } else if (options->print != NULL) {
+        options->print(options->context, text);
+    }
 }
 
 void wm_report(wm_culprit culprit, wm_check check, const wm_op *rival, const char *format, ...) {
-    const wm_launch_state *launch = culprit.warp->launch;
+    wm_launch_state *launch = culprit.warp->launch;
     wm_error message;
     va_list arguments;
     va_start(arguments, format);
@@ -66,7 +81,8 @@ void wm_report(wm_culprit culprit, wm_check check, const wm_op *rival, const cha
     va_end(arguments);
     const wm_emu_finding finding = {check, launch->kernel->name, locate(culprit),
                                     rival == NULL ? NULL : &rival->source->location, message.text};
-    launch->emu->options.report(launch->emu->options.context, &finding);
+    launch->has_raced |= check == WM_CHECK_GLOBAL_RACE;
+    wm_pass_on(launch, (wm_note){culprit.warp->block->number, key_of(culprit, check, rival), finding});
 }
 
 wm_control wm_fault_no_memory(const wm_warp *warp) {

@@ -26,7 +26,7 @@ static inline uint32_t wm_pc_to_blame(wm_warp *warp, const wm_op *op, uint32_t m
                                   : op);
 }
 
-/* Whether anybody hears of findings. */
+/* Whether anybody hears of findings, and all checks are made. */
 static inline bool wm_is_checking(const wm_emu *emu) {
     return emu->options.report != NULL && !emu->options.sampling;
 }
@@ -39,6 +39,9 @@ static inline bool wm_is_checking(const wm_emu *emu) {
 bool wm_is_news(wm_culprit culprit, wm_check check, const wm_op *rival);
 void wm_report(wm_culprit culprit, wm_check check, const wm_op *rival, const char *format, ...)
     WM_PRINTF(4, 5);
+
+/* Hands a finding or a kernel's printing to the emulator's caller; a crew's thread keeps it. */
+void wm_pass_on(wm_launch_state *launch, wm_note note);
 
 wm_control wm_fault_no_memory(const wm_warp *warp);
 

@@ -15,10 +15,11 @@ wm_control wm_run_space_test(wm_warp *warp, const wm_op *op, uint32_t mask);
 wm_control wm_run_clock(wm_warp *warp, const wm_op *op, uint32_t mask);
 wm_control wm_run_hint(wm_warp *warp, const wm_op *op, uint32_t mask);
 
-/* vector.c: a faster handler for an arithmetic operation, or NULL. May set its detail. */
+/* vector.c: a faster handler for an arithmetic operation, or NULL. Sets its formula and detail. */
 wm_handler wm_vector_handler(wm_op *op, bool wide);
-/* The handler of a mov that packs or unpacks. */
-wm_handler wm_packing_handler(const wm_op *op, bool wide);
+
+/* half.c: a handler that uses the CPU's own f16 conversions, or NULL. Only for a wide CPU. */
+wm_handler wm_half_handler(const wm_op *op);
 
 /* product.c */
 wm_handler wm_product_handler(const wm_op *op, bool wide);
@@ -37,6 +38,9 @@ wm_control wm_run_texture(wm_warp *warp, const wm_op *op, uint32_t mask);
 
 /* dense.c: loads and stores, with a quick way through for the usual cases. */
 wm_handler wm_dense_handler(const wm_op *op, bool wide);
+/* Whether a load's or store's elements are as wide in their slots as in memory, or fill a word
+ * with zeros. */
+bool wm_moves_plainly(const wm_op *op);
 
 /* control.c */
 wm_control wm_run_indexed_branch(wm_warp *warp, const wm_op *op, uint32_t mask);

@@ -3,6 +3,7 @@
 #ifndef WM_EMU_LANES_H
 #define WM_EMU_LANES_H
 
+#include "emu/masks.h"
 #include "emu/state.h"
 
 #ifdef __x86_64__
@@ -10,14 +11,6 @@
 #else
 #define WM_WIDE
 #endif
-/* Before a loop whose iterations touch different memory. */
-#ifdef __clang__
-#define WM_INDEPENDENT
-#else
-#define WM_INDEPENDENT _Pragma("GCC ivdep")
-#endif
-#define WM_INLINE static inline __attribute__((always_inline))
-
 /* Makes NAME_plain and NAME_wide from the inline handler NAME. */
 #define WM_TWO_HANDLERS(name)                                                                      \
     static wm_control name##_plain(wm_warp *warp, const wm_op *op, uint32_t mask) {                \
@@ -28,18 +21,6 @@
     }
 
 #define WM_PICK(name, wide) ((wide) ? name##_wide : name##_plain)
-
-#define WM_FOUR_BITS(first) 1U << (first), 2U << (first), 4U << (first), 8U << (first)
-
-/* A table, because baseline x86-64 has no vector shift by a different count in each lane. */
-static const uint32_t wm_lane_bits[WM_WARP_SIZE] = {
-    WM_FOUR_BITS(0),  WM_FOUR_BITS(4),  WM_FOUR_BITS(8),  WM_FOUR_BITS(12),
-    WM_FOUR_BITS(16), WM_FOUR_BITS(20), WM_FOUR_BITS(24), WM_FOUR_BITS(28)};
-
-/* All ones for a lane in the mask, and zero for another. */
-WM_INLINE uint32_t wm_lane_mask(uint32_t mask, size_t lane) {
-    return (mask & wm_lane_bits[lane]) != 0 ? UINT32_MAX : 0;
-}
 
 /* In whole vectors. gcc would copy in halves, and a load stalls on two stores that make it up. */
 WM_INLINE void wm_copy_lanes(void *into, const void *from, size_t bytes) {

@@ -17,6 +17,8 @@ typedef struct {
     bool owned;
     bool constant;
     char name[61];
+    uint8_t uses; /* by the latest launch; threads share it, so see wm_region_note */
+    uint64_t digest; /* of its content; 0 if that has changed since */
 
     /* The observers'. */
     bool only_read;        /* as far as the kernel's code tells */
@@ -28,6 +30,9 @@ typedef struct {
 } wm_region;
 
 enum {
+    WM_USE_READ = 1,
+    WM_USE_WRITTEN = 2,
+    WM_USE_WRITTEN_UNSEEN = 4, /* by a block that is not watched, so all of it counts as written */
     WM_FRESH_BYTE = 0xcd
 };
 
@@ -60,6 +65,8 @@ struct wm_emu {
     wm_malloc_heap heap;
     wm_texture *textures; /* by handle - 1; a free place has no width */
     size_t texture_count;
+    struct wm_translation *translations; /* a list */
+    uint32_t window_end; /* past the last that has been used */
     wm_region regions[WM_WINDOW_COUNT];
 };
 
@@ -72,6 +79,9 @@ static inline wm_region *wm_region_at(wm_emu *emu, uint64_t address) {
     const uint64_t block = window - WM_WINDOW_COUNT;
     return block < emu->heap.count ? &emu->heap.blocks[block].region : &emu->regions[0];
 }
+
+/* Several threads may call it at once. */
+void wm_region_note(wm_region *region, uint8_t use);
 
 struct wm_emu_module {
     wm_emu *emu;

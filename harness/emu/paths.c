@@ -36,7 +36,7 @@ uint32_t wm_paths_waiting(const wm_warp *warp, wm_wait wait) {
 }
 
 void wm_paths_note_attempt(wm_warp *warp, uint64_t found, bool changed) {
-    if (!changed && found == warp->attempt && warp->path_count > 1) {
+    if (!changed && found == warp->attempt && wm_is_diverged(warp)) {
         warp->polls = WM_POLLS_BEFORE_PARKING;
     }
     warp->attempt = changed ? 0 : found;

@@ -33,6 +33,10 @@ static inline const wm_op *wm_path_op(const wm_warp *warp, const wm_path *path) 
     return &warp->launch->kernel->ops[path->pc];
 }
 
+static inline bool wm_is_diverged(const wm_warp *warp) {
+    return warp->path->mask != warp->live;
+}
+
 static inline void wm_path_resume(wm_path *path) {
     path->wait = WM_WAIT_NONE;
     path->pc++;
@@ -44,7 +48,7 @@ void wm_paths_note_attempt(wm_warp *warp, uint64_t found, bool changed);
 
 /* Takes back the issue of an operation that will be issued again once its lanes wake. */
 static inline void wm_path_retract(const wm_warp *warp, const wm_op *op, uint32_t mask) {
-    wm_runs *runs = &warp->launch->runs[wm_pc_of(warp, op)];
+    wm_runs *runs = &warp->block->tally->runs[wm_pc_of(warp, op)];
     runs->warps--;
     runs->threads -= (uint64_t)__builtin_popcount(mask);
 }

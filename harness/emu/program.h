@@ -3,6 +3,7 @@
 #define WM_EMU_PROGRAM_H
 
 #include "emu/emu.h"
+#include "emu/exec/vector_ops.h"
 
 typedef struct wm_warp wm_warp;
 typedef struct wm_op wm_op;
@@ -14,12 +15,14 @@ typedef struct {
     uint8_t bits; /* 0 for an absent operand, which reads as zero and is not written */
     bool negated;
     bool unread; /* a register that no instruction reads */
+    bool temporary; /* it lives within one basic block, and shares its slot with others that do */
 } wm_slot;
 
 typedef enum {
     WM_CONTROL_NEXT,   /* go on to the next operation */
     WM_CONTROL_POLL,   /* the same, but another thread may be meant to run first */
     WM_CONTROL_SWITCH, /* the operation has moved or suspended its path */
+    WM_CONTROL_REST, /* the warp's turn is over; no handler gives this */
     WM_CONTROL_FAULT
 } wm_control;
 
@@ -45,6 +48,7 @@ struct wm_op {
     const uint32_t *targets; /* of brx.idx; `detail` counts them */
     const struct wm_held_fragment
         *fragments; /* of a product, by role; or the one that wmma moves */
+    wm_formula formula; /* that gives its result from one lane's sources, if any does */
     wm_fusion fusion;
     bool latch;                       /* the one jump back to a loop's header */
     bool spare;                       /* a vector load with an element that nothing reads */
@@ -52,6 +56,14 @@ struct wm_op {
     bool guesses;                     /* a load whose value a compare-and-swap goes on to check */
     const wm_ptx_instruction *source; /* NULL for a jump that the decoder added */
 };
+
+static inline uint32_t wm_op_target_count(const wm_op *op) {
+    return op->targets != NULL ? op->detail : op->run == NULL;
+}
+
+static inline uint32_t wm_op_target(const wm_op *op, uint32_t index) {
+    return op->targets != NULL ? op->targets[index] : op->detail;
+}
 
 /* Whether nothing reads this element of a load. */
 static inline bool wm_op_drops(const wm_op *op, size_t element) {
@@ -129,6 +141,14 @@ struct wm_emu_kernel {
     uint64_t written_parameters; /* the pointers that it may write through */
     bool syncs_grid;             /* it asks for the state that a cooperative launch gives */
     bool blocks_interact;        /* through atomics or volatile accesses to global memory */
+    bool keeps_state;            /* beyond the buffers: it reads a clock, or uses the heap */
+    bool needs_order;            /* its outputs may depend on the order of its blocks */
+
+    /* What its launches so far have shown. */
+    double steps_per_block;
+    double atomic_share; /* of its steps: requests to global memory */
+    uint64_t unwatched_steps;
+    struct wm_translation *translation;
 };
 
 /* The array at an offset in a block's shared memory, for a message. */

@@ -16,7 +16,8 @@
 enum {
     WM_BLOCK_WARPS = WM_BLOCK_THREADS / WM_WARP_SIZE,
 
-    WM_NAMED_BARRIERS = 16
+    WM_NAMED_BARRIERS = 16,
+    WM_MOST_PRINTED_BYTES = 1 << 20 /* by a launch */
 };
 
 typedef struct wm_block wm_block;
@@ -79,6 +80,8 @@ struct wm_warp {
 
     wm_copy_queue copies;
     wm_copy_queue bulk_stores;
+    struct wm_native *native; /* its state in translated code, once it has had any */
+    bool translated;          /* that holds its uniform and affine values now, and the file does not */
 };
 
 typedef struct {
@@ -100,18 +103,43 @@ typedef struct {
     wm_transfers transfers; /* `group` is the phase that each completes in */
 } wm_mbarrier;
 
+/* How often an operation has been issued, and to how many threads. */
+typedef struct {
+    uint64_t warps;
+    uint64_t threads;
+} wm_runs;
+
+/* What the blocks of one weight have done, by operation. */
+typedef struct wm_tally {
+    struct wm_tally *next;
+    double weight; /* the blocks that each stands for */
+    wm_runs *runs;
+    wm_site *sites;
+} wm_tally;
+
+/* Which observers hear of a block. */
+typedef enum {
+    WM_CHECKED,
+    WM_SAMPLED, /* most blocks never run, so memory does not hold what it should */
+    WM_UNWATCHED
+} wm_attention;
+
 struct wm_block {
     struct wm_launch_state *launch;
     wm_dim3 index;
     uint64_t number; /* in the grid */
     uint32_t sm;
     bool running;
+    wm_attention attention;
+    wm_tally *tally;
+    wm_random random; /* its own, so that it runs alike on any thread and in any order */
     wm_warp *warps;
     uint32_t live_warps;
     uint64_t steps;    /* against the instruction limit */
     uint32_t timeouts; /* of mbarrier waits since a phase last ended */
     uint8_t *shared;
     wm_barrier barriers[WM_NAMED_BARRIERS];
+    uint32_t open_barriers; /* a bit for each that some warp has arrived at */
     wm_mbarrier *mbarriers;
     size_t mbarrier_count;
     size_t mbarrier_room; /* entries that earlier blocks have left for reuse */
@@ -119,12 +147,14 @@ struct wm_block {
     void *observed[WM_OBSERVER_COUNT]; /* each observer's own */
 };
 
-/* How often an operation has been issued, and to how many threads. */
+/* A finding, or with no kernel what printf made. */
 typedef struct {
-    uint64_t warps;
-    uint64_t threads;
-} wm_runs;
+    uint64_t block;
+    uint64_t key; /* in `reported` */
+    wm_emu_finding finding;
+} wm_note;
 
+/* Each thread of a crew has a copy of its own, with no observers. */
 typedef struct wm_launch_state {
     wm_arena arena;
     wm_emu *emu;
@@ -136,18 +166,34 @@ typedef struct wm_launch_state {
     uint8_t *params;
     uint64_t grid_state; /* the address that a grid sync counts at; 0 unless it is cooperative */
     uint64_t blocks_per_sm;
-    wm_runs *runs;                     /* by operation */
-    wm_site *sites;                    /* by operation: what the observers have counted */
+    wm_tally *tallies;
+    uint64_t clock; /* as the emulator's */
+    wm_emu_totals totals;
+    double weighted_steps; /* of the watched blocks */
+    uint64_t atomic_requests; /* of theirs, to global memory */
+    const struct wm_term_lanes *terms; /* by warp and term, once unwatched blocks are translated */
+    bool has_gaps; /* a block has run unwatched, and may have ordered others */
+    struct wm_crew *crew; /* NULL but in such a copy */
+    wm_note *notes; /* that a crew's thread keeps for the end */
+    size_t note_count;
     void *observed[WM_OBSERVER_COUNT]; /* each observer's own */
     wm_random random;
     wm_map reported; /* a digest of each finding's check and operations */
-    uint64_t printed_bytes;
+    bool has_raced; /* in global memory */
     uint64_t polls;   /* since a block last ended */
     bool was_stuck;   /* so lanes that poll are likely to spin */
     uint64_t updates; /* atomic requests that have changed memory */
     wm_status failure;
     wm_error *error;
 } wm_launch_state;
+
+static inline wm_attention wm_attention_of(const wm_emu *emu) {
+    return emu->options.sampling ? WM_SAMPLED : WM_CHECKED;
+}
+
+static inline bool wm_is_watched(const wm_warp *warp) {
+    return warp->block->attention != WM_UNWATCHED;
+}
 
 static inline size_t wm_pc_of(const wm_warp *warp, const wm_op *op) {
     return (size_t)(op - warp->launch->kernel->ops);

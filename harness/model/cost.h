@@ -13,13 +13,37 @@ typedef enum {
     WM_SAMPLE_FILLED
 } wm_emulation;
 
+/* Which blocks are watched, where all of them run. */
+typedef enum {
+    WM_WATCH_FIRST, /* all of each kernel's first WM_LIMIT_WATCHED_INSTRUCTIONS, and then a sample */
+    WM_WATCH_ALL,
+    WM_WATCH_SAMPLE,
+    WM_WATCH_NONE /* so there are only outputs */
+} wm_watching;
+
 /* Seconds on a timed device, and NaN on emu; the rest on emu, and zeros elsewhere. */
 typedef struct {
     double seconds;
     wm_counts counts;
     wm_machine_counts machine; /* these two hold unless something is `unestimated` */
     wm_prediction predicted;
+    double steps; /* warp instructions */
+    double watched_steps;
 } wm_cost;
+
+/* An instruction's part in a cost. */
+typedef struct {
+    const wm_ptx_instruction *instruction; /* NULL if it did not run */
+    wm_counts counts;
+    double seconds; /* of the estimate */
+} wm_site_cost;
+
+typedef struct {
+    wm_cost whole;
+    wm_site_cost *sites;
+    size_t site_count;
+    bool repeatable; /* as in wm_emu_totals */
+} wm_launch_cost;
 
 /* What decides the addresses and branches of the work that is measured, besides its arguments. */
 typedef enum {

@@ -36,9 +36,14 @@ typedef struct {
     double sectors; /* of global loads and stores */
 } wm_demand;
 
-/* The arena is only for work. */
+/* A line's use of each resource, in a unit of that resource's own. */
+typedef struct {
+    double of[WM_BOUND_COUNT];
+} wm_line_demand;
+
+/* Adds to `lines`, by those of the code. The arena is only for work. */
 wm_status wm_demand_of(wm_arena *arena, const wm_code *code, const wm_profile *profile,
-                       const wm_card *card, wm_demand *demand, wm_error *error);
+                       const wm_card *card, wm_demand *demand, wm_line_demand *lines, wm_error *error);
 
 /* The same reckoning for each stretch of the code that ran, in `arena`. */
 wm_status wm_explain_stretches(wm_arena *arena, wm_arena *work, const wm_code *code,

@@ -108,6 +108,25 @@ wm_prediction wm_predict(const wm_demand *demand, const wm_card *card, wm_overla
     return made;
 }
 
+/* In a soft maximum, each term's part is as its power p. */
+void wm_share_estimate(const wm_prediction *predicted, const wm_card *card, const wm_line_demand *lines, size_t count, double *seconds) {
+    double whole = 0;
+    for (wm_bound bound = 0; bound < WM_BOUND_COUNT; bound++) {
+        const double part = pow(predicted->limits[bound] / predicted->seconds, wm_fitted_overlaps.pipes);
+        double used = 0;
+        for (size_t i = 1; i < count; i++) {
+            used += lines[i].of[bound];
+        }
+        for (size_t i = 1; i < count && used > 0; i++) {
+            seconds[i] += part * lines[i].of[bound] / used;
+        }
+        whole += used > 0 ? part : 0;
+    }
+    for (size_t i = 1; i < count && whole > 0; i++) {
+        seconds[i] *= (predicted->seconds - card->speeds.launch_seconds) / whole;
+    }
+}
+
 wm_prediction wm_predict_move(wm_move move, uint64_t bytes, const wm_card *card) {
     wm_prediction made = {0};
     if (move == WM_MOVE_HOST) {

@@ -6,7 +6,7 @@
 
 /* Raise it whenever the model's answers change; `make golden` insists. */
 enum {
-    WM_MODEL_VERSION = 1
+    WM_MODEL_VERSION = 2
 };
 
 /* The only fitted constants; `make validate` fits them. Each is the p of a wm_norm. */
@@ -18,6 +18,10 @@ typedef struct {
 extern const wm_overlaps wm_fitted_overlaps;
 
 wm_prediction wm_predict(const wm_demand *demand, const wm_card *card, wm_overlaps overlaps);
+
+/* Divides a launch's estimate, less what launching costs, among its lines. Line 0 stands for code
+ * that has none, and gets nothing. */
+void wm_share_estimate(const wm_prediction *predicted, const wm_card *card, const wm_line_demand *lines, size_t count, double *seconds);
 
 typedef enum {
     WM_MOVE_FILL,

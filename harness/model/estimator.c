@@ -4,6 +4,8 @@
 #include "model/estimate.h"
 #include "ptx/analysis/steering.h"
 
+#include <string.h>
+
 static void depend_on_inputs(const wm_estimator *estimator) {
     estimator->notes->dependence =
         estimator->notes->dependence == WM_ON_NOTHING ? WM_ON_INPUTS : estimator->notes->dependence;
@@ -47,13 +49,15 @@ void wm_estimator_hear_request(wm_estimator *estimator, const wm_emu_request *re
         return;
     }
     note_steering(estimator, request);
+    estimator->profiler.weight = estimator->weight * request->weight;
     wm_profiler_hear_request(&estimator->profiler, request);
     if (estimator->box != NULL) {
         wm_box_hear(estimator->box, request);
     }
 }
 
-void wm_estimator_hear_block(wm_estimator *estimator, uint64_t steps, uint64_t longest) {
+void wm_estimator_hear_block(wm_estimator *estimator, uint64_t steps, uint64_t longest, double weight) {
+    estimator->profiler.weight = estimator->weight * weight;
     estimator->steps += steps;
     estimator->block_steps = steps;
     if (estimator->analysis != NULL) {
@@ -63,6 +67,12 @@ void wm_estimator_hear_block(wm_estimator *estimator, uint64_t steps, uint64_t l
 
 void wm_estimator_hear_site(wm_estimator *estimator, const wm_site *site) {
     const wm_ptx_instruction *instruction = site->instruction;
+    wm_site_cost *own = &estimator->record->latest.sites[site->index];
+    own->instruction = instruction;
+    for (size_t i = 0; i < WM_COUNTER_COUNT; i++) {
+        own->counts.of[i] += estimator->weight == 1 ? site->counts.of[i] : (uint64_t)llround(estimator->weight * (double)site->counts.of[i]);
+    }
+    estimator->profiler.weight = estimator->weight;
     if (estimator->analysis == NULL) {
         return;
     }
@@ -153,80 +163,126 @@ static wm_status explain(wm_estimator *estimator, wm_arena *work, wm_prediction 
                                 estimator->card, &all->items[index], error);
 }
 
-static wm_status predict(wm_estimator *estimator, wm_cost *cost, wm_error *error) {
+/* A line's time goes to the instruction that leads it. */
+static void share_out(const wm_estimator *estimator, wm_arena *work, const wm_line_demand *lines, wm_launch_cost *cost) {
+    const wm_code *code = &estimator->analysis->code;
+    double *seconds = wm_arena_claim(work, code->line_count, sizeof *seconds);
+    wm_share_estimate(&cost->whole.predicted, estimator->card, lines, code->line_count, seconds);
+    for (wm_site_cost *site = cost->sites; site < cost->sites + cost->site_count; site++) {
+        if (site->instruction != NULL) {
+            double *own = &seconds[wm_code_line_of(code, site->instruction->ptx_line)];
+            site->seconds = *own;
+            *own = 0;
+        }
+    }
+}
+
+static wm_status predict(wm_estimator *estimator, wm_launch_cost *cost, wm_error *error) {
+    const wm_code *code = &estimator->analysis->code;
     wm_demand *demand = &estimator->notes->demand;
     wm_arena work = {0};
-    wm_status status = wm_demand_of(&work, &estimator->analysis->code, &estimator->profiler.profile,
-                                    estimator->card, demand, error);
+    wm_line_demand *lines = wm_arena_claim(&work, code->line_count, sizeof *lines);
+    wm_status status = wm_demand_of(&work, code, &estimator->profiler.profile, estimator->card, demand, lines, error);
     if (status == WM_OK) {
-        cost->machine = demand->counts;
-        cost->predicted = wm_predict(demand, estimator->card, wm_fitted_overlaps);
-        status = explain(estimator, &work, cost->predicted, error);
+        cost->whole.machine = demand->counts;
+        cost->whole.predicted = wm_predict(demand, estimator->card, wm_fitted_overlaps);
+        share_out(estimator, &work, lines, cost);
+        status = explain(estimator, &work, cost->whole.predicted, error);
     }
     wm_arena_free(&work);
     return status;
 }
 
-static wm_status run_whole(wm_estimator *estimator, const wm_shape *shape,
-                           const void *const *arguments, bool estimated, wm_cost *cost,
-                           wm_error *error) {
+/* Gives the record its latest cost. */
+static wm_status observe(wm_estimator *estimator, const wm_launch *launch, bool estimated, wm_error *error) {
+    wm_kernel_record *record = estimator->record;
+    wm_launch_cost *cost = &record->latest;
+    const bool sampling = estimator->emulation >= WM_SAMPLE_BLANK;
+    cost->whole = (wm_cost){0};
+    memset(cost->sites, 0, cost->site_count * sizeof *cost->sites);
+    record->shape = (wm_shape){0};
     if (estimated) {
-        WM_TRY(begin_profile(estimator, shape, error));
+        WM_TRY(begin_profile(estimator, &launch->shape, error));
     }
-    WM_TRY(wm_emu_launch(estimator->kernel->handle, shape, arguments, &cost->counts, error));
-    if (estimator->analysis == NULL) {
-        return WM_OK;
+    if (sampling && estimator->analysis == NULL) {
+        return WM_FAIL(error, WM_SKIPPED, "%s", estimator->notes->unestimated);
     }
-    wm_profiler_end(&estimator->profiler);
-    estimator->profiler.profile.dram_bytes =
-        wm_counted_dram_bytes(&estimator->profiler.profile, &cost->counts);
-    return predict(estimator, cost, error);
+    WM_TRY((sampling ? wm_estimator_sample : wm_estimator_watch)(estimator, launch, error));
+    cost->whole.counts = (wm_counts){.of[WM_COUNT_LAUNCHES] = 1};
+    for (size_t i = 0; i < cost->site_count; i++) {
+        wm_counts_add(&cost->whole.counts, &cost->sites[i].counts);
+    }
+    record->shape = launch->shape;
+    record->estimated = estimator->analysis != NULL;
+    return record->estimated ? predict(estimator, cost, error) : WM_OK;
 }
 
-static uint64_t hash_launch(const wm_kernel *kernel, const wm_shape *shape,
-                            const void *const *arguments) {
-    const uint32_t words[] = {shape->grid.x,  shape->grid.y,  shape->grid.z,      shape->block.x,
-                              shape->block.y, shape->block.z, shape->shared_bytes};
-    uint64_t hash = wm_hash_bytes((uintptr_t)kernel, words, sizeof words);
+uint64_t wm_launch_hash(const wm_launch *launch) {
+    const wm_kernel *kernel = launch->kernel;
+    uint64_t hash = wm_shape_hash((uintptr_t)kernel, &launch->shape);
     for (uint32_t i = 0; i < kernel->function->param_count; i++) {
-        hash = wm_hash_bytes(hash, arguments[i],
-                             kernel->module->ptx.variables[kernel->function->params[i]].bytes);
+        hash = wm_hash_bytes(hash, launch->arguments[i], kernel->module->ptx.variables[kernel->function->params[i]].bytes);
     }
     return hash;
 }
 
+wm_launch_cost wm_launch_cost_copy(wm_arena *arena, const wm_launch_cost *cost) {
+    wm_launch_cost copy = {cost->whole, .repeatable = cost->repeatable};
+    size_t count = 0;
+    for (size_t i = 0; i < cost->site_count; i++) {
+        count += cost->sites[i].instruction != NULL;
+    }
+    copy.sites = wm_arena_claim(arena, count, sizeof *copy.sites);
+    for (size_t i = 0; i < cost->site_count; i++) {
+        if (cost->sites[i].instruction != NULL) {
+            copy.sites[copy.site_count++] = cost->sites[i];
+        }
+    }
+    return copy;
+}
+
 /* A launch that repeats, after the same launch as before, costs what it did then. */
-static wm_status run_sample(wm_estimator *estimator, const wm_shape *shape,
-                            const void *const *arguments, wm_cost *cost, wm_error *error) {
-    const uint64_t hash = hash_launch(estimator->kernel, shape, arguments);
-    uint64_t *place = wm_map_insert_number(&estimator->seen, estimator->arena,
-                                           wm_hash_number(hash, estimator->previous));
+static wm_status run_sample(wm_estimator *estimator, const wm_launch *launch, wm_launch_cost *cost, wm_error *error) {
+    const uint64_t hash = wm_launch_hash(launch);
+    uint64_t *place = wm_map_insert_number(&estimator->seen, estimator->arena, wm_hash_number(hash, estimator->previous));
     estimator->previous = hash;
     if (*place == 0) {
-        WM_TRY(begin_profile(estimator, shape, error));
-        if (estimator->analysis == NULL) {
-            return WM_FAIL(error, WM_SKIPPED, "%s", estimator->notes->unestimated);
-        }
-        WM_TRY(wm_estimator_sample(estimator, arguments, error));
-        WM_TRY(predict(estimator, cost, error));
-        WM_PUSH(estimator->arena, estimator->costs, estimator->cost_count, *cost);
+        WM_TRY(observe(estimator, launch, true, error));
+        WM_PUSH(estimator->arena, estimator->costs, estimator->cost_count, wm_launch_cost_copy(estimator->arena, &estimator->record->latest));
         *place = estimator->cost_count;
     }
     *cost = estimator->costs[*place - 1];
     return WM_OK;
 }
 
-wm_status wm_estimator_launch(wm_estimator *estimator, const wm_kernel *kernel,
-                              const wm_shape *shape, const void *const *arguments, bool measured,
-                              wm_cost *cost, wm_error *error) {
+static wm_kernel_record *record_of(wm_estimator *estimator, const wm_kernel *kernel) {
+    uint64_t *place = wm_map_insert_number(&estimator->record_at, estimator->arena, (uintptr_t)kernel);
+    if (*place == 0) {
+        const uint32_t count = wm_emu_site_count(kernel->handle);
+        wm_site_cost *sites = wm_arena_claim(estimator->arena, 2 * (uint64_t)count, sizeof *sites);
+        WM_PUSH(estimator->arena, estimator->records, estimator->record_count,
+                (wm_kernel_record){.latest = {.sites = sites, count}, .scaled = {.sites = sites + count, count}});
+        *place = estimator->record_count;
+    }
+    return &estimator->records[*place - 1];
+}
+
+wm_status wm_estimator_launch(wm_estimator *estimator, const wm_launch *launch, bool measured, wm_launch_cost *cost, wm_error *error) {
+    const bool estimated = measured && estimator->emulation != WM_COUNT_ONLY;
+    wm_kernel_record *record = estimator->record = record_of(estimator, launch->kernel);
     wm_status status = WM_OK;
-    estimator->kernel = kernel;
+    *cost = (wm_launch_cost){0};
+    estimator->kernel = launch->kernel;
+    estimator->weight = 1;
     estimator->launches++;
-    if (estimator->emulation < WM_SAMPLE_BLANK) {
-        status = run_whole(estimator, shape, arguments,
-                           measured && estimator->emulation != WM_COUNT_ONLY, cost, error);
-    } else if (measured) {
-        status = run_sample(estimator, shape, arguments, cost, error);
+    if (estimator->emulation >= WM_SAMPLE_BLANK) {
+        status = measured ? run_sample(estimator, launch, cost, error) : WM_OK;
+    } else if (wm_estimator_looks_away(estimator, launch, estimated)) {
+        status = wm_estimator_run_unwatched(estimator, launch, error);
+        *cost = record->scaled;
+    } else {
+        status = observe(estimator, launch, estimated, error);
+        *cost = record->latest;
     }
     estimator->analysis = NULL;
     return status;

@@ -4,12 +4,21 @@
 #include "model/misses.h"
 #include "model/norm.h"
 
-void wm_box_start_block(wm_box *box, wm_dim3 place) {
-    box->corner = (place.x > 0 ? 1U : 0) | (place.y > 0 ? 2U : 0) | (place.z > 0 ? 4U : 0);
-    box->blocks[box->corner]++;
+static uint32_t corner_of(wm_dim3 place) {
+    return (place.x > 0 ? 1U : 0) | (place.y > 0 ? 2U : 0) | (place.z > 0 ? 4U : 0);
 }
 
-static void add(wm_box *box, const wm_emu_request *request, bool written) {
+void wm_box_place(wm_box *box, wm_dim3 grid, wm_block_box blocks) {
+    box->grid = grid;
+    box->blocks_heard = blocks;
+    box->first = wm_box_block(grid, blocks, 0);
+    box->last = wm_box_block(grid, blocks, wm_dim3_volume(blocks.size) - 1);
+    for (uint64_t i = 0; i < wm_dim3_volume(blocks.size); i++) {
+        box->blocks[corner_of(wm_dim3_at(blocks.size, i))]++;
+    }
+}
+
+static void add(wm_box *box, const wm_emu_request *request, uint32_t corner, bool written) {
     size_t index = 0;
     while (index < box->stream_count && (box->streams[index].buffer != request->buffer ||
                                          box->streams[index].written != written)) {
@@ -24,18 +33,27 @@ static void add(wm_box *box, const wm_emu_request *request, bool written) {
                                               2 * request->footprint->lines[i] + written);
         const uint32_t own = request->footprint->sectors[i];
         const uint32_t moved = written ? own : wm_with_partners(own);
-        box->streams[index].added[box->corner] +=
+        box->streams[index].added[corner] +=
             WM_SECTOR_BYTES * __builtin_popcountll(moved & ~*seen);
         *seen |= moved;
     }
 }
 
 void wm_box_hear(wm_box *box, const wm_emu_request *request) {
+    if (request->number < box->first || request->number > box->last) {
+        return;
+    }
+    const wm_block_box own = box->blocks_heard;
+    const wm_dim3 at = wm_dim3_at(box->grid, request->number);
+    const wm_dim3 place = {at.x - own.origin.x, at.y - own.origin.y, at.z - own.origin.z};
+    if (place.x >= own.size.x || place.y >= own.size.y) {
+        return;
+    }
     box->sectors += request->footprint->sector_count;
     if (request->kind == WM_ACCESS_ATOMIC) {
-        add(box, request, false);
+        add(box, request, corner_of(place), false);
     }
-    add(box, request, request->kind != WM_ACCESS_LOAD);
+    add(box, request, corner_of(place), request->kind != WM_ACCESS_LOAD);
 }
 
 typedef struct {
@@ -105,6 +123,16 @@ static double renew(const extent *launch, double blocks, double room, wm_l2_cont
     }
     in_l2->traffic += own - found + 1;
     return found;
+}
+
+double wm_box_written_share(const wm_box *box, wm_dim3 grid) {
+    const extent launch = {box, grid, 1};
+    const double blocks = (double)wm_dim3_volume(grid);
+    double written = 0;
+    for (const wm_stream *stream = box->streams; stream < box->streams + box->stream_count; stream++) {
+        written += stream->written ? stream_bytes(&launch, stream, blocks) : 0;
+    }
+    return written / fmax(footprint(&launch, blocks), 1);
 }
 
 double wm_counted_dram_bytes(const wm_profile *profile, const wm_counts *counts) {

@@ -9,6 +9,7 @@
 #include "base/map.h"
 #include "emu/emu.h"
 #include "model/profile.h"
+#include "model/strata.h"
 
 enum {
     WM_CORNERS = 8 /* a bit for each axis on which a block is not the box's first */
@@ -25,10 +26,13 @@ typedef struct {
 /* Starts as {0}, with an arena that lasts for one launch. */
 typedef struct {
     wm_arena *arena;
+    wm_dim3 grid;
+    wm_block_box blocks_heard;
+    uint64_t first; /* of those, in the grid */
+    uint64_t last;
     wm_map lines;
     wm_stream *streams;
     size_t stream_count;
-    uint32_t corner; /* of the block that runs */
     double blocks[WM_CORNERS];
     double sectors; /* that the box's blocks have asked L2 for, as a profile counts them */
 } wm_box;
@@ -43,10 +47,14 @@ typedef struct {
     double traffic; /* the footprints of all launches so far */
 } wm_l2_contents;
 
-void wm_box_start_block(wm_box *box, wm_dim3 place);
+/* It hears only the requests of these blocks. */
+void wm_box_place(wm_box *box, wm_dim3 grid, wm_block_box blocks);
 void wm_box_hear(wm_box *box, const wm_emu_request *request);
 /* Of a launch that ran whole, through the cache model, which moves single sectors. */
 double wm_counted_dram_bytes(const wm_profile *profile, const wm_counts *counts);
+/* Of the launch's footprint. */
+double wm_box_written_share(const wm_box *box, wm_dim3 grid);
+
 /* Adds the launch to what L2 holds. */
 double wm_box_dram_bytes(const wm_box *box, const wm_profile *profile, const wm_card *card,
                          wm_l2_contents *in_l2);

@@ -246,6 +246,27 @@ void wm_profiler_hear_site(wm_profiler *profiler, const wm_site *site) {
     line->conflicts += profiler->weight * (double)site->conflicts;
 }
 
+void wm_profiler_correct(wm_profiler *profiler, const wm_emu_totals *totals) {
+    wm_profile *profile = &profiler->profile;
+    const double factor = totals->correction;
+    for (wm_line_profile *line = profile->lines; line < profile->lines + profiler->code->line_count; line++) {
+        double *const figures[] = {&line->passes, &line->first_requests, &line->reused_sectors, &line->read_sectors,
+                                   &line->written_sectors, &line->atomic_sectors, &line->atomic_passes};
+        for (size_t i = 0; i < WM_COUNT(figures); i++) {
+            *figures[i] *= factor;
+        }
+    }
+    for (wm_reuse_bin *bin = profile->reuse; bin < profile->reuse + WM_REUSE_BINS; bin++) {
+        *bin = (wm_reuse_bin){factor * bin->lines, factor * bin->distances, factor * bin->sectors};
+    }
+    profile->lone_sectors *= factor;
+    profile->hottest_passes *= factor;
+    profile->longest_warps *= factor;
+    profile->steps = (double)totals->steps;
+    profile->longest_warp = (double)totals->longest_warp;
+    profile->heaviest_block = (double)totals->heaviest_block;
+}
+
 void wm_profiler_end(wm_profiler *profiler) {
     wm_line_profile *total = &profiler->profile.total;
     for (uint32_t i = 0; i < profiler->code->line_count; i++) {

@@ -4,6 +4,7 @@
 #include "model/strata.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     /* Warp instructions for a launch, beyond one block of each stratum. */
@@ -13,9 +14,7 @@ enum {
     PILOT_BLOCKS = 12,         /* that can show it */
     LARGER_SAMPLES = 2,
     BLOCK_STEPS = 2048, /* what starting a block is charged */
-    FULL_LAUNCHES = 8,
-    WHOLE_GRID = 12, /* blocks: no sample would be smaller */
-    WIDEST_BOX = 9
+    FULL_LAUNCHES = 8
 };
 
 #define PRECISION 0.01 /* the standard error that is aimed at, of a launch's instructions */
@@ -31,7 +30,7 @@ typedef struct {
 
 static wm_status run_block(sampler *state, uint64_t index, double weight) {
     wm_estimator *estimator = state->estimator;
-    estimator->profiler.weight = weight;
+    estimator->weight = weight;
     estimator->steps += BLOCK_STEPS;
     if (estimator->steps > WM_LIMIT_SAMPLE_INSTRUCTIONS) {
         return WM_FAIL(state->error, WM_SKIPPED,
@@ -45,8 +44,8 @@ static wm_status run_block(sampler *state, uint64_t index, double weight) {
 static wm_status run_box(sampler *state, wm_block_box box, double weight) {
     wm_status status = WM_OK;
     state->estimator->box = &state->box;
+    wm_box_place(&state->box, state->shape.grid, box);
     for (uint64_t i = 0; i < wm_dim3_volume(box.size) && status == WM_OK; i++) {
-        wm_box_start_block(&state->box, wm_dim3_at(box.size, i));
         status = run_block(state, wm_box_block(state->shape.grid, box, i), weight);
     }
     state->estimator->box = NULL;
@@ -108,30 +107,33 @@ static wm_status run_sample(sampler *state) {
         }
         wanted = fmin(2 * fmax(wanted, 1) * excess * excess, most);
         wm_profiler_restart(&estimator->profiler);
+        memset(estimator->record->latest.sites, 0, estimator->record->latest.site_count * sizeof(wm_site_cost));
         WM_TRY(run_first_block(state, &spread));
         WM_TRY(run_strata(state, wanted, &spread));
     }
-    return run_box(state, wm_neighbours(state->shape.grid, usual > 2 * WIDEST_BOX ? WIDEST_BOX : 2),
+    return run_box(state, wm_neighbours(state->shape.grid, usual > 2 * WM_WIDEST_BOX ? WM_WIDEST_BOX : 2),
                    0);
 }
 
-wm_status wm_estimator_sample(wm_estimator *estimator, const void *const *arguments,
+wm_status wm_estimator_sample(wm_estimator *estimator, const wm_launch *launch,
                               wm_error *error) {
     wm_profile *profile = &estimator->profiler.profile;
     wm_arena work = {0};
+    const uint64_t before = estimator->steps;
     sampler state = {estimator,
-                     arguments,
+                     launch->arguments,
                      profile->shape,
                      {.arena = &work},
                      wm_random_start(estimator->seed, wm_dim3_volume(profile->shape.grid)),
                      error};
-    const wm_status status = wm_dim3_volume(state.shape.grid) <= WHOLE_GRID
+    const wm_status status = wm_dim3_volume(state.shape.grid) <= WM_WHOLE_GRID
                                  ? run_box(&state, (wm_block_box){.size = state.shape.grid}, 1)
                                  : run_sample(&state);
     if (status == WM_OK) {
         wm_profiler_end(&estimator->profiler);
-        profile->dram_bytes =
-            wm_box_dram_bytes(&state.box, profile, estimator->card, &estimator->in_l2);
+        wm_estimator_use_box(estimator, &state.box);
+        estimator->record->latest.whole.steps = profile->steps;
+        estimator->record->latest.whole.watched_steps = fmin((double)(estimator->steps - before), profile->steps);
     }
     wm_arena_free(&work);
     return status;

@@ -7,7 +7,9 @@
 #include "card/shape.h"
 
 enum {
-    WM_STRATA = 27
+    WM_STRATA = 27,
+    WM_WHOLE_GRID = 12, /* blocks: no sample would be smaller */
+    WM_WIDEST_BOX = 9
 };
 
 typedef struct {

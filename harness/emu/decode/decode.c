@@ -22,6 +22,7 @@ typedef struct {
 static void emit(layout *code, uint32_t block, const wm_op *op) {
     wm_decoder *decoder = code->decoder;
     WM_PUSH(decoder->arena, decoder->kernel->ops, decoder->kernel->op_count, *op);
+    decoder->kernel->ops[decoder->kernel->op_count - 1].routine = decoder->function;
     WM_PUSH(&decoder->scratch, code->from, code->from_count, block);
 }
 
@@ -149,6 +150,10 @@ wm_status wm_emu_prepare(wm_emu_module *module, const wm_ptx_function *function,
     wm_arena_free(&decoder.scratch);
     *kernel = status == WM_OK ? decoder.kernel : NULL;
     return status;
+}
+
+uint32_t wm_emu_site_count(const wm_emu_kernel *kernel) {
+    return kernel->op_count;
 }
 
 const char *wm_emu_kernel_name(const wm_emu_kernel *kernel) {

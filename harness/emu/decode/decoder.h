@@ -17,6 +17,7 @@ typedef struct {
     wm_ptx_reach reach;
     wm_map presets; /* to a slot's offset */
     bool calls;
+    const wm_ptx_instruction *first_strong; /* of those that may reach global memory */
 
     /* Of the function in hand. */
     uint32_t function;

@@ -206,6 +206,7 @@ static wm_status translate_arithmetic(wm_decoder *decoder, wm_op *op) {
     }
     if (move && source->kind == WM_PTX_OPERAND_SPECIAL && source->index >= WM_PTX_CLOCK) {
         op->run = wm_run_clock;
+        decoder->kernel->keeps_state = true;
         return take_results(decoder, op);
     }
     if (move && is_frame_variable(decoder, source)) {
@@ -214,13 +215,12 @@ static wm_status translate_arithmetic(wm_decoder *decoder, wm_op *op) {
         return take_address(decoder, op, source);
     }
     WM_TRY(take_operands(decoder, op));
-    if (move && (result->count > 0 || source->count > 0)) {
+    op->run = wm_vector_handler(op, decoder->kernel->module->emu->wide);
+    if (op->run == NULL && move && (result->count > 0 || source->count > 0)) {
         op->detail = result->count > 0 ? result->count : source->count;
-        op->run = wm_packing_handler(op, decoder->kernel->module->emu->wide);
-        return WM_OK;
+        op->run = result->count > 0 ? wm_run_unpack : wm_run_pack;
     }
-    const wm_handler quick = wm_vector_handler(op, decoder->kernel->module->emu->wide);
-    op->run = quick != NULL ? quick : wm_run_arithmetic;
+    op->run = op->run != NULL ? op->run : wm_run_arithmetic;
     return WM_OK;
 }
 
@@ -253,6 +253,18 @@ static void note_width(wm_emu_kernel *kernel, const wm_ptx_instruction *access, 
     }
 }
 
+/* Atomics of one kind on integers leave the same in any order, if nothing looks at what they find. */
+static void note_order(wm_decoder *decoder, const wm_op *op) {
+    const wm_ptx_instruction *access = op->source;
+    const wm_ptx_instruction *first = decoder->first_strong = decoder->first_strong != NULL ? decoder->first_strong : access;
+    const bool commutes = access->accesses[0].kind == WM_ACCESS_ATOMIC && !wm_op_observes(op) &&
+                          !wm_ptx_is_real(access->types[0]) && !WM_PTX_HAS(access, CAS) && !WM_PTX_HAS(access, EXCH) &&
+                          !WM_PTX_HAS(access, INC) && !WM_PTX_HAS(access, DEC);
+    decoder->kernel->needs_order |= !commutes || wm_ptx_bits(access->types[0]) != wm_ptx_bits(first->types[0]) ||
+        (!WM_PTX_HAS(access, ADD) && access->types[0] != first->types[0]) ||
+        memcmp(access->modifiers, first->modifiers, sizeof first->modifiers) != 0;
+}
+
 static wm_status translate_access(wm_decoder *decoder, wm_op *op) {
     const wm_ptx_instruction *instruction = op->source;
     wm_emu_kernel *kernel = decoder->kernel;
@@ -270,6 +282,9 @@ static wm_status translate_access(wm_decoder *decoder, wm_op *op) {
     op->spare = has_spare(op);
     op->run = wm_dense_handler(op, kernel->module->emu->wide);
     note_width(kernel, instruction, op->detail / (op->spare ? instruction->vector : 1));
+    if (space != WM_PTX_SHARED && instruction->strong) {
+        note_order(decoder, op);
+    }
     kernel->blocks_interact |=
         space != WM_PTX_SHARED && (instruction->strong || WM_PTX_HAS(instruction, CG));
     return WM_OK;
@@ -386,6 +401,7 @@ static wm_status translate_call(wm_decoder *decoder, wm_op *op) {
                                         : NULL;
     if (callee != NULL && !callee->defined) {
         op->run = wm_runtime_handler(callee->name);
+        decoder->kernel->keeps_state |= strcmp(callee->name, "malloc") == 0 || strcmp(callee->name, "free") == 0;
         return op->run != NULL ? WM_OK
                                : refuse_name(decoder, op->source, "the external function ",
                                              callee->name, strlen(callee->name));

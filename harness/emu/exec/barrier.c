@@ -41,6 +41,7 @@ static void complete_if_full(wm_warp *warp, uint32_t number) {
         let_go(&block->warps[index], barrier);
     }
     *barrier = (wm_barrier){0};
+    block->open_barriers &= ~(1U << number);
 }
 
 static wm_control arrive(wm_warp *warp) {
@@ -68,6 +69,7 @@ static wm_control arrive(wm_warp *warp) {
                         barrier->expected);
     }
     barrier->arrived += WM_WARP_SIZE;
+    warp->block->open_barriers |= 1U << first->barrier;
     wm_emit_order(
         &(wm_order_event){warp, op, WM_ORDER_BARRIER_ARRIVE, WM_ALL_LANES, first->barrier, NULL});
     if (op->source->opcode == WM_PTX_BAR_ARRIVE) {
@@ -87,8 +89,8 @@ wm_control wm_barriers_settle(wm_warp *warp) {
                    : WM_CONTROL_SWITCH;
     }
     /* A barrier for the whole block no longer waits for a warp that has exited. */
-    for (uint32_t i = 0; i < WM_NAMED_BARRIERS; i++) {
-        complete_if_full(warp, i);
+    WM_EACH_LANE (number, warp->block->open_barriers) {
+        complete_if_full(warp, number);
     }
     return WM_CONTROL_SWITCH;
 }

@@ -69,7 +69,9 @@ wm_status wm_block_create(wm_launch_state *launch, wm_block **block) {
     made->launch = launch;
     WM_NEW(&launch->arena, made->warps, launch->warp_count, launch->error);
     WM_NEW(&launch->arena, made->shared, launch->shared_bytes, launch->error);
-    WM_TRY(wm_observers_create_block(made));
+    if (launch->crew == NULL) {
+        WM_TRY(wm_observers_create_block(made));
+    }
     for (uint32_t i = 0; i < launch->warp_count; i++) {
         WM_TRY(create_warp(made, i));
     }
@@ -88,6 +90,7 @@ static void start_warp(wm_warp *warp) {
     warp->polls = warp->launch->was_stuck ? WM_POLLS_BEFORE_PARKING - SURE_POLLS : 0;
     warp->attempt = 0;
     warp->timed_out = false;
+    warp->translated = !wm_is_watched(warp) && warp->launch->terms != NULL;
     warp->copies.transfers.count = 0;
     warp->bulk_stores.transfers.count = 0;
     if (kernel->local_bytes > 0) {
@@ -108,8 +111,27 @@ static void start_warp(wm_warp *warp) {
     }
 }
 
-void wm_block_start(wm_block *block, uint64_t index) {
-    const wm_launch_state *launch = block->launch;
+static wm_tally *tally_for(wm_launch_state *launch, double weight) {
+    wm_tally *tally = launch->tallies;
+    while (tally != NULL && tally->weight != weight) {
+        tally = tally->next;
+    }
+    if (tally == NULL) {
+        const uint32_t count = launch->kernel->op_count;
+        tally = wm_arena_claim(&launch->arena, 1, sizeof *tally);
+        *tally = (wm_tally){launch->tallies, weight, wm_arena_claim(&launch->arena, count, sizeof(wm_runs)),
+                            weight < 0 ? NULL : wm_arena_claim(&launch->arena, count, sizeof(wm_site))};
+        launch->tallies = tally;
+    }
+    return tally;
+}
+
+void wm_block_start(wm_block *block, uint64_t index, double weight) {
+    wm_launch_state *launch = block->launch;
+    block->attention = weight < 0 ? WM_UNWATCHED : wm_attention_of(launch->emu);
+    block->tally = tally_for(launch, weight);
+    block->random = wm_random_start(launch->emu->options.seed, index);
+    launch->has_gaps |= weight < 0;
 
     block->index = wm_dim3_at(launch->shape.grid, index);
     block->number = index;
@@ -119,17 +141,15 @@ void wm_block_start(wm_block *block, uint64_t index) {
     block->steps = 0;
     block->timeouts = 0;
     block->mbarrier_count = 0;
-    if (launch->kernel->reserved_address != 0) {
-        /* The driver's part of shared memory starts as zeros. */
-        memset(block->shared + launch->kernel->reserved_address % WM_ARRAY_BIAS, 0,
-               WM_RESERVED_BYTES);
+    /* The driver's part starts as zeros, and no block may depend on which ran here before it. */
+    memset(block->shared, 0, launch->shared_bytes);
+    if (launch->crew == NULL) {
+        wm_observers_start_block(block);
     }
-    wm_observers_start_block(block);
-    for (size_t i = 0; i < WM_NAMED_BARRIERS; i++) {
-        if (block->barriers[i].arrived != 0) {
-            block->barriers[i] = (wm_barrier){0};
-        }
+    WM_EACH_LANE (number, block->open_barriers) {
+        block->barriers[number] = (wm_barrier){0};
     }
+    block->open_barriers = 0;
     for (uint32_t i = 0; i < launch->warp_count; i++) {
         start_warp(&block->warps[i]);
     }
@@ -181,10 +201,29 @@ static wm_status break_standstill(wm_block *block) {
     return WM_FAULT;
 }
 
+static void end_block(wm_block *block) {
+    wm_launch_state *launch = block->launch;
+    wm_emu_totals own = {.blocks = 1};
+    for (uint32_t i = 0; i < launch->warp_count; i++) {
+        own.steps += block->warps[i].steps;
+        own.longest_warp = wm_max(own.longest_warp, block->warps[i].steps);
+    }
+    own.heaviest_block = own.steps;
+    if (block->attention != WM_UNWATCHED) {
+        const wm_emu_options *options = &launch->emu->options;
+        own.watched_steps = own.steps;
+        launch->weighted_steps += block->tally->weight * (double)own.steps;
+        if (options->block != NULL) {
+            options->block(options->context, own.steps, own.longest_warp, block->tally->weight);
+        }
+    }
+    wm_emu_totals_add(&launch->totals, &own);
+}
+
 wm_status wm_block_run(wm_block *block) {
     wm_launch_state *launch = block->launch;
     uint32_t order[WM_BLOCK_WARPS];
-    wm_random_permutation(&launch->random, order, launch->warp_count);
+wm_random_permutation(&block->random, order, launch->warp_count);
     bool ran = false;
     for (uint32_t i = 0; i < launch->warp_count; i++) {
         wm_warp *warp = &block->warps[order[i]];
@@ -195,7 +234,7 @@ wm_status wm_block_run(wm_block *block) {
     }
     block->running = block->live_warps > 0;
     if (!block->running) {
-        wm_observers_end_block(block);
+        end_block(block);
     }
     if (block->running && block->steps > launch->emu->options.block_instruction_limit) {
         wm_wait wait = WM_WAIT_BARRIER;

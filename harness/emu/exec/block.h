@@ -7,7 +7,9 @@
 /* Makes a place, in the launch's arena, that one block after another runs in. */
 wm_status wm_block_create(wm_launch_state *launch, wm_block **block);
 
-void wm_block_start(wm_block *block, uint64_t index);
+/* It is watched, and stands for `weight` blocks, unless that is WM_NOT_WATCHED. */
+#define WM_NOT_WATCHED (-1.0)
+void wm_block_start(wm_block *block, uint64_t index, double weight);
 
 /* Gives each warp one turn, in a seeded order. Clears `running` when the last has exited. */
 wm_status wm_block_run(wm_block *block);

@@ -1,6 +1,8 @@
 /* The usual f16 arithmetic, through x86's conversions. A register is 64 values side by side; where
  * it holds no pair, the upper halves are zeros, and stay so. */
 #include "emu/exec/narrow.h"
+#include "emu/handlers.h"
+#include "emu/lanes.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>

@@ -1,28 +1,17 @@
-/* A launch: its limits, its parameters, and which blocks are resident when. */
+/* A launch: its limits, its parameters, and its counts. */
 #include "base/limits.h"
 #include "card/occupancy.h"
-#include "emu/exec/block.h"
+#include "emu/exec/schedule.h"
 #include "emu/observe/events.h"
-#include "emu/observe/spin.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
-    INTERACTING_BLOCKS = 8,  /* resident at first, where blocks can see each other's work */
-    POLLS_PER_BLOCK = 20000, /* with no block ending, before more are let in */
     ASSUMED_REGISTERS = 32,
     GRID_STATE_BYTES = 64
 };
 
-typedef struct {
-    wm_block **blocks;
-    size_t count;
-    uint64_t wanted;
-    uint64_t most;
-    uint64_t next;
-    uint64_t total;
-    wm_spin_watch watch;
-} residents;
 
 static wm_status check_launch(const wm_emu_kernel *kernel, const wm_shape *shape, wm_error *error) {
     const wm_ptx_function *function = kernel->function;
@@ -69,7 +58,10 @@ static wm_status set_up(wm_launch_state *launch, const void *const *arguments) {
     launch->blocks_per_sm = wm_max(wm_occupancy_blocks(&launch->emu->card, launch->threads,
                                                        ASSUMED_REGISTERS, launch->shared_bytes),
                                    1);
-    WM_NEW(&launch->arena, launch->runs, kernel->op_count, launch->error);
+    launch->clock = launch->emu->clock;
+    for (uint32_t window = 0; window < launch->emu->window_end; window++) {
+        launch->emu->regions[window].uses = 0;
+    }
     WM_NEW(&launch->arena, launch->params, kernel->param_bytes, launch->error);
     for (uint32_t i = 0; i < kernel->function->param_count; i++) {
         const uint32_t variable = kernel->function->params[i];
@@ -82,76 +74,44 @@ static wm_status set_up(wm_launch_state *launch, const void *const *arguments) {
     return wm_observers_begin_launch(launch);
 }
 
-/* One turn for every resident block; a place that is free takes the next block. */
-static wm_status run_round(wm_launch_state *launch, residents *resident, bool *busy) {
-    while (resident->count < resident->wanted) {
-        wm_block *block = NULL;
-        WM_TRY(wm_block_create(launch, &block));
-        WM_PUSH(&launch->arena, resident->blocks, resident->count, block);
-    }
-    *busy = false;
-    for (size_t i = 0; i < resident->count; i++) {
-        wm_block *block = resident->blocks[i];
-        if (!block->running && resident->next < resident->total) {
-            wm_block_start(block, resident->next++);
-            launch->polls = 0;
-            wm_spin_reset(&resident->watch, launch);
-        }
-    }
-    const size_t first =
-        resident->count > 1 ? wm_random_below(&launch->random, resident->count) : 0;
-    for (size_t i = 0; i < resident->count; i++) {
-        wm_block *block = resident->blocks[(first + i) % resident->count];
-        *busy |= block->running;
-        if (block->running) {
-            WM_TRY(wm_block_run(block));
-        }
-    }
-    return WM_OK;
+static uint64_t weigh(double weight, uint64_t count) {
+    return weight == 1 ? count : (uint64_t)llround(weight * (double)count);
 }
 
-static wm_status run_blocks(wm_launch_state *launch, residents *resident) {
-    wm_emu *emu = launch->emu;
-
-    resident->most =
-        wm_min(launch->blocks_per_sm * emu->card.sms, resident->total - resident->next);
-    resident->wanted =
-        wm_min(launch->kernel->blocks_interact ? INTERACTING_BLOCKS : 1, resident->most);
-    if (launch->shape.cooperative) {
-        resident->wanted = resident->most = resident->total;
+static void add_tally(const wm_launch_state *launch, const wm_tally *tally, double weight, wm_site *sites) {
+    for (uint32_t pc = 0; pc < launch->kernel->op_count; pc++) {
+        const wm_op *op = &launch->kernel->ops[pc];
+        const wm_runs *runs = tally->runs;
+        wm_site *own = &tally->sites[pc];
+        if (op->latch && runs[op->detail].warps > runs[pc].warps) {
+            sites[op->detail].loop_entries += weigh(weight, runs[op->detail].warps - runs[pc].warps);
+        }
+        if (runs[pc].warps == 0) {
+            continue;
+        }
+        own->counts.of[WM_COUNT_WARP_INSTRUCTIONS] = runs[pc].warps;
+        own->counts.of[WM_COUNT_THREAD_INSTRUCTIONS] = runs[pc].threads;
+        for (size_t i = 0; i < WM_COUNTER_COUNT; i++) {
+            sites[pc].counts.of[i] += weigh(weight, own->counts.of[i]);
+        }
+        sites[pc].wavefronts += weigh(weight, own->wavefronts);
+        sites[pc].conflicts += weigh(weight, own->conflicts);
     }
-    const uint64_t start = emu->clock;
-    for (bool busy = true; busy;) {
-        WM_TRY(run_round(launch, resident, &busy));
-        bool stuck = false;
-        WM_TRY(wm_spin_look(&resident->watch, launch, resident->blocks, resident->count, &stuck));
-        if (stuck && (resident->wanted == resident->most || resident->next == resident->total ||
-                      !launch->kernel->blocks_interact || !resident->watch.reads_memory)) {
-            return wm_blocks_blame_spin(resident->blocks, resident->total - resident->next);
-        }
-        launch->was_stuck |= stuck;
-        /* Blocks that only spin may be waiting for one that a card would have resident. */
-        if (stuck || (launch->kernel->blocks_interact &&
-                      launch->polls > resident->count * POLLS_PER_BLOCK)) {
-            resident->wanted =
-                stuck ? resident->most : wm_min(4 * resident->wanted, resident->most);
-            launch->polls = 0;
-        }
-        if (emu->clock - start > WM_LIMIT_LAUNCH_INSTRUCTIONS) {
-            return WM_FAIL(
-                launch->error, WM_SKIPPED,
-                "%s: the launch takes more warp instructions than the emulator's limit of %" PRIu64,
-                launch->kernel->name, WM_LIMIT_LAUNCH_INSTRUCTIONS);
-        }
-    }
-    return WM_OK;
 }
 
-static void add_tallies(const wm_launch_state *launch, wm_counts *counts) {
+static void add_counts(wm_launch_state *launch, wm_counts *counts) {
     const wm_emu_options *options = &launch->emu->options;
+    wm_site *sites = wm_arena_claim(&launch->arena, launch->kernel->op_count, sizeof *sites);
+    for (const wm_tally *tally = launch->tallies; tally != NULL; tally = tally->next) {
+        if (tally->weight > 0) {
+            add_tally(launch, tally, tally->weight * launch->totals.correction, sites);
+        }
+    }
     counts->of[WM_COUNT_LAUNCHES]++;
-    for (uint32_t i = 0; i < launch->kernel->op_count; i++) {
-        const wm_site *site = &launch->sites[i];
+    for (uint32_t pc = 0; pc < launch->kernel->op_count; pc++) {
+        wm_site *site = &sites[pc];
+        site->instruction = launch->kernel->ops[pc].source;
+        site->index = pc;
         if (site->instruction != NULL && site->counts.of[WM_COUNT_WARP_INSTRUCTIONS] != 0) {
             wm_counts_add(counts, &site->counts);
             if (options->site != NULL) {
@@ -161,38 +121,63 @@ static void add_tallies(const wm_launch_state *launch, wm_counts *counts) {
     }
 }
 
-static wm_status launch_blocks(wm_emu_kernel *kernel, const wm_shape *shape,
-                               const void *const *arguments, residents resident, wm_counts *counts,
-                               wm_error *error) {
-    WM_TRY_AT(check_launch(kernel, shape, error), error, "%s", kernel->name);
-    wm_launch_state launch = {
-        .emu = kernel->module->emu, .kernel = kernel, .shape = *shape, .error = error};
+void wm_emu_totals_add(wm_emu_totals *total, const wm_emu_totals *more) {
+    total->blocks += more->blocks;
+    total->steps += more->steps;
+    total->watched_steps += more->watched_steps;
+    total->heaviest_block = wm_max(total->heaviest_block, more->heaviest_block);
+    total->longest_warp = wm_max(total->longest_warp, more->longest_warp);
+    total->printed_bytes += more->printed_bytes;
+}
 
+static void finish(wm_launch_state *launch) {
+    wm_emu *emu = launch->emu;
+    emu->clock = launch->clock;
+    wm_emu_release(emu, launch->grid_state);
+    for (wm_region *region = emu->regions; region < emu->regions + emu->window_end; region++) {
+        region->digest = region->uses > WM_USE_READ ? 0 : region->digest;
+        region->uses = region->uses & WM_USE_WRITTEN_UNSEEN ? WM_USE_WRITTEN : region->uses;
+    }
+    wm_arena_free(&launch->arena);
+}
+
+typedef struct {
+    uint64_t first;
+    uint64_t end;
+    const wm_emu_watch *watch;
+    wm_counts *counts;
+    wm_emu_totals *totals;
+} extent;
+
+static wm_status launch_blocks(wm_emu_kernel *kernel, const wm_shape *shape, const void *const *arguments,
+                               extent wanted, wm_error *error) {
+    WM_TRY_AT(check_launch(kernel, shape, error), error, "%s", kernel->name);
+    wm_launch_state launch = {.emu = kernel->module->emu, .kernel = kernel, .shape = *shape, .error = error};
     wm_status status = set_up(&launch, arguments);
     if (status == WM_OK) {
-        status = run_blocks(&launch, &resident);
+        status = wm_schedule_blocks(&launch, kernel, wanted.first, wanted.end, wanted.watch);
     }
     if (status == WM_OK) {
-        wm_observers_end_launch(&launch);
-        add_tallies(&launch, counts);
+        launch.totals.correction = launch.weighted_steps > 0 ? (double)launch.totals.steps / launch.weighted_steps : 1;
+        launch.totals.repeatable = !kernel->keeps_state && launch.totals.printed_bytes == 0;
+        add_counts(&launch, wanted.counts);
     }
-    for (size_t i = 0; i < resident.count; i++) {
-        wm_block_abandon(resident.blocks[i]);
-    }
-    wm_arena_free(&resident.watch.loop.arena);
-    wm_emu_release(launch.emu, launch.grid_state);
-    wm_arena_free(&launch.arena);
+    *wanted.totals = launch.totals;
+    finish(&launch);
     return status;
+}
+
+wm_status wm_emu_launch_watching(wm_emu_kernel *kernel, const wm_shape *shape, const void *const *arguments,
+                                 const wm_emu_watch *watch, wm_counts *counts, wm_emu_totals *totals, wm_error *error) {
+    return launch_blocks(kernel, shape, arguments, (extent){0, wm_dim3_volume(shape->grid), watch, counts, totals}, error);
 }
 
 wm_status wm_emu_launch(wm_emu_kernel *kernel, const wm_shape *shape, const void *const *arguments,
                         wm_counts *counts, wm_error *error) {
-    return launch_blocks(kernel, shape, arguments,
-                         (residents){.total = wm_dim3_volume(shape->grid)}, counts, error);
+    return wm_emu_launch_watching(kernel, shape, arguments, NULL, counts, &(wm_emu_totals){0}, error);
 }
 
 wm_status wm_emu_launch_block(wm_emu_kernel *kernel, const wm_shape *shape,
                               const void *const *arguments, uint64_t index, wm_error *error) {
-    return launch_blocks(kernel, shape, arguments, (residents){.next = index, .total = index + 1},
-                         &(wm_counts){{0}}, error);
+    return launch_blocks(kernel, shape, arguments, (extent){index, index + 1, NULL, &(wm_counts){{0}}, &(wm_emu_totals){0}}, error);
 }

@@ -3,7 +3,8 @@
 #ifndef WM_EMU_EXEC_NARROW_H
 #define WM_EMU_EXEC_NARROW_H
 
-#include "emu/lanes.h"
+#include "base/bits.h"
+#include "emu/masks.h"
 
 #include <math.h>
 
@@ -67,8 +68,5 @@ WM_INLINE float wm_f32_most(float a, float b) {
     const float both = wm_f32_of(wm_bits_of_f32(a) & wm_bits_of_f32(b));
     return a == b ? both : a > b || isnan(b) ? a : b;
 }
-
-/* half.c: a handler that uses the CPU's own f16 conversions, or NULL. Only for a wide CPU. */
-wm_handler wm_half_handler(const wm_op *op);
 
 #endif

@@ -9,7 +9,6 @@
 
 enum {
     TEXT_BYTES = 1024,
-    PRINT_BYTES = 1 << 20,
     SHAPE_LETTERS = 7,
     STAR_LETTERS = 5
 };
@@ -122,7 +121,7 @@ static bool print_lane(wm_culprit culprit) {
         !fetch_string(culprit, address, &format)) {
         return false;
     }
-    for (const char *rest = format.text; *rest != '\0' && launch->printed_bytes < PRINT_BYTES;) {
+    for (const char *rest = format.text; *rest != '\0' && launch->totals.printed_bytes < WM_MOST_PRINTED_BYTES;) {
         string piece;
         const size_t plain = strcspn(rest, "%");
         snprintf(piece.text, sizeof piece.text, "%.*s", (int)plain, rest);
@@ -130,10 +129,7 @@ static bool print_lane(wm_culprit culprit) {
         if (plain == 0 && !convert(culprit, &rest, &next, &piece)) {
             return false;
         }
-        launch->printed_bytes += strlen(piece.text);
-        if (launch->emu->options.print != NULL) {
-            launch->emu->options.print(launch->emu->options.context, piece.text);
-        }
+        wm_pass_on(launch, (wm_note){culprit.warp->block->number, .finding.message = piece.text});
     }
     return true;
 }

@@ -93,7 +93,7 @@ wm_control wm_run_clock(wm_warp *warp, const wm_op *op, uint32_t mask) {
         emu->skipped_ticks += 1 << 16;
     }
     WM_EACH_LANE (lane, mask) {
-        wm_write(warp, op->out[0], lane, emu->clock + emu->skipped_ticks);
+        wm_write(warp, op->out[0], lane, warp->launch->clock + emu->skipped_ticks);
     }
     return WM_CONTROL_POLL;
 }

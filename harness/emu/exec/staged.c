@@ -3,6 +3,8 @@
 #include "emu/exec/staged.h"
 
 #include "emu/exec/narrow.h"
+#include "emu/lanes.h"
+#include "ptx/semantics/evaluate.h"
 #include "ptx/semantics/relation.h"
 
 enum {

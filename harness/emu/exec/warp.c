@@ -3,9 +3,9 @@
 #include "emu/lanes.h"
 #include "emu/observe/events.h"
 #include "emu/paths.h"
+#include "emu/fast/fast.h"
 
 enum {
-    TURN_INSTRUCTIONS = 4096,
     POLL_COST = 16 /* against the instruction limit, so that an endless spin is found as soon */
 };
 
@@ -32,6 +32,12 @@ static void unpark(wm_warp *warp) {
 /* Chooses the path to run, merged with those at the same place, and says where it meets the next.
  */
 static bool choose_path(wm_warp *warp, uint32_t *meeting) {
+    *meeting = UINT32_MAX;
+    if (warp->path_count <= 1) {
+        warp->path = warp->paths;
+        unpark(warp);
+        return warp->path_count == 1 && warp->path->wait == WM_WAIT_NONE;
+    }
     if (furthest_behind(warp, WM_WAIT_NONE) == NULL) {
         unpark(warp);
     }
@@ -40,7 +46,6 @@ static bool choose_path(wm_warp *warp, uint32_t *meeting) {
         return false;
     }
     wm_path chosen = *best;
-    *meeting = UINT32_MAX;
     for (uint32_t i = warp->path_count; i-- > 0;) {
         wm_path *other = &warp->paths[i];
         const bool ready = other->wait == WM_WAIT_NONE && other->depth == chosen.depth;
@@ -57,17 +62,18 @@ static bool choose_path(wm_warp *warp, uint32_t *meeting) {
 }
 
 /* Runs the chosen path up to `meeting`, or until something else must be decided. */
-WM_INLINE wm_control run_path(wm_warp *warp, uint32_t meeting, uint32_t *turn) {
+WM_INLINE wm_control run_path(wm_warp *warp, uint32_t meeting, uint32_t *taken) {
     const wm_op *ops = warp->launch->kernel->ops;
-    wm_runs *runs = warp->launch->runs;
+    wm_runs *runs = warp->block->tally->runs;
     wm_path *path = warp->path;
     const uint32_t active = path->mask;
     const uint64_t threads = (uint64_t)__builtin_popcount(active);
-    uint32_t left = *turn;
+    uint32_t steps = *taken;
     wm_control control = WM_CONTROL_NEXT;
-    for (uint32_t pc = path->pc; control == WM_CONTROL_NEXT && pc < meeting && left > 0; left--) {
+    for (uint32_t pc = path->pc; control == WM_CONTROL_NEXT && pc < meeting;) {
         const wm_op *op = &ops[pc];
         const uint32_t mask = active & (*wm_words(warp, op->guard) ^ op->guard_flip);
+        steps++;
         runs[pc].warps++;
         runs[pc].threads += threads;
         if (__builtin_expect(warp->watchers != 0, 0)) {
@@ -78,56 +84,65 @@ WM_INLINE wm_control run_path(wm_warp *warp, uint32_t meeting, uint32_t *turn) {
             if (control <= WM_CONTROL_POLL) {
                 path->pc = ++pc;
             }
+            if (control == WM_CONTROL_POLL && wm_warp_after_poll(warp, op)) {
+                control = WM_CONTROL_REST;
+            }
         } else if (mask == active) {
             path->pc = pc = op->detail;
+            if (op->latch && steps >= WM_TURN_INSTRUCTIONS) {
+                wm_warp_after_poll(warp, NULL);
+                control = WM_CONTROL_REST;
+            }
         } else {
             wm_path_split(warp, mask)->pc = op->detail;
             control = WM_CONTROL_SWITCH;
         }
     }
-    *turn = left;
+    *taken = steps;
     return control;
 }
 
-static wm_control run_path_plain(wm_warp *warp, uint32_t meeting, uint32_t *turn) {
-    return run_path(warp, meeting, turn);
+static wm_control run_path_plain(wm_warp *warp, uint32_t meeting, uint32_t *taken) {
+    return run_path(warp, meeting, taken);
 }
 
-WM_WIDE static wm_control run_path_wide(wm_warp *warp, uint32_t meeting, uint32_t *turn) {
-    return run_path(warp, meeting, turn);
+WM_WIDE static wm_control run_path_wide(wm_warp *warp, uint32_t meeting, uint32_t *taken) {
+    return run_path(warp, meeting, taken);
 }
 
-/* A path that keeps polling may wait for another lane of its own warp. Returns whether the warp's
- * turn ends here, which a coin decides. */
-static bool after_poll(wm_warp *warp) {
+bool wm_warp_after_poll(wm_warp *warp, const wm_op *poll) {
+    if (poll == NULL && !wm_is_diverged(warp)) {
+        return true;
+    }
     warp->block->steps += POLL_COST;
     warp->launch->polls++;
-    if (warp->path_count > 1 && ++warp->polls >= WM_POLLS_BEFORE_PARKING) {
+    /* No lane waits on an atomic whose result it drops. */
+    const bool may_wait = poll == NULL || !poll->source->strong || wm_op_observes(poll);
+    if (may_wait && wm_is_diverged(warp) && ++warp->polls >= WM_POLLS_BEFORE_PARKING) {
         warp->polls = 0;
         warp->path->wait = WM_WAIT_PARKED;
     }
-    return wm_random_next(&warp->launch->random) & 1;
+    return wm_random_next(&warp->block->random) & 1;
+}
+
+static bool enters_function(const wm_warp *warp) {
+    return warp->path->depth > 0 && warp->path->pc == warp->launch->kernel->routines[wm_path_op(warp, warp->path)->routine].entry;
 }
 
 wm_control wm_warp_run(wm_warp *warp, bool *ran) {
-    wm_emu *emu = warp->launch->emu;
-    uint32_t turn = TURN_INSTRUCTIONS;
+    uint32_t steps = 0;
     uint32_t meeting = 0;
     wm_control control = WM_CONTROL_NEXT;
-    while (turn > 0 && control != WM_CONTROL_FAULT && choose_path(warp, &meeting)) {
-        control = WM_PICK(run_path, emu->wide)(warp, meeting, &turn);
-        if (control == WM_CONTROL_POLL && after_poll(warp)) {
-            break;
+    while (control < WM_CONTROL_REST && choose_path(warp, &meeting) &&
+           (steps < WM_TURN_INSTRUCTIONS || !enters_function(warp))) {
+        control = warp->translated ? wm_native_run(warp, &meeting, &steps) : WM_CONTROL_NEXT;
+        if (control == WM_CONTROL_NEXT) {
+            control = WM_PICK(run_path, warp->launch->emu->wide)(warp, meeting, &steps);
         }
     }
-    /* A spin on a plain load uses a whole turn. */
-    if (turn == 0 && control == WM_CONTROL_NEXT && warp->path_count > 1) {
-        after_poll(warp);
-    }
-    const uint32_t steps = TURN_INSTRUCTIONS - turn;
     *ran |= steps > 0;
     warp->block->steps += steps;
     warp->steps += steps;
-    emu->clock += steps;
+    warp->launch->clock += steps;
     return control;
 }

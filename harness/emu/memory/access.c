@@ -6,6 +6,7 @@
 #include "emu/memory/resolve.h"
 #include "emu/paths.h"
 #include "ptx/semantics/semantics.h"
+#include "emu/exec/crew.h"
 
 enum {
     STRAY_BYTES = 1 << 20 /* from a buffer; a card maps memory in pages of twice that */
@@ -204,11 +205,13 @@ wm_control wm_run_atomic(wm_warp *warp, const wm_op *op, uint32_t mask) {
     }
     wm_shared_event updated = shared_event(warp, op, WM_SHARED_UPDATED, &places);
     uint64_t seen = (uint64_t)wm_pc_of(warp, op) << 32 | mask;
+    wm_crew_lock(warp, places.global != 0);
     WM_EACH_LANE (lane, mask) {
         seen = seen * 31 + places.addresses[lane];
         const bool changed = update_lane((wm_culprit){warp, op, lane}, places.memory[lane], &seen);
         updated.unchanged |= (uint32_t)!changed << lane;
     }
+    wm_crew_unlock(warp, places.global != 0);
     warp->launch->updates += updated.unchanged != mask;
     if (places.shared != 0 && !wm_emit_shared(&updated)) {
         return WM_CONTROL_FAULT;

@@ -7,6 +7,8 @@
 #include "emu/lanes.h"
 #include "emu/memory/resolve.h"
 #include "emu/observe/events.h"
+#include "emu/exec/crew.h"
+#include "emu/memory/movers.h"
 
 enum {
     BYTES_AHEAD = 2048
@@ -35,109 +37,82 @@ WM_INLINE bool survey(wm_spread *lanes, uint32_t mask, uint32_t bytes, uint32_t 
     return outside == 0;
 }
 
-#define DEFINE_GATHER(name, element, word, lanes_of, commit)                                       \
-    WM_INLINE void name(wm_warp *warp, wm_slot slot, const uint8_t *memory,                        \
-                        const wm_spread *lanes, bool packed, uint32_t mask) {                      \
-        element elements[WM_WARP_SIZE];                                                            \
-        word values[WM_WARP_SIZE];                                                                 \
-        if (lanes->uniform) {                                                                      \
-            element only;                                                                          \
-            memcpy(&only, memory + lanes->offsets[0], sizeof only);                                \
-            for (size_t i = 0; i < WM_WARP_SIZE; i++) {                                            \
-                elements[i] = only;                                                                \
-            }                                                                                      \
-        } else if (packed) {                                                                       \
-            wm_copy_lanes(elements, memory + lanes->offsets[0], sizeof elements);                  \
-        } else {                                                                                   \
-            for (size_t i = 0; i < WM_WARP_SIZE; i++) {                                            \
-                memcpy(&elements[i], memory + lanes->offsets[i], sizeof(element));                 \
-            }                                                                                      \
-        }                                                                                          \
-        for (size_t i = 0; i < WM_WARP_SIZE; i++) {                                                \
-            values[i] = elements[i];                                                               \
-        }                                                                                          \
-        commit(lanes_of(warp, slot.offset), values, mask);                                         \
+/* From words that were extended with zeros, to a slot of another width or by their sign. */
+WM_INLINE void extend(wm_warp *warp, wm_ptx_type type, wm_slot slot, uint32_t *words, uint32_t mask) {
+    const uint32_t sign = wm_ptx_is_signed(type) ? 1U << (wm_ptx_bits(type) - 1) : 0;
+    uint64_t wides[WM_WARP_SIZE];
+    for (size_t i = 0; i < WM_WARP_SIZE; i++) {
+        wides[i] = (uint64_t)(words[i] ^ sign) - sign;
+        words[i] = (uint32_t)(wides[i] & wm_low_bits(slot.bits));
     }
+    if (slot.bits == 64) {
+        wm_commit_64(wm_wide_words(warp, slot.offset), wides, mask);
+    } else if (slot.bits != 0) {
+        wm_commit_32(wm_words(warp, slot.offset), words, mask);
+    }
+}
 
-DEFINE_GATHER(gather_8, uint8_t, uint32_t, wm_words, wm_commit_32)
-DEFINE_GATHER(gather_16, uint16_t, uint32_t, wm_words, wm_commit_32)
-DEFINE_GATHER(gather_32, uint32_t, uint32_t, wm_words, wm_commit_32)
-DEFINE_GATHER(gather_64, uint64_t, uint64_t, wm_wide_words, wm_commit_64)
+static inline bool fits(wm_ptx_type type, wm_slot slot) {
+    const uint32_t bits = wm_ptx_bits(type);
+    return slot.bits == bits || (slot.bits > bits && slot.bits <= 32 && !wm_ptx_is_signed(type));
+}
 
-WM_INLINE void gather(wm_warp *warp, const wm_op *op, const uint8_t *memory, const wm_spread *lanes,
-                      uint32_t mask) {
+/* Loads or stores each element of the request. */
+WM_INLINE void move(wm_warp *warp, const wm_op *op, uint8_t *memory, const wm_spread *lanes, uint32_t mask, bool store) {
+    const wm_ptx_type type = op->source->types[0];
     const uint32_t parts = op->source->vector;
-    const size_t size = op->detail >> (parts / 2);
-    const bool packed = lanes->consecutive && parts == 1;
+    const uint32_t size = op->detail >> (parts / 2);
+    const wm_layout layout = lanes->uniform ? WM_TOGETHER : lanes->consecutive && parts == 1 ? WM_SIDE_BY_SIDE : WM_SCATTERED;
+    wm_mover *mover = wm_movers[warp->launch->emu->wide][store][__builtin_ctz(size)][layout];
     for (size_t part = 0; part < parts; part++, memory += size) {
-        if (size == 4) {
-            gather_32(warp, op->out[part], memory, lanes, packed, mask);
-        } else if (size == 8) {
-            gather_64(warp, op->out[part], memory, lanes, packed, mask);
-        } else if (size == 2) {
-            gather_16(warp, op->out[part], memory, lanes, packed, mask);
-        } else {
-            gather_8(warp, op->out[part], memory, lanes, packed, mask);
+        const wm_slot slot = store ? op->in[1 + part] : op->out[part];
+        uint32_t words[WM_WARP_SIZE];
+        if (store ? (slot.bits == 64) == (size == 8) : fits(type, slot)) {
+            mover(warp->file + slot.offset, memory, lanes->offsets, mask);
+        } else if (store) {
+            for (size_t i = 0; i < WM_WARP_SIZE; i++) {
+                words[i] = (uint32_t)wm_wide_words(warp, slot.offset)[i];
+            }
+            mover(words, memory, lanes->offsets, mask);
+        } else if (slot.bits != 0) {
+            mover(words, memory, lanes->offsets, WM_ALL_LANES);
+            extend(warp, type, slot, words, mask);
         }
     }
 }
 
-WM_INLINE void store_lane(const wm_warp *warp, const wm_op *op, uint32_t lane, uint8_t *memory) {
-    const uint32_t parts = op->source->vector;
-    const size_t size = op->detail >> (parts / 2);
-    for (size_t part = 0; part < wm_min(parts, WM_VECTOR_ELEMENTS); part++, memory += size) {
-        const uint32_t offset = op->in[1 + part].offset;
-        if (size == 4) {
-            memcpy(memory, &wm_words(warp, offset)[lane], 4);
-        } else if (size == 8) {
-            memcpy(memory, &wm_wide_words(warp, offset)[lane], 8);
-        } else if (size == 2) {
-            memcpy(memory, &wm_words(warp, offset)[lane], 2);
-        } else {
-            *memory = (uint8_t)wm_words(warp, offset)[lane];
-        }
+/* What follows a load. */
+WM_INLINE wm_control observe(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    if (!op->source->strong) {
+        return WM_CONTROL_NEXT;
     }
+    wm_emit_sync(warp, op, WM_ORDER_OBSERVE, mask);
+    return WM_CONTROL_POLL;
 }
 
-WM_INLINE void scatter(const wm_warp *warp, const wm_op *op, uint8_t *memory,
-                       const wm_spread *lanes, uint32_t mask) {
-    const bool whole = lanes->consecutive && op->source->vector == 1;
-    const uint32_t *words = wm_words(warp, op->in[1].offset);
-    if (whole && op->detail == 4) {
-        memcpy(memory + lanes->origin, words, WM_WARP_SIZE * sizeof(uint32_t));
-    } else if (whole && op->detail == 8) {
-        memcpy(memory + lanes->origin, words, WM_WARP_SIZE * sizeof(uint64_t));
-    } else if (whole && op->detail == 1) {
-        uint8_t bytes[WM_WARP_SIZE];
-        for (size_t i = 0; i < WM_WARP_SIZE; i++) {
-            bytes[i] = (uint8_t)words[i];
-        }
-        memcpy(memory + lanes->origin, bytes, sizeof bytes);
-    } else {
-        WM_EACH_LANE (lane, mask) {
-            store_lane(warp, op, lane, memory + lanes->offsets[lane]);
-        }
+/* False unless all the lanes lie in the 4 GiB from the window's base. */
+WM_INLINE bool find_offsets(const wm_warp *warp, const wm_op *op, uint32_t mask, uint64_t window, wm_spread *lanes) {
+    const uint64_t *bases = wm_wide_words(warp, op->in[0].offset);
+    const uint64_t shift = op->displacement - wm_window_base(window);
+    uint32_t far = 0;
+    for (size_t i = 0; i < WM_WARP_SIZE; i++) {
+        lanes->offsets[i] = (uint32_t)(bases[i] + shift);
+        far |= (uint32_t)((bases[i] + shift) >> 32) & wm_lane_mask(mask, i);
     }
+    return far == 0;
 }
 
 /* The buffer that holds all the lanes, or NULL. */
-WM_INLINE const wm_region *reach_global(wm_warp *warp, const wm_op *op, uint32_t mask,
-                                        wm_spread *lanes) {
-    const uint64_t *bases = wm_wide_words(warp, op->in[0].offset);
-    const uint64_t window = wm_window_of(bases[wm_first_lane(mask)] + op->displacement);
-    const wm_region *region = &warp->launch->emu->regions[window < WM_WINDOW_COUNT ? window : 0];
-    const uint64_t start = wm_window_base(window);
-    uint32_t far = 0;
-    for (size_t i = 0; i < WM_WARP_SIZE; i++) {
-        const uint64_t offset = bases[i] + (op->displacement - start);
-        lanes->offsets[i] = (uint32_t)offset;
-        far |= (uint32_t)(offset >> 32) & wm_lane_mask(mask, i);
-    }
-    if (far != 0 || region->bytes < op->detail || region->constant ||
+WM_INLINE const wm_region *reach_global(wm_warp *warp, const wm_op *op, uint32_t mask, wm_spread *lanes) {
+    const uint64_t window = wm_window_of(wm_wide_words(warp, op->in[0].offset)[wm_first_lane(mask)] + op->displacement);
+    wm_region *region = &warp->launch->emu->regions[window < WM_WINDOW_COUNT ? window : 0];
+    if (!find_offsets(warp, op, mask, window, lanes) || region->bytes < op->detail ||
+        region->constant != (op->source->spaces[0] == WM_PTX_CONST) ||
         !survey(lanes, mask, op->detail, 0,
                 (uint32_t)wm_min(region->bytes - op->detail, INT32_MAX))) {
         return NULL;
     }
+    wm_note_use(warp, region, op->source->accesses[0].kind != WM_ACCESS_LOAD);
     return region;
 }
 
@@ -155,6 +130,9 @@ WM_INLINE void fetch_ahead(const wm_launch_state *launch, const wm_region *regio
 
 WM_INLINE bool emit_global(wm_warp *warp, const wm_op *op, uint32_t mask, const wm_region *region,
                            const wm_spread *lanes) {
+    if (!wm_is_watched(warp)) {
+        return true;
+    }
     const uint64_t start = wm_window_base((uint64_t)(region - warp->launch->emu->regions));
     const uint32_t lowest = wm_first_lane(mask);
     const uint32_t count = (uint32_t)__builtin_popcount(mask);
@@ -177,42 +155,24 @@ WM_INLINE bool emit_global(wm_warp *warp, const wm_op *op, uint32_t mask, const 
     return wm_emit_global(&event);
 }
 
-WM_INLINE wm_control load_global(wm_warp *warp, const wm_op *op, uint32_t mask) {
-    wm_spread lanes;
-    const wm_region *region = reach_global(warp, op, mask, &lanes);
-    if (region == NULL) {
-        return wm_run_load(warp, op, mask);
-    }
-    if (!emit_global(warp, op, mask, region, &lanes)) {
-        return WM_CONTROL_FAULT;
-    }
-    gather(warp, op, region->memory, &lanes, mask);
-    if (!op->source->strong) {
-        return WM_CONTROL_NEXT;
-    }
-    wm_emit_sync(warp, op, WM_ORDER_OBSERVE, mask);
-    return WM_CONTROL_POLL;
-}
-WM_TWO_HANDLERS(load_global)
-
-WM_INLINE wm_control store_global(wm_warp *warp, const wm_op *op, uint32_t mask) {
-    wm_spread lanes;
-    const wm_region *region = reach_global(warp, op, mask, &lanes);
-    if (region == NULL) {
-        return wm_run_store(warp, op, mask);
-    }
-    if (!emit_global(warp, op, mask, region, &lanes)) {
-        return WM_CONTROL_FAULT;
-    }
-    scatter(warp, op, region->memory, &lanes, mask);
-    return WM_CONTROL_NEXT;
-}
-WM_TWO_HANDLERS(store_global)
-
 /* Whether one array holds all the lanes. */
 WM_INLINE bool reach_shared(wm_warp *warp, const wm_op *op, uint32_t mask, wm_spread *lanes) {
     const wm_launch_state *launch = warp->launch;
     const uint32_t *bases = wm_words(warp, op->in[0].offset);
+    uint32_t narrowed[WM_WARP_SIZE];
+    if (op->in[0].bits == 64) {
+        const uint64_t start = op->source->spaces[0] == WM_PTX_SHARED ? 0 : wm_window_base(WM_WINDOW_SHARED);
+        uint32_t far = 0;
+        for (size_t i = 0; i < WM_WARP_SIZE; i++) {
+            const uint64_t base = wm_wide_words(warp, op->in[0].offset)[i];
+            narrowed[i] = (uint32_t)base;
+            far |= (uint32_t)((base + op->displacement - start) >> 32) & wm_lane_mask(mask, i);
+        }
+        if (far != 0) {
+            return false;
+        }
+        bases = narrowed;
+    }
     const uint32_t window =
         (bases[wm_first_lane(mask)] + (uint32_t)op->displacement) >> WM_ARRAY_SHIFT;
     if (window - 1 >= launch->kernel->array_count) {
@@ -228,33 +188,78 @@ WM_INLINE bool reach_shared(wm_warp *warp, const wm_op *op, uint32_t mask, wm_sp
            survey(lanes, mask, op->detail, array->offset, array->offset + size - op->detail);
 }
 
-WM_INLINE wm_control load_shared(wm_warp *warp, const wm_op *op, uint32_t mask) {
+WM_INLINE wm_control access_shared(wm_warp *warp, const wm_op *op, uint32_t mask, bool store) {
     wm_spread lanes;
-    if (!reach_shared(warp, op, mask, &lanes)) {
-        return wm_run_load(warp, op, mask);
+    if (((op->spare || op->source->strong) && wm_is_watched(warp)) || !reach_shared(warp, op, mask, &lanes)) {
+        return (store ? wm_run_store : wm_run_load)(warp, op, mask);
     }
-    if (!wm_emit_shared(
-            &(wm_shared_event){warp, op, WM_SHARED_LOAD, mask, op->detail, &lanes, NULL, 0})) {
+    if (wm_is_watched(warp) && !wm_emit_shared(&(wm_shared_event){warp, op, store ? WM_SHARED_STORE : WM_SHARED_LOAD, mask, op->detail, &lanes, NULL, 0})) {
         return WM_CONTROL_FAULT;
     }
-    gather(warp, op, warp->block->shared, &lanes, mask);
-    return WM_CONTROL_NEXT;
+    move(warp, op, warp->block->shared, &lanes, mask, store);
+    return store ? WM_CONTROL_NEXT : observe(warp, op, mask);
 }
-WM_TWO_HANDLERS(load_shared)
 
-WM_INLINE wm_control store_shared(wm_warp *warp, const wm_op *op, uint32_t mask) {
+/* The lanes' stacks lie one after another. */
+WM_INLINE wm_control access_local(wm_warp *warp, const wm_op *op, uint32_t mask, bool store) {
+    const uint32_t size = warp->launch->kernel->local_bytes;
     wm_spread lanes;
-    if (!reach_shared(warp, op, mask, &lanes)) {
-        return wm_run_store(warp, op, mask);
+    if (size < op->detail || !find_offsets(warp, op, mask, WM_WINDOW_LOCAL, &lanes) || !survey(&lanes, mask, op->detail, 0, size - op->detail)) {
+        return (store ? wm_run_store : wm_run_load)(warp, op, mask);
     }
-    if (!wm_emit_shared(
-            &(wm_shared_event){warp, op, WM_SHARED_STORE, mask, op->detail, &lanes, NULL, 0})) {
+    if (op->source->spaces[0] != WM_PTX_PARAM && wm_is_watched(warp)) {
+        wm_emit_local(warp, op, mask);
+    }
+    for (uint32_t i = 0; i < WM_WARP_SIZE; i++) {
+        lanes.offsets[i] += i * size;
+    }
+    lanes.uniform = lanes.consecutive = false;
+    move(warp, op, warp->local, &lanes, mask, store);
+    return store ? WM_CONTROL_NEXT : observe(warp, op, mask);
+}
+
+WM_INLINE wm_control access_global(wm_warp *warp, const wm_op *op, uint32_t mask, bool store) {
+    wm_spread lanes;
+    const wm_region *region = store && op->source->strong && wm_is_watched(warp) ? NULL : reach_global(warp, op, mask, &lanes);
+    if (region == NULL) {
+        return (store ? wm_run_store : wm_run_load)(warp, op, mask);
+    }
+    if (!emit_global(warp, op, mask, region, &lanes)) {
         return WM_CONTROL_FAULT;
     }
-    scatter(warp, op, warp->block->shared, &lanes, mask);
-    return WM_CONTROL_NEXT;
+    move(warp, op, region->memory, &lanes, mask, store);
+    return store ? WM_CONTROL_NEXT : observe(warp, op, mask);
 }
-WM_TWO_HANDLERS(store_shared)
+
+#define DEFINE_ACCESSES(space) \
+    WM_INLINE wm_control load_##space(wm_warp *warp, const wm_op *op, uint32_t mask) { \
+        return access_##space(warp, op, mask, false); \
+    } \
+    WM_INLINE wm_control store_##space(wm_warp *warp, const wm_op *op, uint32_t mask) { \
+        return access_##space(warp, op, mask, true); \
+    } \
+    WM_TWO_HANDLERS(load_##space) \
+    WM_TWO_HANDLERS(store_##space)
+DEFINE_ACCESSES(global)
+DEFINE_ACCESSES(shared)
+DEFINE_ACCESSES(local)
+
+static wm_handler handler_for(wm_ptx_space space, bool store, bool wide) {
+    if (space == WM_PTX_SHARED) {
+        return store ? WM_PICK(store_shared, wide) : WM_PICK(load_shared, wide);
+    }
+    if (space == WM_PTX_GLOBAL) {
+        return store ? WM_PICK(store_global, wide) : WM_PICK(load_global, wide);
+    }
+    return store ? WM_PICK(store_local, wide) : WM_PICK(load_local, wide);
+}
+
+/* The first lane's space is most likely that of all. */
+static wm_control access_generic(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    const uint64_t window = wm_window_of(wm_wide_words(warp, op->in[0].offset)[wm_first_lane(mask)] + op->displacement);
+    const wm_ptx_space space = window == WM_WINDOW_SHARED ? WM_PTX_SHARED : window == WM_WINDOW_LOCAL ? WM_PTX_LOCAL : WM_PTX_GLOBAL;
+    return handler_for(space, !op->source->writes, warp->launch->emu->wide)(warp, op, mask);
+}
 
 /* These two give each lane what it found, and return the lanes that leave their word as it was. */
 WM_INLINE uint32_t add_integers(uint8_t *memory, const uint32_t *offsets, const uint32_t *addends,
@@ -314,7 +319,9 @@ WM_INLINE wm_control add_global(wm_warp *warp, const wm_op *op, uint32_t mask) {
     if (!emit_global(warp, op, mask, region, &lanes)) {
         return WM_CONTROL_FAULT;
     }
+    wm_crew_lock(warp, true);
     add_words(warp, op, region->memory, &lanes, mask);
+    wm_crew_unlock(warp, true);
     wm_emit_sync(warp, op, WM_ORDER_OBSERVE, mask);
     return WM_CONTROL_POLL;
 }
@@ -326,12 +333,12 @@ WM_INLINE wm_control add_shared(wm_warp *warp, const wm_op *op, uint32_t mask) {
         return wm_run_atomic(warp, op, mask);
     }
     wm_shared_event event = {warp, op, WM_SHARED_ATOMIC, mask, op->detail, &lanes};
-    if (!wm_emit_shared(&event)) {
+    if (wm_is_watched(warp) && !wm_emit_shared(&event)) {
         return WM_CONTROL_FAULT;
     }
     event.kind = WM_SHARED_UPDATED;
     event.unchanged = add_words(warp, op, warp->block->shared, &lanes, mask);
-    if (!wm_emit_shared(&event)) {
+    if (wm_is_watched(warp) && !wm_emit_shared(&event)) {
         return WM_CONTROL_FAULT;
     }
     wm_emit_sync(warp, op, WM_ORDER_OBSERVE, mask);
@@ -347,45 +354,31 @@ WM_INLINE wm_control load_parameter(wm_warp *warp, const wm_op *op, uint32_t mas
         (offset & (op->detail - 1)) != 0) {
         return wm_run_load(warp, op, mask);
     }
-    const wm_spread same = {.uniform = true};
-    gather(warp, op, warp->launch->params + offset, &same, mask);
+    static const wm_spread same = {.uniform = true};
+    move(warp, op, warp->launch->params + offset, &same, mask, false);
     return WM_CONTROL_NEXT;
 }
 WM_TWO_HANDLERS(load_parameter)
 
-/* Constant memory is made for lanes that all read one address, and costs no traffic. */
+/* Constant memory costs no traffic. An address with no register has the slot of zeros. */
 WM_INLINE wm_control load_constant(wm_warp *warp, const wm_op *op, uint32_t mask) {
-    const uint64_t base = wm_read(warp, op->in[0], wm_first_lane(mask));
-    uint64_t apart = 0;
-    for (size_t i = 0; i < WM_WARP_SIZE && op->in[0].bits == 64; i++) {
-        apart |= (wm_wide_words(warp, op->in[0].offset)[i] ^ base) &
-                 (uint64_t)(int32_t)wm_lane_mask(mask, i);
-    }
-    const uint64_t window = wm_window_of(base + op->displacement);
-    const wm_region *region = &warp->launch->emu->regions[window < WM_WINDOW_COUNT ? window : 0];
-    const uint64_t offset = base + op->displacement - wm_window_base(window);
-    if (apart != 0 || !region->constant || offset >= region->bytes ||
-        offset + op->detail > region->bytes || (offset & (op->detail - 1)) != 0) {
+    wm_spread lanes;
+    const wm_region *region = reach_global(warp, op, mask, &lanes);
+    if (region == NULL) {
         return wm_run_load(warp, op, mask);
     }
-    const wm_spread same = {.uniform = true};
-    gather(warp, op, region->memory + offset, &same, mask);
+    move(warp, op, region->memory, &lanes, mask, false);
     return WM_CONTROL_NEXT;
 }
 WM_TWO_HANDLERS(load_constant)
 
-/* Whether elements move between memory and their slots with no more than zero extension. */
-static bool moves_plainly(const wm_op *op, const wm_slot *slots) {
-    const wm_ptx_type type = op->source->types[0];
-    const uint32_t bits = wm_ptx_bits(type);
+bool wm_moves_plainly(const wm_op *op) {
+    const wm_slot *slots = op->source->writes ? op->out : op->in + 1;
+    bool plain = true;
     for (uint32_t i = 0; i < op->source->vector; i++) {
-        const bool narrow =
-            bits < 32 && !wm_ptx_is_signed(type) && slots[i].bits >= bits && slots[i].bits <= 32;
-        if (!narrow && (bits < 32 || slots[i].bits != bits)) {
-            return false;
-        }
+        plain &= fits(op->source->types[0], slots[i]);
     }
-    return true;
+    return plain;
 }
 
 static wm_handler atomic_handler(const wm_op *op, bool wide) {
@@ -410,22 +403,18 @@ wm_handler wm_dense_handler(const wm_op *op, bool wide) {
     }
     const bool store = op->source->accesses[0].kind == WM_ACCESS_STORE;
     const wm_ptx_space space = op->source->spaces[0];
-    const bool spare = space == WM_PTX_SHARED && op->spare;
-    const bool global = (space == WM_PTX_GLOBAL || space == WM_PTX_GENERIC) && op->in[0].bits == 64;
-    if (moves_plainly(op, store ? &op->in[1] : op->out) &&
-        (!op->source->strong || (global && !store)) && !spare) {
-        if (global) {
-            return store ? WM_PICK(store_global, wide) : WM_PICK(load_global, wide);
-        }
-        if (space == WM_PTX_SHARED && (op->in[0].bits == 32 || op->in[0].bits == 0)) {
-            return store ? WM_PICK(store_shared, wide) : WM_PICK(load_shared, wide);
-        }
-        if (space == WM_PTX_CONST && (op->in[0].bits == 64 || op->in[0].bits == 0) && !store) {
-            return WM_PICK(load_constant, wide);
-        }
-        if (space == WM_PTX_PARAM && op->in[0].bits == 0 && !store) {
-            return WM_PICK(load_parameter, wide);
-        }
+    const uint32_t bits = wm_ptx_bits(op->source->types[0]);
+    const uint32_t address_bits = op->in[0].bits;
+    bool usual = bits <= 64 && !WM_PTX_HAS(op->source, RELEASE);
+    for (uint32_t i = 0; i < op->source->vector; i++) {
+        const uint32_t own = (store ? op->in + 1 : op->out)[i].bits;
+        usual &= own >= bits || (own == 0 && !store);
     }
-    return store ? wm_run_store : wm_run_load;
+    if (!usual || (address_bits != 64 && address_bits != 0 && (address_bits != 32 || space != WM_PTX_SHARED))) {
+        return store ? wm_run_store : wm_run_load;
+    }
+    if (space == WM_PTX_CONST || (space == WM_PTX_PARAM && address_bits == 0)) {
+        return store ? wm_run_store : space == WM_PTX_CONST ? WM_PICK(load_constant, wide) : WM_PICK(load_parameter, wide);
+    }
+    return space != WM_PTX_GENERIC ? handler_for(space, store, wide) : address_bits == 64 ? access_generic : store ? wm_run_store : wm_run_load;
 }

@@ -5,6 +5,8 @@
 #include "emu/memory/heap.h"
 #include "emu/observe/events.h"
 #include "ptx/symbol.h"
+#include "emu/fast/fast.h"
+#include "base/hash.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -48,6 +50,7 @@ void wm_emu_destroy(wm_emu *emu) {
         wm_emu_release(emu, wm_window_base(window));
     }
     wm_heap_destroy(emu);
+    wm_translations_free(emu);
     wm_arena_free(&emu->arena);
 }
 
@@ -63,6 +66,7 @@ wm_status wm_emu_map(wm_emu *emu, const char *name, void *memory, uint64_t bytes
         if (region->memory == NULL) {
             *region = (wm_region){.memory = memory, .bytes = bytes};
             snprintf(region->name, sizeof region->name, "%s", name);
+            emu->window_end = (uint32_t)wm_max(emu->window_end, window + 1);
             *address = wm_window_base(window);
             return WM_OK;
         }
@@ -87,6 +91,35 @@ const char *wm_emu_buffer_name(const wm_emu *emu, uint32_t buffer) {
 
 uint64_t wm_emu_buffer_bytes(const wm_emu *emu, uint32_t buffer) {
     return emu->regions[buffer].bytes;
+}
+
+void wm_region_note(wm_region *region, uint8_t use) {
+    const uint8_t before = __atomic_fetch_or(&region->uses, use, __ATOMIC_RELAXED);
+    if (use & ~before & WM_USE_WRITTEN_UNSEEN) {
+        free(region->written);
+        region->written = NULL;
+    }
+}
+
+uint32_t wm_emu_next_used(const wm_emu *emu, uint32_t after) {
+    for (uint32_t buffer = after + 1; buffer < emu->window_end; buffer++) {
+        if (emu->regions[buffer].uses != 0) {
+            return buffer;
+        }
+    }
+    return 0;
+}
+
+uint64_t wm_emu_steps(const wm_emu *emu) {
+    return emu->clock;
+}
+
+uint64_t wm_emu_digest(wm_emu *emu, uint32_t buffer) {
+    wm_region *region = &emu->regions[buffer];
+    if (region->digest == 0) {
+        region->digest = wm_hash_bytes(0, region->memory, region->bytes) | 1;
+    }
+    return region->digest;
 }
 
 wm_status wm_emu_allocate(wm_emu *emu, const char *name, uint64_t bytes, uint64_t *address,

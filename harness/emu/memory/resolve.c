@@ -35,7 +35,7 @@ static bool within(wm_culprit culprit, wm_range range, const char *name, uint8_t
 }
 
 bool wm_resolve_global(wm_culprit culprit, wm_range range, uint8_t **memory) {
-    const wm_region *region = wm_region_at(culprit.warp->launch->emu, range.address);
+    wm_region *region = wm_region_at(culprit.warp->launch->emu, range.address);
     if (region->memory == NULL && region->name[0] != '\0') {
         wm_fault(culprit, "%s %" PRIu64 " bytes of \"%s\" after it was freed", verb(range),
                  range.bytes, region->name);
@@ -47,6 +47,7 @@ bool wm_resolve_global(wm_culprit culprit, wm_range range, uint8_t **memory) {
     if (region->constant && range.write) {
         return refuse(culprit, range, "constant memory");
     }
+    wm_note_use(culprit.warp, region, range.write);
     return within(culprit, range, region->name, region->memory, region->bytes, memory);
 }
 

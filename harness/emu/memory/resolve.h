@@ -17,6 +17,13 @@ static inline uint64_t wm_generic_address(wm_ptx_space space, uint64_t address) 
     return space == WM_PTX_SHARED ? wm_window_base(WM_WINDOW_SHARED) + (uint32_t)address : address;
 }
 
+static inline void wm_note_use(const wm_warp *warp, wm_region *region, bool write) {
+    const uint8_t use = !write ? WM_USE_READ : wm_is_watched(warp) ? WM_USE_WRITTEN : WM_USE_WRITTEN_UNSEEN;
+    if ((__atomic_load_n(&region->uses, __ATOMIC_RELAXED) & use) == 0) {
+        wm_region_note(region, use);
+    }
+}
+
 /* In any space. */
 bool wm_resolve(wm_culprit culprit, wm_range range, uint8_t **memory);
 

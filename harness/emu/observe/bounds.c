@@ -22,4 +22,4 @@ static bool hear_shared(const wm_shared_event *event) {
     return true;
 }
 
-const wm_observer wm_bounds_observer = {.shared = hear_shared};
+const wm_observer wm_bounds_observer = {.reach = WM_UNWATCHED, .shared = hear_shared};

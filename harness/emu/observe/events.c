@@ -5,8 +5,10 @@ static const wm_observer *const observers[WM_OBSERVER_COUNT] = {
 #include "emu/observe/observers.def"
 };
 
-#define HEARS(emu, index, hook)                                                                    \
-    (observers[index]->hook != NULL && (observers[index]->in_samples || !(emu)->options.sampling))
+#define HEARS(emu, index, hook) \
+    (observers[index]->hook != NULL && observers[index]->reach >= wm_attention_of(emu))
+#define HEARS_OF(warp, index, hook) \
+    (observers[index]->hook != NULL && observers[index]->reach >= (warp)->block->attention)
 
 wm_status wm_observers_create(wm_emu *emu, wm_error *error) {
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
@@ -43,24 +45,10 @@ void wm_observers_start_block(wm_block *block) {
     }
 }
 
-void wm_observers_end_block(wm_block *block) {
-    for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
-        if (HEARS(block->launch->emu, i, end_block)) {
-            observers[i]->end_block(block);
-        }
-    }
-}
-
-void wm_observers_end_launch(wm_launch_state *launch) {
-    for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
-        if (HEARS(launch->emu, i, end_launch)) {
-            observers[i]->end_launch(launch);
-        }
-    }
-}
-
 bool wm_emit_global(const wm_global_event *event) {
-    const wm_emu *emu = event->warp->launch->emu;
+    if (!wm_is_watched(event->warp)) {
+        return true;
+    }
     wm_footprint footprint;
     if (event->addresses == NULL) {
         wm_traffic_run(event->run_start, event->run_bytes, &footprint);
@@ -69,7 +57,7 @@ bool wm_emit_global(const wm_global_event *event) {
     }
 #pragma GCC unroll 16
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
-        if (HEARS(emu, i, global) && !observers[i]->global(event, &footprint)) {
+        if (HEARS_OF(event->warp, i, global) && !observers[i]->global(event, &footprint)) {
             return false;
         }
     }
@@ -77,10 +65,9 @@ bool wm_emit_global(const wm_global_event *event) {
 }
 
 bool wm_emit_shared(const wm_shared_event *event) {
-    const wm_emu *emu = event->warp->launch->emu;
 #pragma GCC unroll 16
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
-        if (HEARS(emu, i, shared) && !observers[i]->shared(event)) {
+        if (HEARS_OF(event->warp, i, shared) && !observers[i]->shared(event)) {
             return false;
         }
     }
@@ -89,17 +76,16 @@ bool wm_emit_shared(const wm_shared_event *event) {
 
 void wm_emit_local(wm_warp *warp, const wm_op *op, uint32_t mask) {
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
-        if (HEARS(warp->launch->emu, i, local)) {
+        if (HEARS_OF(warp, i, local)) {
             observers[i]->local(warp, op, mask);
         }
     }
 }
 
-bool wm_emit_order(const wm_order_event *event) {
-    const wm_emu *emu = event->warp->launch->emu;
+bool wm_emit_watched_order(const wm_order_event *event) {
 #pragma GCC unroll 16
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
-        if (HEARS(emu, i, order) && !observers[i]->order(event)) {
+        if (HEARS_OF(event->warp, i, order) && !observers[i]->order(event)) {
             return false;
         }
     }
@@ -109,7 +95,7 @@ bool wm_emit_order(const wm_order_event *event) {
 bool wm_emit_meeting(const wm_meeting_event *event) {
 #pragma GCC unroll 16
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
-        if (HEARS(event->warp->launch->emu, i, meeting) && !observers[i]->meeting(event)) {
+        if (HEARS_OF(event->warp, i, meeting) && !observers[i]->meeting(event)) {
             return false;
         }
     }
@@ -119,7 +105,7 @@ bool wm_emit_meeting(const wm_meeting_event *event) {
 void wm_emit_copy(const wm_copy_event *event) {
 #pragma GCC unroll 16
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
-        if (HEARS(event->culprit.warp->launch->emu, i, copy)) {
+        if (HEARS_OF(event->culprit.warp, i, copy)) {
             observers[i]->copy(event);
         }
     }

@@ -120,7 +120,7 @@ typedef struct {
 /* Every hook is optional. An observer keeps its state at its own index of `observed`, in the
  * emulator, the launch and the block, and takes it from their arenas. */
 typedef struct {
-    bool in_samples; /* it also hears an emulator that is `sampling` */
+    wm_attention reach; /* it hears of blocks up to this; of unwatched ones, only `shared` */
     wm_status (*create)(wm_emu *emu, wm_error *error);
     wm_status (*begin_launch)(wm_launch_state *launch);
     wm_status (*create_block)(wm_block *block); /* a place that one block after another runs in */
@@ -129,12 +129,10 @@ typedef struct {
     bool (*shared)(const wm_shared_event *event);
     void (*local)(wm_warp *warp, const wm_op *op, uint32_t mask);
     bool (*order)(const wm_order_event *event);
-    void (*end_block)(wm_block *block);
     bool (*meeting)(const wm_meeting_event *event);
     void (*copy)(const wm_copy_event *event);
     /* Before each operation of a warp that it watches. `mask` is the active lanes that execute. */
     void (*step)(wm_warp *warp, const wm_op *op, uint32_t active, uint32_t mask);
-    void (*end_launch)(wm_launch_state *launch); /* unless it failed */
 } wm_observer;
 
 #define WM_OBSERVER(name) extern const wm_observer wm_##name##_observer;
@@ -144,13 +142,11 @@ wm_status wm_observers_create(wm_emu *emu, wm_error *error);
 wm_status wm_observers_begin_launch(wm_launch_state *launch);
 wm_status wm_observers_create_block(wm_block *block);
 void wm_observers_start_block(wm_block *block);
-void wm_observers_end_block(wm_block *block);
-void wm_observers_end_launch(wm_launch_state *launch);
 
 bool wm_emit_global(const wm_global_event *event);
 bool wm_emit_shared(const wm_shared_event *event);
 void wm_emit_local(wm_warp *warp, const wm_op *op, uint32_t mask);
-bool wm_emit_order(const wm_order_event *event);
+bool wm_emit_watched_order(const wm_order_event *event);
 bool wm_emit_meeting(const wm_meeting_event *event);
 void wm_emit_copy(const wm_copy_event *event);
 void wm_emit_step(wm_warp *warp, const wm_op *op, uint32_t active, uint32_t mask);
@@ -159,13 +155,17 @@ void wm_emit_step(wm_warp *warp, const wm_op *op, uint32_t active, uint32_t mask
 bool wm_emit_lane(wm_culprit culprit, wm_shared_kind kind, uint64_t address, uint32_t offset,
                   uint32_t bytes);
 
+static inline bool wm_emit_order(const wm_order_event *event) {
+    return !wm_is_watched(event->warp) || wm_emit_watched_order(event);
+}
+
 /* An order event that concerns no object, and cannot fail. */
 static inline void wm_emit_sync(wm_warp *warp, const wm_op *op, wm_order_kind kind, uint32_t mask) {
     wm_emit_order(&(wm_order_event){.warp = warp, .op = op, .kind = kind, .mask = mask});
 }
 
 static inline wm_site *wm_site_of(const wm_warp *warp, const wm_op *op) {
-    return &warp->launch->sites[wm_pc_of(warp, op)];
+    return &warp->block->tally->sites[wm_pc_of(warp, op)];
 }
 
 /* The bytes that a lane of a store writes. */

@@ -1,5 +1,4 @@
-/* Passes global requests, and the length of each block, on to the emulator's caller. */
-#include "base/sizes.h"
+/* Passes global requests on to the emulator's caller. */
 #include "emu/observe/events.h"
 
 typedef struct {
@@ -40,7 +39,7 @@ static bool hear_global(const wm_global_event *event, const wm_footprint *footpr
                                     .bytes = event->bytes,
                                     .addresses = event->addresses,
                                     .footprint = footprint,
-                                    .block = state->serial,
+.block = state->serial, .number = warp->block->number, .weight = warp->block->tally->weight,
                                     .warp = warp->index,
                                     .clock = state->clocks[warp->index],
                                     .buffer = buffer,
@@ -50,22 +49,8 @@ static bool hear_global(const wm_global_event *event, const wm_footprint *footpr
     return true;
 }
 
-static void end_block(wm_block *block) {
-    const wm_emu_options *options = &block->launch->emu->options;
-    uint64_t steps = 0;
-    uint64_t longest = 0;
-    for (uint32_t i = 0; i < block->launch->warp_count; i++) {
-        steps += block->warps[i].steps;
-        longest = wm_max(longest, block->warps[i].steps);
-    }
-    if (options->block != NULL) {
-        options->block(options->context, steps, longest);
-    }
-}
-
-const wm_observer wm_relay_observer = {.in_samples = true,
+const wm_observer wm_relay_observer = {.reach = WM_SAMPLED,
                                        .create = create,
                                        .create_block = create_block,
                                        .start_block = start_block,
-                                       .global = hear_global,
-                                       .end_block = end_block};
+.global = hear_global};

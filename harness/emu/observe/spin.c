@@ -76,7 +76,7 @@ static void hear_step(wm_warp *warp, const wm_op *op, uint32_t active, uint32_t 
     own->lanes[loop->stretch][1] |= mask;
 }
 
-const wm_observer wm_spin_observer = {.step = hear_step};
+const wm_observer wm_spin_observer = {.reach = WM_UNWATCHED, .step = hear_step};
 
 static void stop_watching(wm_spin_watch *watch) {
     for (size_t i = 0; i < watch->loop.warp_count; i++) {
@@ -92,7 +92,7 @@ void wm_spin_reset(wm_spin_watch *watch, wm_launch_state *launch) {
     }
     watch->pause = FIRST_PAUSE;
     watch->stretch = watch->was_stuck ? watch->stretch : FIRST_STRETCH;
-    watch->next_look = launch->emu->clock + FIRST_PAUSE;
+    watch->next_look = launch->clock + FIRST_PAUSE;
 }
 
 static void start_stretch(wm_spin_watch *watch) {
@@ -160,7 +160,7 @@ static void plan_next_look(wm_spin_watch *watch, const wm_launch_state *launch, 
     if (watch->whole || watch->stretch > SHORT_STRETCH) {
         watch->pause = wm_min(2 * watch->pause, LONGEST_PAUSE);
         watch->next_look =
-            launch->emu->clock + wm_max(watch->pause, 4 * cost * watch->pause / LONGEST_PAUSE);
+            launch->clock + wm_max(watch->pause, 4 * cost * watch->pause / LONGEST_PAUSE);
     }
 }
 
@@ -168,7 +168,7 @@ wm_status wm_spin_look(wm_spin_watch *watch, wm_launch_state *launch, wm_block *
                        size_t count, bool *stuck) {
     wm_watched_loop *loop = &watch->loop;
     *stuck = false;
-    if (launch->emu->clock < watch->next_look) {
+    if (launch->clock < watch->next_look) {
         return WM_OK;
     }
     if (loop->warps == NULL) {

@@ -7,6 +7,7 @@ static bool hear_global(const wm_global_event *event, const wm_footprint *footpr
     const bool store = event->kind == WM_ACCESS_STORE;
     if (event->kind == WM_ACCESS_ATOMIC) {
         counts[WM_COUNT_ATOMICS] += (uint64_t)__builtin_popcount(event->mask);
+        event->warp->launch->atomic_requests++;
         return true;
     }
     counts[store ? WM_COUNT_GLOBAL_STORE_REQUESTS : WM_COUNT_GLOBAL_LOAD_REQUESTS] +=
@@ -115,31 +116,15 @@ static bool hear_order(const wm_order_event *event) {
 }
 
 static wm_status begin_launch(wm_launch_state *launch) {
-    WM_NEW(&launch->arena, launch->sites, launch->kernel->op_count, launch->error);
     pattern *known = NULL;
     WM_NEW(&launch->arena, known, PATTERNS, launch->error);
     launch->observed[WM_OBSERVER_tally] = known;
     return WM_OK;
 }
 
-static void end_launch(wm_launch_state *launch) {
-    for (uint32_t pc = 0; pc < launch->kernel->op_count; pc++) {
-        const wm_op *op = &launch->kernel->ops[pc];
-        const wm_runs *runs = launch->runs;
-        wm_site *site = &launch->sites[pc];
-        site->instruction = op->source;
-        site->counts.of[WM_COUNT_WARP_INSTRUCTIONS] = runs[pc].warps;
-        site->counts.of[WM_COUNT_THREAD_INSTRUCTIONS] = runs[pc].threads;
-        if (op->latch && runs[op->detail].warps > runs[pc].warps) {
-            launch->sites[op->detail].loop_entries = runs[op->detail].warps - runs[pc].warps;
-        }
-    }
-}
-
-const wm_observer wm_tally_observer = {.in_samples = true,
+const wm_observer wm_tally_observer = {.reach = WM_SAMPLED,
                                        .begin_launch = begin_launch,
                                        .global = hear_global,
                                        .shared = hear_shared,
                                        .local = hear_local,
-                                       .order = hear_order,
-                                       .end_launch = end_launch};
+.order = hear_order};

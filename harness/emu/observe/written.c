@@ -36,6 +36,9 @@ static bool start_unwritten(wm_region *region) {
 }
 
 bool wm_written_clear(wm_region *region, uint64_t first, uint64_t end) {
+    if (region->uses & WM_USE_WRITTEN_UNSEEN) {
+        return true;
+    }
     if (region->written == NULL) {
         if (!start_unwritten(region)) {
             return false;
@@ -89,6 +92,7 @@ wm_status wm_emu_define(wm_emu *emu, uint64_t to, uint64_t from, uint64_t bytes,
     const wm_region *source = wm_region_at(emu, from);
     const uint64_t offset = wm_window_offset(to);
     const uint64_t start = wm_window_offset(from);
+    target->digest = 0;
     if (from != 0 && wm_written_has_any(source, start, start + bytes, false)) {
         target->copied = source->copied.kernel != NULL ? source->copied : target->copied;
         return copy_marks(target, offset, source, start, bytes) ? WM_OK : WM_NO_MEMORY(error);

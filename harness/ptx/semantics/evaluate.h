@@ -13,6 +13,9 @@ bool wm_ptx_can_evaluate(const wm_ptx_instruction *instruction);
 uint64_t wm_ptx_evaluate(const wm_ptx_instruction *instruction,
                          const uint64_t sources[WM_PTX_MOST_SOURCES], bool *carry);
 
+/* What set or setp asks for: see relation.h. */
+uint32_t wm_ptx_relation(const wm_ptx_instruction *instruction);
+
 /* The new value that atom or red leaves in memory. */
 uint64_t wm_ptx_evaluate_atomic(const wm_ptx_instruction *instruction, uint64_t old, uint64_t b,
                                 uint64_t c);

@@ -2,15 +2,11 @@
 #ifndef WM_PTX_SEMANTICS_RELATION_H
 #define WM_PTX_SEMANTICS_RELATION_H
 
-#include "ptx/module.h"
-
 enum {
     WM_PTX_LESS = 1,
     WM_PTX_EQUAL = 2,
     WM_PTX_GREATER = 4,
     WM_PTX_UNORDERED = 8
 };
-
-uint32_t wm_ptx_relation(const wm_ptx_instruction *instruction);
 
 #endif

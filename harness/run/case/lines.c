@@ -34,7 +34,7 @@ static wm_status find_line(recorder *state, const wm_ptx_location *location, uin
 
 static wm_status record(recorder *state) {
     const wm_trace *trace = &state->session->device->trace;
-    for (const wm_traced_site *site = trace->sites; site < trace->sites + trace->site_count;
+    for (const wm_site_cost *site = trace->sites; site < trace->sites + trace->site_count;
          site++) {
         uint32_t number = 0;
         WM_TRY(find_line(state, &site->instruction->location, 0, &number));

@@ -1,0 +1,149 @@
+#include "emu/exec/schedule.h"
+
+#include "emu/exec/block.h"
+#include "emu/exec/crew.h"
+#include "emu/exec/progress.h"
+#include "emu/fast/fast.h"
+#include "emu/observe/spin.h"
+
+enum {
+    INTERACTING_BLOCKS = 8, /* resident at first, where blocks can see each other's work */
+    POLLS_PER_BLOCK = 20000 /* with no block ending, before more are let in */
+};
+
+typedef struct {
+    wm_launch_state *launch;
+    wm_emu_kernel *kernel;
+    const wm_emu_watch *watch; /* NULL once it has chosen */
+    wm_block **blocks;
+    size_t count;
+    uint64_t wanted;
+    uint64_t most;
+    uint64_t next;
+    uint64_t end;
+    uint64_t cut; /* from this block on, only the picks are watched */
+    wm_emu_picks picks;
+    size_t next_pick;
+    bool in_order; /* the others run between the picks, and not after them all */
+    wm_spin_watch spin;
+} schedule;
+
+static void learn_from_blocks(const schedule *plan) {
+    const wm_launch_state *launch = plan->launch;
+    plan->kernel->needs_order |= launch->has_raced;
+    if (launch->totals.watched_steps > 0) {
+        plan->kernel->atomic_share = (double)launch->atomic_requests / (double)launch->totals.watched_steps;
+    }
+    if (launch->totals.blocks > 0) {
+        plan->kernel->steps_per_block = (double)launch->totals.steps / (double)launch->totals.blocks;
+    }
+}
+
+static wm_status cut_watching(schedule *plan) {
+    const wm_emu_watch *watch = plan->watch;
+    wm_emu_kernel *kernel = plan->kernel;
+    plan->watch = NULL;
+    learn_from_blocks(plan);
+    if (watch->choose != NULL && !watch->choose(watch->context, plan->next, kernel->steps_per_block, &plan->picks)) {
+        return WM_OK;
+    }
+    plan->cut = plan->next;
+    plan->in_order = kernel->needs_order || kernel->keeps_state || plan->launch->shape.cooperative;
+    return wm_fast_prepare(plan->launch, kernel, kernel->steps_per_block * (double)(plan->end - plan->cut - plan->picks.count));
+}
+
+/* Leaves the place free if no block is left for it. */
+static wm_status start_next(schedule *plan, wm_block *block) {
+    wm_launch_state *launch = plan->launch;
+    const wm_emu_watch *watch = plan->watch;
+    if (watch != NULL && (watch->choose == NULL || (launch->totals.blocks > 0 && launch->totals.steps >= watch->steps))) {
+        WM_TRY(cut_watching(plan));
+    }
+    const wm_emu_pick *pick = plan->next_pick < plan->picks.count ? &plan->picks.items[plan->next_pick] : NULL;
+    if (plan->next >= plan->cut && !plan->in_order) {
+        plan->next = pick == NULL ? plan->end : pick->block;
+    }
+    if (plan->next < plan->end) {
+        const bool picked = pick != NULL && pick->block == plan->next;
+        wm_block_start(block, plan->next, plan->next < plan->cut ? 1 : picked ? pick->weight : WM_NOT_WATCHED);
+        plan->next++;
+        plan->next_pick += picked;
+        launch->polls = 0;
+        wm_spin_reset(&plan->spin, launch);
+    }
+    return WM_OK;
+}
+
+/* One turn for every resident block; a place that is free takes the next block. */
+static wm_status run_round(schedule *plan, bool *busy) {
+    wm_launch_state *launch = plan->launch;
+    while (plan->count < plan->wanted) {
+        wm_block *block = NULL;
+        WM_TRY(wm_block_create(launch, &block));
+        WM_PUSH(&launch->arena, plan->blocks, plan->count, block);
+    }
+    *busy = false;
+    for (size_t i = 0; i < plan->count && plan->next < plan->end; i++) {
+        if (!plan->blocks[i]->running) {
+            WM_TRY(start_next(plan, plan->blocks[i]));
+        }
+    }
+    const size_t first = plan->count > 1 ? wm_random_below(&launch->random, plan->count) : 0;
+    for (size_t i = 0; i < plan->count; i++) {
+        wm_block *block = plan->blocks[(first + i) % plan->count];
+        *busy |= block->running;
+        if (block->running) {
+            WM_TRY(wm_block_run(block));
+        }
+    }
+    return WM_OK;
+}
+
+/* Blocks that only spin may be waiting for one that a card would have resident. */
+static wm_status look_for_spins(schedule *plan) {
+    wm_launch_state *launch = plan->launch;
+    const bool interact = launch->kernel->blocks_interact;
+    bool stuck = false;
+    WM_TRY(wm_spin_look(&plan->spin, launch, plan->blocks, plan->count, &stuck));
+    if (stuck && (plan->wanted == plan->most || plan->next == plan->end || !interact || !plan->spin.reads_memory)) {
+        return wm_blocks_blame_spin(plan->blocks, plan->end - plan->next);
+    }
+    launch->was_stuck |= stuck;
+    if (stuck || (interact && launch->polls > plan->count * POLLS_PER_BLOCK)) {
+        plan->wanted = stuck ? plan->most : wm_min(4 * plan->wanted, plan->most);
+        launch->polls = 0;
+    }
+    return WM_OK;
+}
+
+static wm_status run_blocks(schedule *plan) {
+    wm_launch_state *launch = plan->launch;
+    uint64_t reported = launch->clock;
+    for (bool busy = true; busy;) {
+        WM_TRY(run_round(plan, &busy));
+        WM_TRY(look_for_spins(plan));
+        if (launch->clock - reported >= WM_STEPS_PER_REPORT) {
+            reported = launch->clock;
+            WM_TRY(wm_launch_report(launch, plan->in_order ? plan->next : wm_min(plan->next, plan->cut), launch->error));
+        }
+    }
+    learn_from_blocks(plan);
+    return plan->in_order || plan->cut == plan->end ? WM_OK : wm_crew_run(launch, plan->cut, plan->picks);
+}
+
+wm_status wm_schedule_blocks(wm_launch_state *launch, wm_emu_kernel *kernel, uint64_t first, uint64_t end, const wm_emu_watch *watch) {
+    schedule plan = {launch, kernel, watch, .next = first, .end = end, .cut = end};
+    plan.most = wm_min(launch->blocks_per_sm * launch->emu->card.sms, end - first);
+    plan.wanted = wm_min(kernel->blocks_interact ? INTERACTING_BLOCKS : 1, plan.most);
+    if (launch->shape.cooperative) {
+        plan.wanted = plan.most = end;
+    }
+    const wm_status status = run_blocks(&plan);
+    learn_from_blocks(&plan);
+    kernel->unwatched_steps += launch->totals.steps - launch->totals.watched_steps;
+    for (size_t i = 0; i < plan.count; i++) {
+        wm_block_abandon(plan.blocks[i]);
+    }
+    wm_arena_free(&plan.spin.loop.arena);
+    return status;
+}
