@@ -57,9 +57,8 @@ static bool has_conflicts(const wm_counts *counts) {
            NOTABLE_CONFLICTS * wm_expense_of(counts, WM_SPENT_ON_SHARED);
 }
 
-static const wm_cure *cure_for_latency(const wm_row *row, const wm_counts *counts,
+static const wm_cure *cure_for_latency(const wm_resources *used, const wm_counts *counts,
                                        const wm_forecast *forecast) {
-    const wm_resources *used = &row->resources;
     if (forecast->predicted.waves < 0.5) {
         return &wm_cures[MORE_BLOCKS];
     }
@@ -69,10 +68,11 @@ static const wm_cure *cure_for_latency(const wm_row *row, const wm_counts *count
                : &wm_cures[PREFETCH];
 }
 
-const wm_cure *wm_cure_for(const wm_row *row, const wm_counts *counts,
-                           const wm_forecast *forecast) {
+static const wm_cure *cure_for(const wm_resources *used, const wm_counts *counts,
+                               const wm_forecast *forecast) {
     const bool rereads =
-        counts == row->counts && wm_row_metric(row, "traffic_over_least") > NOTABLE_REREADING;
+        forecast != NULL && forecast->bytes > 0 &&
+        wm_counts_global_sectors(counts) * WM_SECTOR_BYTES > NOTABLE_REREADING * forecast->bytes;
     if (forecast == NULL) {
         return is_uncoalesced(counts)  ? &wm_cures[COALESCE]
                : has_conflicts(counts) ? &wm_cures[PAD]
@@ -94,12 +94,24 @@ const wm_cure *wm_cure_for(const wm_row *row, const wm_counts *counts,
     case WM_BOUND_ATOMICS:
         return &wm_cures[AGGREGATE];
     case WM_BOUND_LATENCY:
-        return cure_for_latency(row, counts, forecast);
+        return cure_for_latency(used, counts, forecast);
     case WM_BOUND_LAUNCH:
         return &wm_cures[FUSE_LAUNCHES];
     default:
         return NULL;
     }
+}
+
+const wm_cure *wm_cure_for(const wm_row *row) {
+    const wm_counts counts = wm_row_line_counts(row);
+    return cure_for(&row->resources, row->line_count > 0 ? &counts : row->counts, row->forecast);
+}
+
+static bool is_in_kernel(const wm_row *row, const wm_line *line, const wm_part *kernel) {
+    while (line->caller != 0) {
+        line = wm_line_caller(row, line);
+    }
+    return line->kernel == NULL || strcmp(line->kernel, kernel->name) == 0;
 }
 
 const wm_cure *wm_cure_for_rise(wm_expense expense, const wm_counts *base, const wm_counts *now) {
@@ -121,18 +133,19 @@ wm_status wm_advise(wm_arena *arena, const wm_row *row, wm_advice *advice, wm_er
     size_t count = 0;
     WM_TRY(wm_lines_rank(arena, row, &lines, error));
     wm_row_kernels(arena, row, &kernels, &count);
-    *advice =
-        (wm_advice){.cure = count > 0 ? wm_cure_for(row, kernels[0]->counts, kernels[0]->forecast)
-                                      : wm_cure_for(row, row->counts, row->forecast)};
-    double total = 0;
-    for (size_t i = 0; i < row->line_count; i++) {
-        total += lines[i].cost;
+    const wm_part *first = count > 0 && kernels[0]->launches != NULL ? kernels[0] : NULL;
+    const wm_ranked_line *end = lines + row->line_count;
+    *advice = (wm_advice){.cure = first != NULL ? cure_for(&first->launches->resources,
+                                                           first->counts, first->forecast)
+                                                : wm_cure_for(row)};
+    while (lines < end && first != NULL && !is_in_kernel(row, lines->line, first)) {
+        lines++;
     }
-    if (total > 0) {
+    if (lines < end && lines->share > 0) {
         advice->line = lines->focus;
         advice->counts = &lines->line->counts;
         advice->expense = wm_expense_chief(&(wm_counts){{0}}, advice->counts);
-        advice->share = lines->cost / total;
+        advice->share = lines->share;
     }
     return WM_OK;
 }

@@ -13,9 +13,9 @@ typedef struct {
 /* Ends with one whose text is NULL. */
 extern const wm_cure wm_cures[];
 
-/* By the bound of the row's estimate, or of one of its parts'; or by the counts alone, without one.
- * NULL if there is no advice. */
-const wm_cure *wm_cure_for(const wm_row *row, const wm_counts *counts, const wm_forecast *forecast);
+/* By the bound of the row's estimate, or of its longest part's; or by the counts alone, without
+ * one. NULL if there is no advice. */
+const wm_cure *wm_cure_for(const wm_row *row);
 
 /* For a line whose expense has risen; NULL if there is none. */
 const wm_cure *wm_cure_for_rise(wm_expense expense, const wm_counts *base, const wm_counts *now);

@@ -11,7 +11,7 @@
 
 static wm_evidence evidence_of(const wm_ladder *ladder, const wm_row *best) {
     if (wm_device_is_emulated(ladder->device)) {
-        return best->forecast != NULL ? WM_ESTIMATED : WM_COUNTED;
+        return wm_forecast_counts(best->forecast) ? WM_ESTIMATED : WM_COUNTED;
     }
     return wm_device_is_host(ladder->device) ? WM_ON_HOST
            : ladder->device->stand_in        ? WM_MADE_UP

@@ -4,20 +4,21 @@
 
 #include "base/sizes.h"
 
-#define WM_LIMIT_JSON_BYTES (256 * WM_MIB)               /* configs and results */
-#define WM_LIMIT_TEXT_BYTES (64 * WM_MIB)                /* PTX, RLE and CSV files */
-#define WM_LIMIT_DATA_BYTES (8 * WM_GIB)                 /* raw buffers and images */
-#define WM_LIMIT_EMULATED_WARPS (UINT64_C(1) << 26)      /* in a launch */
-#define WM_LIMIT_BLOCK_INSTRUCTIONS (UINT64_C(1) << 28)  /* warp instructions of one block */
-#define WM_LIMIT_LAUNCH_INSTRUCTIONS (UINT64_C(1) << 36) /* warp instructions of a launch */
-#define WM_LIMIT_SAMPLE_INSTRUCTIONS (UINT64_C(1) << 27) /* warp instructions of a row's sample */
-#define WM_LIMIT_SAMPLE_BYTES (5 * WM_GIB / 4)           /* of inputs that are made for it */
+#define WM_LIMIT_JSON_BYTES (256 * WM_MIB)                /* configs and results */
+#define WM_LIMIT_TEXT_BYTES (64 * WM_MIB)                 /* PTX, RLE and CSV files */
+#define WM_LIMIT_DATA_BYTES (8 * WM_GIB)                  /* raw buffers and images */
+#define WM_LIMIT_EMULATED_WARPS (UINT64_C(1) << 26)       /* in a launch */
+#define WM_LIMIT_BLOCK_INSTRUCTIONS (UINT64_C(1) << 28)   /* warp instructions of one block */
+#define WM_LIMIT_LAUNCH_INSTRUCTIONS (UINT64_C(1) << 36)  /* warp instructions of a launch */
+#define WM_LIMIT_SAMPLE_INSTRUCTIONS (UINT64_C(1) << 27)  /* warp instructions of a row's sample */
+#define WM_LIMIT_SAMPLE_BYTES (5 * WM_GIB / 4)            /* of inputs that are made for it */
 #define WM_LIMIT_WATCHED_INSTRUCTIONS (UINT64_C(1) << 25) /* warp instructions of a kernel */
-#define WM_LIMIT_VERIFIED_INSTRUCTIONS (UINT64_C(3) << 27) /* warp instructions of a case's real size */
+#define WM_LIMIT_VERIFIED_INSTRUCTIONS                                                             \
+    (UINT64_C(3) << 27)                      /* warp instructions of a case's real size */
 #define WM_LIMIT_VERIFIED_BYTES (2 * WM_GIB) /* of its buffers */
-#define WM_LIMIT_PRINTED_BYTES (64 * WM_MIB)             /* by a program */
-#define WM_LIMIT_PIPED_BYTES (2 * WM_GIB)                /* that a program reads */
-#define WM_LIMIT_COPIED_BYTES (2 * WM_GIB) /* of a program's outputs that are compared */
+#define WM_LIMIT_PRINTED_BYTES (64 * WM_MIB) /* by a program */
+#define WM_LIMIT_PIPED_BYTES (2 * WM_GIB)    /* that a program reads */
+#define WM_LIMIT_COPIED_BYTES (2 * WM_GIB)   /* of a program's outputs that are compared */
 
 enum {
     WM_LIMIT_COPIES = 256, /* a program's outputs that are compared */

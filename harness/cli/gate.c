@@ -16,8 +16,9 @@ static void say(const char *text) {
 
 static wm_status list_options_for_run(wm_invocation *call, const char *const **options,
                                       wm_error *error) {
-    static const char *const passed_on[] = {"device",   "filter",  "variants",     "set",
-                                            "tolerate", "timeout", "fail-pattern", NULL};
+    static const char *const passed_on[] = {"device",       "filter",   "variants",
+                                            "set",          "tolerate", "timeout",
+                                            "fail-pattern", "watch",    NULL};
     const char **next = NULL;
     WM_NEW(&call->arena, next, call->option_count + 1, error);
     *options = next;
@@ -76,6 +77,7 @@ static const wm_option options[] = {
     {"keep", "DIR", "keep the results in DIR/base and DIR/new, and the verdicts in DIR"},
     {"tolerate", "CHECK[,...]", "as for run"},
     {"timeout", "S", "as for run"},
+    {"watch", "WHAT", "as for run"},
     {"fail-pattern", "REGEX", "as for run"},
     WM_SELECTION_OPTIONS,
     WM_COMPARE_OPTIONS,

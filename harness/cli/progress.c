@@ -7,6 +7,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#define SILENT_SECONDS 10.0
+
 static void warn_of(const wm_device_info *gpu) {
     const struct {
         bool applies;
@@ -35,14 +37,9 @@ wm_progress wm_progress_begin(const wm_ledger *ledger) {
     return (wm_progress){isatty(STDERR_FILENO) == 1, ledger->finished_count, wm_clock_now()};
 }
 
-void wm_progress_case(void *context, const wm_ledger *ledger, const wm_device_info *device,
-                      const wm_job *job) {
-    wm_progress *progress = context;
-    wm_error line;
-    wm_error_set(&line, "[%zu/%zu, %.0f s] %s %s%s%s", ++progress->started, ledger->case_count,
-                 wm_clock_now() - progress->start_time, device->id, job->workload->name,
-                 job->params.count > 0 ? " " : "", wm_params_format(&job->params).text);
+static void show(wm_progress *progress, wm_error line) {
     struct winsize window = {0};
+    progress->latest = wm_clock_now();
     if (progress->terminal && ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 1 &&
         window.ws_col < sizeof line.text) {
         line.text[window.ws_col - 1] = '\0';
@@ -50,6 +47,26 @@ void wm_progress_case(void *context, const wm_ledger *ledger, const wm_device_in
     fputs(progress->terminal ? "\r\033[K" : "", stderr);
     wm_write_plain(stderr, line.text);
     fputs(progress->terminal ? "" : "\n", stderr);
+}
+
+void wm_progress_case(void *context, const wm_ledger *ledger, const wm_device_info *device,
+                      const wm_job *job) {
+    wm_progress *progress = context;
+    wm_error line;
+    wm_error_set(&line, "[%zu/%zu, %.0f s] %s %s%s%s", ++progress->started, ledger->case_count,
+                 wm_clock_now() - progress->start_time, device->id, job->workload->name,
+                 job->params.count > 0 ? " " : "", wm_params_format(&job->params).text);
+    show(progress, line);
+}
+
+void wm_progress_within(void *context, const wm_job *job, const char *text) {
+    wm_progress *progress = context;
+    wm_error line;
+    if (progress->terminal || wm_clock_now() - progress->latest >= SILENT_SECONDS) {
+        wm_error_set(&line, "[%.0f s] %s: %s", wm_clock_now() - progress->start_time,
+                     job->workload->name, text);
+        show(progress, line);
+    }
 }
 
 void wm_progress_end(const wm_progress *progress) {

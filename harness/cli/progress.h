@@ -8,6 +8,7 @@ typedef struct {
     bool terminal; /* one line that is rewritten; otherwise a line for each case */
     size_t started;
     double start_time;
+    double latest; /* when it last said anything */
 } wm_progress;
 
 /* Also warns of whatever may disturb a GPU's timings. */
@@ -16,6 +17,9 @@ wm_progress wm_progress_begin(const wm_ledger *ledger);
 /* A wm_run_options.started, whose context is the wm_progress. */
 void wm_progress_case(void *context, const wm_ledger *ledger, const wm_device_info *device,
                       const wm_job *job);
+
+/* A wm_run_options.going. A log gets a line only after a long silence. */
+void wm_progress_within(void *context, const wm_job *job, const char *text);
 
 void wm_progress_end(const wm_progress *progress);
 

@@ -43,7 +43,14 @@ static wm_status read_options(const wm_invocation *call, const wm_config *config
                                           .outputs_folder = wm_option_text(call, "keep-outputs"),
                                           .print = print_kernel_text},
                                 .timeout = DEFAULT_TIMEOUT,
-                                .started = wm_progress_case};
+                                .started = wm_progress_case,
+                                .going = wm_progress_within};
+    size_t watching = WM_WATCH_FIRST;
+    WM_TRY(wm_option_choice(
+        call, "watch",
+        (const char *const[]){[WM_WATCH_FIRST] = "sample", [WM_WATCH_ALL] = "all", NULL}, &watching,
+        error));
+    options->cases.watching = (wm_watching)watching;
     options->cases.dumps_npy = wm_option_text(call, "npy") != NULL;
     if (options->cases.dumps_npy && options->cases.dump_folder == NULL) {
         return WM_FAIL(error, WM_BAD_INPUT, "--npy needs --dump DIR");
@@ -277,6 +284,7 @@ static const wm_option options[] = {
     {"keep-input", "FILE", "give programs this before piped input, and add to it what they read"},
     {"strict", NULL, "a warning exits 3 too, and a skipped row 4"},
     {"no-estimate", NULL, "on the emulator, count and do not estimate"},
+    {"watch", "WHAT", "sample, or all: count and check every block, however long that takes"},
     {"no-vendor", NULL, "leave out the rows of vendors' libraries"},
     {"once", NULL, "run each variant once and time nothing, for a profiler"},
     {"small", NULL, "use the emulator's small sizes on a GPU too, and for estimates"},

@@ -22,6 +22,7 @@ typedef struct unit {
     const wm_line *edited;      /* it, or else a helper, if the base has no line of that text */
     const wm_line *edited_call; /* the nearest of its callers whose text is new, or NULL */
     wm_counts counts;
+    double seconds;
     uint64_t key;
     const struct unit *partner;
     double rise;
@@ -85,6 +86,7 @@ static wm_status gather(wm_arena *arena, const wm_row *row, const known_texts *k
                           ? next->line
                           : own->edited;
         wm_counts_add(&own->counts, &next->line->counts);
+        own->seconds += next->line->seconds;
     }
     return WM_OK;
 }
@@ -277,18 +279,21 @@ static unit *next_to_blame(const side *now, double least) {
     return most[0] != NULL ? most[0] : most[1];
 }
 
+static double cost_of(const unit *own, wm_expense expense, bool estimated) {
+    return own == NULL ? 0 : estimated ? own->seconds : wm_expense_of(&own->counts, expense);
+}
+
 static void choose(wm_arena *arena, const side *base, const side *now, wm_expense expense,
-                   wm_blame *blame) {
+                   bool estimated, wm_blame *blame) {
     double before = 0;
     double after = 0;
     double rises = 0;
     for (size_t i = 0; i < base->count; i++) {
-        before += wm_expense_of(&base->units[i].counts, expense);
+        before += cost_of(&base->units[i], expense, estimated);
     }
     for (unit *own = now->units; own < now->units + now->count; own++) {
-        const double cost = wm_expense_of(&own->counts, expense);
-        own->rise =
-            cost - (own->partner == NULL ? 0 : wm_expense_of(&own->partner->counts, expense));
+        const double cost = cost_of(own, expense, estimated);
+        own->rise = cost - cost_of(own->partner, expense, estimated);
         after += cost;
         rises += fmax(own->rise, 0);
     }
@@ -326,7 +331,10 @@ static wm_status blame_in(wm_arena *arena, wm_arena *scratch, const wm_row *cons
         match(&sides[0], &sides[1], how);
     }
     match_edited(&sides[0], &sides[1]);
-    choose(arena, &sides[0], &sides[1], expense, blame);
+    choose(arena, &sides[0], &sides[1], expense,
+           expense == WM_SPENT_ON_ALL && wm_lines_are_estimated(rows[0]) &&
+               wm_lines_are_estimated(rows[1]),
+           blame);
     return WM_OK;
 }
 
@@ -334,8 +342,13 @@ wm_status wm_blame_lines(wm_arena *arena, const wm_row *base, const wm_row *now,
                          wm_blame *blame, wm_error *error) {
     wm_arena scratch = {0};
     *blame = (wm_blame){0};
+    /* A row's lines are of the size of its estimate, if they have their parts of it. */
+    const wm_params *const sizes[] = {
+        wm_lines_are_estimated(base) ? base->forecast->params : &base->params,
+        wm_lines_are_estimated(now) ? now->forecast->params : &now->params};
     const wm_status status =
-        base->line_count == 0 || now->line_count == 0
+        base->line_count == 0 || now->line_count == 0 ||
+                wm_params_hash(sizes[0]) != wm_params_hash(sizes[1])
             ? WM_OK
             : blame_in(arena, &scratch, (const wm_row *const[]){base, now}, expense, blame, error);
     wm_arena_free(&scratch);

@@ -141,6 +141,12 @@ static bool judge_presence(const wm_comparison *comparison, wm_judgement *judgem
     return true;
 }
 
+static bool have_real_outputs(const wm_row *base, const wm_row *now) {
+    return base->real_size != NULL && now->real_size != NULL && base->verified_at != NULL &&
+           now->verified_at != NULL &&
+           wm_params_hash(base->verified_at) == wm_params_hash(now->verified_at);
+}
+
 static wm_status judge_every_output(const wm_comparison *comparison, wm_judgement *judgement,
                                     wm_reasons *why, wm_reasons *unchecked, wm_error *error) {
     const wm_row *base = judgement->base.items[0].row;
@@ -151,6 +157,15 @@ static wm_status judge_every_output(const wm_comparison *comparison, wm_judgemen
         if (wm_row_is_measured(now)) {
             WM_TRY(wm_judge_outputs(&comparison->options, base, now, judgement, why,
                                     unchecked->count == 0 ? unchecked : &gaps, error));
+        }
+        if (judgement->verdict != WM_BROKEN && have_real_outputs(base, now)) {
+            WM_TRY(wm_judge_outputs(&comparison->options, base->real_size, now->real_size,
+                                    judgement, why, unchecked->count == 0 ? unchecked : &gaps,
+                                    error));
+            if (judgement->verdict == WM_BROKEN) {
+                wm_reasons_add(why, "that is at the GPU's size, %s",
+                               wm_params_format(now->verified_at).text);
+            }
         }
     }
     return WM_OK;
@@ -266,6 +281,31 @@ static void weigh_weakness(wm_judgement *judgement, const wm_row *row, wm_reason
     }
 }
 
+/* The small size says nothing of a change, which only the real size may show. */
+static void weigh_size(wm_comparison *comparison, wm_judgement *judgement, const wm_row *now) {
+    if (now == NULL || now->forecast == NULL || judgement->basis == NULL ||
+        comparison->options.basis == WM_BY_COUNTS) {
+        return;
+    }
+    const wm_row *base = judgement->base.items[0].row;
+    const wm_forecast *small = now->forecast->caveat != NULL ? now->forecast : base->forecast;
+    if (small == NULL || small->caveat == NULL) {
+        return;
+    }
+    const bool launches_changed =
+        base->forecast != NULL && base->forecast->model == now->forecast->model &&
+        !same_text(base->forecast->launch_hash, now->forecast->launch_hash);
+    const bool changed = launches_changed || !same_text(base->code_hash, now->code_hash);
+    wm_reasons_add(changed ? &judgement->unchecked : &judgement->why,
+                   "%sestimated at the emulated size only, since %s",
+                   !changed           ? ""
+                   : launches_changed ? "its launches have changed, and it is "
+                                      : "its code has changed, and it is ",
+                   small->caveat);
+    judgement->gap = changed ? WM_GAP_FAILS : judgement->gap;
+    comparison->at_emulated_size++;
+}
+
 static wm_status add_judgement(wm_arena *arena, wm_comparison *comparison, double tail,
                                wm_judgement *judgement, wm_error *error) {
     wm_reasons *why = &judgement->why;
@@ -281,11 +321,7 @@ static wm_status add_judgement(wm_arena *arena, wm_comparison *comparison, doubl
         wm_explain_kernels(judgement->base.items[0].row, judgement->now.items[0].row, why);
     }
     const wm_row *row = first_measured(judgement);
-    if (row != NULL && row->forecast != NULL && row->forecast->caveat != NULL &&
-        judgement->basis != NULL && judgement->basis != wm_basis_names[WM_BY_COUNTS]) {
-        wm_reasons_add(why, "estimated at the emulated size, since %s", row->forecast->caveat);
-        comparison->at_emulated_size++;
-    }
+    weigh_size(comparison, judgement, row);
     weigh_weakness(judgement, row, why, unchecked);
     unchecked->count = judgement->verdict == WM_BROKEN ? 0 : unchecked->count;
     wm_reasons_add_all(why, unchecked);

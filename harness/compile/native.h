@@ -19,7 +19,8 @@ typedef struct {
 void wm_native_recall(const char *source, bool wide, wm_native_library *library);
 
 /* WM_ENVIRONMENT if there is no compiler, or it fails. */
-wm_status wm_native_compile(const char *source, bool wide, wm_native_library *library, wm_error *error);
+wm_status wm_native_compile(const char *source, bool wide, wm_native_library *library,
+                            wm_error *error);
 
 void wm_native_close(const wm_native_library *library);
 

@@ -43,6 +43,7 @@ wm_status wm_device_begin_case(wm_device *device, const wm_case_settings *settin
                                wm_error *error) {
     device->settings = *settings;
     device->notes.dependence = WM_ON_NOTHING;
+    device->notes.steers_itself = false;
     wm_device_clear_trace(device);
     return device->ops->begin_case == NULL ? WM_OK : device->ops->begin_case(device, error);
 }
@@ -190,7 +191,10 @@ wm_status wm_device_launch(wm_device *device, wm_kernel *kernel, const wm_shape 
     const void *pointers[MOST_ARGUMENTS];
     for (size_t i = 0; i < count; i++) {
         pointers[i] = arguments[i].data;
+        device->trace.launch_hash =
+            wm_hash_bytes(device->trace.launch_hash, arguments[i].data, arguments[i].bytes);
     }
+    device->trace.launch_hash = wm_shape_hash(device->trace.launch_hash, shape);
     trace_launch(device, kernel, shape);
     return device->ops->launch(device, kernel, shape, pointers, error);
 }
@@ -322,7 +326,8 @@ wm_status wm_device_forecast(const wm_device *device, wm_arena *arena, const wm_
         wm_params *own = wm_arena_claim(arena, 1, sizeof *own);
         *own = *params;
         (*forecast)->params = own;
-        (*forecast)->sampled = wm_case_is_sampled(&device->settings);
+        (*forecast)->sampled =
+            wm_case_is_sampled(&device->settings) || cost->watched_steps < cost->steps;
     }
     return WM_OK;
 }

@@ -54,10 +54,10 @@ typedef struct {
     char throttle[96];
 } wm_telemetry;
 
-
 /* What has happened since the trace was last cleared. */
 typedef struct {
     uint64_t code_hash;
+    uint64_t launch_hash;   /* of the shapes and arguments */
     wm_resources resources; /* of the launch with most threads; the spills are the worst of any */
     uint64_t most_threads;
     uint32_t launches;

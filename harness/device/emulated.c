@@ -3,11 +3,11 @@
 #include "base/map.h"
 #include "base/sizes.h"
 #include "device/ops.h"
+#include "device/repeats.h"
 #include "emu/emu.h"
 #include "model/estimate.h"
 #include "model/estimator.h"
 #include "result/row.h"
-#include "device/repeats.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -21,7 +21,7 @@ typedef struct {
     wm_cost *phase;
     wm_estimator *estimator;
     wm_repeats *repeats; /* only of the work that is measured */
-    wm_map site_at; /* an instruction's address to 1 + its index in the trace */
+    wm_map site_at;      /* an instruction's address to 1 + its index in the trace */
 } emu_device;
 
 static emu_device *own(wm_device *device) {
@@ -55,12 +55,14 @@ static void hear_print(void *context, const char *text) {
     }
 }
 
-static void add_site(emu_device *self, const wm_site_cost *site) {
+static void add_site(emu_device *self, const char *kernel, const wm_site_cost *site) {
     wm_device *device = (wm_device *)self;
     wm_trace *trace = &device->trace;
-    uint64_t *place = wm_map_insert_number(&self->site_at, &device->arena, (uintptr_t)site->instruction);
+    uint64_t *place =
+        wm_map_insert_number(&self->site_at, &device->arena, (uintptr_t)site->instruction);
     if (*place == 0) {
-        WM_PUSH(&device->arena, trace->sites, trace->site_count, (wm_site_cost){site->instruction});
+        WM_PUSH(&device->arena, trace->sites, trace->site_count,
+                (wm_site_cost){site->instruction, .kernel = kernel});
         *place = trace->site_count;
     }
     wm_counts_add(&trace->sites[*place - 1].counts, &site->counts);
@@ -73,7 +75,8 @@ static void hear_site(void *context, const wm_site *site) {
 
 static wm_status hear_progress(void *context, const wm_emu_progress *progress, wm_error *error) {
     const wm_case_settings *settings = &own(context)->device.settings;
-    return settings->progress == NULL ? WM_OK : settings->progress(settings->context, progress, error);
+    return settings->progress == NULL ? WM_OK
+                                      : settings->progress(settings->context, progress, error);
 }
 
 static void hear_request(void *context, const wm_emu_request *request) {
@@ -91,14 +94,21 @@ static wm_status begin_case(wm_device *device, wm_error *error) {
                                     .context = device,
                                     .report = hear_finding,
                                     .print = hear_print,
-.site = hear_site, .progress = hear_progress, .translating = device->settings.translating,
+                                    .site = hear_site,
+                                    .progress = hear_progress,
+                                    .translating = device->settings.translating,
                                     .sampling = wm_case_is_sampled(&device->settings),
                                     .request = estimates ? hear_request : NULL,
                                     .block = estimates ? hear_block : NULL};
     WM_NEW(&device->arena, own(device)->estimator, 1, error);
     WM_TRY(wm_emu_create(&device->info.card, &options, &own(device)->emu, error));
-    *own(device)->estimator =
-        (wm_estimator){&device->arena,        &device->info.card, device->settings.emulation, device->settings.watching, device->settings.seed, &device->notes, own(device)->emu};
+    *own(device)->estimator = (wm_estimator){&device->arena,
+                                             &device->info.card,
+                                             device->settings.emulation,
+                                             device->settings.watching,
+                                             device->settings.seed,
+                                             &device->notes,
+                                             own(device)->emu};
     own(device)->repeats = wm_arena_claim(&device->arena, 1, sizeof(wm_repeats));
     own(device)->repeats->estimator = own(device)->estimator;
     return WM_OK;
@@ -210,10 +220,12 @@ static wm_status copy_memory(wm_device *device, wm_address to, wm_address from, 
 }
 
 static bool skips_repeats(const emu_device *self) {
-    return self->sample != NULL && !wm_case_is_sampled(&self->device.settings) && self->device.settings.watching != WM_WATCH_ALL;
+    return self->sample != NULL && !wm_case_is_sampled(&self->device.settings) &&
+           self->device.settings.watching != WM_WATCH_ALL;
 }
 
-static wm_status fill_memory(wm_device *device, wm_address to, uint8_t value, uint64_t bytes, wm_error *error) {
+static wm_status fill_memory(wm_device *device, wm_address to, uint8_t value, uint64_t bytes,
+                             wm_error *error) {
     emu_device *self = own(device);
     void *memory = NULL;
     if (skips_repeats(self)) {
@@ -259,15 +271,18 @@ static wm_status launch(wm_device *device, wm_kernel *kernel, const wm_shape *sh
     emu_device *self = own(device);
     const wm_launch wanted = {kernel, *shape, arguments};
     wm_launch_cost cost;
-    WM_TRY(skips_repeats(self) ? wm_repeats_launch(self->repeats, &wanted, &cost, error)
-                               : wm_estimator_launch(self->estimator, &wanted, self->sample != NULL, &cost, error));
+    WM_TRY(skips_repeats(self)
+               ? wm_repeats_launch(self->repeats, &wanted, &cost, error)
+               : wm_estimator_launch(self->estimator, &wanted, self->sample != NULL, &cost, error));
     charge(self, &cost.whole);
     for (size_t i = 0; i < cost.site_count && self->sample != NULL; i++) {
         if (cost.sites[i].instruction != NULL) {
-            add_site(self, &cost.sites[i]);
+            add_site(self, wm_emu_kernel_name(kernel->handle), &cost.sites[i]);
         }
     }
-    return hear_progress(self, &(wm_emu_progress){wm_emu_kernel_name(kernel->handle), 1, wm_emu_steps(self->emu)}, error);
+    return hear_progress(
+        self, &(wm_emu_progress){wm_emu_kernel_name(kernel->handle), 1, wm_emu_steps(self->emu)},
+        error);
 }
 
 static wm_status make_tensor_map(wm_device *device, const wm_tensor *tensor, wm_tensor_map *map,

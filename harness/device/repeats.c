@@ -32,7 +32,8 @@ typedef struct wm_repeat {
 } repeat;
 
 static uint64_t digest_of(const wm_repeats *repeats, uint32_t buffer) {
-    return repeats->promised[buffer] != 0 ? repeats->promised[buffer] : wm_emu_digest(repeats->estimator->emu, buffer);
+    return repeats->promised[buffer] != 0 ? repeats->promised[buffer]
+                                          : wm_emu_digest(repeats->estimator->emu, buffer);
 }
 
 static wm_status fill(wm_emu *emu, const repeat *own, wm_error *error) {
@@ -52,8 +53,11 @@ wm_status wm_repeats_catch_up(wm_repeats *repeats, wm_error *error) {
     for (size_t i = 0; i < count; i++) {
         const repeat *own = &repeats->known[repeats->pending[i]];
         const wm_launch *launch = &own->launch;
-        WM_TRY(launch->kernel == NULL ? fill(repeats->estimator->emu, own, error)
-            : wm_emu_launch_watching(launch->kernel->handle, &launch->shape, launch->arguments, &(wm_emu_watch){0}, &(wm_counts){{0}}, &(wm_emu_totals){0}, error));
+        WM_TRY(launch->kernel == NULL
+                   ? fill(repeats->estimator->emu, own, error)
+                   : wm_emu_launch_watching(launch->kernel->handle, &launch->shape,
+                                            launch->arguments, &(wm_emu_watch){0},
+                                            &(wm_counts){{0}}, &(wm_emu_totals){0}, error));
     }
     return WM_OK;
 }
@@ -68,7 +72,8 @@ void wm_repeats_forget(wm_repeats *repeats) {
 
 static bool finds_the_same(const wm_repeats *repeats, const repeat *own) {
     bool same = own->known;
-    for (const effect *next = own->effects; same && next < own->effects + own->effect_count; next++) {
+    for (const effect *next = own->effects; same && next < own->effects + own->effect_count;
+         next++) {
         same = next->before == 0 || next->before == digest_of(repeats, next->buffer);
     }
     return same;
@@ -80,7 +85,8 @@ static void put_off(wm_repeats *repeats, repeat *own) {
     for (const effect *next = own->effects; next < own->effects + own->effect_count; next++) {
         uint64_t *promised = &repeats->promised[next->buffer];
         repeats->promise_count -= *promised != 0;
-        *promised = next->after == wm_emu_digest(repeats->estimator->emu, next->buffer) ? 0 : next->after;
+        *promised =
+            next->after == wm_emu_digest(repeats->estimator->emu, next->buffer) ? 0 : next->after;
         repeats->promise_count += *promised != 0;
     }
     if (repeats->pending_count == repeats->pending_room) {
@@ -106,15 +112,20 @@ static repeat *entry_for(wm_repeats *repeats, uint64_t hash) {
 
 /* A loop that keeps changing its data would only pay for the digests. */
 static bool is_worth_noting(const repeat *own) {
-    return own->misses > 0 && own->misses - (UINT64_C(1) << (63 - __builtin_clzll(own->misses))) < TRIES;
+    return own->misses > 0 &&
+           own->misses - (UINT64_C(1) << (63 - __builtin_clzll(own->misses))) < TRIES;
 }
 
-static void keep_launch(wm_repeats *repeats, const wm_launch *launch, const wm_launch_cost *cost, repeat *own) {
+static void keep_launch(wm_repeats *repeats, const wm_launch *launch, const wm_launch_cost *cost,
+                        repeat *own) {
     const wm_kernel *kernel = launch->kernel;
     if (own->launch.kernel == NULL) {
-        const void **arguments = wm_arena_claim(&repeats->arena, kernel->function->param_count, sizeof *arguments);
+        const void **arguments =
+            wm_arena_claim(&repeats->arena, kernel->function->param_count, sizeof *arguments);
         for (uint32_t i = 0; i < kernel->function->param_count; i++) {
-            arguments[i] = wm_arena_copy(&repeats->arena, launch->arguments[i], kernel->module->ptx.variables[kernel->function->params[i]].bytes);
+            arguments[i] =
+                wm_arena_copy(&repeats->arena, launch->arguments[i],
+                              kernel->module->ptx.variables[kernel->function->params[i]].bytes);
         }
         own->launch = (wm_launch){kernel, launch->shape, arguments};
     }
@@ -137,7 +148,8 @@ static void note_effects(wm_repeats *repeats, repeat *own) {
 }
 
 /* One that comes again while it is put off is in a loop that does not lead back to the present. */
-static wm_status look_up(wm_repeats *repeats, uint64_t hash, repeat **own, bool *known, wm_error *error) {
+static wm_status look_up(wm_repeats *repeats, uint64_t hash, repeat **own, bool *known,
+                         wm_error *error) {
     const uint64_t *found = wm_map_find_number(&repeats->known_at, hash);
     *known = found != NULL && finds_the_same(repeats, &repeats->known[*found - 1]);
     if (!*known || repeats->known[*found - 1].pending_in > repeats->round) {
@@ -150,7 +162,8 @@ static wm_status look_up(wm_repeats *repeats, uint64_t hash, repeat **own, bool 
     return WM_OK;
 }
 
-wm_status wm_repeats_launch(wm_repeats *repeats, const wm_launch *launch, wm_launch_cost *cost, wm_error *error) {
+wm_status wm_repeats_launch(wm_repeats *repeats, const wm_launch *launch, wm_launch_cost *cost,
+                            wm_error *error) {
     repeat *own = NULL;
     bool known = false;
     WM_TRY(look_up(repeats, wm_launch_hash(launch), &own, &known, error));
@@ -174,18 +187,28 @@ wm_status wm_repeats_launch(wm_repeats *repeats, const wm_launch *launch, wm_lau
 }
 
 /* A fill of a whole buffer does not depend on what that held. */
-wm_status wm_repeats_fill(wm_repeats *repeats, uint64_t address, uint8_t value, uint64_t bytes, wm_error *error) {
+wm_status wm_repeats_fill(wm_repeats *repeats, uint64_t address, uint8_t value, uint64_t bytes,
+                          wm_error *error) {
     wm_emu *emu = repeats->estimator->emu;
     const uint32_t buffer = wm_emu_buffer_of(address);
     const bool whole = bytes == wm_emu_buffer_bytes(emu, buffer);
     repeat *own = NULL;
     bool known = false;
-    WM_TRY(look_up(repeats, wm_hash_number(wm_hash_number(address, bytes), value), &own, &known, error));
+    WM_TRY(look_up(repeats, wm_hash_number(wm_hash_number(address, bytes), value), &own, &known,
+                   error));
     if (known) {
         return WM_OK;
     }
     const bool noted = is_worth_noting(own);
-    *own = (repeat){.address = address, bytes, value, own->effects != NULL ? own->effects : wm_arena_claim(&repeats->arena, 1, sizeof(effect)), 1, 1, noted, own->misses + 1};
+    *own = (repeat){.address = address,
+                    bytes,
+                    value,
+                    own->effects != NULL ? own->effects
+                                         : wm_arena_claim(&repeats->arena, 1, sizeof(effect)),
+                    1,
+                    1,
+                    noted,
+                    own->misses + 1};
     own->effects->before = noted && !whole ? digest_of(repeats, buffer) : 0;
     own->effects->buffer = buffer;
     WM_TRY(fill(emu, own, error));

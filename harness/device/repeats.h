@@ -25,10 +25,12 @@ typedef struct {
 } wm_repeats;
 
 /* As wm_estimator_launch. */
-wm_status wm_repeats_launch(wm_repeats *repeats, const wm_launch *launch, wm_launch_cost *cost, wm_error *error);
+wm_status wm_repeats_launch(wm_repeats *repeats, const wm_launch *launch, wm_launch_cost *cost,
+                            wm_error *error);
 
 /* Of a range that lies in one buffer. */
-wm_status wm_repeats_fill(wm_repeats *repeats, uint64_t address, uint8_t value, uint64_t bytes, wm_error *error);
+wm_status wm_repeats_fill(wm_repeats *repeats, uint64_t address, uint8_t value, uint64_t bytes,
+                          wm_error *error);
 
 /* Runs all that has been put off. */
 wm_status wm_repeats_catch_up(wm_repeats *repeats, wm_error *error);

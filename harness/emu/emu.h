@@ -33,7 +33,7 @@ typedef struct {
     uint32_t bytes;            /* of a lane */
     const uint64_t *addresses; /* by lane; NULL if the lanes share one run */
     const wm_footprint *footprint;
-    uint32_t block; /* counts the blocks that this emulator has started */
+    uint32_t block;  /* counts the blocks that this emulator has started */
     uint64_t number; /* of the block, in the grid */
     double weight;   /* the blocks that it stands for */
     uint32_t warp;
@@ -120,6 +120,7 @@ enum {
 
 /* The number of the buffer that an address is meant for: below WM_EMU_BUFFERS, and 0 for none. */
 uint32_t wm_emu_buffer_of(uint64_t address);
+uint64_t wm_emu_offset_of(uint64_t address); /* in that buffer */
 const char *wm_emu_buffer_name(const wm_emu *emu, uint32_t buffer);
 uint64_t wm_emu_buffer_bytes(const wm_emu *emu, uint32_t buffer);
 
@@ -216,9 +217,11 @@ typedef struct {
 void wm_emu_totals_add(wm_emu_totals *total, const wm_emu_totals *more);
 
 /* As wm_emu_launch, with counts and findings only from the blocks that are watched. The others run
- * the fast way: on all cores if their order cannot matter, and with bounds and alignment checked. */
-wm_status wm_emu_launch_watching(wm_emu_kernel *kernel, const wm_shape *shape, const void *const *arguments,
-                                 const wm_emu_watch *watch, wm_counts *counts, wm_emu_totals *totals, wm_error *error);
+ * the fast way: on all cores if their order cannot matter, and with bounds and alignment checked.
+ */
+wm_status wm_emu_launch_watching(wm_emu_kernel *kernel, const wm_shape *shape,
+                                 const void *const *arguments, const wm_emu_watch *watch,
+                                 wm_counts *counts, wm_emu_totals *totals, wm_error *error);
 
 /* Runs one block of such a launch, by its linear index. */
 wm_status wm_emu_launch_block(wm_emu_kernel *kernel, const wm_shape *shape,

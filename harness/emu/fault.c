@@ -47,13 +47,15 @@ wm_control wm_fault(wm_culprit culprit, const char *format, ...) {
 }
 
 static uint64_t key_of(wm_culprit culprit, wm_check check, const wm_op *rival) {
-    return wm_hash_number(wm_hash_number(check, (uintptr_t)wm_site_to_blame(culprit)), (uintptr_t)rival);
+    return wm_hash_number(wm_hash_number(check, (uintptr_t)wm_site_to_blame(culprit)),
+                          (uintptr_t)rival);
 }
 
 bool wm_is_news(wm_culprit culprit, wm_check check, const wm_op *rival) {
     wm_launch_state *launch = culprit.warp->launch;
     return launch->emu->options.report != NULL &&
-           (*wm_map_insert_number(&launch->reported, &launch->arena, key_of(culprit, check, rival)))++ == 0;
+           (*wm_map_insert_number(&launch->reported, &launch->arena,
+                                  key_of(culprit, check, rival)))++ == 0;
 }
 
 void wm_pass_on(wm_launch_state *launch, wm_note note) {
@@ -82,7 +84,8 @@ void wm_report(wm_culprit culprit, wm_check check, const wm_op *rival, const cha
     const wm_emu_finding finding = {check, launch->kernel->name, locate(culprit),
                                     rival == NULL ? NULL : &rival->source->location, message.text};
     launch->has_raced |= check == WM_CHECK_GLOBAL_RACE;
-    wm_pass_on(launch, (wm_note){culprit.warp->block->number, key_of(culprit, check, rival), finding});
+    wm_pass_on(launch,
+               (wm_note){culprit.warp->block->number, key_of(culprit, check, rival), finding});
 }
 
 wm_control wm_fault_no_memory(const wm_warp *warp) {

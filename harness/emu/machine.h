@@ -17,16 +17,17 @@ typedef struct {
     bool owned;
     bool constant;
     char name[61];
-    uint8_t uses; /* by the latest launch; threads share it, so see wm_region_note */
+    uint8_t uses;    /* by the latest launch; threads share it, so see wm_region_note */
     uint64_t digest; /* of its content; 0 if that has changed since */
 
     /* The observers'. */
-    bool only_read;        /* as far as the kernel's code tells */
-    struct wm_page *pages; /* its history */
-    uint64_t history_of;   /* the launch that those two are for */
-    uint64_t *written;     /* a bit for each byte, from malloc; NULL if all are */
-    wm_emu_finding copied; /* the latest unwritten value to be copied here, if it has a kernel */
-    bool input;            /* no kernel should write it */
+    bool only_read;         /* as far as the kernel's code tells */
+    struct wm_page *pages;  /* its history */
+    uint64_t history_of;    /* the launch that those two are for */
+    uint64_t *written;      /* a bit for each byte, from malloc; NULL if all are */
+    uint64_t written_words; /* of that, from the first on: they are known to be full */
+    wm_emu_finding copied;  /* the latest unwritten value to be copied here, if it has a kernel */
+    bool input;             /* no kernel should write it */
 } wm_region;
 
 enum {
@@ -66,7 +67,7 @@ struct wm_emu {
     wm_texture *textures; /* by handle - 1; a free place has no width */
     size_t texture_count;
     struct wm_translation *translations; /* a list */
-    uint32_t window_end; /* past the last that has been used */
+    uint32_t window_end;                 /* past the last that has been used */
     wm_region regions[WM_WINDOW_COUNT];
 };
 

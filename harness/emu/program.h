@@ -14,7 +14,7 @@ typedef struct {
     uint32_t offset;
     uint8_t bits; /* 0 for an absent operand, which reads as zero and is not written */
     bool negated;
-    bool unread; /* a register that no instruction reads */
+    bool unread;    /* a register that no instruction reads */
     bool temporary; /* it lives within one basic block, and shares its slot with others that do */
 } wm_slot;
 
@@ -22,7 +22,7 @@ typedef enum {
     WM_CONTROL_NEXT,   /* go on to the next operation */
     WM_CONTROL_POLL,   /* the same, but another thread may be meant to run first */
     WM_CONTROL_SWITCH, /* the operation has moved or suspended its path */
-    WM_CONTROL_REST, /* the warp's turn is over; no handler gives this */
+    WM_CONTROL_REST,   /* the warp's turn is over; no handler gives this */
     WM_CONTROL_FAULT
 } wm_control;
 
@@ -47,7 +47,7 @@ struct wm_op {
     uint64_t displacement;   /* added to in[0], for an access */
     const uint32_t *targets; /* of brx.idx; `detail` counts them */
     const struct wm_held_fragment
-        *fragments; /* of a product, by role; or the one that wmma moves */
+        *fragments;     /* of a product, by role; or the one that wmma moves */
     wm_formula formula; /* that gives its result from one lane's sources, if any does */
     wm_fusion fusion;
     bool latch;                       /* the one jump back to a loop's header */

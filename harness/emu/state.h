@@ -81,7 +81,7 @@ struct wm_warp {
     wm_copy_queue copies;
     wm_copy_queue bulk_stores;
     struct wm_native *native; /* its state in translated code, once it has had any */
-    bool translated;          /* that holds its uniform and affine values now, and the file does not */
+    bool translated; /* that holds its uniform and affine values now, and the file does not */
 };
 
 typedef struct {
@@ -169,17 +169,17 @@ typedef struct wm_launch_state {
     wm_tally *tallies;
     uint64_t clock; /* as the emulator's */
     wm_emu_totals totals;
-    double weighted_steps; /* of the watched blocks */
-    uint64_t atomic_requests; /* of theirs, to global memory */
+    double weighted_steps;             /* of the watched blocks */
+    uint64_t atomic_requests;          /* of theirs, to global memory */
     const struct wm_term_lanes *terms; /* by warp and term, once unwatched blocks are translated */
-    bool has_gaps; /* a block has run unwatched, and may have ordered others */
-    struct wm_crew *crew; /* NULL but in such a copy */
-    wm_note *notes; /* that a crew's thread keeps for the end */
+    bool has_gaps;                     /* a block has run unwatched, and may have ordered others */
+    struct wm_crew *crew;              /* NULL but in such a copy */
+    wm_note *notes;                    /* that a crew's thread keeps for the end */
     size_t note_count;
     void *observed[WM_OBSERVER_COUNT]; /* each observer's own */
     wm_random random;
-    wm_map reported; /* a digest of each finding's check and operations */
-    bool has_raced; /* in global memory */
+    wm_map reported;  /* a digest of each finding's check and operations */
+    bool has_raced;   /* in global memory */
     uint64_t polls;   /* since a block last ended */
     bool was_stuck;   /* so lanes that poll are likely to spin */
     uint64_t updates; /* atomic requests that have changed memory */

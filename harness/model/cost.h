@@ -2,6 +2,7 @@
 #ifndef WM_MODEL_COST_H
 #define WM_MODEL_COST_H
 
+#include "model/coverage.h"
 #include "model/demand.h"
 
 typedef enum {
@@ -15,7 +16,8 @@ typedef enum {
 
 /* Which blocks are watched, where all of them run. */
 typedef enum {
-    WM_WATCH_FIRST, /* all of each kernel's first WM_LIMIT_WATCHED_INSTRUCTIONS, and then a sample */
+    WM_WATCH_FIRST, /* all of each kernel's first WM_LIMIT_WATCHED_INSTRUCTIONS, and then a sample
+                     */
     WM_WATCH_ALL,
     WM_WATCH_SAMPLE,
     WM_WATCH_NONE /* so there are only outputs */
@@ -35,7 +37,8 @@ typedef struct {
 typedef struct {
     const wm_ptx_instruction *instruction; /* NULL if it did not run */
     wm_counts counts;
-    double seconds; /* of the estimate */
+    double seconds;     /* of the estimate */
+    const char *kernel; /* in a device's trace: that first ran it */
 } wm_site_cost;
 
 typedef struct {
@@ -53,12 +56,13 @@ typedef enum {
 } wm_dependence;
 
 typedef struct {
-    wm_dependence dependence; /* of the case, as far as it has been estimated */
-    bool steers_itself;       /* a launch is steered by memory that it also writes */
-    wm_error dependent;       /* how it depends on results */
-    const char *unestimated;  /* why some launch that was to be estimated was not */
-    wm_demand demand;         /* of the latest one that was */
-    wm_workings workings;     /* of the work that was last measured */
+    wm_dependence dependence;    /* of the case, as far as it has been estimated */
+    bool steers_itself;          /* a launch is steered by memory that it also writes */
+    wm_error dependent;          /* how it depends on results */
+    const char *unestimated;     /* why some launch that was to be estimated was not */
+    wm_demand demand;            /* of the latest one that was */
+    wm_workings workings;        /* of the work that was last measured */
+    const wm_coverage *coverage; /* the same, if it was sampled */
 } wm_estimate_notes;
 
 #endif

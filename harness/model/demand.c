@@ -227,16 +227,20 @@ wm_status wm_explain_stretches(wm_arena *arena, wm_arena *work, const wm_code *c
     return WM_OK;
 }
 
-/* A load that waits for memory takes about so many times an instruction's share of its block's time. */
+/* A load that waits for memory takes about so many times an instruction's share of its block's
+ * time. */
 #define WAIT_WEIGHT 100.0
 
 static double wait_weight(const tally *state, uint32_t index) {
     const wm_sass *instruction = &state->code->instructions[index];
     const wm_line_profile *line = &state->profile->lines[instruction->line];
-    return 1 + (wm_sass_uses_load_store(instruction) ? WAIT_WEIGHT * line->first_requests / fmax(line->runs, 1) : 0);
+    return 1 + (wm_sass_uses_load_store(instruction)
+                    ? WAIT_WEIGHT * line->first_requests / fmax(line->runs, 1)
+                    : 0);
 }
 
-static void find_line_demands(wm_arena *arena, tally state, const wm_timeline *timeline, const wm_misses *misses, wm_line_demand *lines) {
+static void find_line_demands(wm_arena *arena, tally state, const wm_timeline *timeline,
+                              const wm_misses *misses, wm_line_demand *lines) {
     const wm_code *code = state.code;
     wm_machine_counts unused = {{0}};
     usage *used = wm_arena_claim(arena, code->line_count, sizeof *used);
@@ -250,7 +254,8 @@ static void find_line_demands(wm_arena *arena, tally state, const wm_timeline *t
             whole += wait_weight(&state, i);
         }
         for (uint32_t i = block->first; i < block->end && runs > 0; i++) {
-            lines[code->instructions[i].line].of[WM_BOUND_LATENCY] += timeline->cycles[index] * wait_weight(&state, i) / whole;
+            lines[code->instructions[i].line].of[WM_BOUND_LATENCY] +=
+                timeline->cycles[index] * wait_weight(&state, i) / whole;
         }
     }
     for (uint32_t i = 0; i < code->line_count; i++) {
@@ -259,8 +264,10 @@ static void find_line_demands(wm_arena *arena, tally state, const wm_timeline *t
         if (used[i].issued > 0) {
             add_cycles(&used[i], state.speeds, 1, own);
         }
-        const double read = line->read_sectors + line->reused_sectors * misses->reused + used[i].local_read_sectors * misses->local;
-        const double written = line->written_sectors + used[i].local_written_sectors * misses->local;
+        const double read = line->read_sectors + line->reused_sectors * misses->reused +
+                            used[i].local_read_sectors * misses->local;
+        const double written =
+            line->written_sectors + used[i].local_written_sectors * misses->local;
         own[WM_BOUND_L1] = own[WM_BOUND_SHARED] = own[WM_BOUND_L1] + own[WM_BOUND_SHARED];
         own[WM_BOUND_L2] = read + 2 * written + line->atomic_passes;
         own[WM_BOUND_DRAM] = read + written + line->atomic_sectors;
@@ -269,7 +276,8 @@ static void find_line_demands(wm_arena *arena, tally state, const wm_timeline *t
 }
 
 wm_status wm_demand_of(wm_arena *arena, const wm_code *code, const wm_profile *profile,
-                       const wm_card *card, wm_demand *demand, wm_line_demand *lines, wm_error *error) {
+                       const wm_card *card, wm_demand *demand, wm_line_demand *lines,
+                       wm_error *error) {
     const wm_misses misses = wm_misses_of(profile, card);
     wm_weights weights;
     wm_timeline timeline;

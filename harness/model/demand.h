@@ -43,7 +43,8 @@ typedef struct {
 
 /* Adds to `lines`, by those of the code. The arena is only for work. */
 wm_status wm_demand_of(wm_arena *arena, const wm_code *code, const wm_profile *profile,
-                       const wm_card *card, wm_demand *demand, wm_line_demand *lines, wm_error *error);
+                       const wm_card *card, wm_demand *demand, wm_line_demand *lines,
+                       wm_error *error);
 
 /* The same reckoning for each stretch of the code that ran, in `arena`. */
 wm_status wm_explain_stretches(wm_arena *arena, wm_arena *work, const wm_code *code,

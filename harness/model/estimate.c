@@ -109,10 +109,12 @@ wm_prediction wm_predict(const wm_demand *demand, const wm_card *card, wm_overla
 }
 
 /* In a soft maximum, each term's part is as its power p. */
-void wm_share_estimate(const wm_prediction *predicted, const wm_card *card, const wm_line_demand *lines, size_t count, double *seconds) {
+void wm_share_estimate(const wm_prediction *predicted, const wm_card *card,
+                       const wm_line_demand *lines, size_t count, double *seconds) {
     double whole = 0;
     for (wm_bound bound = 0; bound < WM_BOUND_COUNT; bound++) {
-        const double part = pow(predicted->limits[bound] / predicted->seconds, wm_fitted_overlaps.pipes);
+        const double part =
+            pow(predicted->limits[bound] / predicted->seconds, wm_fitted_overlaps.pipes);
         double used = 0;
         for (size_t i = 1; i < count; i++) {
             used += lines[i].of[bound];

@@ -21,7 +21,8 @@ wm_prediction wm_predict(const wm_demand *demand, const wm_card *card, wm_overla
 
 /* Divides a launch's estimate, less what launching costs, among its lines. Line 0 stands for code
  * that has none, and gets nothing. */
-void wm_share_estimate(const wm_prediction *predicted, const wm_card *card, const wm_line_demand *lines, size_t count, double *seconds);
+void wm_share_estimate(const wm_prediction *predicted, const wm_card *card,
+                       const wm_line_demand *lines, size_t count, double *seconds);
 
 typedef enum {
     WM_MOVE_FILL,

@@ -51,12 +51,16 @@ void wm_estimator_hear_request(wm_estimator *estimator, const wm_emu_request *re
     note_steering(estimator, request);
     estimator->profiler.weight = estimator->weight * request->weight;
     wm_profiler_hear_request(&estimator->profiler, request);
+    if (estimator->emulation >= WM_SAMPLE_BLANK && request->kind != WM_ACCESS_LOAD) {
+        wm_coverage_hear(&estimator->coverage, request);
+    }
     if (estimator->box != NULL) {
         wm_box_hear(estimator->box, request);
     }
 }
 
-void wm_estimator_hear_block(wm_estimator *estimator, uint64_t steps, uint64_t longest, double weight) {
+void wm_estimator_hear_block(wm_estimator *estimator, uint64_t steps, uint64_t longest,
+                             double weight) {
     estimator->profiler.weight = estimator->weight * weight;
     estimator->steps += steps;
     estimator->block_steps = steps;
@@ -70,7 +74,10 @@ void wm_estimator_hear_site(wm_estimator *estimator, const wm_site *site) {
     wm_site_cost *own = &estimator->record->latest.sites[site->index];
     own->instruction = instruction;
     for (size_t i = 0; i < WM_COUNTER_COUNT; i++) {
-        own->counts.of[i] += estimator->weight == 1 ? site->counts.of[i] : (uint64_t)llround(estimator->weight * (double)site->counts.of[i]);
+        own->counts.of[i] +=
+            estimator->weight == 1
+                ? site->counts.of[i]
+                : (uint64_t)llround(estimator->weight * (double)site->counts.of[i]);
     }
     estimator->profiler.weight = estimator->weight;
     if (estimator->analysis == NULL) {
@@ -88,6 +95,9 @@ void wm_estimator_hear_site(wm_estimator *estimator, const wm_site *site) {
 void wm_estimator_hear_write(wm_estimator *estimator, uint64_t to, uint64_t from, uint64_t bytes) {
     const uint32_t buffer = wm_emu_buffer_of(to);
     const uint32_t source = estimator->written[wm_emu_buffer_of(from)];
+    if (estimator->emulation >= WM_SAMPLE_BLANK && estimator->coverage.arena != NULL) {
+        wm_coverage_excuse(&estimator->coverage, buffer);
+    }
     if (source != 0 || bytes == wm_emu_buffer_bytes(estimator->emu, buffer)) {
         estimator->written[buffer] = source;
     }
@@ -115,6 +125,12 @@ void wm_estimator_begin_work(wm_estimator *estimator) {
     estimator->seen = (wm_map){0};
     estimator->costs = NULL;
     estimator->cost_count = 0;
+    estimator->coverage = (wm_coverage){estimator->arena};
+    estimator->notes->coverage = &estimator->coverage;
+    for (wm_kernel_record *record = estimator->records;
+         record < estimator->records + estimator->record_count; record++) {
+        *record = (wm_kernel_record){.latest = record->latest, .scaled = record->scaled};
+    }
 }
 
 static wm_status begin_profile(wm_estimator *estimator, const wm_shape *shape, wm_error *error) {
@@ -164,7 +180,8 @@ static wm_status explain(wm_estimator *estimator, wm_arena *work, wm_prediction 
 }
 
 /* A line's time goes to the instruction that leads it. */
-static void share_out(const wm_estimator *estimator, wm_arena *work, const wm_line_demand *lines, wm_launch_cost *cost) {
+static void share_out(const wm_estimator *estimator, wm_arena *work, const wm_line_demand *lines,
+                      wm_launch_cost *cost) {
     const wm_code *code = &estimator->analysis->code;
     double *seconds = wm_arena_claim(work, code->line_count, sizeof *seconds);
     wm_share_estimate(&cost->whole.predicted, estimator->card, lines, code->line_count, seconds);
@@ -182,7 +199,8 @@ static wm_status predict(wm_estimator *estimator, wm_launch_cost *cost, wm_error
     wm_demand *demand = &estimator->notes->demand;
     wm_arena work = {0};
     wm_line_demand *lines = wm_arena_claim(&work, code->line_count, sizeof *lines);
-    wm_status status = wm_demand_of(&work, code, &estimator->profiler.profile, estimator->card, demand, lines, error);
+    wm_status status = wm_demand_of(&work, code, &estimator->profiler.profile, estimator->card,
+                                    demand, lines, error);
     if (status == WM_OK) {
         cost->whole.machine = demand->counts;
         cost->whole.predicted = wm_predict(demand, estimator->card, wm_fitted_overlaps);
@@ -194,7 +212,8 @@ static wm_status predict(wm_estimator *estimator, wm_launch_cost *cost, wm_error
 }
 
 /* Gives the record its latest cost. */
-static wm_status observe(wm_estimator *estimator, const wm_launch *launch, bool estimated, wm_error *error) {
+static wm_status observe(wm_estimator *estimator, const wm_launch *launch, bool estimated,
+                         wm_error *error) {
     wm_kernel_record *record = estimator->record;
     wm_launch_cost *cost = &record->latest;
     const bool sampling = estimator->emulation >= WM_SAMPLE_BLANK;
@@ -221,7 +240,8 @@ uint64_t wm_launch_hash(const wm_launch *launch) {
     const wm_kernel *kernel = launch->kernel;
     uint64_t hash = wm_shape_hash((uintptr_t)kernel, &launch->shape);
     for (uint32_t i = 0; i < kernel->function->param_count; i++) {
-        hash = wm_hash_bytes(hash, launch->arguments[i], kernel->module->ptx.variables[kernel->function->params[i]].bytes);
+        hash = wm_hash_bytes(hash, launch->arguments[i],
+                             kernel->module->ptx.variables[kernel->function->params[i]].bytes);
     }
     return hash;
 }
@@ -242,13 +262,16 @@ wm_launch_cost wm_launch_cost_copy(wm_arena *arena, const wm_launch_cost *cost) 
 }
 
 /* A launch that repeats, after the same launch as before, costs what it did then. */
-static wm_status run_sample(wm_estimator *estimator, const wm_launch *launch, wm_launch_cost *cost, wm_error *error) {
+static wm_status run_sample(wm_estimator *estimator, const wm_launch *launch, wm_launch_cost *cost,
+                            wm_error *error) {
     const uint64_t hash = wm_launch_hash(launch);
-    uint64_t *place = wm_map_insert_number(&estimator->seen, estimator->arena, wm_hash_number(hash, estimator->previous));
+    uint64_t *place = wm_map_insert_number(&estimator->seen, estimator->arena,
+                                           wm_hash_number(hash, estimator->previous));
     estimator->previous = hash;
     if (*place == 0) {
         WM_TRY(observe(estimator, launch, true, error));
-        WM_PUSH(estimator->arena, estimator->costs, estimator->cost_count, wm_launch_cost_copy(estimator->arena, &estimator->record->latest));
+        WM_PUSH(estimator->arena, estimator->costs, estimator->cost_count,
+                wm_launch_cost_copy(estimator->arena, &estimator->record->latest));
         *place = estimator->cost_count;
     }
     *cost = estimator->costs[*place - 1];
@@ -256,18 +279,21 @@ static wm_status run_sample(wm_estimator *estimator, const wm_launch *launch, wm
 }
 
 static wm_kernel_record *record_of(wm_estimator *estimator, const wm_kernel *kernel) {
-    uint64_t *place = wm_map_insert_number(&estimator->record_at, estimator->arena, (uintptr_t)kernel);
+    uint64_t *place =
+        wm_map_insert_number(&estimator->record_at, estimator->arena, (uintptr_t)kernel);
     if (*place == 0) {
         const uint32_t count = wm_emu_site_count(kernel->handle);
         wm_site_cost *sites = wm_arena_claim(estimator->arena, 2 * (uint64_t)count, sizeof *sites);
         WM_PUSH(estimator->arena, estimator->records, estimator->record_count,
-                (wm_kernel_record){.latest = {.sites = sites, count}, .scaled = {.sites = sites + count, count}});
+                (wm_kernel_record){.latest = {.sites = sites, count},
+                                   .scaled = {.sites = sites + count, count}});
         *place = estimator->record_count;
     }
     return &estimator->records[*place - 1];
 }
 
-wm_status wm_estimator_launch(wm_estimator *estimator, const wm_launch *launch, bool measured, wm_launch_cost *cost, wm_error *error) {
+wm_status wm_estimator_launch(wm_estimator *estimator, const wm_launch *launch, bool measured,
+                              wm_launch_cost *cost, wm_error *error) {
     const bool estimated = measured && estimator->emulation != WM_COUNT_ONLY;
     wm_kernel_record *record = estimator->record = record_of(estimator, launch->kernel);
     wm_status status = WM_OK;

@@ -5,6 +5,7 @@
 #include "emu/emu.h"
 #include "model/analysis.h"
 #include "model/cost.h"
+#include "model/coverage.h"
 #include "model/footprint.h"
 #include "model/profiler.h"
 
@@ -14,7 +15,8 @@ typedef struct {
     wm_shape shape;        /* of that one */
     bool estimated;
     wm_launch_cost scaled; /* room for one that was not */
-    uint64_t launches;
+    uint64_t launches;     /* of the work that is measured */
+    uint64_t gap;          /* the latest of those that were not watched */
     uint64_t watched_steps;
     double debt; /* the steps that must run unwatched before the next launch is watched */
 } wm_kernel_record;
@@ -33,7 +35,7 @@ typedef struct {
     wm_map record_at; /* a kernel's address to 1 + the index of its record */
     wm_kernel_record *records;
     size_t record_count;
-    const wm_kernel *kernel;     /* that runs */
+    const wm_kernel *kernel; /* that runs */
     wm_kernel_record *record;
     const wm_analysis *analysis; /* NULL unless it is being estimated */
     wm_profiler profiler;
@@ -44,6 +46,7 @@ typedef struct {
     /* Of sampling, since the work that is measured began. */
     wm_box *box; /* while its blocks may run */
     wm_l2_contents in_l2;
+    wm_coverage coverage;
     uint64_t steps;
     uint64_t block_steps; /* of the latest block */
     uint64_t previous;    /* a hash of the latest launch */
@@ -54,14 +57,16 @@ typedef struct {
 
 /* The emulator's callbacks. */
 void wm_estimator_hear_request(wm_estimator *estimator, const wm_emu_request *request);
-void wm_estimator_hear_block(wm_estimator *estimator, uint64_t steps, uint64_t longest, double weight);
+void wm_estimator_hear_block(wm_estimator *estimator, uint64_t steps, uint64_t longest,
+                             double weight);
 void wm_estimator_hear_site(wm_estimator *estimator, const wm_site *site);
 
 /* `from` is 0 for data of the host's. */
 void wm_estimator_hear_write(wm_estimator *estimator, uint64_t to, uint64_t from, uint64_t bytes);
 
 /* Fails if it would read what a sample has left wrong. */
-wm_status wm_estimator_hear_read(wm_estimator *estimator, uint64_t from, bool measured, wm_error *error);
+wm_status wm_estimator_hear_read(wm_estimator *estimator, uint64_t from, bool measured,
+                                 wm_error *error);
 
 /* Caches start empty. */
 void wm_estimator_begin_work(wm_estimator *estimator);
@@ -76,7 +81,8 @@ uint64_t wm_launch_hash(const wm_launch *launch);
 
 /* Only a launch that is `measured` is estimated, or when sampling run at all. The cost's sites last
  * until the next. */
-wm_status wm_estimator_launch(wm_estimator *estimator, const wm_launch *launch, bool measured, wm_launch_cost *cost, wm_error *error);
+wm_status wm_estimator_launch(wm_estimator *estimator, const wm_launch *launch, bool measured,
+                              wm_launch_cost *cost, wm_error *error);
 
 /* A copy in the arena, with only the sites that ran. */
 wm_launch_cost wm_launch_cost_copy(wm_arena *arena, const wm_launch_cost *cost);
@@ -88,8 +94,10 @@ wm_status wm_estimator_watch(wm_estimator *estimator, const wm_launch *launch, w
 
 /* watch.c: whether the launch is left wholly unwatched; and then running it, for a cost in
  * proportion to the latest one's. */
-bool wm_estimator_looks_away(const wm_estimator *estimator, const wm_launch *launch, bool estimated);
-wm_status wm_estimator_run_unwatched(wm_estimator *estimator, const wm_launch *launch, wm_error *error);
+bool wm_estimator_looks_away(const wm_estimator *estimator, const wm_launch *launch,
+                             bool estimated);
+wm_status wm_estimator_run_unwatched(wm_estimator *estimator, const wm_launch *launch,
+                                     wm_error *error);
 
 /* watch.c: ends the profile of a sample, and gives it and the cost the box's traffic. */
 void wm_estimator_use_box(wm_estimator *estimator, const wm_box *box);

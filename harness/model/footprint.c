@@ -33,8 +33,7 @@ static void add(wm_box *box, const wm_emu_request *request, uint32_t corner, boo
                                               2 * request->footprint->lines[i] + written);
         const uint32_t own = request->footprint->sectors[i];
         const uint32_t moved = written ? own : wm_with_partners(own);
-        box->streams[index].added[corner] +=
-            WM_SECTOR_BYTES * __builtin_popcountll(moved & ~*seen);
+        box->streams[index].added[corner] += WM_SECTOR_BYTES * __builtin_popcountll(moved & ~*seen);
         *seen |= moved;
     }
 }
@@ -129,7 +128,8 @@ double wm_box_written_share(const wm_box *box, wm_dim3 grid) {
     const extent launch = {box, grid, 1};
     const double blocks = (double)wm_dim3_volume(grid);
     double written = 0;
-    for (const wm_stream *stream = box->streams; stream < box->streams + box->stream_count; stream++) {
+    for (const wm_stream *stream = box->streams; stream < box->streams + box->stream_count;
+         stream++) {
         written += stream->written ? stream_bytes(&launch, stream, blocks) : 0;
     }
     return written / fmax(footprint(&launch, blocks), 1);

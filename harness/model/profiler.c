@@ -249,9 +249,12 @@ void wm_profiler_hear_site(wm_profiler *profiler, const wm_site *site) {
 void wm_profiler_correct(wm_profiler *profiler, const wm_emu_totals *totals) {
     wm_profile *profile = &profiler->profile;
     const double factor = totals->correction;
-    for (wm_line_profile *line = profile->lines; line < profile->lines + profiler->code->line_count; line++) {
-        double *const figures[] = {&line->passes, &line->first_requests, &line->reused_sectors, &line->read_sectors,
-                                   &line->written_sectors, &line->atomic_sectors, &line->atomic_passes};
+    for (wm_line_profile *line = profile->lines; line < profile->lines + profiler->code->line_count;
+         line++) {
+        double *const figures[] = {&line->passes,          &line->first_requests,
+                                   &line->reused_sectors,  &line->read_sectors,
+                                   &line->written_sectors, &line->atomic_sectors,
+                                   &line->atomic_passes};
         for (size_t i = 0; i < WM_COUNT(figures); i++) {
             *figures[i] *= factor;
         }

@@ -25,7 +25,8 @@ void wm_profiler_restart(wm_profiler *profiler);
 void wm_profiler_hear_request(wm_profiler *profiler, const wm_emu_request *request);
 void wm_profiler_hear_block(wm_profiler *profiler, uint64_t steps, uint64_t longest);
 void wm_profiler_hear_site(wm_profiler *profiler, const wm_site *site);
-/* Where every block has run, their lengths are known, and what a sample has shown is scaled to them. */
+/* Where every block has run, their lengths are known, and what a sample has shown is scaled to
+ * them. */
 void wm_profiler_correct(wm_profiler *profiler, const wm_emu_totals *totals);
 
 /* Sets the totals. */

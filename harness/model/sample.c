@@ -37,8 +37,11 @@ static wm_status run_block(sampler *state, uint64_t index, double weight) {
                        "a sample takes more than the limit of %" PRIu64 " warp instructions",
                        WM_LIMIT_SAMPLE_INSTRUCTIONS);
     }
-    return wm_emu_launch_block(estimator->kernel->handle, &state->shape, state->arguments, index,
-                               state->error);
+    WM_TRY(wm_emu_launch_block(estimator->kernel->handle, &state->shape, state->arguments, index,
+                               state->error));
+    wm_coverage_end_block(&estimator->coverage, weight, index == 0,
+                          index + 1 == wm_dim3_volume(state->shape.grid));
+    return WM_OK;
 }
 
 static wm_status run_box(sampler *state, wm_block_box box, double weight) {
@@ -107,16 +110,17 @@ static wm_status run_sample(sampler *state) {
         }
         wanted = fmin(2 * fmax(wanted, 1) * excess * excess, most);
         wm_profiler_restart(&estimator->profiler);
-        memset(estimator->record->latest.sites, 0, estimator->record->latest.site_count * sizeof(wm_site_cost));
+        wm_coverage_end_launch(&estimator->coverage, false);
+        memset(estimator->record->latest.sites, 0,
+               estimator->record->latest.site_count * sizeof(wm_site_cost));
         WM_TRY(run_first_block(state, &spread));
         WM_TRY(run_strata(state, wanted, &spread));
     }
-    return run_box(state, wm_neighbours(state->shape.grid, usual > 2 * WM_WIDEST_BOX ? WM_WIDEST_BOX : 2),
-                   0);
+    return run_box(
+        state, wm_neighbours(state->shape.grid, usual > 2 * WM_WIDEST_BOX ? WM_WIDEST_BOX : 2), 0);
 }
 
-wm_status wm_estimator_sample(wm_estimator *estimator, const wm_launch *launch,
-                              wm_error *error) {
+wm_status wm_estimator_sample(wm_estimator *estimator, const wm_launch *launch, wm_error *error) {
     wm_profile *profile = &estimator->profiler.profile;
     wm_arena work = {0};
     const uint64_t before = estimator->steps;
@@ -132,8 +136,10 @@ wm_status wm_estimator_sample(wm_estimator *estimator, const wm_launch *launch,
     if (status == WM_OK) {
         wm_profiler_end(&estimator->profiler);
         wm_estimator_use_box(estimator, &state.box);
+        wm_coverage_end_launch(&estimator->coverage, true);
         estimator->record->latest.whole.steps = profile->steps;
-        estimator->record->latest.whole.watched_steps = fmin((double)(estimator->steps - before), profile->steps);
+        estimator->record->latest.whole.watched_steps =
+            fmin((double)(estimator->steps - before), profile->steps);
     }
     wm_arena_free(&work);
     return status;

@@ -15,12 +15,14 @@
 #define MOST_STEPS 0x1p21
 
 /* Where even the smallest sample is more than this share of a launch, whole launches go unwatched,
- * once so many steps have been watched. */
+ * once so many steps have been watched. Those in a row are at most a part of all before them, so
+ * that work which drifts is followed. */
 #define WATCHED_SHARE (1.0 / 64)
-#define FREE_STEPS 0x1p22
+#define FREE_STEPS 0x1p20
+#define LONGEST_GAP 0.25
 
 enum {
-    FIRST_LAUNCHES = 2, /* the second finds what the first has left in L2 */
+    FIRST_LAUNCHES = 2,      /* the second finds what the first has left in L2 */
     BLOCKS_PER_COLUMN = 1024 /* of a box */
 };
 
@@ -33,7 +35,8 @@ typedef struct {
 } chooser;
 
 static uint64_t budget_of(const wm_estimator *estimator) {
-    const uint64_t whole = estimator->watching == WM_WATCH_FIRST ? WM_LIMIT_WATCHED_INSTRUCTIONS : 0;
+    const uint64_t whole =
+        estimator->watching == WM_WATCH_FIRST ? WM_LIMIT_WATCHED_INSTRUCTIONS : 0;
     return whole - wm_min(estimator->record->watched_steps, whole);
 }
 
@@ -42,7 +45,8 @@ static uint64_t blocks_before(wm_dim3 grid, wm_block_box box, uint64_t block) {
     uint64_t low = 0;
     for (uint64_t high = wm_dim3_volume(box.size); low < high;) {
         const uint64_t middle = low + (high - low) / 2;
-        *(wm_box_block(grid, box, middle) < block ? &low : &high) = middle + (wm_box_block(grid, box, middle) < block);
+        *(wm_box_block(grid, box, middle) < block ? &low : &high) =
+            middle + (wm_box_block(grid, box, middle) < block);
     }
     return low;
 }
@@ -50,7 +54,8 @@ static uint64_t blocks_before(wm_dim3 grid, wm_block_box box, uint64_t block) {
 static int by_block_then_weight(const void *left, const void *right) {
     const wm_emu_pick *a = left;
     const wm_emu_pick *b = right;
-    return a->block != b->block ? (a->block > b->block) - (a->block < b->block) : (a->weight < b->weight) - (a->weight > b->weight);
+    return a->block != b->block ? (a->block > b->block) - (a->block < b->block)
+                                : (a->weight < b->weight) - (a->weight > b->weight);
 }
 
 static void pick(chooser *state, uint64_t block, double weight) {
@@ -66,7 +71,10 @@ static void pick_from_strata(chooser *state, uint64_t first, double share) {
         const uint64_t blocks = wm_dim3_volume(stratum.size) - past;
         const uint64_t count = wm_min(blocks, (uint64_t)fmax(share * (double)blocks, 1));
         for (uint64_t i = 0; i < count; i++) {
-            pick(state, wm_box_block(state->grid, stratum, past + wm_pick_block(&random, blocks, i, count)), (double)blocks / (double)count);
+            pick(
+                state,
+                wm_box_block(state->grid, stratum, past + wm_pick_block(&random, blocks, i, count)),
+                (double)blocks / (double)count);
         }
     }
 }
@@ -76,7 +84,8 @@ static bool choose(void *context, uint64_t first, double steps_per_block, wm_emu
     chooser *state = context;
     const wm_block_box neighbours = state->box.blocks_heard;
     const double steps = steps_per_block * (double)(wm_dim3_volume(state->grid) - first);
-    const double least = state->estimator->record->launches < FIRST_LAUNCHES ? LEAST_FIRST_STEPS : LEAST_STEPS;
+    const double least =
+        state->estimator->record->launches < FIRST_LAUNCHES ? LEAST_FIRST_STEPS : LEAST_STEPS;
     const double share = fmin(fmax(SAMPLED_SHARE * steps, least), MOST_STEPS) / steps;
     if (share >= 1 || blocks_before(state->grid, neighbours, first) > 0) {
         return false;
@@ -112,16 +121,21 @@ void wm_estimator_use_box(wm_estimator *estimator, const wm_box *box) {
     for (wm_site_cost *site = cost->sites; site < cost->sites + cost->site_count; site++) {
         uint64_t *of = site->counts.of;
         const bool loads = of[WM_COUNT_GLOBAL_LOAD_SECTORS] > 0;
-        const uint64_t asked = of[WM_COUNT_GLOBAL_LOAD_SECTORS] - wm_min(of[WM_COUNT_L1_HIT_SECTORS], of[WM_COUNT_GLOBAL_LOAD_SECTORS]);
+        const uint64_t asked =
+            of[WM_COUNT_GLOBAL_LOAD_SECTORS] -
+            wm_min(of[WM_COUNT_L1_HIT_SECTORS], of[WM_COUNT_GLOBAL_LOAD_SECTORS]);
         if (weights[loads] > 0) {
-            const double bytes = profile->dram_bytes * (loads ? 1 - written : written) * dram_weight(&site->counts) / weights[loads];
+            const double bytes = profile->dram_bytes * (loads ? 1 - written : written) *
+                                 dram_weight(&site->counts) / weights[loads];
             of[WM_COUNT_DRAM_BYTES] = (uint64_t)llround(bytes);
-            of[WM_COUNT_L2_HIT_SECTORS] = asked - wm_min(of[WM_COUNT_DRAM_BYTES] / WM_SECTOR_BYTES, asked);
+            of[WM_COUNT_L2_HIT_SECTORS] =
+                asked - wm_min(of[WM_COUNT_DRAM_BYTES] / WM_SECTOR_BYTES, asked);
         }
     }
 }
 
-static void end_profile(const chooser *state, const wm_emu_totals *totals, const wm_counts *counts) {
+static void end_profile(const chooser *state, const wm_emu_totals *totals,
+                        const wm_counts *counts) {
     wm_estimator *estimator = state->estimator;
     wm_profile *profile = &estimator->profiler.profile;
     wm_profiler_correct(&estimator->profiler, totals);
@@ -137,11 +151,15 @@ static void end_profile(const chooser *state, const wm_emu_totals *totals, const
 
 static void settle(wm_estimator *estimator, const wm_emu_totals *totals, wm_launch_cost *cost) {
     wm_kernel_record *record = estimator->record;
-    /* By chance a little more or less, so that no pattern of launches hides between those watched. */
+    /* By chance a little more or less, so that no pattern of launches hides between those watched.
+     */
     wm_random random = wm_random_start(estimator->seed, record->launches++);
-    const double price = budget_of(estimator) > 0 ? 0 : (0.5 + wm_random_unit(&random)) / WATCHED_SHARE;
-    record->debt = fmax(record->debt + price * (double)totals->watched_steps - (double)totals->steps, 0);
+    const double price =
+        budget_of(estimator) > 0 ? 0 : (0.5 + wm_random_unit(&random)) / WATCHED_SHARE;
+    record->debt =
+        fmax(record->debt + price * (double)totals->watched_steps - (double)totals->steps, 0);
     record->watched_steps += totals->watched_steps;
+    record->gap = totals->watched_steps > 0 ? 0 : record->gap + 1;
     cost->whole.steps = (double)totals->steps;
     cost->whole.watched_steps = (double)totals->watched_steps;
     cost->repeatable = totals->repeatable;
@@ -156,9 +174,13 @@ wm_status wm_estimator_watch(wm_estimator *estimator, const wm_launch *launch, w
     const wm_emu_watch watch = {budget_of(estimator), choose, &state};
     wm_emu_totals totals;
     wm_counts counts = {{0}};
-    wm_box_place(&state.box, grid, wm_neighbours(grid, (uint32_t)wm_min(2 + blocks / BLOCKS_PER_COLUMN, WM_WIDEST_BOX)));
+    wm_box_place(
+        &state.box, grid,
+        wm_neighbours(grid, (uint32_t)wm_min(2 + blocks / BLOCKS_PER_COLUMN, WM_WIDEST_BOX)));
     estimator->box = whole ? NULL : &state.box;
-    const wm_status status = wm_emu_launch_watching(launch->kernel->handle, &launch->shape, launch->arguments, whole ? NULL : &watch, &counts, &totals, error);
+    const wm_status status =
+        wm_emu_launch_watching(launch->kernel->handle, &launch->shape, launch->arguments,
+                               whole ? NULL : &watch, &counts, &totals, error);
     estimator->box = NULL;
     if (status == WM_OK && estimator->analysis != NULL) {
         end_profile(&state, &totals, &counts);
@@ -170,17 +192,21 @@ wm_status wm_estimator_watch(wm_estimator *estimator, const wm_launch *launch, w
     return status;
 }
 
-bool wm_estimator_looks_away(const wm_estimator *estimator, const wm_launch *launch, bool estimated) {
+bool wm_estimator_looks_away(const wm_estimator *estimator, const wm_launch *launch,
+                             bool estimated) {
     const wm_kernel_record *record = estimator->record;
     return estimator->watching == WM_WATCH_NONE ||
-           (estimator->watching != WM_WATCH_ALL && record->launches >= FIRST_LAUNCHES && record->debt > FREE_STEPS / WATCHED_SHARE &&
-            record->estimated >= estimated && wm_shape_hash(0, &record->shape) == wm_shape_hash(0, &launch->shape));
+           (estimator->watching != WM_WATCH_ALL &&
+            (double)record->gap + 1 <= LONGEST_GAP * (double)record->launches &&
+            record->debt > FREE_STEPS / WATCHED_SHARE && record->estimated >= estimated &&
+            wm_shape_hash(0, &record->shape) == wm_shape_hash(0, &launch->shape));
 }
 
 static wm_counts scale_counts(const wm_counts *counts, double ratio) {
     wm_counts scaled = *counts;
     for (size_t i = 0; i < WM_COUNTER_COUNT; i++) {
-        scaled.of[i] = i == WM_COUNT_LAUNCHES ? counts->of[i] : (uint64_t)llround(ratio * (double)counts->of[i]);
+        scaled.of[i] = i == WM_COUNT_LAUNCHES ? counts->of[i]
+                                              : (uint64_t)llround(ratio * (double)counts->of[i]);
     }
     return scaled;
 }
@@ -197,16 +223,20 @@ static void scale_cost(const wm_launch_cost *from, double ratio, wm_launch_cost 
     }
     for (size_t i = 0; i < from->site_count; i++) {
         const wm_site_cost *site = &from->sites[i];
-        to->sites[i] = (wm_site_cost){site->instruction, scale_counts(&site->counts, ratio), ratio * site->seconds};
+        to->sites[i] = (wm_site_cost){site->instruction, scale_counts(&site->counts, ratio),
+                                      ratio * site->seconds};
         predicted->seconds += (ratio - 1) * site->seconds;
     }
 }
 
-wm_status wm_estimator_run_unwatched(wm_estimator *estimator, const wm_launch *launch, wm_error *error) {
+wm_status wm_estimator_run_unwatched(wm_estimator *estimator, const wm_launch *launch,
+                                     wm_error *error) {
     wm_kernel_record *record = estimator->record;
     wm_emu_totals totals;
-    WM_TRY(wm_emu_launch_watching(launch->kernel->handle, &launch->shape, launch->arguments, &(wm_emu_watch){0}, &(wm_counts){{0}}, &totals, error));
-    scale_cost(&record->latest, (double)totals.steps / fmax(record->latest.whole.steps, 1), &record->scaled);
+    WM_TRY(wm_emu_launch_watching(launch->kernel->handle, &launch->shape, launch->arguments,
+                                  &(wm_emu_watch){0}, &(wm_counts){{0}}, &totals, error));
+    scale_cost(&record->latest, (double)totals.steps / fmax(record->latest.whole.steps, 1),
+               &record->scaled);
     settle(estimator, &totals, &record->scaled);
     return WM_OK;
 }

@@ -169,9 +169,7 @@ static wm_status check_limits(const wm_guest *guest, wm_error *error) {
     }
     return wm_clock_now() < guest->deadline
                ? WM_OK
-               : WM_FAIL(error, WM_FAULT,
-                         "timeout: the program hung, or needs more than %g s (--timeout)",
-                         guest->allowed);
+               : WM_FAIL(error, WM_FAULT, WM_TIMEOUT_TEXT, guest->allowed);
 }
 
 static bool receive_all(const wm_guest *guest, void *data, size_t bytes) {

@@ -8,6 +8,9 @@
 
 #include <sys/types.h>
 
+/* It takes the seconds. */
+#define WM_TIMEOUT_TEXT "timeout: the program hung, or needs more than %g s (--timeout)"
+
 typedef struct {
     pid_t pid;
     int channel; /* each of these is -1 once it is closed */

@@ -68,8 +68,18 @@ static bool is_whole_function(const wm_line *line) {
     return strstr(wm_line_text(line), "__device__") != NULL;
 }
 
+bool wm_lines_are_estimated(const wm_row *row) {
+    bool any = false;
+    for (size_t i = 0; i < row->line_count; i++) {
+        any |= row->lines[i].seconds > 0;
+    }
+    return any && row->forecast != NULL;
+}
+
 wm_status wm_lines_weigh(wm_arena *arena, const wm_row *row, wm_ranked_line **lines,
                          wm_error *error) {
+    const bool estimated = wm_lines_are_estimated(row);
+    const wm_counts all = wm_row_line_counts(row);
     uint32_t *callees = NULL;
     WM_NEW(arena, callees, row->line_count + 1, error);
     WM_NEW(arena, *lines, row->line_count, error);
@@ -82,7 +92,9 @@ wm_status wm_lines_weigh(wm_arena *arena, const wm_row *row, wm_ranked_line **li
             line->caller != 0 && (callees[line->caller] <= HELPER_LINES ||
                                   is_whole_function(line) || line->file[0] == '/');
         (*lines)[i] = (wm_ranked_line){line, passes_on ? (*lines)[line->caller - 1].focus : line,
-                                       wm_expense_of(&line->counts, WM_SPENT_ON_ALL)};
+                                       estimated ? line->seconds / wm_row_estimated_seconds(row)
+                                                 : wm_expense_of(&line->counts, WM_SPENT_ON_ALL) /
+                                                       wm_expense_of(&all, WM_SPENT_ON_ALL)};
     }
     return WM_OK;
 }
@@ -90,8 +102,12 @@ wm_status wm_lines_weigh(wm_arena *arena, const wm_row *row, wm_ranked_line **li
 static int costliest_first(const void *left, const void *right) {
     const wm_ranked_line *a = left;
     const wm_ranked_line *b = right;
-    return a->cost != b->cost ? (a->cost < b->cost) - (a->cost > b->cost)
-                              : (a->line > b->line) - (a->line < b->line);
+    const double keys[][2] = {{a->share, b->share},
+                              {wm_count(&a->line->counts, WM_COUNT_WARP_INSTRUCTIONS),
+                               wm_count(&b->line->counts, WM_COUNT_WARP_INSTRUCTIONS)}};
+    const double *key = keys[a->share == b->share];
+    return key[0] != key[1] ? (key[0] < key[1]) - (key[0] > key[1])
+                            : (a->line > b->line) - (a->line < b->line);
 }
 
 wm_status wm_lines_rank(wm_arena *arena, const wm_row *row, wm_ranked_line **lines,

@@ -13,7 +13,8 @@ typedef enum {
     WM_SPENT_ON_ALL
 } wm_expense;
 
-/* Roughly, in cycles of one SM. It ranks lines, and is no estimate of a time. */
+/* Roughly, in cycles of one SM. It says which of a line's counts matters most, and ranks lines only
+ * where there is no estimate. */
 double wm_expense_of(const wm_counts *counts, wm_expense expense);
 
 /* That which grew most from `base`, which may be all zeros. */
@@ -35,8 +36,11 @@ typedef struct {
     /* The line that a reader would change: itself, or where it is in a helper of a line or two, or
      * in a file outside the project, the line that calls it. */
     const wm_line *focus;
-    double cost;
+    double share; /* of the row's estimate; with none, of its expenses */
 } wm_ranked_line;
+
+/* Whether its lines have their parts of its estimate. */
+bool wm_lines_are_estimated(const wm_row *row);
 
 /* The row's lines in their own order, or costliest first. */
 wm_status wm_lines_weigh(wm_arena *arena, const wm_row *row, wm_ranked_line **lines,

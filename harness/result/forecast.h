@@ -53,12 +53,19 @@ typedef struct {
     double work;
     bool sampled;
     uint32_t model;
-    const char *caveat; /* why it is not for the GPU's parameters, or NULL */
+    double card_share;       /* where that share of the case ran on that share of the card; or 0 */
+    const char *caveat;      /* why it is not for the GPU's parameters, or NULL */
+    const char *launch_hash; /* with a caveat: of the launches at those parameters, or NULL */
 } wm_forecast;
 
 /* The share of the estimate that its bound alone would take; NaN if a file does not say. */
 static inline double wm_forecast_share(const wm_forecast *forecast) {
     return forecast->predicted.limits[forecast->bound] / forecast->predicted.seconds;
+}
+
+/* Whether there is one, and it is for the size that was asked about. Only such a one ranks rows. */
+static inline bool wm_forecast_counts(const wm_forecast *forecast) {
+    return forecast != NULL && forecast->caveat == NULL;
 }
 
 /* Whether both are there, and of one model and one size. */

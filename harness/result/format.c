@@ -60,7 +60,9 @@ static const wm_member forecast[] = {
     FORECAST(predicted.limits, "limits", CUSTOM, WM_CUSTOM(limits)),
     FORECAST(bytes, "bytes", AMOUNT, WM_IF_ANY),
     FORECAST(work, "work", AMOUNT, WM_IF_ANY),
+    FORECAST(card_share, "card_share", AMOUNT, WM_IF_ANY),
     FORECAST(caveat, "caveat", TEXT, WM_IF_ANY),
+    FORECAST(launch_hash, "launch_hash", TEXT, WM_IF_ANY),
     {0},
 };
 
@@ -112,6 +114,8 @@ static const wm_member line[] = {
     LINE(line, "line", INDEX, 0),
     LINE(text, "text", TEXT, WM_IF_ANY),
     LINE(caller, NULL, CUSTOM, .write = write_caller, .read = read_caller),
+    LINE(kernel, "kernel", TEXT, WM_IF_ANY),
+    LINE(seconds, "seconds", AMOUNT, WM_IF_ANY, .write = wm_write_rounded),
     LINE(counts, NULL, CUSTOM, WM_CUSTOM(line_counts)),
     {0},
 };
@@ -174,6 +178,25 @@ static json_t *write_outputs(const void *field) {
     return wm_members_write(outputs, field);
 }
 
+static const wm_member real_size[] = {
+    ROW(checked_against, "checked_against", TEXT, 0),
+    ROW(input_hash, "input_hash", TEXT, 0),
+    {NULL, WM_MEMBER_CUSTOM, .write = write_outputs, .read = read_outputs},
+    {NULL, WM_MEMBER_CUSTOM, .write = write_unreferenced},
+    {0},
+};
+
+static json_t *write_plain_params(const void *field) {
+    return wm_params_to_json(field);
+}
+
+static wm_status read_plain_params(const wm_reader *reader, json_t *value, void *field) {
+    json_t *holder = json_pack("{sO}", "params", value);
+    const wm_status status = wm_read_params(reader, holder, field);
+    json_decref(holder);
+    return status;
+}
+
 const wm_member wm_row_members[] = {
     ROW(workload, "workload", TEXT, WM_NEEDED),
     ROW(params, NULL, CUSTOM, WM_CUSTOM(params)),
@@ -197,6 +220,10 @@ const wm_member wm_row_members[] = {
     ROW(counts, "counts", POINTER, COUNTS),
     {NULL, WM_MEMBER_CUSTOM, .write = write_outputs, .read = read_outputs},
     ROW(metrics, "metrics", NAMED, WM_OF(wm_metric, REAL, offsetof(wm_metric, value))),
+    ROW(watched, "watched", AMOUNT, WM_IF_ANY, .write = wm_write_rounded),
+    ROW(verified_at, "verified_at", POINTER, WM_IF_ANY,
+        WM_OF(wm_params, CUSTOM, .write = write_plain_params, .read = read_plain_params)),
+    ROW(real_size, "real_size", POINTER, WM_IF_ANY, WM_OF_RECORD(wm_row, real_size)),
     ROW(weakness, "weakness", TEXT, WM_IF_ANY),
     ROW(tuned, "tuned", TEXT, WM_IF_ANY),
     ROW(checked, "checked", TEXT, WM_IF_ANY),

@@ -65,7 +65,8 @@ const wm_row *wm_ladder_row(const wm_ladder *ladder, const char *variant) {
 }
 
 double wm_estimated_speedup(const wm_row *row, const wm_row *base) {
-    return row != NULL && base != NULL && wm_forecasts_are_alike(row->forecast, base->forecast)
+    return row != NULL && base != NULL && wm_forecast_counts(row->forecast) &&
+                   wm_forecasts_are_alike(row->forecast, base->forecast)
                ? wm_row_estimated_seconds(base) / wm_row_estimated_seconds(row)
                : (double)NAN;
 }
@@ -80,7 +81,7 @@ static bool is_faster(const wm_row *a, const wm_row *b) {
         return a != NULL && b->standing == WM_PARTIAL;
     }
     return wm_row_seconds(a) < wm_row_seconds(b) || wm_estimated_speedup(a, b) > 1 ||
-           (a->forecast != NULL && b->forecast == NULL);
+           (wm_forecast_counts(a->forecast) && !wm_forecast_counts(b->forecast));
 }
 
 static const wm_row *best_of(const wm_ladder *ladder, bool by_any_means) {

@@ -101,6 +101,14 @@ void wm_row_add_metric(wm_row *row, wm_arena *arena, const char *name, double va
     WM_PUSH(arena, row->metrics, row->metric_count, metric);
 }
 
+wm_counts wm_row_line_counts(const wm_row *row) {
+    wm_counts total = {{0}};
+    for (size_t i = 0; i < row->line_count; i++) {
+        wm_counts_add(&total, &row->lines[i].counts);
+    }
+    return total;
+}
+
 void wm_row_fail(wm_row *row, wm_arena *arena, wm_status failure, const char *reason) {
     row->reason = wm_arena_copy(arena, reason, strlen(reason));
     row->status = failure == WM_WRONG                                  ? WM_ROW_WRONG
@@ -110,6 +118,9 @@ void wm_row_fail(wm_row *row, wm_arena *arena, wm_status failure, const char *re
     row->time = (wm_time){0};
     row->speedup = (wm_interval){NAN, NAN, NAN};
     row->counts = NULL;
+    row->watched = 0;
+    row->verified_at = NULL;
+    row->real_size = NULL;
     row->machine_counts = NULL;
     row->forecast = NULL;
     row->unestimated = NULL;
@@ -144,5 +155,8 @@ double wm_row_rank(const wm_row *row) {
     const double cost = row->time.round_count > 0 ? wm_row_seconds(row)
                         : row->forecast != NULL   ? wm_row_estimated_seconds(row)
                                                 : wm_count(row->counts, WM_COUNT_WARP_INSTRUCTIONS);
-    return isnan(cost) || !wm_row_is_sound(row) ? HUGE_VAL : cost;
+    return isnan(cost) || !wm_row_is_sound(row) ||
+                   (row->forecast != NULL && !wm_forecast_counts(row->forecast))
+               ? HUGE_VAL
+               : cost;
 }

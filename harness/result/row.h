@@ -47,6 +47,9 @@ extern const char *const wm_standing_names[WM_STANDING_COUNT + 1];
 /* The flag of a row that ran to its end, and whose findings are all that is wrong with it. */
 #define WM_FLAG_FINDINGS_ONLY "findings_only"
 
+/* The flag of a program that ran out of time. Its figures are those of the launches that ended. */
+#define WM_FLAG_UNFINISHED "unfinished"
+
 /* What a whole program's row is checked against: its own exit status. */
 #define WM_CHECKED_BY_PROGRAM "program"
 
@@ -104,9 +107,11 @@ typedef struct {
 typedef struct {
     const char *file;
     uint32_t line;
-    uint32_t caller;  /* 1 + the index of that place, which comes earlier; or 0 */
-    const char *text; /* NULL where the source could not be read */
-    wm_counts counts; /* without those of what it calls */
+    uint32_t caller;    /* 1 + the index of that place, which comes earlier; or 0 */
+    const char *text;   /* NULL where the source could not be read */
+    wm_counts counts;   /* without those of what it calls */
+    double seconds;     /* the same, of the row's estimate; 0 if that is not known */
+    const char *kernel; /* of a program's line that has no caller; otherwise NULL */
 } wm_line;
 
 typedef struct {
@@ -115,7 +120,7 @@ typedef struct {
 } wm_input;
 
 /* Everything that it points at lives in its owner's arena. Absent text is NULL. */
-typedef struct {
+typedef struct wm_row {
     const char *workload;
     wm_params params;
     const char *variant;
@@ -149,6 +154,10 @@ typedef struct {
     wm_time time;
     wm_interval speedup;
     const wm_counts *counts;
+    double watched; /* the share of the instructions that those come from; 0 if it is not known */
+    const wm_params *verified_at;   /* the largest at which outputs were compared, or NULL */
+    const struct wm_row *real_size; /* inputs and outputs there, if that is the GPU's size and they
+                                       have no reference */
     const wm_machine_counts *machine_counts;
     const wm_forecast *forecast;
     const char *unestimated; /* why it has none, where one was wanted */
@@ -162,7 +171,7 @@ typedef struct {
     size_t part_count;
     wm_placement *layout;
     size_t layout_count;
-    wm_line *lines;
+    wm_line *lines; /* of the run that its estimate is for */
     size_t line_count;
     wm_workings workings;
 } wm_row;
@@ -211,6 +220,9 @@ bool wm_row_lacks_reference(const wm_row *row);
 void wm_row_add_flag(wm_row *row, wm_arena *arena, const char *flag);
 void wm_row_add_warning(wm_row *row, wm_arena *arena, const char *warning);
 void wm_row_add_metric(wm_row *row, wm_arena *arena, const char *name, double value);
+
+/* Of all its lines together. */
+wm_counts wm_row_line_counts(const wm_row *row);
 
 /* Marks the row by the failure, and drops whatever was measured. `reason` may be error->text. */
 void wm_row_fail(wm_row *row, wm_arena *arena, wm_status failure, const char *reason);

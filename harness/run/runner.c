@@ -20,6 +20,11 @@ static void started(void *context, const wm_job *job) {
                           &now->ledger->devices->items[now->device], job);
 }
 
+static void going(void *context, const wm_job *job, const char *progress) {
+    const stage *now = context;
+    now->options->going(now->options->context, job, progress);
+}
+
 static wm_status completed(void *context, const wm_job *job, const char *lines, wm_error *error) {
     const stage *now = context;
     return wm_ledger_record(now->ledger, now->device, job->index, lines, error);
@@ -43,6 +48,7 @@ static wm_status run_devices(wm_ledger *ledger, const wm_run_options *options, i
                               .signals = signals,
                               .context = &now,
                               .started = started,
+                              .going = going,
                               .completed = completed};
         WM_TRY(wm_pool_run(&pool, error));
         struct signalfd_siginfo pending;

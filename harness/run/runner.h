@@ -11,6 +11,7 @@ typedef struct {
     void *context;
     void (*started)(void *context, const wm_ledger *ledger, const wm_device_info *device,
                     const wm_job *job);
+    void (*going)(void *context, const wm_job *job, const char *progress);
 } wm_run_options;
 
 /* Runs the ledger's unfinished cases and saves it. SIGINT, SIGTERM or SIGHUP ends the run early,

@@ -23,6 +23,9 @@ typedef struct {
     const char *replaced_by[2];   /* a case lacks it when all of these are given */
     const char *also_replaced_by; /* or when this is */
     const char *help;
+    /* The work grows as this power of it, and a part of the case behaves as the whole does on that
+     * part of the card. At most one parameter has it; 0 for the rest. */
+    uint32_t work_power;
 } wm_param_spec;
 
 typedef enum {

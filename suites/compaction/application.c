@@ -75,6 +75,9 @@ wm_status wm_application_setup(wm_trial *trial) {
     WM_NEW(trial->arena, seen.blocks, moments, trial->error);
     trial->state = heap;
     WM_TRY(wm_heap_create(trial, heap, application_of(trial)->shape(trial->problem)));
+    if (trial->problem->sampled) {
+        return WM_OK;
+    }
     WM_TRY(wm_application_reset(trial));
     WM_TRY(observe(trial, heap, &seen));
     WM_TRY(simulate(trial, &seen));

@@ -26,7 +26,7 @@ typedef struct {
 
 #define WM_APPLICATION_SIZE(largest, on_gpu, on_cpu, text)                                         \
     {                                                                                              \
-        .name = "size", .least = 1, .most = (largest), .gpu_default = (on_gpu),                    \
+        .name = "size", .work_power = 2, .least = 1, .most = (largest), .gpu_default = (on_gpu),   \
         .cpu_default = (on_cpu), .help = (text)                                                    \
     }
 

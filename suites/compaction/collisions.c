@@ -296,6 +296,7 @@ static wm_status describe(wm_trial *trial, const void *const *outputs) {
 }
 
 static const wm_param_spec params[] = {{.name = "bodies",
+                                        .work_power = 2,
                                         .least = 1,
                                         .most = MOST_MASS,
                                         .gpu_default = 24576,

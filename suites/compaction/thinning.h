@@ -19,6 +19,7 @@ enum {
      .most = 1 << 28,                                                                              \
      .gpu_default = (on_gpu),                                                                      \
      .cpu_default = (on_cpu),                                                                      \
+     .work_power = 1,                                                                              \
      .help = "objects of each type that the heap starts with"},                                    \
         {.name = "delete_percent",                                                                 \
          .most = 100,                                                                              \

@@ -96,8 +96,7 @@ static bool predict(const wm_locality_row *row, const wm_ptx_instruction *instru
 
 static void compare(const wm_locality_row *row, const wm_trace *trace, const wm_counts *total,
                     findings *found) {
-    for (const wm_traced_site *site = trace->sites; site < trace->sites + trace->site_count;
-         site++) {
+    for (const wm_site_cost *site = trace->sites; site < trace->sites + trace->site_count; site++) {
         const double requests = (double)(site->counts.of[WM_COUNT_GLOBAL_LOAD_REQUESTS] +
                                          site->counts.of[WM_COUNT_GLOBAL_STORE_REQUESTS]);
         const double sectors = (double)wm_counts_global_sectors(&site->counts);

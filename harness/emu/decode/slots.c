@@ -79,8 +79,9 @@ static void give_slot(void *context, const wm_ptx_operand *operand, bool written
     const lifetime *life = &state->lives[operand->index];
     if (life->temporary && state->free_count[class] > 0) {
         *slot = (wm_slot){.offset = state->free_offsets[class][--state->free_count[class]],
-.bits = (uint8_t)bits,
-                          .unread = !life->read, .temporary = true};
+                          .bits = (uint8_t)bits,
+                          .unread = !life->read,
+                          .temporary = true};
         return;
     }
     wm_emu_routine *routine = &decoder->kernel->routines[decoder->function];

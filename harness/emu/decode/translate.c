@@ -253,14 +253,18 @@ static void note_width(wm_emu_kernel *kernel, const wm_ptx_instruction *access, 
     }
 }
 
-/* Atomics of one kind on integers leave the same in any order, if nothing looks at what they find. */
+/* Atomics of one kind on integers leave the same in any order, if nothing looks at what they find.
+ */
 static void note_order(wm_decoder *decoder, const wm_op *op) {
     const wm_ptx_instruction *access = op->source;
-    const wm_ptx_instruction *first = decoder->first_strong = decoder->first_strong != NULL ? decoder->first_strong : access;
+    const wm_ptx_instruction *first = decoder->first_strong =
+        decoder->first_strong != NULL ? decoder->first_strong : access;
     const bool commutes = access->accesses[0].kind == WM_ACCESS_ATOMIC && !wm_op_observes(op) &&
-                          !wm_ptx_is_real(access->types[0]) && !WM_PTX_HAS(access, CAS) && !WM_PTX_HAS(access, EXCH) &&
-                          !WM_PTX_HAS(access, INC) && !WM_PTX_HAS(access, DEC);
-    decoder->kernel->needs_order |= !commutes || wm_ptx_bits(access->types[0]) != wm_ptx_bits(first->types[0]) ||
+                          !wm_ptx_is_real(access->types[0]) && !WM_PTX_HAS(access, CAS) &&
+                          !WM_PTX_HAS(access, EXCH) && !WM_PTX_HAS(access, INC) &&
+                          !WM_PTX_HAS(access, DEC);
+    decoder->kernel->needs_order |=
+        !commutes || wm_ptx_bits(access->types[0]) != wm_ptx_bits(first->types[0]) ||
         (!WM_PTX_HAS(access, ADD) && access->types[0] != first->types[0]) ||
         memcmp(access->modifiers, first->modifiers, sizeof first->modifiers) != 0;
 }
@@ -401,7 +405,8 @@ static wm_status translate_call(wm_decoder *decoder, wm_op *op) {
                                         : NULL;
     if (callee != NULL && !callee->defined) {
         op->run = wm_runtime_handler(callee->name);
-        decoder->kernel->keeps_state |= strcmp(callee->name, "malloc") == 0 || strcmp(callee->name, "free") == 0;
+        decoder->kernel->keeps_state |=
+            strcmp(callee->name, "malloc") == 0 || strcmp(callee->name, "free") == 0;
         return op->run != NULL ? WM_OK
                                : refuse_name(decoder, op->source, "the external function ",
                                              callee->name, strlen(callee->name));

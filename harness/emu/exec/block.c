@@ -119,8 +119,9 @@ static wm_tally *tally_for(wm_launch_state *launch, double weight) {
     if (tally == NULL) {
         const uint32_t count = launch->kernel->op_count;
         tally = wm_arena_claim(&launch->arena, 1, sizeof *tally);
-        *tally = (wm_tally){launch->tallies, weight, wm_arena_claim(&launch->arena, count, sizeof(wm_runs)),
-                            weight < 0 ? NULL : wm_arena_claim(&launch->arena, count, sizeof(wm_site))};
+        *tally = (wm_tally){
+            launch->tallies, weight, wm_arena_claim(&launch->arena, count, sizeof(wm_runs)),
+            weight < 0 ? NULL : wm_arena_claim(&launch->arena, count, sizeof(wm_site))};
         launch->tallies = tally;
     }
     return tally;
@@ -223,7 +224,7 @@ static void end_block(wm_block *block) {
 wm_status wm_block_run(wm_block *block) {
     wm_launch_state *launch = block->launch;
     uint32_t order[WM_BLOCK_WARPS];
-wm_random_permutation(&block->random, order, launch->warp_count);
+    wm_random_permutation(&block->random, order, launch->warp_count);
     bool ran = false;
     for (uint32_t i = 0; i < launch->warp_count; i++) {
         wm_warp *warp = &block->warps[order[i]];

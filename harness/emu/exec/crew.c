@@ -13,7 +13,8 @@ enum {
     BATCH_STEPS = 1 << 15, /* that a thread takes at once, so that neighbours share its cache */
     STEP_COST = 32         /* for wm_parallel_for */
 };
-/* With more atomics than this, threads would only take the lock and the cache lines from each other. */
+/* With more atomics than this, threads would only take the lock and the cache lines from each
+ * other. */
 #define MOST_ATOMIC_SHARE 0.005
 
 typedef struct {
@@ -65,8 +66,8 @@ static wm_status run_batches(shift *all, member *own, wm_block **block) {
     for (uint64_t first = 0; (first = atomic_fetch_add(&all->next, all->batch)) < all->end;) {
         for (uint64_t index = first; index < wm_min(first + all->batch, all->end); index++) {
             own->failed_block = index;
-            if (all->picked.count == 0 ||
-                bsearch(&index, all->picked.items, all->picked.count, sizeof(wm_emu_pick), by_block) == NULL) {
+            if (all->picked.count == 0 || bsearch(&index, all->picked.items, all->picked.count,
+                                                  sizeof(wm_emu_pick), by_block) == NULL) {
                 WM_TRY(run_block(all, *block, index));
             }
         }
@@ -103,7 +104,8 @@ static void pass_notes_on(const shift *all, uint32_t count) {
         uint32_t owner = 0;
         for (uint32_t i = 0; i < count; i++) {
             const wm_launch_state *own = &all->members[i].launch;
-            if (passed[i] < own->note_count && (note == NULL || own->notes[passed[i]].block < note->block)) {
+            if (passed[i] < own->note_count &&
+                (note == NULL || own->notes[passed[i]].block < note->block)) {
                 note = &own->notes[passed[i]];
                 owner = i;
             }
@@ -112,8 +114,9 @@ static void pass_notes_on(const shift *all, uint32_t count) {
             return;
         }
         passed[owner]++;
-        if (note->finding.kernel == NULL ? launch->totals.printed_bytes < WM_MOST_PRINTED_BYTES
-                                         : (*wm_map_insert_number(&launch->reported, &launch->arena, note->key))++ == 0) {
+        if (note->finding.kernel == NULL
+                ? launch->totals.printed_bytes < WM_MOST_PRINTED_BYTES
+                : (*wm_map_insert_number(&launch->reported, &launch->arena, note->key))++ == 0) {
             wm_pass_on(launch, *note);
         }
     }
@@ -123,16 +126,29 @@ wm_status wm_crew_run(wm_launch_state *launch, uint64_t first, wm_emu_picks pick
     const wm_emu_kernel *kernel = launch->kernel;
     const uint64_t total = wm_dim3_volume(launch->shape.grid);
     const uint64_t steps = (uint64_t)kernel->steps_per_block + 1;
-    const uint32_t count = kernel->atomic_share > MOST_ATOMIC_SHARE ? 1 : (uint32_t)wm_min(wm_parallel_cpus(), total - first);
-    shift all = {.launch = launch, .picked = picked, .batch = BATCH_STEPS / steps + 1, .next = first, .end = total};
+    const uint32_t count = kernel->atomic_share > MOST_ATOMIC_SHARE
+                               ? 1
+                               : (uint32_t)wm_min(wm_parallel_cpus(), total - first);
+    shift all = {.launch = launch,
+                 .picked = picked,
+                 .batch = BATCH_STEPS / steps + 1,
+                 .next = first,
+                 .end = total};
     if (count == 0) {
         return WM_OK;
     }
     all.members = wm_arena_claim(&launch->arena, count, sizeof(member));
     for (member *own = all.members; own < all.members + count; own++) {
-        own->launch = (wm_launch_state){.emu = launch->emu, .kernel = kernel, .shape = launch->shape,
-            .threads = launch->threads, .warp_count = launch->warp_count, .shared_bytes = launch->shared_bytes,
-            .params = launch->params, .terms = launch->terms, .crew = &all.crew, .error = &own->error};
+        own->launch = (wm_launch_state){.emu = launch->emu,
+                                        .kernel = kernel,
+                                        .shape = launch->shape,
+                                        .threads = launch->threads,
+                                        .warp_count = launch->warp_count,
+                                        .shared_bytes = launch->shared_bytes,
+                                        .params = launch->params,
+                                        .terms = launch->terms,
+                                        .crew = &all.crew,
+                                        .error = &own->error};
     }
     wm_parallel_for(count, wm_size_product(total - first, steps * STEP_COST) / count, work, &all);
     pass_notes_on(&all, count);

@@ -91,10 +91,11 @@ typedef uint64_t wm_word_64;
 #define WM_KEPT_64 uint64_t
 
 /* Unless it is `exact`, a NaN is left as the CPU made it. */
-#define WM_DEFINE_FORMULA(name, result, first, second, third, mnemonics, expression) \
-    WM_INLINE wm_word_##result wm_formula_##name(wm_word_##first a, wm_word_##second b, wm_word_##third c, uint32_t detail, bool exact) { \
-        (void)b, (void)c, (void)detail, (void)exact; \
-        return (WM_KEPT_##result)(expression); \
+#define WM_DEFINE_FORMULA(name, result, first, second, third, mnemonics, expression)               \
+    WM_INLINE wm_word_##result wm_formula_##name(wm_word_##first a, wm_word_##second b,            \
+                                                 wm_word_##third c, uint32_t detail, bool exact) { \
+        (void)b, (void)c, (void)detail, (void)exact;                                               \
+        return (WM_KEPT_##result)(expression);                                                     \
     }
 WM_VECTOR_OPS(WM_DEFINE_FORMULA)
 

@@ -12,7 +12,6 @@ enum {
     GRID_STATE_BYTES = 64
 };
 
-
 static wm_status check_launch(const wm_emu_kernel *kernel, const wm_shape *shape, wm_error *error) {
     const wm_ptx_function *function = kernel->function;
     const wm_status status =
@@ -78,13 +77,15 @@ static uint64_t weigh(double weight, uint64_t count) {
     return weight == 1 ? count : (uint64_t)llround(weight * (double)count);
 }
 
-static void add_tally(const wm_launch_state *launch, const wm_tally *tally, double weight, wm_site *sites) {
+static void add_tally(const wm_launch_state *launch, const wm_tally *tally, double weight,
+                      wm_site *sites) {
     for (uint32_t pc = 0; pc < launch->kernel->op_count; pc++) {
         const wm_op *op = &launch->kernel->ops[pc];
         const wm_runs *runs = tally->runs;
         wm_site *own = &tally->sites[pc];
         if (op->latch && runs[op->detail].warps > runs[pc].warps) {
-            sites[op->detail].loop_entries += weigh(weight, runs[op->detail].warps - runs[pc].warps);
+            sites[op->detail].loop_entries +=
+                weigh(weight, runs[op->detail].warps - runs[pc].warps);
         }
         if (runs[pc].warps == 0) {
             continue;
@@ -149,16 +150,18 @@ typedef struct {
     wm_emu_totals *totals;
 } extent;
 
-static wm_status launch_blocks(wm_emu_kernel *kernel, const wm_shape *shape, const void *const *arguments,
-                               extent wanted, wm_error *error) {
+static wm_status launch_blocks(wm_emu_kernel *kernel, const wm_shape *shape,
+                               const void *const *arguments, extent wanted, wm_error *error) {
     WM_TRY_AT(check_launch(kernel, shape, error), error, "%s", kernel->name);
-    wm_launch_state launch = {.emu = kernel->module->emu, .kernel = kernel, .shape = *shape, .error = error};
+    wm_launch_state launch = {
+        .emu = kernel->module->emu, .kernel = kernel, .shape = *shape, .error = error};
     wm_status status = set_up(&launch, arguments);
     if (status == WM_OK) {
         status = wm_schedule_blocks(&launch, kernel, wanted.first, wanted.end, wanted.watch);
     }
     if (status == WM_OK) {
-        launch.totals.correction = launch.weighted_steps > 0 ? (double)launch.totals.steps / launch.weighted_steps : 1;
+        launch.totals.correction =
+            launch.weighted_steps > 0 ? (double)launch.totals.steps / launch.weighted_steps : 1;
         launch.totals.repeatable = !kernel->keeps_state && launch.totals.printed_bytes == 0;
         add_counts(&launch, wanted.counts);
     }
@@ -167,17 +170,22 @@ static wm_status launch_blocks(wm_emu_kernel *kernel, const wm_shape *shape, con
     return status;
 }
 
-wm_status wm_emu_launch_watching(wm_emu_kernel *kernel, const wm_shape *shape, const void *const *arguments,
-                                 const wm_emu_watch *watch, wm_counts *counts, wm_emu_totals *totals, wm_error *error) {
-    return launch_blocks(kernel, shape, arguments, (extent){0, wm_dim3_volume(shape->grid), watch, counts, totals}, error);
+wm_status wm_emu_launch_watching(wm_emu_kernel *kernel, const wm_shape *shape,
+                                 const void *const *arguments, const wm_emu_watch *watch,
+                                 wm_counts *counts, wm_emu_totals *totals, wm_error *error) {
+    return launch_blocks(kernel, shape, arguments,
+                         (extent){0, wm_dim3_volume(shape->grid), watch, counts, totals}, error);
 }
 
 wm_status wm_emu_launch(wm_emu_kernel *kernel, const wm_shape *shape, const void *const *arguments,
                         wm_counts *counts, wm_error *error) {
-    return wm_emu_launch_watching(kernel, shape, arguments, NULL, counts, &(wm_emu_totals){0}, error);
+    return wm_emu_launch_watching(kernel, shape, arguments, NULL, counts, &(wm_emu_totals){0},
+                                  error);
 }
 
 wm_status wm_emu_launch_block(wm_emu_kernel *kernel, const wm_shape *shape,
                               const void *const *arguments, uint64_t index, wm_error *error) {
-    return launch_blocks(kernel, shape, arguments, (extent){index, index + 1, NULL, &(wm_counts){{0}}, &(wm_emu_totals){0}}, error);
+    return launch_blocks(kernel, shape, arguments,
+                         (extent){index, index + 1, NULL, &(wm_counts){{0}}, &(wm_emu_totals){0}},
+                         error);
 }

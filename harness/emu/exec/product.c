@@ -2,8 +2,8 @@
  * once. The manual leaves their order and rounding open, so a card may differ in the last bits. */
 #include "emu/exec/fragment.h"
 #include "emu/exec/narrow.h"
-#include "emu/lanes.h"
 #include "emu/handlers.h"
+#include "emu/lanes.h"
 #include "ptx/semantics/formats.h"
 #include "ptx/semantics/semantics.h"
 

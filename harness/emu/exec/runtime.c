@@ -121,7 +121,8 @@ static bool print_lane(wm_culprit culprit) {
         !fetch_string(culprit, address, &format)) {
         return false;
     }
-    for (const char *rest = format.text; *rest != '\0' && launch->totals.printed_bytes < WM_MOST_PRINTED_BYTES;) {
+    for (const char *rest = format.text;
+         *rest != '\0' && launch->totals.printed_bytes < WM_MOST_PRINTED_BYTES;) {
         string piece;
         const size_t plain = strcspn(rest, "%");
         snprintf(piece.text, sizeof piece.text, "%.*s", (int)plain, rest);

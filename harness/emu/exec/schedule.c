@@ -32,10 +32,12 @@ static void learn_from_blocks(const schedule *plan) {
     const wm_launch_state *launch = plan->launch;
     plan->kernel->needs_order |= launch->has_raced;
     if (launch->totals.watched_steps > 0) {
-        plan->kernel->atomic_share = (double)launch->atomic_requests / (double)launch->totals.watched_steps;
+        plan->kernel->atomic_share =
+            (double)launch->atomic_requests / (double)launch->totals.watched_steps;
     }
     if (launch->totals.blocks > 0) {
-        plan->kernel->steps_per_block = (double)launch->totals.steps / (double)launch->totals.blocks;
+        plan->kernel->steps_per_block =
+            (double)launch->totals.steps / (double)launch->totals.blocks;
     }
 }
 
@@ -44,28 +46,36 @@ static wm_status cut_watching(schedule *plan) {
     wm_emu_kernel *kernel = plan->kernel;
     plan->watch = NULL;
     learn_from_blocks(plan);
-    if (watch->choose != NULL && !watch->choose(watch->context, plan->next, kernel->steps_per_block, &plan->picks)) {
+    if (watch->choose != NULL &&
+        !watch->choose(watch->context, plan->next, kernel->steps_per_block, &plan->picks)) {
         return WM_OK;
     }
     plan->cut = plan->next;
     plan->in_order = kernel->needs_order || kernel->keeps_state || plan->launch->shape.cooperative;
-    return wm_fast_prepare(plan->launch, kernel, kernel->steps_per_block * (double)(plan->end - plan->cut - plan->picks.count));
+    return wm_fast_prepare(plan->launch, kernel,
+                           kernel->steps_per_block *
+                               (double)(plan->end - plan->cut - plan->picks.count));
 }
 
 /* Leaves the place free if no block is left for it. */
 static wm_status start_next(schedule *plan, wm_block *block) {
     wm_launch_state *launch = plan->launch;
     const wm_emu_watch *watch = plan->watch;
-    if (watch != NULL && (watch->choose == NULL || (launch->totals.blocks > 0 && launch->totals.steps >= watch->steps))) {
+    if (watch != NULL && (watch->choose == NULL ||
+                          (launch->totals.blocks > 0 && launch->totals.steps >= watch->steps))) {
         WM_TRY(cut_watching(plan));
     }
-    const wm_emu_pick *pick = plan->next_pick < plan->picks.count ? &plan->picks.items[plan->next_pick] : NULL;
+    const wm_emu_pick *pick =
+        plan->next_pick < plan->picks.count ? &plan->picks.items[plan->next_pick] : NULL;
     if (plan->next >= plan->cut && !plan->in_order) {
         plan->next = pick == NULL ? plan->end : pick->block;
     }
     if (plan->next < plan->end) {
         const bool picked = pick != NULL && pick->block == plan->next;
-        wm_block_start(block, plan->next, plan->next < plan->cut ? 1 : picked ? pick->weight : WM_NOT_WATCHED);
+        wm_block_start(block, plan->next,
+                       plan->next < plan->cut ? 1
+                       : picked               ? pick->weight
+                                              : WM_NOT_WATCHED);
         plan->next++;
         plan->next_pick += picked;
         launch->polls = 0;
@@ -105,7 +115,8 @@ static wm_status look_for_spins(schedule *plan) {
     const bool interact = launch->kernel->blocks_interact;
     bool stuck = false;
     WM_TRY(wm_spin_look(&plan->spin, launch, plan->blocks, plan->count, &stuck));
-    if (stuck && (plan->wanted == plan->most || plan->next == plan->end || !interact || !plan->spin.reads_memory)) {
+    if (stuck && (plan->wanted == plan->most || plan->next == plan->end || !interact ||
+                  !plan->spin.reads_memory)) {
         return wm_blocks_blame_spin(plan->blocks, plan->end - plan->next);
     }
     launch->was_stuck |= stuck;
@@ -124,14 +135,18 @@ static wm_status run_blocks(schedule *plan) {
         WM_TRY(look_for_spins(plan));
         if (launch->clock - reported >= WM_STEPS_PER_REPORT) {
             reported = launch->clock;
-            WM_TRY(wm_launch_report(launch, plan->in_order ? plan->next : wm_min(plan->next, plan->cut), launch->error));
+            WM_TRY(wm_launch_report(launch,
+                                    plan->in_order ? plan->next : wm_min(plan->next, plan->cut),
+                                    launch->error));
         }
     }
     learn_from_blocks(plan);
-    return plan->in_order || plan->cut == plan->end ? WM_OK : wm_crew_run(launch, plan->cut, plan->picks);
+    return plan->in_order || plan->cut == plan->end ? WM_OK
+                                                    : wm_crew_run(launch, plan->cut, plan->picks);
 }
 
-wm_status wm_schedule_blocks(wm_launch_state *launch, wm_emu_kernel *kernel, uint64_t first, uint64_t end, const wm_emu_watch *watch) {
+wm_status wm_schedule_blocks(wm_launch_state *launch, wm_emu_kernel *kernel, uint64_t first,
+                             uint64_t end, const wm_emu_watch *watch) {
     schedule plan = {launch, kernel, watch, .next = first, .end = end, .cut = end};
     plan.most = wm_min(launch->blocks_per_sm * launch->emu->card.sms, end - first);
     plan.wanted = wm_min(kernel->blocks_interact ? INTERACTING_BLOCKS : 1, plan.most);

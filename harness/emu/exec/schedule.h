@@ -6,6 +6,7 @@
 
 /* Runs the blocks from `first` up to `end`; with a `watch` of NULL, all are watched. The kernel
  * keeps what they have shown. */
-wm_status wm_schedule_blocks(wm_launch_state *launch, wm_emu_kernel *kernel, uint64_t first, uint64_t end, const wm_emu_watch *watch);
+wm_status wm_schedule_blocks(wm_launch_state *launch, wm_emu_kernel *kernel, uint64_t first,
+                             uint64_t end, const wm_emu_watch *watch);
 
 #endif

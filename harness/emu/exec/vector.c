@@ -23,15 +23,16 @@ WM_INLINE void wm_commit_1(uint32_t *into, const uint32_t *values, uint32_t mask
     wm_commit_mask(into, lanes, mask);
 }
 
-#define DEFINE(name, result, first, second, third, mnemonics, expression) \
-    WM_INLINE wm_control name##_lanes(wm_warp *warp, const wm_op *op, uint32_t mask) { \
-        wm_word_##result values[WM_WARP_SIZE]; \
-        for (size_t i = 0; i < WM_WARP_SIZE; i++) { \
-            values[i] = wm_formula_##name(LANE_##first(op->in[0]), LANE_##second(op->in[1]), LANE_##third(op->in[2]), op->detail, true); \
-        } \
-        wm_commit_##result((void *)(warp->file + op->out[0].offset), values, mask); \
-        return WM_CONTROL_NEXT; \
-    } \
+#define DEFINE(name, result, first, second, third, mnemonics, expression)                          \
+    WM_INLINE wm_control name##_lanes(wm_warp *warp, const wm_op *op, uint32_t mask) {             \
+        wm_word_##result values[WM_WARP_SIZE];                                                     \
+        for (size_t i = 0; i < WM_WARP_SIZE; i++) {                                                \
+            values[i] = wm_formula_##name(LANE_##first(op->in[0]), LANE_##second(op->in[1]),       \
+                                          LANE_##third(op->in[2]), op->detail, true);              \
+        }                                                                                          \
+        wm_commit_##result((void *)(warp->file + op->out[0].offset), values, mask);                \
+        return WM_CONTROL_NEXT;                                                                    \
+    }                                                                                              \
     WM_TWO_HANDLERS(name##_lanes)
 WM_VECTOR_OPS(DEFINE)
 
@@ -41,8 +42,9 @@ static const struct {
     wm_handler plain;
     wm_handler wide;
 } table[WM_FORMULA_COUNT] = {
-#define ROW(name, result, first, second, third, mnemonics, expression) \
-    [WM_FORMULA_##name] = {mnemonics, {result, first, second, third}, name##_lanes_plain, name##_lanes_wide},
+#define ROW(name, result, first, second, third, mnemonics, expression)                             \
+    [WM_FORMULA_##name] = {                                                                        \
+        mnemonics, {result, first, second, third}, name##_lanes_plain, name##_lanes_wide},
     WM_VECTOR_OPS(ROW)};
 
 static wm_handler handler_of(wm_formula formula, bool wide) {
@@ -86,21 +88,27 @@ static bool lists(const char *mnemonics, const char *mnemonic) {
 }
 
 static wm_formula formula_of(const wm_op *op) {
-    static const wm_formula of_predicates[WM_PTX_OPCODE_COUNT] = {
-        [WM_PTX_AND] = WM_FORMULA_both, [WM_PTX_OR] = WM_FORMULA_either, [WM_PTX_XOR] = WM_FORMULA_differ,
-        [WM_PTX_NOT] = WM_FORMULA_invert, [WM_PTX_MOV] = WM_FORMULA_move};
+    static const wm_formula of_predicates[WM_PTX_OPCODE_COUNT] = {[WM_PTX_AND] = WM_FORMULA_both,
+                                                                  [WM_PTX_OR] = WM_FORMULA_either,
+                                                                  [WM_PTX_XOR] = WM_FORMULA_differ,
+                                                                  [WM_PTX_NOT] = WM_FORMULA_invert,
+                                                                  [WM_PTX_MOV] = WM_FORMULA_move};
     const wm_ptx_instruction *instruction = op->source;
-    const bool unpacks = instruction->opcode == WM_PTX_MOV && op->out_count == 2 &&
-                         (op->out[0].bits == op->out[1].bits || op->out[0].bits * op->out[1].bits == 0);
-    const uint8_t bits[] = {op->out[0].bits | (unpacks ? op->out[1].bits : 0), op->in[0].bits, op->in[1].bits, op->in[2].bits};
+    const bool unpacks =
+        instruction->opcode == WM_PTX_MOV && op->out_count == 2 &&
+        (op->out[0].bits == op->out[1].bits || op->out[0].bits * op->out[1].bits == 0);
+    const uint8_t bits[] = {op->out[0].bits | (unpacks ? op->out[1].bits : 0), op->in[0].bits,
+                            op->in[1].bits, op->in[2].bits};
     /* A conversion between address spaces that changes no bit is a move. */
     const char *mnemonic = instruction->opcode == WM_PTX_CVTA ? "mov.u64" : instruction->mnemonic;
     if (bits[0] == 1 && bits[1] == 1 && bits[2] <= 1 && op->out_count == 1) {
         return of_predicates[instruction->opcode];
     }
     for (wm_formula formula = WM_NO_FORMULA + 1; formula < WM_FORMULA_COUNT; formula++) {
-        if (memcmp(bits, table[formula].bits, sizeof bits) == 0 && lists(table[formula].mnemonics, mnemonic) &&
-            op->out_count == (formula == WM_FORMULA_unpack || formula == WM_FORMULA_unpack_64 ? 2 : 1)) {
+        if (memcmp(bits, table[formula].bits, sizeof bits) == 0 &&
+            lists(table[formula].mnemonics, mnemonic) &&
+            op->out_count ==
+                (formula == WM_FORMULA_unpack || formula == WM_FORMULA_unpack_64 ? 2 : 1)) {
             return formula;
         }
     }
@@ -112,7 +120,8 @@ wm_handler wm_vector_handler(wm_op *op, bool wide) {
     if (op->formula == WM_NO_FORMULA) {
         return wm_staged_handler(op, wide);
     }
-    op->detail = op->source->opcode == WM_PTX_LOP3 ? (uint32_t)op->source->operands[4].value : wm_ptx_relation(op->source);
+    op->detail = op->source->opcode == WM_PTX_LOP3 ? (uint32_t)op->source->operands[4].value
+                                                   : wm_ptx_relation(op->source);
     const wm_handler half = wide ? wm_half_handler(op) : NULL;
     return half != NULL          ? half
            : op->out_count == 2  ? unpack_halves

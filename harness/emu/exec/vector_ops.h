@@ -7,7 +7,8 @@
  * mnemonics; the expression. S, S16 and S64 read a source as signed, F and D as real; RF and RD
  * give a real result's bits, and Z flushes a subnormal. ONE and PAIR apply an operation to 16-bit
  * reals. A predicate has 1 bit, and is all ones or zero. `detail` is a comparison's relation, for
- * which a star stands, lop3's table, or the part that is unpacked. The first row to match is taken. */
+ * which a star stands, lop3's table, or the part that is unpacked. The first row to match is taken.
+ */
 #define WM_VECTOR_OPS(X)                                                                           \
     X(move, 32, 32, 0, 0, "mov.u32 mov.b32 mov.s32 mov.f32 cvt.u32.u32", a)                        \
     X(add, 32, 32, 32, 0, "add.s32 add.u32", a + b)                                                \
@@ -149,58 +150,62 @@
     X(magnitude_pair, 32, 32, 0, 0, "abs.f16x2 abs.bf16x2", a & 0x7fff7fffU)                       \
     X(f32_to_tf32, 32, 32, 0, 0, "cvt.rna.tf32.f32",                                               \
       (isnan(F(a)) ? INT32_MAX : a + 0x1000) & 0xffffe000U)                                        \
-    X(look_up_table, 32, 32, 32, 32, "lop3.b32", look_up(a, b, c, detail)) \
-    X(select, 32, 32, 32, 1, "selp.b32 selp.u32 selp.s32 selp.f32", c ? a : b) \
-    X(select_16, 16, 16, 16, 1, "selp.b16 selp.u16 selp.s16", c ? a : b) \
-    X(select_64, 64, 64, 64, 1, "selp.b64 selp.u64 selp.s64 selp.f64", c ? a : b) \
-    X(compare, 1, 32, 32, 0, "setp.*.u32 setp.*.b32", ORDERS(a, b)) \
-    X(signed_compare, 1, 32, 32, 0, "setp.*.s32", ORDERS(S(a), S(b))) \
-    X(compare_16, 1, 16, 16, 0, "setp.*.u16 setp.*.b16", ORDERS(a, b)) \
-    X(signed_compare_16, 1, 16, 16, 0, "setp.*.s16", ORDERS(S16(a), S16(b))) \
-    X(compare_64, 1, 64, 64, 0, "setp.*.u64 setp.*.b64", ORDERS(a, b)) \
-    X(signed_compare_64, 1, 64, 64, 0, "setp.*.s64", ORDERS(S64(a), S64(b))) \
-    X(compare_flushed, 1, 32, 32, 0, "setp.*.ftz.f32", RELATES(F(Z(a)), F(Z(b)))) \
-    X(compare_f32, 1, 32, 32, 0, "setp.*.f32", RELATES(F(a), F(b))) \
-    X(compare_f64, 1, 64, 64, 0, "setp.*.f64", RELATES(D(a), D(b))) \
-    X(pack, 32, 16, 16, 0, "mov.b32", a | b << 16) \
-    X(pack_64, 64, 32, 32, 0, "mov.b64", a | (uint64_t)b << 32) \
-    X(unpack, 16, 32, 0, 0, "mov.b32", a >> 16 * detail) \
-    X(unpack_64, 32, 64, 0, 0, "mov.b64", a >> 32 * detail) \
-    X(leading_zeros, 32, 32, 0, 0, "clz.b32", a == 0 ? 32 : __builtin_clz(a)) \
-    X(signed_byte, 32, 32, 0, 0, "cvt.s32.s8", (int8_t)a) \
-    X(signed_product_16, 32, 16, 16, 0, "mul.wide.s16", S16(a) * S16(b)) \
-    X(widen_16_to_64, 64, 16, 0, 0, "cvt.u64.u16", a) \
-    X(narrow_64_to_16, 16, 64, 0, 0, "cvt.u16.u64", a) \
-    X(low_word, 64, 64, 0, 0, "cvt.s64.s32", S(a)) \
-    X(negate_64, 64, 64, 0, 0, "neg.s64", 0 - a) \
-    X(signed_least_64, 64, 64, 64, 0, "min.s64", S64(a) < S64(b) ? a : b) \
-    X(signed_most_64, 64, 64, 64, 0, "max.s64", S64(a) > S64(b) ? a : b) \
-    X(least_64, 64, 64, 64, 0, "min.u64", a < b ? a : b) \
-    X(most_64, 64, 64, 64, 0, "max.u64", a > b ? a : b) \
-    X(high_product_64, 64, 64, 64, 0, "mul.hi.u64", (__uint128_t)a * b >> 64) \
-    X(divide_64, 64, 64, 64, 0, "div.u64", b == 0 ? UINT64_MAX : a / b) \
-    X(modulo_64, 64, 64, 64, 0, "rem.u64", b == 0 ? UINT64_MAX : a % b) \
-    X(f32_to_unsigned, 32, 32, 0, 0, "cvt.rzi.u32.f32", F(a) >= 0x1p32F ? UINT32_MAX : F(a) > 0 ? (uint32_t)F(a) : 0) \
-    X(whole_f32, 32, 32, 0, 0, "cvt.rzi.f32.f32", RF(truncf(F(a)))) \
-    X(ceiling_f32, 32, 32, 0, 0, "cvt.rpi.f32.f32", RF(ceilf(F(a)))) \
-    X(negate_flushed, 32, 32, 0, 0, "neg.ftz.f32", Z(a) ^ 0x80000000U) \
-    X(magnitude_flushed, 32, 32, 0, 0, "abs.ftz.f32", Z(a) & 0x7fffffffU) \
-    X(least_flushed, 32, 32, 32, 0, "min.ftz.f32", RF(wm_f32_least(F(Z(a)), F(Z(b))))) \
-    X(most_flushed, 32, 32, 32, 0, "max.ftz.f32", RF(wm_f32_most(F(Z(a)), F(Z(b))))) \
-    X(inverse_root_flushed, 32, 32, 0, 0, "rsqrt.approx.ftz.f32", RF((float)(1 / sqrt((double)F(Z(a)))))) \
-    X(logarithm_f32, 32, 32, 0, 0, "lg2.approx.f32", RF((float)log2((double)F(a)))) \
-    X(logarithm_flushed, 32, 32, 0, 0, "lg2.approx.ftz.f32", RF((float)log2((double)F(Z(a))))) \
-    X(sine_f32, 32, 32, 0, 0, "sin.approx.f32", RF((float)sin((double)F(a)))) \
-    X(sine_flushed, 32, 32, 0, 0, "sin.approx.ftz.f32", RF((float)sin((double)F(Z(a))))) \
-    X(cosine_f32, 32, 32, 0, 0, "cos.approx.f32", RF((float)cos((double)F(a)))) \
-    X(cosine_flushed, 32, 32, 0, 0, "cos.approx.ftz.f32", RF((float)cos((double)F(Z(a))))) \
-    X(tangent_f32, 32, 32, 0, 0, "tanh.approx.f32", RF((float)tanh((double)F(a)))) \
-    X(signed_to_f64, 64, 32, 0, 0, "cvt.rn.f64.s32", RD((double)S(a))) \
-    X(unsigned_to_f64, 64, 32, 0, 0, "cvt.rn.f64.u32", RD((double)a)) \
-    X(negate_f64, 64, 64, 0, 0, "neg.f64", a ^ UINT64_C(1) << 63) \
-    X(magnitude_f64, 64, 64, 0, 0, "abs.f64", a & INT64_MAX) \
-    X(reciprocal_f64, 64, 64, 0, 0, "rcp.rn.f64", RD(1 / D(a))) \
-    X(root_f64, 64, 64, 0, 0, "sqrt.rn.f64", RD(sqrt(D(a)))) \
+    X(look_up_table, 32, 32, 32, 32, "lop3.b32", look_up(a, b, c, detail))                         \
+    X(select, 32, 32, 32, 1, "selp.b32 selp.u32 selp.s32 selp.f32", c ? a : b)                     \
+    X(select_16, 16, 16, 16, 1, "selp.b16 selp.u16 selp.s16", c ? a : b)                           \
+    X(select_64, 64, 64, 64, 1, "selp.b64 selp.u64 selp.s64 selp.f64", c ? a : b)                  \
+    X(compare, 1, 32, 32, 0, "setp.*.u32 setp.*.b32", ORDERS(a, b))                                \
+    X(signed_compare, 1, 32, 32, 0, "setp.*.s32", ORDERS(S(a), S(b)))                              \
+    X(compare_16, 1, 16, 16, 0, "setp.*.u16 setp.*.b16", ORDERS(a, b))                             \
+    X(signed_compare_16, 1, 16, 16, 0, "setp.*.s16", ORDERS(S16(a), S16(b)))                       \
+    X(compare_64, 1, 64, 64, 0, "setp.*.u64 setp.*.b64", ORDERS(a, b))                             \
+    X(signed_compare_64, 1, 64, 64, 0, "setp.*.s64", ORDERS(S64(a), S64(b)))                       \
+    X(compare_flushed, 1, 32, 32, 0, "setp.*.ftz.f32", RELATES(F(Z(a)), F(Z(b))))                  \
+    X(compare_f32, 1, 32, 32, 0, "setp.*.f32", RELATES(F(a), F(b)))                                \
+    X(compare_f64, 1, 64, 64, 0, "setp.*.f64", RELATES(D(a), D(b)))                                \
+    X(pack, 32, 16, 16, 0, "mov.b32", a | b << 16)                                                 \
+    X(pack_64, 64, 32, 32, 0, "mov.b64", a | (uint64_t)b << 32)                                    \
+    X(unpack, 16, 32, 0, 0, "mov.b32", a >> 16 * detail)                                           \
+    X(unpack_64, 32, 64, 0, 0, "mov.b64", a >> 32 * detail)                                        \
+    X(leading_zeros, 32, 32, 0, 0, "clz.b32", a == 0 ? 32 : __builtin_clz(a))                      \
+    X(signed_byte, 32, 32, 0, 0, "cvt.s32.s8", (int8_t)a)                                          \
+    X(signed_product_16, 32, 16, 16, 0, "mul.wide.s16", S16(a) * S16(b))                           \
+    X(widen_16_to_64, 64, 16, 0, 0, "cvt.u64.u16", a)                                              \
+    X(narrow_64_to_16, 16, 64, 0, 0, "cvt.u16.u64", a)                                             \
+    X(low_word, 64, 64, 0, 0, "cvt.s64.s32", S(a))                                                 \
+    X(negate_64, 64, 64, 0, 0, "neg.s64", 0 - a)                                                   \
+    X(signed_least_64, 64, 64, 64, 0, "min.s64", S64(a) < S64(b) ? a : b)                          \
+    X(signed_most_64, 64, 64, 64, 0, "max.s64", S64(a) > S64(b) ? a : b)                           \
+    X(least_64, 64, 64, 64, 0, "min.u64", a < b ? a : b)                                           \
+    X(most_64, 64, 64, 64, 0, "max.u64", a > b ? a : b)                                            \
+    X(high_product_64, 64, 64, 64, 0, "mul.hi.u64", (__uint128_t)a *b >> 64)                       \
+    X(divide_64, 64, 64, 64, 0, "div.u64", b == 0 ? UINT64_MAX : a / b)                            \
+    X(modulo_64, 64, 64, 64, 0, "rem.u64", b == 0 ? UINT64_MAX : a % b)                            \
+    X(f32_to_unsigned, 32, 32, 0, 0, "cvt.rzi.u32.f32",                                            \
+      F(a) >= 0x1p32F ? UINT32_MAX                                                                 \
+      : F(a) > 0      ? (uint32_t)F(a)                                                             \
+                      : 0)                                                                              \
+    X(whole_f32, 32, 32, 0, 0, "cvt.rzi.f32.f32", RF(truncf(F(a))))                                \
+    X(ceiling_f32, 32, 32, 0, 0, "cvt.rpi.f32.f32", RF(ceilf(F(a))))                               \
+    X(negate_flushed, 32, 32, 0, 0, "neg.ftz.f32", Z(a) ^ 0x80000000U)                             \
+    X(magnitude_flushed, 32, 32, 0, 0, "abs.ftz.f32", Z(a) & 0x7fffffffU)                          \
+    X(least_flushed, 32, 32, 32, 0, "min.ftz.f32", RF(wm_f32_least(F(Z(a)), F(Z(b)))))             \
+    X(most_flushed, 32, 32, 32, 0, "max.ftz.f32", RF(wm_f32_most(F(Z(a)), F(Z(b)))))               \
+    X(inverse_root_flushed, 32, 32, 0, 0, "rsqrt.approx.ftz.f32",                                  \
+      RF((float)(1 / sqrt((double)F(Z(a))))))                                                      \
+    X(logarithm_f32, 32, 32, 0, 0, "lg2.approx.f32", RF((float)log2((double)F(a))))                \
+    X(logarithm_flushed, 32, 32, 0, 0, "lg2.approx.ftz.f32", RF((float)log2((double)F(Z(a)))))     \
+    X(sine_f32, 32, 32, 0, 0, "sin.approx.f32", RF((float)sin((double)F(a))))                      \
+    X(sine_flushed, 32, 32, 0, 0, "sin.approx.ftz.f32", RF((float)sin((double)F(Z(a)))))           \
+    X(cosine_f32, 32, 32, 0, 0, "cos.approx.f32", RF((float)cos((double)F(a))))                    \
+    X(cosine_flushed, 32, 32, 0, 0, "cos.approx.ftz.f32", RF((float)cos((double)F(Z(a)))))         \
+    X(tangent_f32, 32, 32, 0, 0, "tanh.approx.f32", RF((float)tanh((double)F(a))))                 \
+    X(signed_to_f64, 64, 32, 0, 0, "cvt.rn.f64.s32", RD((double)S(a)))                             \
+    X(unsigned_to_f64, 64, 32, 0, 0, "cvt.rn.f64.u32", RD((double)a))                              \
+    X(negate_f64, 64, 64, 0, 0, "neg.f64", a ^ UINT64_C(1) << 63)                                  \
+    X(magnitude_f64, 64, 64, 0, 0, "abs.f64", a &INT64_MAX)                                        \
+    X(reciprocal_f64, 64, 64, 0, 0, "rcp.rn.f64", RD(1 / D(a)))                                    \
+    X(root_f64, 64, 64, 0, 0, "sqrt.rn.f64", RD(sqrt(D(a))))                                       \
     X(add_f64, 64, 64, 64, 0, "add.f64 add.rn.f64", RD(D(a) + D(b)))                               \
     X(subtract_f64, 64, 64, 64, 0, "sub.f64 sub.rn.f64", RD(D(a) - D(b)))                          \
     X(multiply_f64, 64, 64, 64, 0, "mul.f64 mul.rn.f64", RD(D(a) * D(b)))                          \

@@ -1,9 +1,9 @@
 #include "emu/exec/warp.h"
 
+#include "emu/fast/fast.h"
 #include "emu/lanes.h"
 #include "emu/observe/events.h"
 #include "emu/paths.h"
-#include "emu/fast/fast.h"
 
 enum {
     POLL_COST = 16 /* against the instruction limit, so that an endless spin is found as soon */
@@ -126,7 +126,9 @@ bool wm_warp_after_poll(wm_warp *warp, const wm_op *poll) {
 }
 
 static bool enters_function(const wm_warp *warp) {
-    return warp->path->depth > 0 && warp->path->pc == warp->launch->kernel->routines[wm_path_op(warp, warp->path)->routine].entry;
+    return warp->path->depth > 0 &&
+           warp->path->pc ==
+               warp->launch->kernel->routines[wm_path_op(warp, warp->path)->routine].entry;
 }
 
 wm_control wm_warp_run(wm_warp *warp, bool *ran) {

@@ -1,4 +1,5 @@
-/* Aims an affine access, so that one comparison checks the bounds and alignment of all its lanes. */
+/* Aims an affine access, so that one comparison checks the bounds and alignment of all its lanes.
+ */
 #include "base/sizes.h"
 #include "emu/fast/translation.h"
 #include "emu/memory/movers.h"
@@ -17,10 +18,12 @@ static extent extent_at(wm_warp *warp, const wm_op *op, uint64_t address) {
     const uint64_t generic = wm_generic_address(space, address);
     const uint64_t window = wm_window_of(generic);
     const uint64_t number = wm_array_number(generic);
-    if (window == WM_WINDOW_SHARED && (space == WM_PTX_SHARED || space == WM_PTX_GENERIC) && number < launch->kernel->array_count) {
+    if (window == WM_WINDOW_SHARED && (space == WM_PTX_SHARED || space == WM_PTX_GENERIC) &&
+        number < launch->kernel->array_count) {
         const wm_shared_array *array = &launch->kernel->arrays[number];
         const uint64_t start = ((number + 1) << WM_ARRAY_SHIFT) + WM_ARRAY_BIAS + array->offset;
-        return (extent){space == WM_PTX_SHARED ? start : wm_generic_address(WM_PTX_SHARED, start), wm_array_bytes(launch, array), warp->block->shared + array->offset};
+        return (extent){space == WM_PTX_SHARED ? start : wm_generic_address(WM_PTX_SHARED, start),
+                        wm_array_bytes(launch, array), warp->block->shared + array->offset};
     }
     wm_region *region = &launch->emu->regions[window < WM_WINDOW_COUNT ? window : 0];
     if (region->memory == NULL || (region->constant && !op->source->writes)) {
@@ -41,10 +44,14 @@ static wm_layout layout_of(const wm_op *op, const uint32_t *offsets) {
         apart |= within ^ lane % WM_GROUP_LANES * op->detail;
         different |= within;
     }
-    return odd != 0 ? WM_LAYOUT_COUNT : different == 0 ? WM_TOGETHER : apart == 0 ? WM_SIDE_BY_SIDE : WM_SCATTERED;
+    return odd != 0         ? WM_LAYOUT_COUNT
+           : different == 0 ? WM_TOGETHER
+           : apart == 0     ? WM_SIDE_BY_SIDE
+                            : WM_SCATTERED;
 }
 
-void wm_aim_again(wm_warp *warp, const wm_op *op, uint64_t uniform, const wm_term_lanes *lanes, wm_aim *aim) {
+void wm_aim_again(wm_warp *warp, const wm_op *op, uint64_t uniform, const wm_term_lanes *lanes,
+                  wm_aim *aim) {
     const uint64_t least = (uint64_t)lanes->least;
     const extent place = extent_at(warp, op, uniform + op->displacement + least);
     const uint64_t lead = -place.start & (op->detail - 1);
@@ -52,10 +59,13 @@ void wm_aim_again(wm_warp *warp, const wm_op *op, uint64_t uniform, const wm_ter
         return;
     }
     const wm_layout layout = layout_of(op, lanes->words);
-    const bool near = lanes->least >= INT32_MIN && lanes->least <= INT32_MAX && lanes->range <= (uint64_t)(INT32_MAX - lanes->least);
+    const bool near = lanes->least >= INT32_MIN && lanes->least <= INT32_MAX &&
+                      lanes->range <= (uint64_t)(INT32_MAX - lanes->least);
     if (near && layout != WM_LAYOUT_COUNT && lead + lanes->range + op->detail <= place.bytes) {
-        *aim = (wm_aim){place.start + lead - least, (place.bytes - lead - lanes->range) / op->detail,
-                        place.memory + lead - lanes->least,
-                        wm_movers[warp->launch->emu->wide][!op->source->writes][__builtin_ctz(op->detail / op->source->vector)][layout]};
+        *aim =
+            (wm_aim){place.start + lead - least, (place.bytes - lead - lanes->range) / op->detail,
+                     place.memory + lead - lanes->least,
+                     wm_movers[warp->launch->emu->wide][!op->source->writes]
+                              [__builtin_ctz(op->detail / op->source->vector)][layout]};
     }
 }

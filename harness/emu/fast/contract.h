@@ -50,8 +50,10 @@ WM_INLINE bool wm_aim_holds(const wm_aim *aim, uint64_t distance, uint32_t shift
     return (distance >> shift | distance << (-shift & 63)) < aim->count;
 }
 
-/* The uniform part of a 32-bit sum, as 64 bits. False if some lanes wrap round and others do not. */
-WM_INLINE bool wm_widen(uint32_t uniform, const wm_term_lanes *term, bool is_signed, uint64_t *wide) {
+/* The uniform part of a 32-bit sum, as 64 bits. False if some lanes wrap round and others do not.
+ */
+WM_INLINE bool wm_widen(uint32_t uniform, const wm_term_lanes *term, bool is_signed,
+                        uint64_t *wide) {
     const uint32_t word = uniform + (uint32_t)term->least;
     const int64_t lowest = is_signed ? (int64_t)(int32_t)word : (int64_t)word;
     *wide = (uint64_t)(lowest - term->least);

@@ -13,12 +13,16 @@ static void write_help(wm_writer *out, uint32_t pc, const char *mask) {
 /* The lanes that execute. */
 static const char *mask_of(wm_writer *out, uint32_t pc) {
     const wm_op *op = &out->made->kernel->ops[pc];
-    return !wm_is_guarded(op) ? "m" : wm_arena_format(&out->arena, "(m & %s)", wm_write_scalar(out, out->made->steps[pc].guard, op->guard_flip != 0));
+    return !wm_is_guarded(op) ? "m"
+                              : wm_arena_format(&out->arena, "(m & %s)",
+                                                wm_write_scalar(out, out->made->steps[pc].guard,
+                                                                op->guard_flip != 0));
 }
 
 /* `from` is the operation that would have run next. */
 static const char *jump(wm_writer *out, uint32_t from, uint32_t to) {
-    return wm_arena_format(&out->arena, "{ n->native.skipped += %" PRId64 "; goto at%u; }", (int64_t)from - to, to);
+    return wm_arena_format(&out->arena, "{ n->native.skipped += %" PRId64 "; goto at%u; }",
+                           (int64_t)from - to, to);
 }
 
 /* With no lane left, the code goes on where some may wait. */
@@ -36,14 +40,18 @@ static void write_branch(wm_writer *out, uint32_t pc) {
     const wm_op *op = &out->made->kernel->ops[pc];
     const char *mask = mask_of(out, pc);
     if (op->latch) {
-        WM_WRITE(out, "if (%u + n->native.skipped >= n->native.limit) { n->native.skipped += %u; n->native.pc = %u; n->native.mask = m; return true; }\n",
+        WM_WRITE(out,
+                 "if (%u + n->native.skipped >= n->native.limit) { n->native.skipped += %u; "
+                 "n->native.pc = %u; n->native.mask = m; return true; }\n",
                  pc + 1, pc + 1 - op->detail, op->detail);
     }
     if (!out->made->steps[pc].waits) {
-        WM_WRITE(out, "if (%s) %s\n", wm_is_guarded(op) ? mask : "true", jump(out, pc + 1, op->detail));
+        WM_WRITE(out, "if (%s) %s\n", wm_is_guarded(op) ? mask : "true",
+                 jump(out, pc + 1, op->detail));
         return;
     }
-    WM_WRITE(out, "n->queues[%u] |= %s; m ^= %s;\n", out->made->steps[op->detail].queue - 1, mask, mask);
+    WM_WRITE(out, "n->queues[%u] |= %s; m ^= %s;\n", out->made->steps[op->detail].queue - 1, mask,
+             mask);
     write_skip(out, pc + 1, pc + 1);
 }
 
@@ -61,14 +69,19 @@ static void write_scalars(wm_writer *out, uint32_t pc) {
         const char *unit[] = {sources[0], sources[1], "0"};
         unit[scaled] = "1";
         wm_write_loop(out, pc);
-        WM_WRITE(out, "if (WM_USUALLY(wm_widen(%s, t + %u, %d, &x))) n->scalars[%u] = x * %s + %s; else ", sources[scaled], wm_place_of(made, lanes),
-                 wm_widening_of(op->formula) == WM_WIDENS_SIGNED, made->variables[step->out[0]].scalar, wm_write_formula(out, pc, 0, unit), sources[2]);
+        WM_WRITE(
+            out,
+            "if (WM_USUALLY(wm_widen(%s, t + %u, %d, &x))) n->scalars[%u] = x * %s + %s; else ",
+            sources[scaled], wm_place_of(made, lanes),
+            wm_widening_of(op->formula) == WM_WIDENS_SIGNED, made->variables[step->out[0]].scalar,
+            wm_write_formula(out, pc, 0, unit), sources[2]);
         write_help(out, pc, "m");
         return;
     }
     for (uint32_t i = 0; i < op->out_count; i++) {
         if (step->out[i] != 0) {
-            WM_WRITE(out, "n->scalars[%u] = %s;\n", made->variables[step->out[i]].scalar, wm_write_formula(out, pc, i, sources));
+            WM_WRITE(out, "n->scalars[%u] = %s;\n", made->variables[step->out[i]].scalar,
+                     wm_write_formula(out, pc, i, sources));
         }
     }
 }
@@ -80,7 +93,10 @@ static void write_terms(wm_writer *out, uint32_t pc) {
         const wm_variable *result = &made->variables[step->out[i]];
         if (step->out[i] != 0) {
             WM_WRITE(out, "n->scalars[%u] = %s;\n", result->scalar,
-                     result->form.lanes != 0 ? "0" : wm_arena_format(&out->arena, "t[%u].wides[0]", wm_place_of(made, step->results[i])));
+                     result->form.lanes != 0
+                         ? "0"
+                         : wm_arena_format(&out->arena, "t[%u].wides[0]",
+                                           wm_place_of(made, step->results[i])));
         }
     }
 }
@@ -92,7 +108,8 @@ static void write_element(wm_writer *out, uint32_t pc, uint32_t part) {
     const bool loads = op->source->writes;
     const wm_variable *own = &made->variables[loads ? step->out[part] : step->in[1 + part]];
     const uint32_t size = op->detail / op->source->vector;
-    const char *memory = wm_arena_format(&out->arena, "n->aims[%u].memory + x + %u", step->aim, part * size);
+    const char *memory =
+        wm_arena_format(&out->arena, "n->aims[%u].memory + x + %u", step->aim, part * size);
     if (loads && own->slot.unread) {
         return;
     }
@@ -100,8 +117,9 @@ static void write_element(wm_writer *out, uint32_t pc, uint32_t part) {
         WM_WRITE(out, "n->scalars[%u] = *(const uint%u_t *)(%s);\n", own->scalar, 8 * size, memory);
         return;
     }
-    WM_WRITE(out, "n->aims[%u].move(f + %u, %s, t[%u].words, %s);\n", step->aim, own->slot.offset, memory,
-             wm_place_of(made, made->variables[step->in[0]].form.lanes), loads && !step->overlaps && !wm_is_guarded(op) ? "~0U" : mask_of(out, pc));
+    WM_WRITE(out, "n->aims[%u].move(f + %u, %s, t[%u].words, %s);\n", step->aim, own->slot.offset,
+             memory, wm_place_of(made, made->variables[step->in[0]].form.lanes),
+             loads && !step->overlaps && !wm_is_guarded(op) ? "~0U" : mask_of(out, pc));
 }
 
 static void write_access(wm_writer *out, uint32_t pc) {
@@ -111,9 +129,11 @@ static void write_access(wm_writer *out, uint32_t pc) {
         wm_write_expansion(out, step->in[1 + part]);
     }
     wm_write_loop(out, pc);
-    WM_WRITE(out, "x = (uint%d_t)(%s + %#" PRIx64 "ULL - n->aims[%u].low);\n", op->source->spaces[0] == WM_PTX_SHARED ? 32 : 64,
+    WM_WRITE(out, "x = (uint%d_t)(%s + %#" PRIx64 "ULL - n->aims[%u].low);\n",
+             op->source->spaces[0] == WM_PTX_SHARED ? 32 : 64,
              wm_write_scalar(out, step->in[0], false), op->displacement, step->aim);
-    WM_WRITE(out, "if (WM_USUALLY(wm_aim_holds(n->aims + %u, x, %d))) {\n", step->aim, __builtin_ctz(op->detail));
+    WM_WRITE(out, "if (WM_USUALLY(wm_aim_holds(n->aims + %u, x, %d))) {\n", step->aim,
+             __builtin_ctz(op->detail));
     for (uint32_t part = 0; part < op->source->vector; part++) {
         write_element(out, pc, part);
     }
@@ -164,10 +184,13 @@ static void write_prelude(wm_writer *out) {
         g_string_append(out->text, file->text);
     }
     g_string_replace(out->text, "#include \"", "// \"", 0);
-    WM_WRITE(out, "typedef struct { wm_native native; wm_aim aims[%u]; uint64_t scalars[%u]; uint32_t queues[%u]; } warp;\n",
+    WM_WRITE(out,
+             "typedef struct { wm_native native; wm_aim aims[%u]; uint64_t scalars[%u]; uint32_t "
+             "queues[%u]; } warp;\n",
              made->aim_count, made->scalar_count, made->queue_count);
     WM_WRITE(out, "bool " WM_NATIVE_ENTRY "(warp *n) {\nuint8_t *const f = n->native.file;\n"
- "const wm_term_lanes *const t = n->native.terms;\nuint32_t m = n->native.mask;\nuint64_t x;\nswitch (n->native.pc) {\n");
+                  "const wm_term_lanes *const t = n->native.terms;\nuint32_t m = "
+                  "n->native.mask;\nuint64_t x;\nswitch (n->native.pc) {\n");
     for (uint32_t pc = 0; pc < made->kernel->op_count; pc++) {
         if (made->steps[pc].entry) {
             WM_WRITE(out, "case %u: goto at%u;\n", pc, pc);

@@ -32,9 +32,12 @@ wm_status wm_fast_prepare(wm_launch_state *launch, wm_emu_kernel *kernel, double
         worth < RECALL_STEPS + RECALL_STEPS_PER_OP * kernel->op_count) {
         return WM_OK;
     }
-    wm_translation *made = kernel->translation = kernel->translation != NULL ? kernel->translation : analyse(emu, kernel);
-    if (made->library.entry == NULL && !made->failed && worth >= COMPILE_STEPS + COMPILE_STEPS_PER_OP * kernel->op_count) {
-        const wm_status status = wm_native_compile(made->source, emu->wide, &made->library, launch->error);
+    wm_translation *made = kernel->translation =
+        kernel->translation != NULL ? kernel->translation : analyse(emu, kernel);
+    if (made->library.entry == NULL && !made->failed &&
+        worth >= COMPILE_STEPS + COMPILE_STEPS_PER_OP * kernel->op_count) {
+        const wm_status status =
+            wm_native_compile(made->source, emu->wide, &made->library, launch->error);
         made->failed = status != WM_OK;
         WM_TRY(forced ? status : WM_OK);
     }

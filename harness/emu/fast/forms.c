@@ -22,22 +22,26 @@ static bool is_plain_access(const wm_op *op) {
 
 static bool loads_parameter(const wm_emu_kernel *kernel, const wm_op *op) {
     const uint64_t offset = op->displacement - wm_window_base(WM_WINDOW_PARAM);
-    return is_plain_access(op) && op->source->writes && op->source->spaces[0] == WM_PTX_PARAM && op->in[0].bits == 0 &&
-           wm_is_inside(offset, op->detail, kernel->param_bytes) && offset % op->detail == 0;
+    return is_plain_access(op) && op->source->writes && op->source->spaces[0] == WM_PTX_PARAM &&
+           op->in[0].bits == 0 && wm_is_inside(offset, op->detail, kernel->param_bytes) &&
+           offset % op->detail == 0;
 }
 
 /* Whether its one result follows from one lane's sources. */
 static bool is_pure(const wm_op *op) {
     const wm_ptx_instruction *instruction = op->source;
     const wm_ptx_opcode opcode = instruction->opcode;
-    return (wm_ptx_class_of(instruction) == WM_PTX_CLASS_ARITHMETIC || instruction->unit == WM_PTX_UNIT_ADDRESS) &&
-           op->run != wm_run_clock && !WM_PTX_HAS(instruction, CC) && opcode != WM_PTX_ADDC && opcode != WM_PTX_SUBC && opcode != WM_PTX_MADC;
+    return (wm_ptx_class_of(instruction) == WM_PTX_CLASS_ARITHMETIC ||
+            instruction->unit == WM_PTX_UNIT_ADDRESS) &&
+           op->run != wm_run_clock && !WM_PTX_HAS(instruction, CC) && opcode != WM_PTX_ADDC &&
+           opcode != WM_PTX_SUBC && opcode != WM_PTX_MADC;
 }
 
 static uint32_t fixed_result(wm_translation *made, uint32_t pc) {
     const wm_op *op = &made->kernel->ops[pc];
     wm_term term = {WM_TERM_RESULT, op->out[0].bits, .instruction = op->source};
-    if (op->out_count != 1 || op->run == wm_run_offset || op->source->opcode == WM_PTX_CVTA || op->source->operands[1].count != 0) {
+    if (op->out_count != 1 || op->run == wm_run_offset || op->source->opcode == WM_PTX_CVTA ||
+        op->source->operands[1].count != 0) {
         return WM_NO_TERM;
     }
     for (uint32_t i = 0; i < op->in_count; i++) {
@@ -46,7 +50,9 @@ static uint32_t fixed_result(wm_translation *made, uint32_t pc) {
             return WM_NO_TERM;
         }
     }
-    return op->source->opcode == WM_PTX_MOV && op->in[0].bits == op->out[0].bits ? term.sources[0] : wm_translation_term(made, term);
+    return op->source->opcode == WM_PTX_MOV && op->in[0].bits == op->out[0].bits
+               ? term.sources[0]
+               : wm_translation_term(made, term);
 }
 
 static wm_form form_of_pure(wm_translation *made, uint32_t pc) {
@@ -84,12 +90,18 @@ static wm_form form_of_result(wm_translation *made, uint32_t pc, uint32_t index)
         return form_of_pure(made, pc);
     }
     if (loads_parameter(made->kernel, op)) {
-        const uint64_t offset = op->displacement - wm_window_base(WM_WINDOW_PARAM) + index * op->detail / op->source->vector;
+        const uint64_t offset = op->displacement - wm_window_base(WM_WINDOW_PARAM) +
+                                index * op->detail / op->source->vector;
         made->steps[pc].means = WM_BY_TERM;
-        return (wm_form){.known = true, .fixed = wm_translation_term(made, (wm_term){WM_TERM_PARAMETER, op->out[index].bits, offset, op->source})};
+        return (wm_form){
+            .known = true,
+            .fixed = wm_translation_term(
+                made, (wm_term){WM_TERM_PARAMETER, op->out[index].bits, offset, op->source})};
     }
     const bool common = space == WM_PTX_GLOBAL || space == WM_PTX_SHARED || space == WM_PTX_CONST;
-    return is_plain_access(op) && common && wm_is_uniform(source_of(made, pc, 0)) ? (wm_form){.known = true, .fixed = WM_NO_TERM} : varying;
+    return is_plain_access(op) && common && wm_is_uniform(source_of(made, pc, 0))
+               ? (wm_form){.known = true, .fixed = WM_NO_TERM}
+               : varying;
 }
 
 static bool generalise(wm_variable *variable, wm_form more) {
@@ -171,7 +183,8 @@ static bool pass(wm_translation *made) {
     bool changed = false;
     for (uint32_t pc = 0; pc < made->kernel->op_count; pc++) {
         const wm_op *op = &made->kernel->ops[pc];
-        changed |= wm_op_target_count(op) > 0 ? !op->latch && find_waits(made, pc) : infer(made, pc);
+        changed |=
+            wm_op_target_count(op) > 0 ? !op->latch && find_waits(made, pc) : infer(made, pc);
     }
     return changed;
 }
@@ -204,7 +217,8 @@ static bool has_vector_form(const wm_translation *made, const wm_op *op) {
     case WM_PTX_EX2:
         return false;
     default:
-        return op->formula != WM_FORMULA_high_product_64 && !(made->kernel->module->emu->wide && wm_half_handler(op) != NULL);
+        return op->formula != WM_FORMULA_high_product_64 &&
+               !(made->kernel->module->emu->wide && wm_half_handler(op) != NULL);
     }
 }
 
@@ -213,10 +227,12 @@ static bool can_aim(const wm_translation *made, uint32_t pc) {
     const wm_ptx_space space = op->source->spaces[0];
     bool alike = true;
     for (uint32_t i = 0; i < op->out_count; i++) {
-        alike &= made->variables[made->steps[pc].out[i]].form.varying == made->variables[made->steps[pc].out[0]].form.varying;
+        alike &= made->variables[made->steps[pc].out[i]].form.varying ==
+                 made->variables[made->steps[pc].out[0]].form.varying;
     }
-    return is_plain_access(op) && !op->source->strong && space != WM_PTX_LOCAL && space != WM_PTX_PARAM && alike &&
-           !source_of(made, pc, 0)->form.varying && (op->in[0].bits % 64 == 0 || space == WM_PTX_SHARED) && wm_moves_plainly(op);
+    return is_plain_access(op) && !op->source->strong && space != WM_PTX_LOCAL &&
+           space != WM_PTX_PARAM && alike && !source_of(made, pc, 0)->form.varying &&
+           (op->in[0].bits % 64 == 0 || space == WM_PTX_SHARED) && wm_moves_plainly(op);
 }
 
 static wm_means means_of(const wm_translation *made, uint32_t pc) {
@@ -250,14 +266,20 @@ static wm_means means_of(const wm_translation *made, uint32_t pc) {
     for (uint32_t i = 0; i < op->out_count; i++) {
         scalar |= step->out[i] != 0 && !made->variables[step->out[i]].form.varying;
     }
-    return !scalar && is_pure(op) && !wm_is_guarded(op) && has_vector_form(made, op) ? WM_BY_LANES : WM_BY_HELPER;
+    return !scalar && is_pure(op) && !wm_is_guarded(op) && has_vector_form(made, op) ? WM_BY_LANES
+                                                                                     : WM_BY_HELPER;
 }
 
 /* Accesses of one kind through one register share an aim. */
 static void give_aim(wm_translation *made, wm_map *aims, uint32_t pc) {
     const wm_op *op = &made->kernel->ops[pc];
     const uint32_t base = made->steps[pc].in[0];
-    const uint64_t key[] = {base, base == 0 ? op->displacement >> WM_ARRAY_SHIFT : 0, op->detail, op->source->vector, op->source->writes, op->source->spaces[0]};
+    const uint64_t key[] = {base,
+                            base == 0 ? op->displacement >> WM_ARRAY_SHIFT : 0,
+                            op->detail,
+                            op->source->vector,
+                            op->source->writes,
+                            op->source->spaces[0]};
     uint64_t *place = wm_map_insert_number(aims, &made->arena, wm_hash_bytes(0, key, sizeof key));
     *place = *place != 0 ? *place : ++made->aim_count;
     made->steps[pc].aim = (uint32_t)*place - 1;
@@ -273,8 +295,10 @@ static void choose_means(wm_translation *made) {
         /* Lanes of a function also wait where they return to. */
         step->overlaps |= !wm_is_in_kernel(kernel, op);
         step->entry |= step->live != NULL || pc == kernel->routines[op->routine].entry;
-        step[1].entry = step->means == WM_BY_INTERPRETER || step->means == WM_BY_MEETING ||
-                        (step->means == WM_BY_HELPER && (op->source->strong || op->run == wm_run_clock || op->source->unit == WM_PTX_UNIT_HINT));
+        step[1].entry =
+            step->means == WM_BY_INTERPRETER || step->means == WM_BY_MEETING ||
+            (step->means == WM_BY_HELPER && (op->source->strong || op->run == wm_run_clock ||
+                                             op->source->unit == WM_PTX_UNIT_HINT));
         if (step->means == WM_BY_AIM) {
             give_aim(made, &aims, pc);
         }

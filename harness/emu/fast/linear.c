@@ -45,25 +45,32 @@ static uint32_t literal(wm_translation *made, uint64_t value) {
 }
 
 /* A term of 32 bits stands for itself in 64. */
-static uint32_t combine(wm_translation *made, uint32_t bits, uint32_t scaled, uint32_t factor, uint32_t added) {
-    const uint32_t only = scaled == 0 ? added : added == 0 && factor == literal(made, 1) ? scaled : WM_NO_TERM;
+static uint32_t combine(wm_translation *made, uint32_t bits, uint32_t scaled, uint32_t factor,
+                        uint32_t added) {
+    const uint32_t only = scaled == 0                                ? added
+                          : added == 0 && factor == literal(made, 1) ? scaled
+                                                                     : WM_NO_TERM;
     if (only == 0 || (only != WM_NO_TERM && made->terms[only].bits <= bits)) {
         return only;
     }
-    return wm_translation_term(made, (wm_term){WM_TERM_LINEAR, bits, .sources = {scaled, factor, added}});
+    return wm_translation_term(made,
+                               (wm_term){WM_TERM_LINEAR, bits, .sources = {scaled, factor, added}});
 }
 
 bool wm_translation_is_linear(wm_translation *made, uint32_t pc, uint32_t *lanes) {
     const wm_op *op = &made->kernel->ops[pc];
     const wm_step *step = &made->steps[pc];
     const uint32_t bits = op->out[0].bits;
-    const wm_form in[] = {made->variables[step->in[0]].form, made->variables[step->in[1]].form, made->variables[step->in[2]].form};
-    const rule own = op->run == wm_run_offset && bits == op->in[0].bits ? SUM : rules[op->formula].rule;
+    const wm_form in[] = {made->variables[step->in[0]].form, made->variables[step->in[1]].form,
+                          made->variables[step->in[2]].form};
+    const rule own =
+        op->run == wm_run_offset && bits == op->in[0].bits ? SUM : rules[op->formula].rule;
     if (own == NOT_LINEAR) {
         return false;
     }
     if (own == SUM || own == DIFFERENCE) {
-        *lanes = combine(made, bits, in[1].lanes, literal(made, own == SUM ? 1 : UINT64_MAX), in[0].lanes);
+        *lanes = combine(made, bits, in[1].lanes, literal(made, own == SUM ? 1 : UINT64_MAX),
+                         in[0].lanes);
         return true;
     }
     const uint32_t scaled = wm_scaled_source(made, step);
@@ -74,7 +81,8 @@ bool wm_translation_is_linear(wm_translation *made, uint32_t pc, uint32_t *lanes
             return false;
         }
         /* What the instruction makes of a 1. */
-        factor = wm_translation_term(made, (wm_term){WM_TERM_RESULT, bits, 0, op->source, {literal(made, 1), other.fixed}});
+        factor = wm_translation_term(
+            made, (wm_term){WM_TERM_RESULT, bits, 0, op->source, {literal(made, 1), other.fixed}});
     }
     *lanes = combine(made, bits, in[scaled].lanes, factor, in[2].lanes);
     return true;

@@ -76,7 +76,8 @@ static void hand_back(const runner *self, uint32_t spared) {
     const wm_translation *made = self->made;
     for (uint32_t index = 0; index < made->variable_count; index++) {
         const wm_variable *variable = &made->variables[index];
-        if (index != spared && (!variable->slot.temporary || (variable->first < self->left_at && self->left_at <= variable->last))) {
+        if (index != spared && (!variable->slot.temporary || (variable->first < self->left_at &&
+                                                              self->left_at <= variable->last))) {
             expand(self, index);
         }
     }
@@ -103,7 +104,8 @@ WM_INLINE bool help(wm_native *native, uint32_t pc, uint32_t active, uint32_t ma
     if (step->means == WM_BY_AIM) {
         const wm_variable *base = &made->variables[step->in[0]];
         const wm_term_lanes *lanes = lanes_of(self, base);
-        wm_aim_again(warp, op, wm_read(warp, base->slot, 0) - lanes->wides[0], lanes, &self->aims[step->aim]);
+        wm_aim_again(warp, op, wm_read(warp, base->slot, 0) - lanes->wides[0], lanes,
+                     &self->aims[step->aim]);
     }
     const wm_control control = op->run(warp, op, mask);
     if (control == WM_CONTROL_FAULT) {
@@ -134,10 +136,14 @@ WM_WIDE static bool help_wide(wm_native *native, uint32_t pc, uint32_t active, u
 static wm_native *create(wm_warp *warp) {
     wm_launch_state *launch = warp->launch;
     const wm_translation *made = launch->kernel->translation;
-    runner *self = wm_arena_claim(&launch->arena, 1, sizeof *self + made->aim_count * sizeof(wm_aim) +
-                                  made->scalar_count * sizeof(uint64_t) + made->queue_count * sizeof(uint32_t));
-    *self = (runner){warp, made, (wm_aim *)(self + 1),
-                     .native = {warp->file, launch->terms + (size_t)warp->index * made->placed_terms, WM_PICK(help, launch->emu->wide)}};
+    runner *self = wm_arena_claim(&launch->arena, 1,
+                                  sizeof *self + made->aim_count * sizeof(wm_aim) +
+                                      made->scalar_count * sizeof(uint64_t) +
+                                      made->queue_count * sizeof(uint32_t));
+    *self =
+        (runner){warp, made, (wm_aim *)(self + 1),
+                 .native = {warp->file, launch->terms + (size_t)warp->index * made->placed_terms,
+                            WM_PICK(help, launch->emu->wide)}};
     self->scalars = (uint64_t *)(self->aims + made->aim_count);
     self->queues = (uint32_t *)(self->scalars + made->scalar_count);
     return &self->native;
@@ -152,7 +158,8 @@ static bool queue_others(const runner *self) {
     uint32_t queued = 0;
     for (uint32_t i = 0; i + 1 < warp->path_count; i++) {
         const wm_path *path = &warp->paths[i];
-        const bool beside = path->depth == running.depth && wm_path_op(warp, path)->routine == routine;
+        const bool beside =
+            path->depth == running.depth && wm_path_op(warp, path)->routine == routine;
         if (path->wait != WM_WAIT_NONE || (beside && self->made->steps[path->pc].queue == 0)) {
             return false;
         }
@@ -176,7 +183,8 @@ static void empty_queues(const runner *self) {
     wm_warp *warp = self->warp;
     for (uint32_t i = 0; i < self->made->queue_count; i++) {
         if (self->queues[i] != 0) {
-            warp->paths[warp->path_count++] = (wm_path){self->made->queues[i], self->queues[i], warp->path->depth};
+            warp->paths[warp->path_count++] =
+                (wm_path){self->made->queues[i], self->queues[i], warp->path->depth};
             self->queues[i] = 0;
         }
     }

@@ -5,11 +5,15 @@
 #include "ptx/semantics/warp.h"
 
 uint32_t wm_translation_term(wm_translation *made, wm_term term) {
-    const uint64_t words[] = {term.kind, term.bits, term.value, term.instruction == NULL ? 0 : wm_hash_text(0, term.instruction->mnemonic)};
-    const uint64_t key = wm_hash_bytes(wm_hash_bytes(0, words, sizeof words), term.sources, sizeof term.sources);
+    const uint64_t words[] = {
+        term.kind, term.bits, term.value,
+        term.instruction == NULL ? 0 : wm_hash_text(0, term.instruction->mnemonic)};
+    const uint64_t key =
+        wm_hash_bytes(wm_hash_bytes(0, words, sizeof words), term.sources, sizeof term.sources);
     uint64_t *place = wm_map_insert_number(&made->term_at, &made->arena, key);
     if (*place == 0) {
-        term.uniform = term.kind != WM_TERM_SPECIAL || wm_special_scope_of((wm_ptx_special)term.value) != WM_SPECIAL_OF_THREAD;
+        term.uniform = term.kind != WM_TERM_SPECIAL ||
+                       wm_special_scope_of((wm_ptx_special)term.value) != WM_SPECIAL_OF_THREAD;
         for (size_t i = 0; i < WM_PTX_MOST_SOURCES; i++) {
             term.uniform &= term.sources[i] == 0 || made->terms[term.sources[i]].uniform;
         }
@@ -21,11 +25,13 @@ uint32_t wm_translation_term(wm_translation *made, wm_term term) {
 
 void wm_translation_place_terms(wm_translation *made) {
     made->terms[0].place = 1;
-    for (const wm_variable *own = made->variables; own < made->variables + made->variable_count; own++) {
+    for (const wm_variable *own = made->variables; own < made->variables + made->variable_count;
+         own++) {
         made->terms[own->form.lanes].place = 1;
     }
     for (uint32_t pc = 0; pc < made->kernel->op_count; pc++) {
-        for (uint32_t i = 0; made->steps[pc].means == WM_BY_TERM && i < made->kernel->ops[pc].out_count; i++) {
+        for (uint32_t i = 0;
+             made->steps[pc].means == WM_BY_TERM && i < made->kernel->ops[pc].out_count; i++) {
             made->terms[made->steps[pc].results[i]].place = 1;
         }
     }
@@ -39,7 +45,8 @@ void wm_translation_place_terms(wm_translation *made) {
     }
 }
 
-static uint64_t value_in(const wm_term *term, const wm_launch_state *launch, const uint64_t *sources, uint32_t thread) {
+static uint64_t value_in(const wm_term *term, const wm_launch_state *launch,
+                         const uint64_t *sources, uint32_t thread) {
     uint64_t value = 0;
     switch (term->kind) {
     case WM_TERM_LITERAL:
@@ -57,7 +64,8 @@ static uint64_t value_in(const wm_term *term, const wm_launch_state *launch, con
 }
 
 /* A lane that has no thread repeats the one before it. */
-static void evaluate(const wm_translation *made, const wm_term *term, const wm_launch_state *launch, uint32_t warp, wm_term_lanes *all) {
+static void evaluate(const wm_translation *made, const wm_term *term, const wm_launch_state *launch,
+                     uint32_t warp, wm_term_lanes *all) {
     wm_term_lanes *own = &all[term->place - 1];
     int64_t value = 0;
     int64_t greatest = INT64_MIN;
@@ -80,7 +88,8 @@ static void evaluate(const wm_translation *made, const wm_term *term, const wm_l
 }
 
 const wm_term_lanes *wm_translation_evaluate(const wm_translation *made, wm_launch_state *launch) {
-    wm_term_lanes *all = wm_arena_claim(&launch->arena, (uint64_t)launch->warp_count * made->placed_terms, sizeof *all);
+    wm_term_lanes *all = wm_arena_claim(
+        &launch->arena, (uint64_t)launch->warp_count * made->placed_terms, sizeof *all);
     for (uint32_t warp = 0; warp < launch->warp_count; warp++) {
         for (const wm_term *term = made->terms; term < made->terms + made->term_count; term++) {
             if (term->place != 0) {

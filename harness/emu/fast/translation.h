@@ -65,14 +65,14 @@ typedef struct {
     uint32_t *out;
     uint32_t guard;
     wm_means means;
-    bool overlaps;  /* lanes that wait elsewhere need what they have in a result's slot */
-    bool entry;     /* the code can start here */
-    bool waits;     /* of a branch: the lanes that take it may have to wait for others */
-    uint32_t queue; /* 1 + the index of the lanes that may wait here, or 0 */
+    bool overlaps;        /* lanes that wait elsewhere need what they have in a result's slot */
+    bool entry;           /* the code can start here */
+    bool waits;           /* of a branch: the lanes that take it may have to wait for others */
+    uint32_t queue;       /* 1 + the index of the lanes that may wait here, or 0 */
     uint32_t waited_from; /* the first operation that may run while they do */
     uint32_t aim;
     uint32_t results[WM_VECTOR_ELEMENTS]; /* with WM_BY_TERM */
-    uint64_t *live; /* of a branch's target: a bit for each variable */
+    uint64_t *live;                       /* of a branch's target: a bit for each variable */
 } wm_step;
 
 typedef struct wm_translation {
@@ -111,7 +111,8 @@ static inline bool wm_is_in_kernel(const wm_emu_kernel *kernel, const wm_op *op)
 /* A linear operation's source that may be affine, and is scaled: the first, unless only the second
  * of a product is. */
 static inline uint32_t wm_scaled_source(const wm_translation *made, const wm_step *step) {
-    return made->variables[step->in[0]].form.lanes == 0 && made->variables[step->in[1]].form.lanes != 0;
+    return made->variables[step->in[0]].form.lanes == 0 &&
+           made->variables[step->in[1]].form.lanes != 0;
 }
 
 /* variables.c: names each step's operands, and finds what is live at each branch's target. */
@@ -145,6 +146,7 @@ static inline uint32_t wm_place_of(const wm_translation *made, uint32_t term) {
 const char *wm_translation_emit(wm_translation *made);
 
 /* aim.c: after an access has missed its aim, aims it where this uniform address lies, if it can. */
-void wm_aim_again(wm_warp *warp, const wm_op *op, uint64_t uniform, const wm_term_lanes *lanes, wm_aim *aim);
+void wm_aim_again(wm_warp *warp, const wm_op *op, uint64_t uniform, const wm_term_lanes *lanes,
+                  wm_aim *aim);
 
 #endif

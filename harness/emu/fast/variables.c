@@ -34,15 +34,21 @@ static void add_presets(namer *state) {
     wm_translation_term(made, (wm_term){WM_TERM_LITERAL, 64});
     add_preset(state, (wm_slot){.offset = WM_FILE_ZERO}, (wm_form){.known = true});
     add_preset(state, (wm_slot){.offset = WM_FILE_FRAME, .bits = 64}, varying);
-    for (const wm_preset *own = kernel->literals; own < kernel->literals + kernel->literal_count; own++) {
+    for (const wm_preset *own = kernel->literals; own < kernel->literals + kernel->literal_count;
+         own++) {
         const wm_term term = {WM_TERM_LITERAL, own->slot.bits, own->value};
-        add_preset(state, own->slot, (wm_form){.known = true, .fixed = wm_translation_term(made, term)});
+        add_preset(state, own->slot,
+                   (wm_form){.known = true, .fixed = wm_translation_term(made, term)});
     }
-    for (const wm_preset *own = kernel->specials; own < kernel->specials + kernel->special_count; own++) {
+    for (const wm_preset *own = kernel->specials; own < kernel->specials + kernel->special_count;
+         own++) {
         const wm_special_scope scope = wm_special_scope_of((wm_ptx_special)own->value);
-        const uint32_t term = scope == WM_SPECIAL_OF_THREAD || scope == WM_SPECIAL_OF_LAUNCH
-            ? wm_translation_term(made, (wm_term){WM_TERM_SPECIAL, 32, own->value}) : WM_NO_TERM;
-        add_preset(state, own->slot, (wm_form){true, false, scope == WM_SPECIAL_OF_THREAD ? term : 0, term});
+        const uint32_t term =
+            scope == WM_SPECIAL_OF_THREAD || scope == WM_SPECIAL_OF_LAUNCH
+                ? wm_translation_term(made, (wm_term){WM_TERM_SPECIAL, 32, own->value})
+                : WM_NO_TERM;
+        add_preset(state, own->slot,
+                   (wm_form){true, false, scope == WM_SPECIAL_OF_THREAD ? term : 0, term});
     }
 }
 
@@ -64,8 +70,10 @@ static void name_operands(namer *state, uint32_t pc) {
     const wm_op *op = &made->kernel->ops[pc];
     wm_step *step = &made->steps[pc];
     step->in = wm_arena_claim(&made->arena, wm_max(op->in_count, WM_LEAST_SLOTS), sizeof *step->in);
-    step->out = wm_arena_claim(&made->arena, wm_max(op->out_count, WM_LEAST_SLOTS), sizeof *step->out);
-    step->guard = wm_is_guarded(op) ? name(state, (wm_slot){.offset = op->guard, .bits = 1}, pc, false) : 0;
+    step->out =
+        wm_arena_claim(&made->arena, wm_max(op->out_count, WM_LEAST_SLOTS), sizeof *step->out);
+    step->guard =
+        wm_is_guarded(op) ? name(state, (wm_slot){.offset = op->guard, .bits = 1}, pc, false) : 0;
     for (uint32_t i = 0; i < op->in_count; i++) {
         step->in[i] = name(state, op->in[i], pc, false);
     }
@@ -84,14 +92,16 @@ static bool join(uint64_t *into, const uint64_t *from, size_t words) {
 }
 
 static void set(uint64_t *live, uint32_t variable, bool value) {
-    live[variable / 64] = (live[variable / 64] & ~(UINT64_C(1) << variable % 64)) | (uint64_t)value << variable % 64;
+    live[variable / 64] =
+        (live[variable / 64] & ~(UINT64_C(1) << variable % 64)) | (uint64_t)value << variable % 64;
 }
 
 /* From what is live after an operation to what is before it. */
 static void step_back(const wm_translation *made, uint32_t pc, uint64_t *live, size_t words) {
     const wm_op *op = &made->kernel->ops[pc];
     const wm_step *step = &made->steps[pc];
-    if (!wm_is_guarded(op) && (op->run == NULL || op->targets != NULL || op->run == wm_run_exit || op->run == wm_run_return)) {
+    if (!wm_is_guarded(op) && (op->run == NULL || op->targets != NULL || op->run == wm_run_exit ||
+                               op->run == wm_run_return)) {
         memset(live, 0, words * sizeof *live);
     }
     for (uint32_t i = 0; i < wm_op_target_count(op); i++) {
@@ -130,8 +140,10 @@ static void find_live(wm_translation *made) {
 static bool tells_nans_apart(const wm_translation *made, uint32_t pc) {
     const wm_op *op = &made->kernel->ops[pc];
     const wm_ptx_instruction *instruction = op->source;
-    if (op->formula == WM_NO_FORMULA || op->out_count != 1 || instruction->opcode == WM_PTX_COPYSIGN ||
-        (instruction->source_types[0] != WM_PTX_F32 && instruction->source_types[0] != WM_PTX_F64)) {
+    if (op->formula == WM_NO_FORMULA || op->out_count != 1 ||
+        instruction->opcode == WM_PTX_COPYSIGN ||
+        (instruction->source_types[0] != WM_PTX_F32 &&
+         instruction->source_types[0] != WM_PTX_F64)) {
         return true;
     }
     const bool passes = instruction->opcode == WM_PTX_MOV || instruction->opcode == WM_PTX_SELP ||
@@ -162,7 +174,8 @@ static void find_exact(wm_translation *made) {
 void wm_translation_find_variables(wm_translation *made) {
     const wm_emu_kernel *kernel = made->kernel;
     const size_t words = kernel->file_bytes / sizeof(uint32_t);
-    namer state = {made, wm_arena_claim(&made->arena, words, sizeof(uint32_t)), wm_arena_claim(&made->arena, words, sizeof(uint32_t))};
+    namer state = {made, wm_arena_claim(&made->arena, words, sizeof(uint32_t)),
+                   wm_arena_claim(&made->arena, words, sizeof(uint32_t))};
     made->steps = wm_arena_claim(&made->arena, kernel->op_count + 1, sizeof *made->steps);
     add_presets(&state);
     for (uint32_t pc = 0; pc < kernel->op_count; pc++) {

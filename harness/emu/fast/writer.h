@@ -12,8 +12,8 @@ typedef struct {
     bool overlaps;
 } wm_loop_copy;
 
-/* Operations on varying values gather in a loop over the lanes, which the compiler turns into vector
- * code. Those on scalars that come between them go before that loop. */
+/* Operations on varying values gather in a loop over the lanes, which the compiler turns into
+ * vector code. Those on scalars that come between them go before that loop. */
 typedef struct {
     wm_translation *made;
     wm_arena arena;
@@ -31,7 +31,8 @@ typedef struct {
 /* values.c: a variable's scalar, or a varying predicate's word, as an expression. */
 const char *wm_write_scalar(wm_writer *out, uint32_t variable, bool negated);
 /* The operation's result of this number, from the sources' expressions. */
-const char *wm_write_formula(wm_writer *out, uint32_t pc, uint32_t result, const char *const sources[3]);
+const char *wm_write_formula(wm_writer *out, uint32_t pc, uint32_t result,
+                             const char *const sources[3]);
 /* Adds to the loop: an operation, or putting a variable that is not varying into its slot. */
 void wm_write_lanes(wm_writer *out, uint32_t pc);
 void wm_write_expansion(wm_writer *out, uint32_t variable);

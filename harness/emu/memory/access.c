@@ -1,12 +1,12 @@
 /* Loads, stores and atomics in any space, one lane at a time. */
 
 #include "base/sizes.h"
+#include "emu/exec/crew.h"
 #include "emu/handlers.h"
 #include "emu/memory/landing.h"
 #include "emu/memory/resolve.h"
 #include "emu/paths.h"
 #include "ptx/semantics/semantics.h"
-#include "emu/exec/crew.h"
 
 enum {
     STRAY_BYTES = 1 << 20 /* from a buffer; a card maps memory in pages of twice that */

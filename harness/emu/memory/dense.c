@@ -2,13 +2,13 @@
  * shared array. Anything else, and so every fault of addressing, goes to the handlers of access.c.
  */
 #include "base/sizes.h"
+#include "emu/exec/crew.h"
 #include "emu/exec/narrow.h"
 #include "emu/handlers.h"
 #include "emu/lanes.h"
+#include "emu/memory/movers.h"
 #include "emu/memory/resolve.h"
 #include "emu/observe/events.h"
-#include "emu/exec/crew.h"
-#include "emu/memory/movers.h"
 
 enum {
     BYTES_AHEAD = 2048
@@ -38,7 +38,8 @@ WM_INLINE bool survey(wm_spread *lanes, uint32_t mask, uint32_t bytes, uint32_t 
 }
 
 /* From words that were extended with zeros, to a slot of another width or by their sign. */
-WM_INLINE void extend(wm_warp *warp, wm_ptx_type type, wm_slot slot, uint32_t *words, uint32_t mask) {
+WM_INLINE void extend(wm_warp *warp, wm_ptx_type type, wm_slot slot, uint32_t *words,
+                      uint32_t mask) {
     const uint32_t sign = wm_ptx_is_signed(type) ? 1U << (wm_ptx_bits(type) - 1) : 0;
     uint64_t wides[WM_WARP_SIZE];
     for (size_t i = 0; i < WM_WARP_SIZE; i++) {
@@ -58,11 +59,14 @@ static inline bool fits(wm_ptx_type type, wm_slot slot) {
 }
 
 /* Loads or stores each element of the request. */
-WM_INLINE void move(wm_warp *warp, const wm_op *op, uint8_t *memory, const wm_spread *lanes, uint32_t mask, bool store) {
+WM_INLINE void move(wm_warp *warp, const wm_op *op, uint8_t *memory, const wm_spread *lanes,
+                    uint32_t mask, bool store) {
     const wm_ptx_type type = op->source->types[0];
     const uint32_t parts = op->source->vector;
     const uint32_t size = op->detail >> (parts / 2);
-    const wm_layout layout = lanes->uniform ? WM_TOGETHER : lanes->consecutive && parts == 1 ? WM_SIDE_BY_SIDE : WM_SCATTERED;
+    const wm_layout layout = lanes->uniform                     ? WM_TOGETHER
+                             : lanes->consecutive && parts == 1 ? WM_SIDE_BY_SIDE
+                                                                : WM_SCATTERED;
     wm_mover *mover = wm_movers[warp->launch->emu->wide][store][__builtin_ctz(size)][layout];
     for (size_t part = 0; part < parts; part++, memory += size) {
         const wm_slot slot = store ? op->in[1 + part] : op->out[part];
@@ -91,7 +95,8 @@ WM_INLINE wm_control observe(wm_warp *warp, const wm_op *op, uint32_t mask) {
 }
 
 /* False unless all the lanes lie in the 4 GiB from the window's base. */
-WM_INLINE bool find_offsets(const wm_warp *warp, const wm_op *op, uint32_t mask, uint64_t window, wm_spread *lanes) {
+WM_INLINE bool find_offsets(const wm_warp *warp, const wm_op *op, uint32_t mask, uint64_t window,
+                            wm_spread *lanes) {
     const uint64_t *bases = wm_wide_words(warp, op->in[0].offset);
     const uint64_t shift = op->displacement - wm_window_base(window);
     uint32_t far = 0;
@@ -103,8 +108,10 @@ WM_INLINE bool find_offsets(const wm_warp *warp, const wm_op *op, uint32_t mask,
 }
 
 /* The buffer that holds all the lanes, or NULL. */
-WM_INLINE const wm_region *reach_global(wm_warp *warp, const wm_op *op, uint32_t mask, wm_spread *lanes) {
-    const uint64_t window = wm_window_of(wm_wide_words(warp, op->in[0].offset)[wm_first_lane(mask)] + op->displacement);
+WM_INLINE const wm_region *reach_global(wm_warp *warp, const wm_op *op, uint32_t mask,
+                                        wm_spread *lanes) {
+    const uint64_t window =
+        wm_window_of(wm_wide_words(warp, op->in[0].offset)[wm_first_lane(mask)] + op->displacement);
     wm_region *region = &warp->launch->emu->regions[window < WM_WINDOW_COUNT ? window : 0];
     if (!find_offsets(warp, op, mask, window, lanes) || region->bytes < op->detail ||
         region->constant != (op->source->spaces[0] == WM_PTX_CONST) ||
@@ -161,7 +168,8 @@ WM_INLINE bool reach_shared(wm_warp *warp, const wm_op *op, uint32_t mask, wm_sp
     const uint32_t *bases = wm_words(warp, op->in[0].offset);
     uint32_t narrowed[WM_WARP_SIZE];
     if (op->in[0].bits == 64) {
-        const uint64_t start = op->source->spaces[0] == WM_PTX_SHARED ? 0 : wm_window_base(WM_WINDOW_SHARED);
+        const uint64_t start =
+            op->source->spaces[0] == WM_PTX_SHARED ? 0 : wm_window_base(WM_WINDOW_SHARED);
         uint32_t far = 0;
         for (size_t i = 0; i < WM_WARP_SIZE; i++) {
             const uint64_t base = wm_wide_words(warp, op->in[0].offset)[i];
@@ -190,10 +198,13 @@ WM_INLINE bool reach_shared(wm_warp *warp, const wm_op *op, uint32_t mask, wm_sp
 
 WM_INLINE wm_control access_shared(wm_warp *warp, const wm_op *op, uint32_t mask, bool store) {
     wm_spread lanes;
-    if (((op->spare || op->source->strong) && wm_is_watched(warp)) || !reach_shared(warp, op, mask, &lanes)) {
+    if (((op->spare || op->source->strong) && wm_is_watched(warp)) ||
+        !reach_shared(warp, op, mask, &lanes)) {
         return (store ? wm_run_store : wm_run_load)(warp, op, mask);
     }
-    if (wm_is_watched(warp) && !wm_emit_shared(&(wm_shared_event){warp, op, store ? WM_SHARED_STORE : WM_SHARED_LOAD, mask, op->detail, &lanes, NULL, 0})) {
+    if (wm_is_watched(warp) &&
+        !wm_emit_shared(&(wm_shared_event){warp, op, store ? WM_SHARED_STORE : WM_SHARED_LOAD, mask,
+                                           op->detail, &lanes, NULL, 0})) {
         return WM_CONTROL_FAULT;
     }
     move(warp, op, warp->block->shared, &lanes, mask, store);
@@ -204,7 +215,8 @@ WM_INLINE wm_control access_shared(wm_warp *warp, const wm_op *op, uint32_t mask
 WM_INLINE wm_control access_local(wm_warp *warp, const wm_op *op, uint32_t mask, bool store) {
     const uint32_t size = warp->launch->kernel->local_bytes;
     wm_spread lanes;
-    if (size < op->detail || !find_offsets(warp, op, mask, WM_WINDOW_LOCAL, &lanes) || !survey(&lanes, mask, op->detail, 0, size - op->detail)) {
+    if (size < op->detail || !find_offsets(warp, op, mask, WM_WINDOW_LOCAL, &lanes) ||
+        !survey(&lanes, mask, op->detail, 0, size - op->detail)) {
         return (store ? wm_run_store : wm_run_load)(warp, op, mask);
     }
     if (op->source->spaces[0] != WM_PTX_PARAM && wm_is_watched(warp)) {
@@ -220,7 +232,9 @@ WM_INLINE wm_control access_local(wm_warp *warp, const wm_op *op, uint32_t mask,
 
 WM_INLINE wm_control access_global(wm_warp *warp, const wm_op *op, uint32_t mask, bool store) {
     wm_spread lanes;
-    const wm_region *region = store && op->source->strong && wm_is_watched(warp) ? NULL : reach_global(warp, op, mask, &lanes);
+    const wm_region *region = store && op->source->strong && wm_is_watched(warp)
+                                  ? NULL
+                                  : reach_global(warp, op, mask, &lanes);
     if (region == NULL) {
         return (store ? wm_run_store : wm_run_load)(warp, op, mask);
     }
@@ -231,14 +245,14 @@ WM_INLINE wm_control access_global(wm_warp *warp, const wm_op *op, uint32_t mask
     return store ? WM_CONTROL_NEXT : observe(warp, op, mask);
 }
 
-#define DEFINE_ACCESSES(space) \
-    WM_INLINE wm_control load_##space(wm_warp *warp, const wm_op *op, uint32_t mask) { \
-        return access_##space(warp, op, mask, false); \
-    } \
-    WM_INLINE wm_control store_##space(wm_warp *warp, const wm_op *op, uint32_t mask) { \
-        return access_##space(warp, op, mask, true); \
-    } \
-    WM_TWO_HANDLERS(load_##space) \
+#define DEFINE_ACCESSES(space)                                                                     \
+    WM_INLINE wm_control load_##space(wm_warp *warp, const wm_op *op, uint32_t mask) {             \
+        return access_##space(warp, op, mask, false);                                              \
+    }                                                                                              \
+    WM_INLINE wm_control store_##space(wm_warp *warp, const wm_op *op, uint32_t mask) {            \
+        return access_##space(warp, op, mask, true);                                               \
+    }                                                                                              \
+    WM_TWO_HANDLERS(load_##space)                                                                  \
     WM_TWO_HANDLERS(store_##space)
 DEFINE_ACCESSES(global)
 DEFINE_ACCESSES(shared)
@@ -256,8 +270,11 @@ static wm_handler handler_for(wm_ptx_space space, bool store, bool wide) {
 
 /* The first lane's space is most likely that of all. */
 static wm_control access_generic(wm_warp *warp, const wm_op *op, uint32_t mask) {
-    const uint64_t window = wm_window_of(wm_wide_words(warp, op->in[0].offset)[wm_first_lane(mask)] + op->displacement);
-    const wm_ptx_space space = window == WM_WINDOW_SHARED ? WM_PTX_SHARED : window == WM_WINDOW_LOCAL ? WM_PTX_LOCAL : WM_PTX_GLOBAL;
+    const uint64_t window =
+        wm_window_of(wm_wide_words(warp, op->in[0].offset)[wm_first_lane(mask)] + op->displacement);
+    const wm_ptx_space space = window == WM_WINDOW_SHARED  ? WM_PTX_SHARED
+                               : window == WM_WINDOW_LOCAL ? WM_PTX_LOCAL
+                                                           : WM_PTX_GLOBAL;
     return handler_for(space, !op->source->writes, warp->launch->emu->wide)(warp, op, mask);
 }
 
@@ -410,11 +427,17 @@ wm_handler wm_dense_handler(const wm_op *op, bool wide) {
         const uint32_t own = (store ? op->in + 1 : op->out)[i].bits;
         usual &= own >= bits || (own == 0 && !store);
     }
-    if (!usual || (address_bits != 64 && address_bits != 0 && (address_bits != 32 || space != WM_PTX_SHARED))) {
+    if (!usual || (address_bits != 64 && address_bits != 0 &&
+                   (address_bits != 32 || space != WM_PTX_SHARED))) {
         return store ? wm_run_store : wm_run_load;
     }
     if (space == WM_PTX_CONST || (space == WM_PTX_PARAM && address_bits == 0)) {
-        return store ? wm_run_store : space == WM_PTX_CONST ? WM_PICK(load_constant, wide) : WM_PICK(load_parameter, wide);
+        return store                   ? wm_run_store
+               : space == WM_PTX_CONST ? WM_PICK(load_constant, wide)
+                                       : WM_PICK(load_parameter, wide);
     }
-    return space != WM_PTX_GENERIC ? handler_for(space, store, wide) : address_bits == 64 ? access_generic : store ? wm_run_store : wm_run_load;
+    return space != WM_PTX_GENERIC ? handler_for(space, store, wide)
+           : address_bits == 64    ? access_generic
+           : store                 ? wm_run_store
+                                   : wm_run_load;
 }

@@ -1,12 +1,12 @@
 /* Device memory and modules. */
 #include "emu/machine.h"
 
+#include "base/hash.h"
 #include "base/limits.h"
+#include "emu/fast/fast.h"
 #include "emu/memory/heap.h"
 #include "emu/observe/events.h"
 #include "ptx/symbol.h"
-#include "emu/fast/fast.h"
-#include "base/hash.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -83,6 +83,10 @@ _Static_assert((int)WM_EMU_BUFFERS == (int)WM_WINDOW_COUNT, "a buffer's number i
 
 uint32_t wm_emu_buffer_of(uint64_t address) {
     return wm_window_of(address) < WM_WINDOW_COUNT ? (uint32_t)wm_window_of(address) : 0;
+}
+
+uint64_t wm_emu_offset_of(uint64_t address) {
+    return wm_window_offset(address);
 }
 
 const char *wm_emu_buffer_name(const wm_emu *emu, uint32_t buffer) {

@@ -18,7 +18,9 @@ static inline uint64_t wm_generic_address(wm_ptx_space space, uint64_t address) 
 }
 
 static inline void wm_note_use(const wm_warp *warp, wm_region *region, bool write) {
-    const uint8_t use = !write ? WM_USE_READ : wm_is_watched(warp) ? WM_USE_WRITTEN : WM_USE_WRITTEN_UNSEEN;
+    const uint8_t use = !write                ? WM_USE_READ
+                        : wm_is_watched(warp) ? WM_USE_WRITTEN
+                                              : WM_USE_WRITTEN_UNSEEN;
     if ((__atomic_load_n(&region->uses, __ATOMIC_RELAXED) & use) == 0) {
         wm_region_note(region, use);
     }

@@ -102,7 +102,8 @@ static wm_order order_of(request *asked, wm_mark mark) {
     const wm_warp *warp = asked->event->warp;
     const wm_stamp *stamp = wm_stamp_of(asked->history, mark);
     if (stamp->block != warp->block->number) {
-        return warp->launch->has_gaps || wm_is_handed_over(asked->event, stamp->block, stamp->warp, stamp->time)
+        return warp->launch->has_gaps ||
+                       wm_is_handed_over(asked->event, stamp->block, stamp->warp, stamp->time)
                    ? WM_ORDERED
                    : WM_UNORDERED;
     }

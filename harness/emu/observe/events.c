@@ -5,9 +5,9 @@ static const wm_observer *const observers[WM_OBSERVER_COUNT] = {
 #include "emu/observe/observers.def"
 };
 
-#define HEARS(emu, index, hook) \
+#define HEARS(emu, index, hook)                                                                    \
     (observers[index]->hook != NULL && observers[index]->reach >= wm_attention_of(emu))
-#define HEARS_OF(warp, index, hook) \
+#define HEARS_OF(warp, index, hook)                                                                \
     (observers[index]->hook != NULL && observers[index]->reach >= (warp)->block->attention)
 
 wm_status wm_observers_create(wm_emu *emu, wm_error *error) {

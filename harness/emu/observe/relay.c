@@ -39,7 +39,9 @@ static bool hear_global(const wm_global_event *event, const wm_footprint *footpr
                                     .bytes = event->bytes,
                                     .addresses = event->addresses,
                                     .footprint = footprint,
-.block = state->serial, .number = warp->block->number, .weight = warp->block->tally->weight,
+                                    .block = state->serial,
+                                    .number = warp->block->number,
+                                    .weight = warp->block->tally->weight,
                                     .warp = warp->index,
                                     .clock = state->clocks[warp->index],
                                     .buffer = buffer,
@@ -53,4 +55,4 @@ const wm_observer wm_relay_observer = {.reach = WM_SAMPLED,
                                        .create = create,
                                        .create_block = create_block,
                                        .start_block = start_block,
-.global = hear_global};
+                                       .global = hear_global};

@@ -127,4 +127,4 @@ const wm_observer wm_tally_observer = {.reach = WM_SAMPLED,
                                        .global = hear_global,
                                        .shared = hear_shared,
                                        .local = hear_local,
-.order = hear_order};
+                                       .order = hear_order};

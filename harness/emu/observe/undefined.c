@@ -23,6 +23,13 @@ typedef struct {
     uint32_t shift;
 } byte_seat;
 
+static wm_status begin_launch(wm_launch_state *launch) {
+    for (uint32_t window = 0; window < launch->emu->window_end; window++) {
+        wm_written_tidy(&launch->emu->regions[window]);
+    }
+    return WM_OK;
+}
+
 static wm_status create_block(wm_block *block) {
     wm_block_taints *taints = wm_arena_claim(&block->launch->arena, 1, sizeof *taints);
     block->observed[WM_OBSERVER_undefined] = taints;
@@ -390,7 +397,8 @@ static void hear_step(wm_warp *warp, const wm_op *op, uint32_t active, uint32_t 
     }
 }
 
-const wm_observer wm_undefined_observer = {.create_block = create_block,
+const wm_observer wm_undefined_observer = {.begin_launch = begin_launch,
+                                           .create_block = create_block,
                                            .start_block = wm_taints_start_block,
                                            .global = hear_global,
                                            .shared = hear_shared,

@@ -31,6 +31,7 @@ void wm_written_set(const wm_region *region, uint64_t first, uint64_t end) {
 #endif
 static bool start_unwritten(wm_region *region) {
     free(region->written);
+    region->written_words = 0;
     region->written = calloc(region->bytes / WORD_BITS + 1, sizeof(uint64_t));
     return region->written != NULL;
 }
@@ -45,6 +46,7 @@ bool wm_written_clear(wm_region *region, uint64_t first, uint64_t end) {
         }
         wm_written_set(region, 0, region->bytes);
     }
+    region->written_words = wm_min(region->written_words, first / WORD_BITS);
     for (; first < end; first = next_word(first)) {
         region->written[first / WORD_BITS] &= ~bits_from(first, end);
     }
@@ -52,7 +54,7 @@ bool wm_written_clear(wm_region *region, uint64_t first, uint64_t end) {
 }
 
 bool wm_written_has_any(const wm_region *region, uint64_t first, uint64_t end, bool wanted) {
-    if (region->written == NULL) {
+    if (region->written == NULL || (first < end && end <= region->written_words * WORD_BITS)) {
         return wanted;
     }
     for (; first < end; first = next_word(first)) {
@@ -62,6 +64,21 @@ bool wm_written_has_any(const wm_region *region, uint64_t first, uint64_t end, b
         }
     }
     return false;
+}
+
+void wm_written_tidy(wm_region *region) {
+    const uint64_t whole = region->bytes / WORD_BITS;
+    if (region->written == NULL) {
+        return;
+    }
+    while (region->written_words < whole && region->written[region->written_words] == UINT64_MAX) {
+        region->written_words++;
+    }
+    if (region->written_words == whole &&
+        !wm_written_has_any(region, whole * WORD_BITS, region->bytes, false)) {
+        free(region->written);
+        region->written = NULL;
+    }
 }
 
 wm_status wm_emu_undefine(wm_emu *emu, uint64_t address, wm_error *error) {

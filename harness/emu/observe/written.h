@@ -7,6 +7,9 @@
 /* Offsets are in the region, from `first` up to `end`. */
 void wm_written_set(const wm_region *region, uint64_t first, uint64_t end);
 
+/* Drops the bits once all are set. */
+void wm_written_tidy(wm_region *region);
+
 /* False when memory runs out. */
 bool wm_written_clear(wm_region *region, uint64_t first, uint64_t end);
 

@@ -25,7 +25,7 @@ static const wm_cure *cure_of(const wm_judgement *judgement) {
                               : wm_cure_for_rise(first->expense, &first->base, &first->now);
     const bool new_bound = base->forecast != NULL && now->forecast != NULL &&
                            base->forecast->bound != now->forecast->bound;
-    return cure == NULL && new_bound ? wm_cure_for(now, now->counts, now->forecast) : cure;
+    return cure == NULL && new_bound ? wm_cure_for(now) : cure;
 }
 
 static const char *change_of(const wm_blamed_line *line, wm_error *text) {

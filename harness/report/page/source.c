@@ -38,24 +38,23 @@ static void print_line(FILE *stream, const wm_line *line, const wm_counts *count
 static wm_status print_row(FILE *stream, wm_arena *arena, const wm_row *row, bool open,
                            wm_error *error) {
     wm_ranked_line *lines = NULL;
-    double total = 0;
     size_t shown = 0;
     const char *file = NULL;
     WM_TRY(wm_lines_weigh(arena, row, &lines, error));
     qsort(lines, row->line_count, sizeof *lines, by_place);
-    for (size_t i = 0; i < row->line_count; i++) {
-        total += lines[i].cost;
-    }
-    wm_open_details(stream, open, "%s, %s, on %s", wm_case_name(row).text, row->variant,
-                    row->device);
+    wm_open_details(
+        stream, open, "%s, %s, on %s",
+        wm_case_name_with(row, row->forecast != NULL ? row->forecast->params : &row->params).text,
+        row->variant, row->device);
     fputs("<div class=\"scroll\"><table class=\"source\">\n", stream);
     for (size_t start = 0, end = 0; start < row->line_count; start = end) {
         const wm_line *line = lines[start].focus;
         wm_counts counts = {{0}};
+        double share = 0;
         for (; end < row->line_count && by_place(&lines[start], &lines[end]) == 0; end++) {
             wm_counts_add(&counts, &lines[end].line->counts);
+            share += lines[end].share;
         }
-        const double share = wm_expense_of(&counts, WM_SPENT_ON_ALL) / total;
         if (shown++ >= MOST_LINES && !(share >= NOTABLE_SHARE)) {
             continue;
         }
@@ -84,7 +83,7 @@ wm_status wm_section_source(FILE *stream, const wm_report *report, wm_error *err
                 wm_print_note(
                     stream, WM_STYLE_HTML,
                     "The lines that ran in each case's control and best variant, with their "
-                    "share of the cost at the emulated size. A small helper counts where it "
+                    "share of the cost. A small helper counts where it "
                     "is called. \"warpmark show --lines\" has every row.");
             }
             wm_map_insert_number(&shown, report->arena, wm_case_key(best));

@@ -38,7 +38,7 @@ void wm_add_estimate_cells(wm_table *table, const wm_ladder *ladder, const wm_ro
                       .text);
     wm_table_cell(table, "%s", wm_text_bound(row->forecast).text);
     wm_table_cell(table, "%s",
-                  row == best && row->forecast != NULL              ? "best"
+                  row == best && wm_forecast_counts(row->forecast)  ? "best"
                   : wm_row_is_sound(row) && wm_too_close(row, best) ? "too close"
                                                                     : "");
 }
@@ -46,21 +46,42 @@ void wm_add_estimate_cells(wm_table *table, const wm_ladder *ladder, const wm_ro
 void wm_print_estimate_notes(FILE *stream, wm_style style, const wm_ladder *ladder) {
     const wm_forecast *forecast = NULL;
     const char *said = "";
+    size_t verified = 0;
     for (size_t i = 0; i < ladder->row_count; i++) {
         const wm_row *row = ladder->rows[i];
-        forecast = forecast == NULL ? row->forecast : forecast;
+        forecast = wm_forecast_counts(forecast) || row->forecast == NULL ? forecast : row->forecast;
+        if (row->forecast != NULL && row->forecast->caveat != NULL &&
+            strcmp(row->forecast->caveat, said) != 0) {
+            wm_print_note(stream, style, "Not ranked, and estimated only at the emulated size: %s.",
+                          row->forecast->caveat);
+            said = row->forecast->caveat;
+        }
+        verified += row->verified_at != NULL &&
+                    wm_params_hash(row->verified_at) != wm_params_hash(&row->params);
         if (row->unestimated != NULL && strcmp(row->unestimated, said) != 0) {
             wm_print_note(stream, style, "No estimate: %s.", row->unestimated);
             said = row->unestimated;
         }
     }
-    if (forecast != NULL && forecast->caveat != NULL) {
-        wm_print_note(stream, style, "The estimates are for the emulated size, not the GPU's: %s.",
-                      forecast->caveat);
-    } else if (forecast != NULL && forecast->sampled) {
-        wm_print_note(stream, style, "The estimates are for %s.",
-                      wm_params_format(forecast->params).text);
+    if (!wm_forecast_counts(forecast) ||
+        wm_params_hash(forecast->params) == wm_params_hash(&ladder->rows[0]->params)) {
+        return;
     }
+    wm_error text;
+    wm_error_set(&text, "The estimates are for %s", wm_params_format(forecast->params).text);
+    if (forecast->card_share > 0) {
+        wm_error_append(&text, ", from 1/%.0f of the case on that share of the card",
+                        1 / forecast->card_share);
+    }
+    if (verified > 0) {
+        wm_error_append(&text, ", where %s verified too",
+                        verified == ladder->row_count ? "outputs were"
+                        : verified == 1               ? "one variant was"
+                                                      : "some variants were");
+    } else if (ladder->rows[0]->own) {
+        wm_error_append(&text, ", where only a sample of blocks was checked");
+    }
+    wm_print_note(stream, style, "%s.", text.text);
 }
 
 static bool is_same_model(const wm_result_device *a, const wm_result_device *b) {

@@ -52,13 +52,12 @@ wm_text wm_text_expense(wm_expense expense, const wm_counts *base, const wm_coun
     }
 }
 
-static void add_line(wm_table *table, const wm_row *row, const wm_ranked_line *ranked,
-                     double total) {
+static void add_line(wm_table *table, const wm_row *row, const wm_ranked_line *ranked) {
     const wm_line *line = ranked->line;
     const wm_line *other = ranked->focus != line ? line : wm_line_caller(row, line);
     const wm_counts *counts = &line->counts;
     wm_table_cell(table, "%s:%u", ranked->focus->file, ranked->focus->line);
-    wm_table_cell(table, "%s", wm_text_percent(ranked->cost / total).text);
+    wm_table_cell(table, "%s", wm_text_percent(ranked->share).text);
     wm_table_cell(table, "%.0f", wm_counts_global_sectors(counts));
     wm_table_cell(table, "%.0f", wm_counts_wasted_sectors(counts));
     wm_table_cell(table, "%s", wm_text_count(sectors_a_request(counts)).text);
@@ -74,15 +73,13 @@ static void add_line(wm_table *table, const wm_row *row, const wm_ranked_line *r
 
 static wm_status add_lines(wm_table *table, const wm_row *row, wm_error *error) {
     wm_ranked_line *lines = NULL;
-    double total = 0;
     WM_TRY(wm_lines_rank(&table->arena, row, &lines, error));
-    for (size_t i = 0; i < row->line_count; i++) {
-        total += lines[i].cost;
-    }
     WM_TABLE_ROW(table, "line", "cost", "sectors", "wasted", "per request", "conflicts",
                  "instructions", "inlined", "text");
-    for (size_t i = 0; i < row->line_count && lines[i].cost > 0; i++) {
-        add_line(table, row, &lines[i], total);
+    for (size_t i = 0;
+         i < row->line_count && wm_count(&lines[i].line->counts, WM_COUNT_WARP_INSTRUCTIONS) != 0;
+         i++) {
+        add_line(table, row, &lines[i]);
     }
     return WM_OK;
 }
@@ -90,8 +87,10 @@ static wm_status add_lines(wm_table *table, const wm_row *row, wm_error *error) 
 static wm_status print_row(FILE *stream, wm_style style, const wm_row *row, wm_error *error) {
     wm_table table = {0};
     WM_TRY(add_lines(&table, row, error));
-    wm_print_heading(stream, style, "%s, %s, on %s", wm_case_name(row).text, row->variant,
-                     row->device);
+    wm_print_heading(
+        stream, style, "%s, %s, on %s",
+        wm_case_name_with(row, row->forecast != NULL ? row->forecast->params : &row->params).text,
+        row->variant, row->device);
     return wm_table_print(&table, stream, style, error);
 }
 

@@ -30,7 +30,6 @@ typedef struct {
     size_t techniques;
     size_t widths[3]; /* of a case, a variant and a control */
     double doubt;     /* the widest range, as a factor */
-    bool small;       /* some estimate is not for the GPU's size */
 } section;
 
 static void add_clipped(wm_table *table, const char *text, size_t width) {
@@ -43,8 +42,7 @@ static void add_case(section *into, const wm_technique *technique, const wm_head
                      bool indented) {
     const wm_row *best = headline->best;
     const wm_params *own = best->forecast != NULL ? best->forecast->params : &best->params;
-    const bool small = best->forecast != NULL && best->forecast->caveat != NULL;
-    const size_t width = into->widths[0] - (size_t)2 * indented - small;
+    const size_t width = into->widths[0] - (size_t)2 * indented;
     wm_params telling = {0};
     bool crowded = false;
     for (size_t i = 0; i < technique->count; i++) {
@@ -67,9 +65,8 @@ static void add_case(section *into, const wm_technique *technique, const wm_head
     const size_t suite =
         indented && name.text[strlen(technique->name)] == '/' ? strlen(technique->name) + 1 : 0;
     wm_error cell;
-    wm_table_cell(&into->table, "%s%s%s", indented ? "  " : "",
-                  wm_text_clip(name.text + suite, width, &cell), small ? "*" : "");
-    into->small |= small;
+    wm_table_cell(&into->table, "%s%s", indented ? "  " : "",
+                  wm_text_clip(name.text + suite, width, &cell));
 }
 
 static void add_card(section *into, const wm_headline *headline) {
@@ -260,9 +257,8 @@ static void print_title(FILE *stream, wm_style style, const section *printed) {
 static void print_key(FILE *stream, wm_style style, const section *printed) {
     if (printed->evidence == WM_ESTIMATED) {
         wm_print_note(stream, style,
-                      "Ranges reach %.2gx either way; a gain under %.2gx is too close to call.%s",
-                      fmax(printed->doubt, 1), WM_TOO_CLOSE,
-                      printed->small ? " * At the emulated size." : "");
+                      "Ranges reach %.2gx either way; a gain under %.2gx is too close to call.",
+                      fmax(printed->doubt, 1), WM_TOO_CLOSE);
     } else if (printed->evidence == WM_MEASURED) {
         wm_print_note(
             stream, style,

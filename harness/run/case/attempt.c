@@ -90,7 +90,7 @@ static wm_status run_once(wm_session *session, wm_attempt *attempt, uint8_t patt
     wm_session_spoil(session, NULL);
     WM_TRY(wm_device_measure(device, &work, &sample, session->error));
     attempt->transfers = device->trace.transfers > 0;
-    WM_TRY(wm_session_record_trace(session, trial->row, &sample));
+    WM_TRY(wm_session_record_trace(session, attempt, &sample));
     if (trial->variant->finish != NULL) {
         WM_TRY(trial->variant->finish(trial));
     }
@@ -257,6 +257,7 @@ wm_status wm_session_attempt(wm_session *session, wm_attempt *attempt) {
             buffer->checked_against == NULL ? "baseline" : buffer->checked_against;
     }
     note_weakness(session, trial->row);
+    trial->row->verified_at = trial->row->output_count > 0 ? &trial->row->params : NULL;
     return workload->describe == NULL
                ? WM_OK
                : workload->describe(trial, (const void *const *)session->actual);

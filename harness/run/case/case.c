@@ -100,13 +100,11 @@ static wm_status enter_variants(wm_session *session) {
     return WM_OK;
 }
 
-static wm_status prepare(wm_session *session) {
+wm_status wm_session_prepare(wm_session *session) {
     wm_device *device = session->device;
     const bool on_host = !wm_device_can(&device->info, WM_CAN_LAUNCH);
-    const wm_case_settings settings = {.emulation = session->options->estimates ? WM_ESTIMATE
-                                                                                : WM_COUNT_ONLY,
-                                       .seed = session->options->seed,
-                                       .print = session->options->print};
+    const wm_case_settings settings =
+        wm_session_settings(session, session->options->estimates ? WM_ESTIMATE : WM_COUNT_ONLY);
     if (on_host && session->job->workload->reference == NULL) {
         return WM_FAIL(session->error, WM_SKIPPED, "the workload has no C reference to time");
     }
@@ -117,28 +115,31 @@ static wm_status prepare(wm_session *session) {
     return enter_variants(session);
 }
 
+wm_status wm_session_try(wm_session *session, size_t row) {
+    wm_session_begin_step(session, session->at_real_size ? WM_SAMPLING : (int32_t)row);
+    const wm_status status = session->job->workload->of_programs
+                                 ? wm_session_attempt_program(session, &session->attempts[row])
+                                 : wm_session_attempt(session, &session->attempts[row]);
+    if (session->device->lost) {
+        return status;
+    }
+    WM_TRY(wm_session_collect_findings(session, &session->rows->items[row]));
+    wm_session_settle(session, &session->rows->items[row], status, session->error->text);
+    return WM_OK;
+}
+
 /* `shared` is the failure of the case as a whole, if there was one. */
 static wm_status attempt_all(wm_session *session, wm_status shared) {
-    const wm_error shared_cause = *session->error;
     const wm_exclusion *exclusions = session->options->exclusions;
     for (size_t i = 0; i < session->rows->count; i++) {
-        wm_status status = shared;
-        const char *reason = shared_cause.text;
         if (exclusions != NULL && exclusions[i].status != WM_OK) {
-            status = exclusions[i].status;
-            reason = exclusions[i].reason;
-        } else if (shared == WM_OK) {
-            wm_session_begin_step(session, (int32_t)i);
-            status = session->job->workload->of_programs
-                         ? wm_session_attempt_program(session, &session->attempts[i])
-                         : wm_session_attempt(session, &session->attempts[i]);
-            reason = session->error->text;
-            if (session->device->lost) {
-                return status;
-            }
-            WM_TRY(wm_session_collect_findings(session, &session->rows->items[i]));
+            wm_session_settle(session, &session->rows->items[i], exclusions[i].status,
+                              exclusions[i].reason);
+        } else if (shared != WM_OK) {
+            wm_session_settle(session, &session->rows->items[i], shared, session->error->text);
+        } else {
+            WM_TRY(wm_session_try(session, i));
         }
-        wm_session_settle(session, &session->rows->items[i], status, reason);
     }
     return WM_OK;
 }
@@ -147,12 +148,12 @@ static wm_status run_session(wm_session *session) {
     wm_case_rows *rows = session->rows;
     wm_session_begin_step(session, WM_NO_VARIANT);
     session->error->text[0] = '\0';
-    const wm_status prepared = prepare(session);
+    const wm_status prepared = wm_session_prepare(session);
     WM_TRY(session->device->lost ? prepared : attempt_all(session, prepared));
     if (wm_session_is_timed(session) && !session->job->workload->of_programs) {
         WM_TRY(wm_session_time(session));
     }
-    WM_TRY(wm_session_estimate(session));
+    WM_TRY(wm_session_judge_real_size(session));
     /* Where the first variant failed, the first that passed takes its place. */
     const char *baseline = NULL;
     for (size_t i = 0; i < rows->count; i++) {
@@ -167,13 +168,21 @@ static wm_status run_session(wm_session *session) {
     return WM_OK;
 }
 
-static void tear_down(wm_session *session) {
+wm_status wm_session_open(wm_session *session) {
+    WM_TRY(wm_case_name_rows(session->job, &session->device->info, session->arena, session->rows,
+                             session->error));
+    WM_NEW(session->arena, session->attempts, session->rows->count, session->error);
+    return WM_OK;
+}
+
+void wm_session_close(wm_session *session) {
     for (size_t i = 0; i < session->rows->count; i++) {
         wm_trial *trial = &session->attempts[i].trial;
         if (trial->state != NULL && trial->variant->teardown != NULL) {
             trial->variant->teardown(trial);
         }
     }
+    wm_device_end_case(session->device);
 }
 
 wm_status wm_case_run(wm_device *device, const wm_job *job, const wm_case_options *options,
@@ -185,10 +194,8 @@ wm_status wm_case_run(wm_device *device, const wm_job *job, const wm_case_option
                             .arena = arena,
                             .error = error,
                             .rows = rows};
-    WM_TRY(wm_case_name_rows(job, &device->info, arena, rows, error));
-    WM_NEW(arena, session->attempts, rows->count, error);
+    WM_TRY(wm_session_open(session));
     const wm_status status = run_session(session);
-    tear_down(session);
-    wm_device_end_case(device);
+    wm_session_close(session);
     return status;
 }

@@ -37,7 +37,10 @@ typedef struct {
     bool without_lines; /* counts by line would make a large run's file too large */
     size_t most_lines;  /* of a case, past which a row keeps none; 0 for no limit */
     bool estimates;
+    wm_watching watching;
+    wm_emu_translating translating;
     bool unsampled;          /* sampling has ended a worker, and is not to be tried again */
+    bool unverified;         /* only estimates are wanted at the GPU's size */
     const char *dump_folder; /* may be NULL */
     bool dumps_npy;
     const char
@@ -47,6 +50,8 @@ typedef struct {
     void (*print)(const char *text);
     /* Hears which row's code is about to run, or WM_NO_VARIANT; may be NULL. */
     void (*begin_step)(void *context, int32_t row);
+    /* Hears how far the step has come, many times a second; may be NULL. */
+    void (*tell)(void *context, const char *progress);
     void *context;
 } wm_case_options;
 

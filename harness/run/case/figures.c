@@ -19,7 +19,9 @@ static wm_status record_checks(wm_session *session, wm_row *row) {
     return WM_OK;
 }
 
-wm_status wm_session_record_trace(wm_session *session, wm_row *row, const wm_sample *sample) {
+wm_status wm_session_record_trace(wm_session *session, wm_attempt *attempt,
+                                  const wm_sample *sample) {
+    wm_row *row = attempt->trial.row;
     const wm_trace *trace = &session->device->trace;
     row->resources = trace->resources;
     row->input_hash = session->input_hash;
@@ -38,7 +40,8 @@ wm_status wm_session_record_trace(wm_session *session, wm_row *row, const wm_sam
     wm_counts *counts = wm_arena_claim(session->arena, 1, sizeof *counts);
     *counts = sample->total.counts;
     row->counts = counts;
-    WM_TRY(wm_session_record_estimate(session, row, &sample->total));
+    row->watched = sample->total.steps > 0 ? sample->total.watched_steps / sample->total.steps : 1;
+    WM_TRY(wm_session_record_estimate(session, attempt, &sample->total));
     WM_TRY(wm_session_record_lines(session, row));
     return record_checks(session, row);
 }

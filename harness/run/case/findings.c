@@ -9,8 +9,8 @@ static void copy_text(wm_session *session, const char **text) {
     }
 }
 
-static void list(wm_session *session, wm_row *row, wm_finding finding, const char *rival,
-                 bool fails, bool waived) {
+void wm_session_list(wm_session *session, wm_row *row, wm_finding finding, const char *rival,
+                     bool fails, bool waived) {
     copy_text(session, &finding.kernel);
     copy_text(session, &finding.message);
     copy_text(session, &finding.text);
@@ -28,8 +28,9 @@ static void list(wm_session *session, wm_row *row, wm_finding finding, const cha
 }
 
 void wm_session_find(wm_session *session, wm_row *row, wm_finding finding, bool fails) {
-    list(session, row, finding, NULL, fails,
-         wm_waivers_cover(&session->job->tolerated, finding.check, finding.kernel, NULL, 0));
+    wm_session_list(
+        session, row, finding, NULL, fails,
+        wm_waivers_cover(&session->job->tolerated, finding.check, finding.kernel, NULL, 0));
 }
 
 /* The line without its spaces and comments; or where the source cannot be read, its place. */
@@ -63,8 +64,9 @@ static wm_status list_emulated(wm_session *session, wm_row *row, const wm_emu_fi
                                 lines[0].line,
                                 found->message,
                                 lines[0].text};
-    list(session, row, finding, lines[1].text, true,
-         is_waived_at(session, found, found->place) || is_waived_at(session, found, found->rival));
+    wm_session_list(session, row, finding, lines[1].text, true,
+                    is_waived_at(session, found, found->place) ||
+                        is_waived_at(session, found, found->rival));
     return WM_OK;
 }
 
@@ -94,6 +96,11 @@ void wm_session_note_weakness(wm_session *session, wm_row *row, const char *why)
 }
 
 void wm_session_settle(wm_session *session, wm_row *row, wm_status ending, const char *reason) {
+    if (wm_row_has_flag(row, WM_FLAG_UNFINISHED)) {
+        row->status = WM_ROW_FAULT;
+        row->reason = wm_arena_format(session->arena, "%s", reason);
+        return;
+    }
     if (row->findings.count == 0 || ending == WM_FAULT || ending == WM_ENVIRONMENT) {
         if (ending != WM_OK) {
             wm_row_fail(row, session->arena, ending, reason);

@@ -34,11 +34,18 @@ static wm_status find_line(recorder *state, const wm_ptx_location *location, uin
 
 static wm_status record(recorder *state) {
     const wm_trace *trace = &state->session->device->trace;
-    for (const wm_site_cost *site = trace->sites; site < trace->sites + trace->site_count;
-         site++) {
+    for (const wm_site_cost *site = trace->sites; site < trace->sites + trace->site_count; site++) {
         uint32_t number = 0;
         WM_TRY(find_line(state, &site->instruction->location, 0, &number));
         wm_counts_add(&state->row->lines[number - 1].counts, &site->counts);
+        wm_line *line = &state->row->lines[number - 1];
+        line->seconds += site->seconds;
+        while (line->caller != 0) {
+            line = &state->row->lines[line->caller - 1];
+        }
+        if (line->kernel == NULL && state->session->job->workload->of_programs) {
+            line->kernel = wm_arena_format(state->session->arena, "%s", site->kernel);
+        }
     }
     return WM_OK;
 }

@@ -1,8 +1,11 @@
 /* The row of a whole program: one run, with a part for each kernel. */
+#include "base/clock.h"
 #include "base/hash.h"
 #include "run/case/replay.h"
 #include "stats/ratio.h"
 #include "workload/verify.h"
+
+#include <inttypes.h>
 
 #define GRACE_SECONDS 0.5 /* in which the row is made before the worker's own time is up */
 
@@ -30,6 +33,7 @@ typedef struct {
 
 typedef struct {
     wm_session *session;
+    wm_attempt *attempt;
     wm_row *row;
     wm_server server;
     wm_replays replays;
@@ -83,6 +87,7 @@ static wm_status make_launch(void *context, const wm_program_launch *launch, wm_
     if (!wm_session_can(run->session, WM_CAN_COUNT)) {
         return wm_replays_launch(&run->replays, launch, own->rounds);
     }
+    run->session->deadline = run->server.guest.deadline;
     run->sample.phases[0] = (wm_cost){0};
     WM_TRY(wm_device_enter_phase(device, 0, error));
     WM_TRY(wm_program_launch_on(device, launch, error));
@@ -133,7 +138,7 @@ static wm_status record_counts(running *run) {
         wm_cost_add(&kernels.total, &run->tallies[i].cost);
     }
     session->device->trace.transfers = 0;
-    WM_TRY(wm_session_record_trace(session, run->row, &kernels));
+    WM_TRY(wm_session_record_trace(session, run->attempt, &kernels));
     for (size_t i = 0; i < run->tally_count && wm_session_can(session, WM_CAN_COUNT); i++) {
         wm_part *part = &run->row->parts[i];
         wm_counts *counts = wm_arena_claim(session->arena, 1, sizeof *counts);
@@ -315,6 +320,7 @@ static wm_status check_outputs(running *run, const struct wm_program_baseline *o
                               "its exit status; outputs kept for variants and the gate: %zu",
                               own->output_count);
     wm_session_note_weakness(session, row, weakness_of(run, own, compared));
+    row->verified_at = own->output_count > 0 ? &row->params : NULL;
     return WM_OK;
 }
 
@@ -379,7 +385,9 @@ static wm_status run_program(running *run) {
     wm_status status = wm_session_can(session, WM_CAN_COUNT)
                            ? wm_device_measure(session->device, &work, &run->sample, session->error)
                            : serve(run, session->error);
-    const wm_error ending = *session->error;
+    wm_error ending = *session->error;
+    const bool late = status == WM_FAULT && wm_clock_now() >= run->server.guest.deadline;
+    session->deadline = 0;
     WM_TRY(keep_printed(run, status != WM_OK));
     list_kernels(run);
     run->row->checked_against = WM_CHECKED_BY_PROGRAM;
@@ -390,6 +398,12 @@ static wm_status run_program(running *run) {
     WM_TRY(record_findings(run));
     if (status == WM_OK) {
         return conclude(run);
+    }
+    if (late && run->tally_count > 0 && wm_session_can(session, WM_CAN_COUNT)) {
+        wm_row_add_flag(run->row, session->arena, WM_FLAG_UNFINISHED);
+        wm_error_append(&ending, "; the figures are of the %" PRIu64 " launches that ended",
+                        run->sample.total.counts.of[WM_COUNT_LAUNCHES]);
+        WM_TRY(record_counts(run));
     }
     /* A finding may be why it failed, and the row then keeps its figures. */
     if (status == WM_WRONG && run->tally_count > 0 && run->row->findings.count > 0) {
@@ -407,6 +421,7 @@ wm_status wm_session_attempt_program(wm_session *session, wm_attempt *attempt) {
     WM_TRY(wm_server_begin_case(session->device, session->device->settings, session->error));
     WM_NEW(session->arena, run, 1, session->error);
     run->session = session;
+    run->attempt = attempt;
     run->row = trial->row;
     run->server = (wm_server){.program = trial->state,
                               .device = session->device,

@@ -13,6 +13,7 @@ typedef struct {
     bool needs_restoring; /* before each run */
     bool transfers;       /* its run reads back or writes */
     bool reads_outputs;   /* it takes less time on its own outputs than on poison */
+    double effort; /* in warp instructions of plain arithmetic, at the size of its estimate */
 } wm_attempt;
 
 typedef struct {
@@ -22,6 +23,11 @@ typedef struct {
     wm_arena *arena;
     wm_error *error;
     wm_case problem;
+    bool at_real_size;   /* it repeats a case that has been watched whole at a smaller one */
+    uint64_t most_steps; /* that its device may run; 0 for no limit */
+    double deadline;     /* for a program's launches; 0 for none */
+    double told;         /* when its progress last was */
+    wm_error progress;   /* in words */
     wm_case_rows *rows;
     wm_attempt *attempts; /* by row */
     wm_address *addresses;
@@ -62,6 +68,17 @@ static inline void wm_session_begin_step(const wm_session *session, int32_t row)
     }
 }
 
+/* case.c: names the rows. Close the session if this succeeds. */
+wm_status wm_session_open(wm_session *session);
+/* Begins the device's case, and stages it. */
+wm_status wm_session_prepare(wm_session *session);
+/* Attempts a row, and settles it. Fails only if the device is lost. */
+wm_status wm_session_try(wm_session *session, size_t row);
+void wm_session_close(wm_session *session);
+
+/* progress.c: the settings for the session's device, which then reports to it. */
+wm_case_settings wm_session_settings(wm_session *session, wm_emulation emulation);
+
 /* staging.c: makes the inputs and the reference, and puts the buffers on the device. */
 wm_status wm_session_stage(wm_session *session);
 
@@ -95,12 +112,16 @@ wm_status wm_session_time(wm_session *session);
 wm_status wm_session_time_copy(wm_session *session);
 
 /* figures.c: copy what the device traced into the row; derive metrics once it has its cost. */
-wm_status wm_session_record_trace(wm_session *session, wm_row *row, const wm_sample *sample);
+wm_status wm_session_record_trace(wm_session *session, wm_attempt *attempt,
+                                  const wm_sample *sample);
 wm_status wm_session_derive_metrics(wm_session *session, wm_row *row);
 
 /* findings.c: lists a finding that has no line; or warns of it, if it `fails` nothing or is
  * tolerated. Its texts are copied. */
 void wm_session_find(wm_session *session, wm_row *row, wm_finding finding, bool fails);
+/* The same where it is known whether it is `waived`. `rival` is as for wm_findings_add. */
+void wm_session_list(wm_session *session, wm_row *row, wm_finding finding, const char *rival,
+                     bool fails, bool waived);
 /* The same for all that the device has found since this was last called. */
 wm_status wm_session_collect_findings(wm_session *session, wm_row *row);
 /* Notes why a wrong kernel might pass. It borrows the text. */
@@ -114,10 +135,31 @@ wm_status wm_session_locate(wm_session *session, const wm_ptx_location *location
 /* lines.c: gives the row the trace's counts by source line. */
 wm_status wm_session_record_lines(wm_session *session, wm_row *row);
 
-/* estimate.c: gives a row the estimate of its verified run; replaces every row's with one for the
- * GPU's size, or says why not. */
-wm_status wm_session_record_estimate(wm_session *session, wm_row *row, const wm_cost *cost);
-wm_status wm_session_estimate(wm_session *session);
+/* estimate.c: gives a row the estimate of the run that its device has just measured. */
+wm_status wm_session_record_estimate(wm_session *session, wm_attempt *attempt, const wm_cost *cost);
+
+/* real_size.c: estimates the rows at the GPU's size, and verifies a user's there; or says why not.
+ */
+wm_status wm_session_judge_real_size(wm_session *session);
+
+/* For the two files below. What `other` has found at the GPU's size goes to the row: its findings,
+ * a failure, and its estimate and lines unless the row has some for that size. */
+void wm_session_adopt(wm_session *session, wm_attempt *attempt, const wm_attempt *other);
+
+/* rerun.c: estimates the rows at the GPU's size, without outputs. A failure says why the rest are
+ * not. */
+wm_status wm_session_rerun(wm_session *session, wm_error *cause);
+
+/* A digest of a row's launches at that size, or NULL. */
+const char *wm_session_hash_launches(wm_session *session, const wm_attempt *attempt);
+
+/* full.c: runs and verifies them there, as far as that is affordable. */
+wm_status wm_session_verify_full(wm_session *session, wm_error *cause);
+
+static inline bool wm_is_at_real_size(const wm_session *session, const wm_row *row) {
+    return row->forecast != NULL &&
+           wm_params_hash(row->forecast->params) == wm_params_hash(&session->job->full);
+}
 
 /* dump.c: writes the host's copy of an output wherever the options ask for it. */
 wm_status wm_session_dump(wm_session *session, const wm_row *row, size_t index,

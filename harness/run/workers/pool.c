@@ -25,6 +25,7 @@ typedef struct {
     wm_request request;
     uint64_t steps; /* as last seen */
     double since;   /* less any time in which this process was suspended */
+    double told;    /* when its progress was last passed on */
 } seat;
 
 typedef struct {
@@ -52,7 +53,7 @@ static wm_status send_request(supervisor *state, seat *place) {
     wm_channel_send(place->child.channel, &place->request,
                     wm_request_bytes(place->request.row_count));
     place->busy = true;
-    place->since = wm_clock_now();
+    place->since = place->told = wm_clock_now();
     return WM_OK;
 }
 
@@ -129,6 +130,11 @@ static wm_status check_progress(supervisor *state, seat *place, wm_arena *arena)
         place->steps = place->heartbeat->steps;
         place->since = now;
     }
+    const char *progress = place->heartbeat->progress[place->heartbeat->current % 2];
+    if (now - place->told >= 1 && progress[0] != '\0') {
+        place->told = now;
+        state->pool->going(state->pool->context, job_of(state, place), progress);
+    }
     /* The limit is for a row: a short one must not cut off the driver's start or the reference. */
     const double limit = place->heartbeat->row < 0 && place->heartbeat->row != WM_SAMPLING &&
                                  state->pool->timeout < SET_UP_SECONDS
@@ -144,7 +150,8 @@ static wm_status check_progress(supervisor *state, seat *place, wm_arena *arena)
         return blame(state, place, WM_ENVIRONMENT, "the worker process was suspended from outside",
                      arena);
     }
-    wm_error_set(&reason, "timeout: it hung, or needs more than %g s (--timeout)", limit);
+    wm_error_set(&reason, "timeout: it hung, or needs more than %g s (--timeout)%s%s", limit,
+                 progress[0] == '\0' ? "" : "; it had come to ", progress);
     return blame(state, place, WM_FAULT, reason.text, arena);
 }
 

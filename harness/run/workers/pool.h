@@ -15,6 +15,8 @@ typedef struct {
     int signals;    /* a signalfd, which ends the pool when it can be read */
     void *context;
     void (*started)(void *context, const wm_job *job);
+    void (*going)(void *context, const wm_job *job,
+                  const char *progress); /* at most once a second */
     /* `lines` holds a line of JSON for each row. A failure ends the pool. */
     wm_status (*completed)(void *context, const wm_job *job, const char *lines, wm_error *error);
 } wm_pool;

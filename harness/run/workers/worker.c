@@ -3,10 +3,18 @@
 #include "base/child.h"
 #include "result/write.h"
 
+#include <glib.h>
 #include <string.h>
+
+static void tell(void *context, const char *progress) {
+    wm_heartbeat *heartbeat = context;
+    g_strlcpy(heartbeat->progress[!heartbeat->current], progress, sizeof heartbeat->progress[0]);
+    heartbeat->current = !heartbeat->current;
+}
 
 static void beat(void *context, int32_t row) {
     wm_heartbeat *heartbeat = context;
+    tell(context, row == WM_SAMPLING ? "at the GPU's size" : "");
     heartbeat->row = row;
     heartbeat->steps++;
 }
@@ -33,6 +41,7 @@ static wm_status run_request(const wm_worker *worker, wm_device *device, const w
     options.exclusions = request->exclusions;
     options.unsampled = request->unsampled;
     options.begin_step = beat;
+    options.tell = tell;
     options.context = worker->heartbeat;
     wm_case_rows *rows = wm_arena_claim(arena, 1, sizeof *rows);
     WM_TRY(wm_case_run(device, &worker->jobs->items[request->job], &options, arena, rows, error));

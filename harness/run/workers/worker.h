@@ -10,6 +10,10 @@
 typedef struct {
     atomic_int_least32_t row; /* or WM_NO_VARIANT */
     atomic_uint_least64_t steps;
+    /* How far the step has come. The worker writes the text that is not `current`; both always end.
+     */
+    char progress[2][160];
+    atomic_uint current;
 } wm_heartbeat;
 
 typedef struct {
