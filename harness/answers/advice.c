@@ -133,9 +133,11 @@ wm_status wm_advise(wm_arena *arena, const wm_row *row, wm_advice *advice, wm_er
     size_t count = 0;
     WM_TRY(wm_lines_rank(arena, row, &lines, error));
     wm_row_kernels(arena, row, &kernels, &count);
-    const wm_part *first = count > 0 && kernels[0]->launches != NULL ? kernels[0] : NULL;
+    const wm_part *first = count > 0 ? kernels[0] : NULL;
     const wm_ranked_line *end = lines + row->line_count;
-    *advice = (wm_advice){.cure = first != NULL ? cure_for(&first->launches->resources,
+    *advice = (wm_advice){.cure = first != NULL ? cure_for(first->launches != NULL
+                                                               ? &first->launches->resources
+                                                               : &row->resources,
                                                            first->counts, first->forecast)
                                                 : wm_cure_for(row)};
     while (lines < end && first != NULL && !is_in_kernel(row, lines->line, first)) {

@@ -10,25 +10,13 @@ static const char *verdict_on(const wm_claim *claim, double figure) {
     return reproduced ? "reproduced" : figure > 0 ? "same direction" : "not reproduced";
 }
 
-/* Whether its estimates could not be made at a GPU's size. */
-static bool is_small(const wm_ladder *ladder) {
-    const wm_row *best = wm_ladder_best(ladder);
-    return best != NULL && best->forecast != NULL && best->forecast->caveat != NULL;
-}
-
-static wm_footing footing_of(const wm_claim *claim, const wm_ladder *ladder) {
-    return wm_claim_is_settled_by(claim, ladder) ? WM_CLAIM_SETTLED
-           : is_small(ladder)                    ? WM_CLAIM_TOO_SMALL
-                                                 : WM_CLAIM_ESTIMATED;
-}
-
-static wm_claim_answer find(const wm_claim *claim, const wm_ladders *ladders, wm_footing wanted) {
-    wm_claim_answer found = {.footing = wanted};
+static wm_claim_answer find(const wm_claim *claim, const wm_ladders *ladders, bool settled) {
+    wm_claim_answer found = {.settled = settled};
     double best = 0;
     for (const wm_ladder *ladder = ladders->items; ladder < ladders->items + ladders->count;
          ladder++) {
         const bool counts = wm_claim_concerns(claim, ladder) &&
-                            footing_of(claim, ladder) == wanted &&
+                            wm_claim_is_settled_by(claim, ladder) == settled &&
                             wm_claim_fits(claim, wm_claim_params(claim, ladder));
         const double figure = counts ? wm_claim_measure(claim, ladder) : (double)NAN;
         if (isnan(figure)) {
@@ -79,8 +67,7 @@ static void correlate(wm_arena *arena, const wm_claim *claim, const wm_ladders *
     *answer = (wm_claim_answer){rank.low > 0     ? "reproduced"
                                 : rank.value > 0 ? "same direction"
                                                  : "not reproduced",
-                                isnan(rank.low) ? 0 : all.count, rank,
-                                settled ? WM_CLAIM_SETTLED : WM_CLAIM_ESTIMATED};
+                                isnan(rank.low) ? 0 : all.count, rank, settled};
 }
 
 void wm_answer_claim(wm_arena *arena, const wm_claim *claim, const wm_ladders *ladders,
@@ -89,16 +76,14 @@ void wm_answer_claim(wm_arena *arena, const wm_claim *claim, const wm_ladders *l
     *answer = (wm_claim_answer){0};
     if (claim->figure == WM_CORRELATION) {
         correlate(arena, claim, ladders, answer);
-    }
-    for (wm_footing footing = 0;
-         claim->figure != WM_CORRELATION && answer->count == 0 && footing <= WM_CLAIM_TOO_SMALL;
-         footing++) {
-        *answer = find(claim, ladders, footing);
+    } else {
+        *answer = find(claim, ladders, true);
+        *answer = answer->count > 0 ? *answer : find(claim, ladders, false);
     }
     for (size_t i = 0; i < ladders->count; i++) {
         present |= wm_claim_concerns(claim, &ladders->items[i]);
     }
-    if (answer->count == 0 || answer->footing != WM_CLAIM_SETTLED) {
+    if (answer->count == 0 || !answer->settled) {
         answer->verdict = !present                               ? "not run"
                           : answer->count == 0 && claim->counted ? "no such case here"
                                                                  : "needs a GPU";
@@ -137,7 +122,7 @@ static wm_claim_answer estimate(const wm_claim *target, const wm_ladders *ladder
             return (wm_claim_answer){fits ? "not run on a GPU" : "not run on a GPU; a smaller case",
                                      1,
                                      {figure},
-                                     footing_of(target, ladder),
+                                     wm_claim_is_settled_by(target, ladder),
                                      ladder};
         }
     }
@@ -159,7 +144,7 @@ void wm_answer_target(wm_arena *arena, const wm_claim *target, const wm_ladders 
                     (wm_claim_answer){verdict_on_target(target, ladder, figure),
                                       1,
                                       {figure},
-                                      footing_of(target, ladder),
+                                      wm_claim_is_settled_by(target, ladder),
                                       ladder});
         }
     }

@@ -4,19 +4,12 @@
 
 #include "result/claim.h"
 
-/* What a case can say of a claim, best first. */
-typedef enum {
-    WM_CLAIM_SETTLED,
-    WM_CLAIM_ESTIMATED,
-    WM_CLAIM_TOO_SMALL /* estimated, and not at a GPU's size */
-} wm_footing;
-
 typedef struct {
     const char *verdict;
     size_t
         count; /* of the cases, or of a correlation's rows, that give the figure; 0 if none does */
-    wm_interval figure; /* only a correlation has ends */
-    wm_footing footing;
+    wm_interval figure;         /* only a correlation has ends */
+    bool settled;               /* by what the claim asks for, and not by an estimate */
     const wm_ladder *strongest; /* NULL for a correlation */
 } wm_claim_answer;
 

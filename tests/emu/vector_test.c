@@ -10,6 +10,9 @@ typedef struct {
     uint32_t bits[4];
 } form;
 
+/* A star stands for each of these in turn. */
+static const char *const relations[] = {"eq", "ne", "lt", "le", "gt", "ge"};
+
 #define FORM(name, result, first, second, third, mnemonics, expression)                            \
     {mnemonics, {result, first, second, third}},
 static const form forms[] = {
@@ -72,10 +75,16 @@ static const char *register_for(uint32_t bits) {
 
 /* Every fifth thread is guarded off, and must keep its zero. */
 static const char *kernel_for(const char *mnemonic, const uint32_t *bits) {
-    const char *operands = test_format("%s3", register_for(bits[0]));
-    for (size_t i = 1; i < 4 && bits[i] != 0; i++) {
-        operands = test_format("%s, %s%zu", operands, register_for(bits[i]), i - 1);
+    const bool moves = strncmp(mnemonic, "mov", 3) == 0;
+    const char *sources = test_format("%s0", register_for(bits[1]));
+    for (size_t i = 2; i < 4 && bits[i] != 0; i++) {
+        sources = test_format("%s, %s%zu", sources, register_for(bits[i]), i - 1);
     }
+    const char *operands = test_format(moves && bits[0] > bits[1]          ? "%s3, {%s}"
+                                       : moves && bits[0] < bits[1]        ? "{_, %s3}, %s"
+                                       : strcmp(mnemonic, "lop3.b32") == 0 ? "%s3, %s, 0x1e"
+                                                                           : "%s3, %s",
+                                       register_for(bits[0]), sources);
     return test_format(
         ".version 8.0\n.target sm_90\n.address_size 64\n.entry one(.param .u64 out, "
         ".param .u64 in, .param .u32 n) {\n"
@@ -90,6 +99,17 @@ static const char *kernel_for(const char *mnemonic, const uint32_t *bits) {
         "cvt.u64.u32 l6, r3; or.b64 l3, l3, l6; cvt.u64.u16 l6, h3; or.b64 l3, l3, "
         "l6; @p3 mov.u64 l3, 1; st.u64 [l5], l3; }\n",
         mnemonic, operands);
+}
+
+static uint64_t definition(const wm_ptx_instruction *tested, const uint32_t *bits,
+                           uint64_t *sources) {
+    bool carry = false;
+    if (tested->opcode == WM_PTX_MOV && bits[0] != bits[1]) {
+        return bits[0] < bits[1] ? sources[0] >> bits[0]
+                                 : (sources[0] & ((1ULL << bits[1]) - 1)) | sources[1] << bits[1];
+    }
+    sources[3] = tested->opcode == WM_PTX_LOP3 ? tested->operands[4].value : 0;
+    return wm_ptx_evaluate(tested, sources, &carry);
 }
 
 static void check_mnemonic(const char *mnemonic, const uint32_t *bits, bool portable) {
@@ -114,13 +134,11 @@ static void check_mnemonic(const char *mnemonic, const uint32_t *bits, bool port
     for (size_t t = 0; t < THREADS; t++) {
         uint64_t sources[WM_PTX_MOST_SOURCES] = {0};
         uint64_t actual = 0;
-        bool carry = false;
         for (size_t i = 0; i < 3; i++) {
             sources[i] = bits[i + 1] == 1 ? in[t][i] > 40 : in[t][i];
         }
         const uint64_t expected =
-            t % 5 == 4 ? 0
-                       : wm_ptx_evaluate(tested, sources, &carry) & (UINT64_MAX >> (64 - bits[0]));
+            t % 5 == 4 ? 0 : definition(tested, bits, sources) & (UINT64_MAX >> (64 - bits[0]));
         memcpy(&actual, &outcome.out[2 * t], sizeof actual);
         if (actual != expected) {
             ck_abort_msg("%s of %lx, %lx, %lx gives %lx, not %lx", mnemonic, in[t][0], in[t][1],
@@ -131,9 +149,16 @@ static void check_mnemonic(const char *mnemonic, const uint32_t *bits, bool port
 
 START_TEST(equals_the_definition_at_edge_values) {
     for (char *rest = test_format("%s", forms[_i].mnemonics); rest != NULL;) {
-        const char *mnemonic = strsep(&rest, " ");
-        check_mnemonic(mnemonic, forms[_i].bits, false);
-        check_mnemonic(mnemonic, forms[_i].bits, true);
+        char *end = strsep(&rest, " ");
+        const char *start = strsep(&end, "*");
+        for (size_t i = 0; i < (end == NULL ? 1 : WM_COUNT(relations)); i++) {
+            const char *mnemonic =
+                end == NULL ? start : test_format("%s%s%s", start, relations[i], end);
+            if (i < 2 || strstr(mnemonic, ".b") == NULL) {
+                check_mnemonic(mnemonic, forms[_i].bits, false);
+                check_mnemonic(mnemonic, forms[_i].bits, true);
+            }
+        }
     }
 }
 END_TEST

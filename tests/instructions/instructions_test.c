@@ -3,14 +3,18 @@
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
 
-static instruction_run run_on(const char *name) {
+static instruction_run run_with(const char *name, wm_case_settings settings) {
     wm_error error;
     const wm_card *card = NULL;
     instruction_run run;
     ASSERT_OK(wm_card_find(name, &card, &error));
     const wm_device_info info = wm_emu_device_info(card);
-    ASSERT_OK(instructions_run(test_arena(), &info, &run, &error));
+    ASSERT_OK(instructions_run(test_arena(), &info, &settings, &run, &error));
     return run;
+}
+
+static instruction_run run_on(const char *name) {
+    return run_with(name, (wm_case_settings){0});
 }
 
 static const char *const cards[] = {"t4", "rtx4090", "b200"};
@@ -25,6 +29,18 @@ START_TEST(each_case_gives_the_manuals_result) {
         }
     }
     ck_assert_msg(wrong.text[0] == '\0', "%s", wrong.text);
+}
+END_TEST
+
+START_TEST(each_case_gives_the_same_bits_both_ways) {
+    const instruction_run watched = run_on("b200");
+    const instruction_run fast = run_with(
+        "b200", (wm_case_settings){.watching = WM_WATCH_NONE, .translating = WM_TRANSLATE_ALL});
+    for (size_t i = 0; i < watched.count; i++) {
+        ck_assert_msg(fast.results[i] == watched.results[i], "%s of %lx gives %lx, not %lx",
+                      fast.cases[i]->code, fast.cases[i]->in[0], fast.results[i],
+                      watched.results[i]);
+    }
 }
 END_TEST
 
@@ -57,5 +73,6 @@ START_TEST(every_arithmetic_and_collective_opcode_has_a_case) {
 END_TEST
 
 TEST_SUITE(TEST_LOOP(each_case_gives_the_manuals_result, WM_COUNT(cards)),
+           TEST(each_case_gives_the_same_bits_both_ways),
            TEST_LOOP(ptxas_accepts_every_case, WM_COUNT(cards)),
            TEST(every_arithmetic_and_collective_opcode_has_a_case));

@@ -11,8 +11,8 @@ static wm_status compare(wm_arena *arena, const char *name, wm_error *error) {
     instruction_run emulated;
     WM_TRY(wm_select_devices(arena, name, &devices, error));
     const wm_device_info twin = wm_emu_device_info(&devices.items[0].card);
-    WM_TRY(instructions_run(arena, &devices.items[0], &real, error));
-    WM_TRY(instructions_run(arena, &twin, &emulated, error));
+    WM_TRY(instructions_run(arena, &devices.items[0], &(wm_case_settings){0}, &real, error));
+    WM_TRY(instructions_run(arena, &twin, &(wm_case_settings){0}, &emulated, error));
     size_t differing = 0;
     for (size_t i = 0; i < real.count; i++) {
         const instruction_case *tested = real.cases[i];

@@ -80,8 +80,8 @@ static wm_status write_kernel(wm_arena *arena, uint32_t arch, instruction_run *r
     return WM_OK;
 }
 
-static wm_status run_kernel(wm_arena *arena, wm_device *device, instruction_run *run,
-                            wm_error *error) {
+static wm_status run_kernel(wm_arena *arena, wm_device *device, const wm_case_settings *settings,
+                            instruction_run *run, wm_error *error) {
     const wm_image image = {"instructions", (const wm_image_text[]){{1, run->ptx}, {0}},
                             (const wm_image_text[]){{0}}, run->ptx};
     const uint64_t bytes[] = {8 * run->count, sizeof(uint64_t) * INPUT_WORDS * run->count,
@@ -95,7 +95,7 @@ static wm_status run_kernel(wm_arena *arena, wm_device *device, instruction_run 
     for (size_t i = 0; i < run->count; i++) {
         memcpy(&inputs[i * INPUT_WORDS], run->cases[i]->in, sizeof run->cases[i]->in);
     }
-    WM_TRY(wm_device_begin_case(device, &(wm_case_settings){0}, error));
+    WM_TRY(wm_device_begin_case(device, settings, error));
     for (size_t i = 0; i < 3; i++) {
         WM_TRY(wm_device_allocate(device, "cases", bytes[i], &addresses[i], error));
         arguments[i] = (wm_arg){&addresses[i], sizeof addresses[i]};
@@ -107,7 +107,8 @@ static wm_status run_kernel(wm_arena *arena, wm_device *device, instruction_run 
     return wm_device_read(device, run->results, addresses[0], bytes[0], error);
 }
 
-wm_status instructions_run(wm_arena *arena, const wm_device_info *info, instruction_run *run,
+wm_status instructions_run(wm_arena *arena, const wm_device_info *info,
+                           const wm_case_settings *settings, instruction_run *run,
                            wm_error *error) {
     wm_device_info untimed = *info;
     wm_device *device = NULL;
@@ -115,7 +116,7 @@ wm_status instructions_run(wm_arena *arena, const wm_device_info *info, instruct
     *run = (instruction_run){0};
     WM_TRY(write_kernel(arena, info->card.arch, run, error));
     WM_TRY(wm_device_open(&untimed, &device, error));
-    const wm_status status = run_kernel(arena, device, run, error);
+    const wm_status status = run_kernel(arena, device, settings, run, error);
     wm_device_close(device);
     return status;
 }

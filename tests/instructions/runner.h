@@ -31,8 +31,8 @@ typedef struct {
     const char *ptx;
 } instruction_run;
 
-wm_status instructions_run(wm_arena *arena, const wm_device_info *info, instruction_run *run,
-                           wm_error *error);
+wm_status instructions_run(wm_arena *arena, const wm_device_info *info,
+                           const wm_case_settings *settings, instruction_run *run, wm_error *error);
 
 bool instruction_result_is_near(const instruction_case *tested, uint64_t result, uint64_t other);
 

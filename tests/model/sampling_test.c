@@ -86,28 +86,28 @@ START_TEST(inputs_that_steer_are_really_made) {
 }
 END_TEST
 
-START_TEST(what_cannot_be_sampled_is_estimated_as_emulated_and_says_why) {
-    const struct {
-        const char *launch;
-        const char *sizes;
-        const char *why;
-    } cases[] = {
-        {test_format(
-             "'launches': [{%s}, {'kernel': 'gather', 'grid': 'n/128', 'block': 128, 'args': "
-             "['in', 'out', 'n/2']}]",
-             "'kernel': 'quads<false>', 'grid': 1, 'block': 128, 'args': ['out', 'out', 0]"),
-         LARGER, "a launch is steered by what an earlier one wrote to \"out\""},
-        {test_launch("queue", "4"), LARGER,
-         "blocks wait for each other, or share out work, through \"taken\""},
-        {test_launch("gather", "'n/128'"), "'params': {'n': 1073741824}, 'emu': {'n': 1024}",
-         "more than the limit of 1.25 GiB"},
-    };
-    const wm_row *row = TEST_ESTIMATE("out.json", cases[_i].launch, cases[_i].sizes);
-    ck_assert(!row->forecast->sampled);
+START_TEST(what_cannot_be_sampled_is_run_whole) {
+    const char *const launches[] = {
+        test_format(
+            "'launches': [{%s}, {'kernel': 'gather', 'grid': 'n/128', 'block': 128, 'args': "
+            "['in', 'out', 'n/2']}]",
+            "'kernel': 'quads<false>', 'grid': 1, 'block': 128, 'args': ['out', 'out', 0]"),
+        test_launch("queue", "4")};
+    const wm_row *row = TEST_ESTIMATE("out.json", launches[_i], LARGER);
+    ck_assert_int_eq(size_of(row), 4194304);
+    ck_assert_ptr_null(row->forecast->caveat);
+    ck_assert_int_eq(wm_params_find(row->verified_at, "n")->integer, 4194304);
+}
+END_TEST
+
+START_TEST(what_is_also_too_large_is_estimated_as_emulated_and_says_why) {
+    const wm_row *row = TEST_ESTIMATE("out.json", test_launch("gather", "'n/128'"),
+                                      "'params': {'n': 1073741824}, 'emu': {'n': 1024}");
     ck_assert_int_eq(size_of(row), 1024);
-    ASSERT_CONTAINS(row->forecast->caveat, cases[_i].why);
+    ASSERT_CONTAINS(row->forecast->caveat, "more than the limit of 1.25 GiB");
+    ASSERT_CONTAINS(row->forecast->caveat, "too large to run whole");
     ASSERT_CONTAINS(TEST_WARPMARK("show", test_path("out.json")).output.data,
-                    "The estimates are for the emulated size");
+                    "Not ranked, and estimated only at the emulated size");
     ASSERT_CONTAINS(
         TEST_WARPMARK("compare", test_path("out.json"), test_path("out.json")).output.data,
         "1 estimated at the emulated size only");
@@ -127,5 +127,6 @@ TEST_SUITE(TEST_LOOP(the_strata_hold_each_block_once, 5),
            TEST(a_copy_larger_than_memory_here_takes_its_bytes_over_the_bandwidth),
            TEST(uneven_blocks_get_a_sample_that_no_seed_sways),
            TEST(inputs_that_steer_are_really_made),
-           TEST_LOOP(what_cannot_be_sampled_is_estimated_as_emulated_and_says_why, 3),
+           TEST_LOOP(what_cannot_be_sampled_is_run_whole, 2),
+           TEST(what_is_also_too_large_is_estimated_as_emulated_and_says_why),
            TEST(a_sample_that_runs_out_of_time_costs_no_status));

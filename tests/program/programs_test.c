@@ -116,7 +116,7 @@ START_TEST(a_failure_costs_one_row_and_shows_what_was_printed) {
     ASSERT_CONTAINS(only_row()->reason, failures[_i].reason);
     ASSERT_CONTAINS(result.output.data,
                     strcmp(failures[_i].word, "flood") == 0 ? "| xxx" : "| starting");
-    ck_assert_ptr_null(only_row()->counts);
+    ck_assert_int_eq(only_row()->counts != NULL, hangs);
 }
 END_TEST
 

@@ -63,14 +63,13 @@ START_TEST(a_technique_that_loses_to_its_control_shows_the_loss) {
 }
 END_TEST
 
-START_TEST(a_case_too_small_for_a_gpu_counts_only_where_there_is_no_other) {
+START_TEST(a_case_too_small_for_a_gpu_does_not_count) {
     static const char small[] = "'estimate': {'seconds': %d, 'range': [1, 99], 'bound': 'launch', "
                                 "'waves': 1, 'params': {}, 'model': 1, 'caveat': 'it is steered'}";
     const char *rows = test_format("%s, %s", row("staging/b", "load_store", test_format(small, 9)),
                                    row("staging/b", "tensor", test_format(small, 1)));
     const char *text = claims_of("emu", rows);
-    ASSERT_CONTAINS(text, "9.00x (estimate) | staging/b");
-    ASSERT_CONTAINS(text, "emu:h100, too small to fill a GPU");
+    ck_assert_ptr_null(strstr(text, "9.00x"));
     text = claims_of("emu", test_format("%s, %s", rows, staged("staging/a", false, 4)));
     ASSERT_CONTAINS(text, "3.00x (estimate) | staging/a");
 }
@@ -118,7 +117,7 @@ END_TEST
 
 TEST_SUITE(TEST_LOOP(a_mean_meets_a_mean_and_only_a_measurement_settles, 2),
            TEST_LOOP(a_technique_that_loses_to_its_control_shows_the_loss, 2),
-           TEST(a_case_too_small_for_a_gpu_counts_only_where_there_is_no_other),
+           TEST(a_case_too_small_for_a_gpu_does_not_count),
            TEST(a_part_shows_no_estimate_for_another_size_than_its_row),
            TEST_LOOP(a_correlation_names_what_it_is_against, 2),
            TEST(ranks_are_correlated_with_ties_and_an_interval));

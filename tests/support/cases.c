@@ -60,6 +60,9 @@ const wm_case_rows *test_run_case(test_case wanted) {
     const wm_case_options options = {.seed = config.seed,
                                      .timing = config.timing,
                                      .estimates = wanted.estimates,
+                                     .watching = wanted.translated ? WM_WATCH_NONE : WM_WATCH_FIRST,
+                                     .translating = wanted.translated ? WM_TRANSLATE_ALL
+                                                                      : WM_TRANSLATE_LONG_RUNS,
                                      .dump_folder = wanted.dump_folder};
     wm_case_rows *rows = wm_arena_take(test_arena(), 1, sizeof *rows);
     ASSERT_OK(wm_case_run(device, &jobs.items[0], &options, &arena, rows, &error));

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t seed;
     const char *dump_folder;
     bool estimates;         /* and machine counts */
+    bool translated;        /* no block is watched, and every kernel runs as host code */
     const wm_workload *own; /* a test's own workload, in place of `workload` */
 } test_case;
 

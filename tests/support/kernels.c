@@ -32,9 +32,11 @@ static wm_status launch_on(wm_emu *emu, const test_launch *launch, const char *t
     }
     WM_TRY(wm_emu_load(emu, ptx, &module, error));
     WM_TRY(wm_emu_prepare(module, function, &kernel, error));
-    WM_TRY(wm_emu_launch(kernel, &launch->shape,
-                         (const void *const[]){&addresses[0], &addresses[1], &launch->n},
-                         &outcome->counts, error));
+    const void *const arguments[] = {&addresses[0], &addresses[1], &launch->n};
+    WM_TRY(launch->unwatched
+               ? wm_emu_launch_watching(kernel, &launch->shape, arguments, &(wm_emu_watch){0},
+                                        &outcome->counts, &(wm_emu_totals){0}, error)
+               : wm_emu_launch(kernel, &launch->shape, arguments, &outcome->counts, error));
     wm_emu_check_output(emu, addresses[0]);
     return WM_OK;
 }

@@ -14,6 +14,7 @@ typedef struct {
     const char *ptx;
     const char *card; /* NULL for h100 */
     wm_emu_options options;
+    bool unwatched;
 } test_launch;
 
 typedef struct {

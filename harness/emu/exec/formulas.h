@@ -79,7 +79,7 @@ WM_INLINE uint32_t fuse_downward(float a, float b, float c) {
 /* Bit i of the table is the result for the bits of i. */
 WM_INLINE uint32_t look_up(uint32_t a, uint32_t b, uint32_t c, uint32_t table) {
 #define CHOOSE(by, clear, set) ((clear) ^ (((clear) ^ (set)) & (by)))
-#define BY_C(row) CHOOSE(c, ONES((table >> (row)) & 1), ONES((table >> (row)) & 2))
+#define BY_C(row) CHOOSE(c, ONES((table >> (row)) & 1), ONES((table >> ((row) + 1)) & 1))
     return CHOOSE(a, CHOOSE(b, BY_C(0), BY_C(2)), CHOOSE(b, BY_C(4), BY_C(6)));
 }
 

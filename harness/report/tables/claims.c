@@ -20,9 +20,7 @@ static wm_text format_figure(const wm_claim *claim, double figure) {
 /* Its verdict, its figure, and where that is from. */
 static void add_answer(wm_table *table, const wm_claim *claim, wm_claim_answer answer,
                        bool of_paper) {
-    const bool settled = answer.footing == WM_CLAIM_SETTLED;
-    const char *warning =
-        of_paper && answer.footing == WM_CLAIM_TOO_SMALL ? ", too small to fill a GPU" : "";
+    const bool settled = answer.settled;
     const wm_ladder *ladder = answer.strongest;
     wm_table_cell(table, "%s", claim->text);
     wm_table_cell(table, "%s", answer.verdict);
@@ -40,14 +38,14 @@ static void add_answer(wm_table *table, const wm_claim *claim, wm_claim_answer a
     wm_table_cell(table, settled ? "%s" : "~%s (estimate)",
                   format_figure(claim, answer.figure.value).text);
     if (answer.count > 1 && !claim->up_to) {
-        wm_table_cell(table, "the mean of %zu cases%s", answer.count, warning);
+        wm_table_cell(table, "the mean of %zu cases", answer.count);
         return;
     }
-    wm_table_cell(table, "%s%s%s%s on %s%s", answer.count > 1 ? "the best case: " : "",
+    wm_table_cell(table, "%s%s%s%s on %s", answer.count > 1 ? "the best case: " : "",
                   of_paper ? ladder->rows[0]->workload : "", of_paper ? " " : "",
                   wm_params_format(wm_claim_params(claim, ladder)).text,
-                  wm_device_is_emulated(ladder->device) ? ladder->device->id : ladder->device->name,
-                  warning);
+                  wm_device_is_emulated(ladder->device) ? ladder->device->id
+                                                        : ladder->device->name);
 }
 
 wm_status wm_print_claims(FILE *stream, wm_style style, const wm_suite_claims *const *suites,
@@ -66,9 +64,7 @@ wm_status wm_print_claims(FILE *stream, wm_style style, const wm_suite_claims *c
         stream, style,
         "Gains are over each workload's control. Only CompactGpu is known from its full "
         "paper; the other claims come from abstracts, and the workloads are ours. A claim "
-        "is reproduced at 80%% of its figure, and never by an estimate. In a case too small to "
-        "fill a GPU, launches can "
-        "turn a gain into a loss: docs/compaction.md has estimates that avoid this.");
+        "is reproduced at 80%% of its figure, and never by an estimate.");
     return WM_OK;
 }
 

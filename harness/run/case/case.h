@@ -40,7 +40,6 @@ typedef struct {
     wm_watching watching;
     wm_emu_translating translating;
     bool unsampled;          /* sampling has ended a worker, and is not to be tried again */
-    bool unverified;         /* only estimates are wanted at the GPU's size */
     const char *dump_folder; /* may be NULL */
     bool dumps_npy;
     const char

@@ -83,9 +83,8 @@ wm_status wm_session_judge_real_size(wm_session *session) {
     } else if (!session->options->unsampled) {
         wm_error too_large;
         const wm_status sampled = wm_session_rerun(session, &cause);
-        if (job->source_folder != NULL && !session->options->unverified &&
-            wm_session_verify_full(session, &too_large) != WM_OK && sampled != WM_OK &&
-            strcmp(cause.text, too_large.text) != 0) {
+        if (job->source_folder != NULL && wm_session_verify_full(session, &too_large) != WM_OK &&
+            sampled != WM_OK && strcmp(cause.text, too_large.text) != 0) {
             wm_error_append(&cause, "; and %s", too_large.text);
         }
     }
