@@ -38,7 +38,7 @@ $(BUILD)/obj/version.o: $(BUILD)/obj/version.c $(BUILD)/obj/flags.txt
 RUNTIME_FILES := $(sort $(wildcard harness/runtime/*.[ch] harness/runtime/*/*.h)) harness/card/texture.h
 # So do the headers that translated kernels are compiled with, in this order.
 TRANSLATION_FILES := $(addprefix harness/,base/bits.h emu/masks.h emu/exec/narrow.h emu/exec/vector_ops.h \
-    ptx/semantics/relation.h emu/exec/formulas.h emu/fast/contract.h)
+    ptx/semantics/relation.h ptx/semantics/shuffle.h emu/exec/formulas.h emu/fast/contract.h)
 $(BUILD)/obj/runtime.o: $(RUNTIME_FILES)
 $(BUILD)/obj/translation.o: $(TRANSLATION_FILES)
 $(BUILD)/obj/runtime.o $(BUILD)/obj/translation.o: $(BUILD)/obj/%.o: make/embed-files.sh $(BUILD)/obj/flags.txt

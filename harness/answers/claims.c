@@ -109,7 +109,7 @@ static const char *verdict_on_target(const wm_claim *target, const wm_ladder *la
                : "missed";
 }
 
-/* Of the target's own case, or of one that cannot be estimated at a GPU's size. */
+/* Of the target's own case. */
 static wm_claim_answer estimate(const wm_claim *target, const wm_ladders *ladders) {
     for (const wm_ladder *ladder = ladders->items; ladder < ladders->items + ladders->count;
          ladder++) {
@@ -117,13 +117,9 @@ static wm_claim_answer estimate(const wm_claim *target, const wm_ladders *ladder
             continue;
         }
         const double figure = wm_claim_measure(target, ladder);
-        const bool fits = wm_claim_fits(target, wm_claim_params(target, ladder));
-        if (!isnan(figure) && (fits || is_small(ladder))) {
-            return (wm_claim_answer){fits ? "not run on a GPU" : "not run on a GPU; a smaller case",
-                                     1,
-                                     {figure},
-                                     wm_claim_is_settled_by(target, ladder),
-                                     ladder};
+        if (!isnan(figure) && wm_claim_fits(target, wm_claim_params(target, ladder))) {
+            return (wm_claim_answer){
+                "not run on a GPU", 1, {figure}, wm_claim_is_settled_by(target, ladder), ladder};
         }
     }
     return (wm_claim_answer){"not run on a GPU"};

@@ -154,7 +154,8 @@ static uint32_t find_distinct(const uint64_t keys[WM_WARP_SIZE], uint32_t mask) 
     return leaders;
 }
 
-uint32_t wm_traffic_busiest_bank(const uint64_t addresses[WM_WARP_SIZE], uint32_t mask) {
+/* The wavefronts of a word for each lane, where no two lanes have the same. */
+static uint32_t busiest_bank(const uint64_t addresses[WM_WARP_SIZE], uint32_t mask) {
     uint8_t depths[WM_SHARED_BANKS] = {0};
     uint8_t deepest = 1;
     WM_EACH_LANE (lane, mask) {
@@ -164,6 +165,35 @@ uint32_t wm_traffic_busiest_bank(const uint64_t addresses[WM_WARP_SIZE], uint32_
         deepest = depths[bank] > deepest ? depths[bank] : deepest;
     }
     return deepest;
+}
+
+const wm_footprint *wm_traffic_recall(wm_footprint_memo *memo,
+                                      const uint64_t addresses[WM_WARP_SIZE], uint32_t mask,
+                                      uint32_t bytes) {
+    uint64_t filled[WM_WARP_SIZE];
+    const uint64_t *restrict all =
+        mask == UINT32_MAX ? addresses : fill_idle_lanes(addresses, mask, filled);
+    uint64_t *restrict offsets = memo->offsets;
+    const uint64_t line = all[0] / WM_LINE_BYTES;
+    wm_footprint *footprint = &memo->footprint;
+    uint64_t different = (memo->mask ^ mask) | (memo->bytes ^ bytes);
+    for (size_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+        const uint64_t offset = all[lane] - line * WM_LINE_BYTES;
+        different |= offset ^ offsets[lane];
+        offsets[lane] = offset;
+    }
+    if (different != 0) {
+        wm_traffic_global(addresses, mask, bytes, footprint);
+        footprint->busiest_bank =
+            bytes == BANK_BYTES ? busiest_bank(addresses, mask & ~footprint->repeats) : 0;
+    }
+    for (uint32_t i = 0; different == 0 && i < footprint->line_count; i++) {
+        footprint->lines[i] += line - memo->line;
+    }
+    memo->line = line;
+    memo->mask = mask;
+    memo->bytes = bytes;
+    return footprint;
 }
 
 /* The most distinct words in one bank. Aligned wide accesses overlap wholly or not at all, so each
@@ -178,7 +208,7 @@ static uint32_t deepest_bank(const uint32_t *offsets, uint32_t mask) {
         shared |= banks & bank;
         banks |= bank;
     }
-    return shared == 0 ? 1 : wm_traffic_busiest_bank(words, find_distinct(words, mask));
+    return shared == 0 ? 1 : busiest_bank(words, find_distinct(words, mask));
 }
 
 wm_bank_cost wm_traffic_shared(const uint32_t offsets[WM_WARP_SIZE], uint32_t mask, uint32_t bytes,

@@ -254,6 +254,12 @@ uint64_t wm_device_count_unwritten(wm_device *device, wm_address address, uint64
                : wm_emu_count_unwritten(device->ops->emulator(device), address, bytes, unit);
 }
 
+uint64_t wm_device_take_change(wm_device *device, wm_address *address, wm_address end) {
+    wm_emu *emu = emulator_of(device);
+    const uint64_t bytes = emu == NULL ? UINT64_MAX : wm_emu_take_change(emu, address);
+    return wm_min(bytes, end - wm_min(*address, end));
+}
+
 wm_status wm_device_free_bytes(wm_device *device, uint64_t *bytes, wm_error *error) {
     *bytes = UINT64_MAX;
     return device->ops->free_bytes == NULL ? WM_OK : device->ops->free_bytes(device, bytes, error);

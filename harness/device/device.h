@@ -149,6 +149,9 @@ void wm_device_check_output(wm_device *device, wm_address address);
 uint64_t wm_device_count_unwritten(wm_device *device, wm_address address, uint64_t bytes,
                                    uint32_t unit);
 
+/* As wm_emu_take_change. A card cannot tell, so there all up to `end` has changed. */
+uint64_t wm_device_take_change(wm_device *device, wm_address *address, wm_address end);
+
 wm_status wm_device_free_bytes(wm_device *device, uint64_t *bytes, wm_error *error);
 wm_status wm_device_allocate(wm_device *device, const char *name, uint64_t bytes,
                              wm_address *address, wm_error *error);

@@ -6,7 +6,8 @@
 
 enum {
     MOST_KNOWN = 1024,
-    TRIES = 3 /* in a row, each time that the misses have doubled */
+    BYTES_PER_STEP = 256, /* that take about as long to digest as that does to watch */
+    TRIES = 3             /* in a row, each time that the misses have doubled */
 };
 
 typedef struct {
@@ -28,7 +29,7 @@ typedef struct wm_repeat {
     uint64_t misses;
     uint64_t pending_in; /* the `round` in which it was last put off */
     wm_launch_cost cost;
-
+    double steps; /* of its latest run */
 } repeat;
 
 static uint64_t digest_of(const wm_repeats *repeats, uint32_t buffer) {
@@ -116,6 +117,14 @@ static bool is_worth_noting(const repeat *own) {
            own->misses - (UINT64_C(1) << (63 - __builtin_clzll(own->misses))) < TRIES;
 }
 
+static bool outweighs_its_buffers(const wm_repeats *repeats, const repeat *own) {
+    double bytes = 0;
+    for (const effect *next = own->effects; next < own->effects + own->effect_count; next++) {
+        bytes += (double)wm_emu_buffer_bytes(repeats->estimator->emu, next->buffer);
+    }
+    return bytes <= BYTES_PER_STEP * own->steps + (double)WM_MIB;
+}
+
 static void keep_launch(wm_repeats *repeats, const wm_launch *launch, const wm_launch_cost *cost,
                         repeat *own) {
     const wm_kernel *kernel = launch->kernel;
@@ -171,7 +180,7 @@ wm_status wm_repeats_launch(wm_repeats *repeats, const wm_launch *launch, wm_lau
         *cost = own->cost;
         return WM_OK;
     }
-    const bool noted = is_worth_noting(own);
+    const bool noted = is_worth_noting(own) && outweighs_its_buffers(repeats, own);
     for (effect *next = own->effects; noted && next < own->effects + own->effect_count; next++) {
         next->before = digest_of(repeats, next->buffer);
     }
@@ -179,6 +188,7 @@ wm_status wm_repeats_launch(wm_repeats *repeats, const wm_launch *launch, wm_lau
     own->misses++;
     WM_TRY(wm_estimator_launch(repeats->estimator, launch, true, cost, error));
     own->known = noted && cost->repeatable;
+    own->steps = cost->whole.steps;
     note_effects(repeats, own);
     if (own->known) {
         keep_launch(repeats, launch, cost, own);

@@ -142,6 +142,10 @@ wm_status wm_emu_define(wm_emu *emu, uint64_t to, uint64_t from, uint64_t bytes,
 /* The aligned runs of `unit` bytes in a range of one allocation that are wholly unwritten. */
 uint64_t wm_emu_count_unwritten(wm_emu *emu, uint64_t address, uint64_t bytes, uint32_t unit);
 
+/* Moves *address on, within its allocation, to the next run that may have changed since it was last
+ * taken, and returns that run's bytes; 0 if there is none. */
+uint64_t wm_emu_take_change(wm_emu *emu, uint64_t *address);
+
 /* Reports an unwritten value that a kernel has copied into this allocation, and left there. */
 void wm_emu_check_output(wm_emu *emu, uint64_t address);
 

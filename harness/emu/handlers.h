@@ -59,7 +59,7 @@ wm_handler wm_runtime_handler(const char *function);
 wm_control wm_run_barrier(wm_warp *warp, const wm_op *op, uint32_t mask);
 
 /* collective.c: the member mask is the last of `in`. */
-wm_control wm_run_collective(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_handler wm_collective_handler(const wm_op *op, bool wide);
 wm_control wm_run_active_mask(wm_warp *warp, const wm_op *op, uint32_t mask);
 
 /* copy.c, bulk.c, tensor.c, mbarrier.c: a tensor's coordinates follow its map in `in`. */

@@ -27,6 +27,7 @@ typedef struct {
     uint64_t *written;      /* a bit for each byte, from malloc; NULL if all are */
     uint64_t written_words; /* of that, from the first on: they are known to be full */
     wm_emu_finding copied;  /* the latest unwritten value to be copied here, if it has a kernel */
+    bool *unchanged;        /* by piece, from malloc; NULL if nobody has asked */
     bool input;             /* no kernel should write it */
 } wm_region;
 
@@ -56,6 +57,7 @@ struct wm_emu {
     wm_arena arena;
     wm_card card;
     wm_emu_options options;
+    wm_footprint_memo *footprints;
     void *observed[WM_OBSERVER_COUNT]; /* each observer's own */
     uint64_t used_bytes;
     uint64_t clock;         /* warp instructions so far: what %clock and %globaltimer read */
@@ -70,6 +72,9 @@ struct wm_emu {
     uint32_t window_end;                 /* past the last that has been used */
     wm_region regions[WM_WINDOW_COUNT];
 };
+
+/* For wm_emu_take_change. */
+void wm_region_change(const wm_region *region, uint64_t offset, uint64_t bytes);
 
 /* The buffer or block of the heap that an address was meant for. It may have no memory. */
 static inline wm_region *wm_region_at(wm_emu *emu, uint64_t address) {

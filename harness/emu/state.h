@@ -70,13 +70,14 @@ struct wm_warp {
     uint64_t steps;      /* the instructions that it has issued */
     wm_path paths[WM_WARP_SIZE];
     uint32_t path_count;
-    wm_path *path;                       /* the one that is running */
-    uint32_t polls;                      /* since its paths last changed places */
-    uint64_t attempt;                    /* a digest of what its latest swap found */
-    bool arrived;                        /* at a barrier, with all its lanes */
-    bool timed_out;                      /* its next wait on an mbarrier gives up */
-    uint8_t *local;                      /* local_bytes for each lane */
-    struct wm_call *calls[WM_WARP_SIZE]; /* each lane's innermost call */
+    wm_path *path;          /* the one that is running */
+    uint32_t polls;         /* since its paths last changed places */
+    uint64_t attempt;       /* a digest of what its latest swap found */
+    bool arrived;           /* at a barrier, with all its lanes */
+    bool timed_out;         /* its next wait on an mbarrier gives up */
+    uint8_t *local;         /* local_bytes for each lane */
+    struct wm_calls *calls; /* by depth, as deep as any lane has been */
+    uint32_t deepest;
 
     wm_copy_queue copies;
     wm_copy_queue bulk_stores;

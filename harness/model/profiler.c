@@ -58,8 +58,7 @@ void wm_profiler_restart(wm_profiler *profiler) {
 
 static uint32_t wavefronts_of(const wm_emu_request *request, uint32_t width) {
     if (width == 4 && request->bytes == 4) {
-        return wm_traffic_busiest_bank(request->addresses,
-                                       request->mask & ~request->footprint->repeats);
+        return request->footprint->busiest_bank;
     }
     uint32_t offsets[WM_WARP_SIZE];
     WM_EACH_LANE (lane, request->mask) {

@@ -9,7 +9,7 @@
 
 /* A sample is this share of its launch, within these bounds in warp instructions. A kernel's first
  * launches, on which most of the estimate may rest, get more. */
-#define SAMPLED_SHARE (1.0 / 256)
+#define SAMPLED_SHARE (1.0 / 512)
 #define LEAST_STEPS 0x1p14
 #define LEAST_FIRST_STEPS 0x1p18
 #define MOST_STEPS 0x1p21
@@ -17,8 +17,8 @@
 /* Where even the smallest sample is more than this share of a launch, whole launches go unwatched,
  * once so many steps have been watched. Those in a row are at most a part of all before them, so
  * that work which drifts is followed. */
-#define WATCHED_SHARE (1.0 / 64)
-#define FREE_STEPS 0x1p20
+#define WATCHED_SHARE (1.0 / 512)
+#define FREE_STEPS 0x1p18
 #define LONGEST_GAP 0.25
 
 enum {

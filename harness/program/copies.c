@@ -17,7 +17,8 @@ typedef struct wm_copy {
 static copy *find_copy(const wm_copies *copies, const wm_allocation *memory, const char *kernel) {
     copy *vacant = NULL;
     for (copy *next = copies->items; next < copies->items + copies->count; next++) {
-        if (next->kernel == kernel && next->serial == memory->serial) {
+        if ((next->kernel == kernel || memory->mirrored) && next->serial == memory->serial) {
+            next->kernel = kernel;
             return next;
         }
         if (next->kernel == kernel && next->released && next->bytes == memory->bytes &&

@@ -14,6 +14,7 @@ typedef struct {
     uint64_t bytes;
     uint64_t serial; /* from 1 */
     bool constant;
+    bool mirrored;      /* only its changes are read, so it has one copy */
     bool to_free;       /* by the program: it is no variable, nor a copy of the host's memory */
     const char *kernel; /* the last that was given it, or NULL */
     wm_element type;    /* as kernels' signatures say; WM_ELEMENT_COUNT if none does */

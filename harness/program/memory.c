@@ -143,27 +143,64 @@ static void check_written(wm_server *server, const wm_allocation *memory,
     }
 }
 
-wm_status wm_serve_read(wm_server *server, const wm_wire_request *request, wm_error *error) {
-    const wm_allocation *memory = wm_server_memory_at(server, request->subject);
-    const uint64_t offset = memory == NULL ? 0 : request->subject - memory->address;
-    if (memory == NULL || request->bytes > memory->bytes - offset) {
-        return wm_server_garbled(error);
-    }
-    if (request->object == 0) {
-        check_written(server, memory, request);
-    }
-    for (uint64_t done = 0; done < request->bytes; done += WM_PIECE_BYTES) {
-        const uint64_t bytes = wm_min(request->bytes - done, WM_PIECE_BYTES);
-        WM_TRY(
-            wm_device_read(server->device, server->piece, request->subject + done, bytes, error));
-        wm_guest_send(&server->guest, server->piece, bytes);
+/* Notes it as an output, and sends it if the program lacks it. */
+static wm_status read_range(wm_server *server, const wm_allocation *memory, wm_address from,
+                            uint64_t total, bool sends, wm_error *error) {
+    for (uint64_t done = 0; done < total && (sends || server->last_kernel != NULL);
+         done += WM_PIECE_BYTES) {
+        const uint64_t bytes = wm_min(total - done, WM_PIECE_BYTES);
+        WM_TRY(wm_device_read(server->device, server->piece, from + done, bytes, error));
+        wm_guest_send(&server->guest, server->piece, sends ? bytes : 0);
         if (server->last_kernel != NULL) {
             WM_TRY(wm_copies_note(&server->copies, &server->arena, memory,
                                   memory->kernel != NULL ? memory->kernel : server->last_kernel,
-                                  offset + done, server->piece, bytes, error));
+                                  from + done - memory->address, server->piece, bytes, error));
         }
     }
     return WM_OK;
+}
+
+static wm_allocation *memory_holding(const wm_server *server, const wm_wire_request *request) {
+    wm_allocation *memory = wm_server_memory_at(server, request->subject);
+    return memory != NULL && request->bytes <= memory->bytes - (request->subject - memory->address)
+               ? memory
+               : NULL;
+}
+
+wm_status wm_serve_read(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    const wm_allocation *memory = memory_holding(server, request);
+    if (memory == NULL) {
+        return wm_server_garbled(error);
+    }
+    check_written(server, memory, request);
+    return read_range(server, memory, request->subject, request->bytes, true, error);
+}
+
+wm_status wm_serve_changes(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    wm_allocation *memory = memory_holding(server, request);
+    const wm_address end = request->subject + request->bytes;
+    if (memory == NULL) {
+        return wm_server_garbled(error);
+    }
+    const bool sends = request->object == 0;
+    const bool tells = wm_device_can(&server->device->info, WM_CAN_COUNT);
+    if (sends && !memory->mirrored && server->last_kernel != NULL) {
+        memory->mirrored = true;
+        WM_TRY(
+            read_range(server, memory, request->subject, tells ? request->bytes : 0, false, error));
+    }
+    for (wm_address from = request->subject;;) {
+        const uint64_t bytes =
+            sends || tells ? wm_device_take_change(server->device, &from, end) : 0;
+        wm_guest_send(&server->guest, &(wm_wire_run){from - request->subject, bytes},
+                      sends ? sizeof(wm_wire_run) : 0);
+        if (bytes == 0) {
+            return WM_OK;
+        }
+        WM_TRY(
+            read_range(server, memory, from, sends || memory->mirrored ? bytes : 0, sends, error));
+        from += bytes;
+    }
 }
 
 wm_status wm_serve_claim(wm_server *server, const wm_wire_request *request, wm_error *error) {

@@ -11,7 +11,7 @@ typedef wm_status wm_request_handler(wm_server *server, const wm_wire_request *r
 
 /* memory.c */
 wm_request_handler wm_serve_allocate, wm_serve_release, wm_serve_write, wm_serve_read,
-    wm_serve_claim, wm_serve_copy, wm_serve_fill;
+    wm_serve_changes, wm_serve_claim, wm_serve_copy, wm_serve_fill;
 void wm_server_check_leaks(wm_server *server);
 void wm_server_add_memory(wm_server *server, wm_allocation memory);
 

@@ -133,6 +133,7 @@ static wm_status serve(wm_server *server, wm_error *error) {
         [WM_WIRE_RELEASE] = wm_serve_release,
         [WM_WIRE_WRITE] = wm_serve_write,
         [WM_WIRE_READ] = wm_serve_read,
+        [WM_WIRE_CHANGES] = wm_serve_changes,
         [WM_WIRE_CLAIM] = wm_serve_claim,
         [WM_WIRE_COPY] = wm_serve_copy,
         [WM_WIRE_FILL] = wm_serve_fill,

@@ -44,8 +44,7 @@ void wm_rt_region_release(wm_rt_region *region) {
         const size_t into_page = (uintptr_t)region->host % (size_t)getpagesize();
         munmap(region->host - into_page, region->bytes + into_page);
     }
-    free(region->agreed);
-    free(region->claimed);
+    wm_rt_mirror_end(region);
     free(region);
 }
 

@@ -5,14 +5,16 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
 #include <unistd.h>
 
 enum {
-    PIECE_BYTES = 1 << 16
+    PIECE_BYTES = 1 << 16,
+    PAGES_AT_ONCE = 1 << 13
 };
 
-static size_t piece_at(const wm_rt_region *region, size_t start) {
-    return region->bytes - start < PIECE_BYTES ? region->bytes - start : PIECE_BYTES;
+static size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
 }
 
 static uint8_t *map_pages(uint64_t address, size_t bytes) {
@@ -39,77 +41,145 @@ bool wm_rt_mirror_map(wm_rt_region *region, bool same) {
     return region->host != NULL;
 }
 
-static void pull_region(wm_rt_region *region) {
+static size_t lead_of(const wm_rt_region *region) {
+    return (uintptr_t)region->host % (size_t)getpagesize();
+}
+
+/* Says of each of these pages whether the host may have written to it. A write gives it a page of
+ * its own, in memory or swapped out, and Linux tells which those are. */
+static void find_touched(const wm_rt_region *region, size_t first, size_t count, bool *touched) {
+    static const uint64_t present = UINT64_C(1) << 63, swapped = UINT64_C(1) << 62,
+                          of_file = UINT64_C(1) << 61;
+    static uint64_t entries[PAGES_AT_ONCE];
+    static int map = -1;
+    map = map >= 0 ? map : open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    const size_t bytes = count * sizeof *entries;
+    const bool known =
+        region->layered && pread(map, entries, bytes,
+                                 (off_t)(((uintptr_t)region->host / (size_t)getpagesize() + first) *
+                                         sizeof *entries)) == (ssize_t)bytes;
+    for (size_t i = 0; i < count; i++) {
+        touched[i] =
+            !known || ((entries[i] & (present | swapped)) != 0 && (entries[i] & of_file) == 0);
+    }
+}
+
+/* Bytes that the kernels have left alone keep what the host has put there. */
+static void take_piece(const wm_rt_region *region, size_t start, size_t bytes) {
     static uint8_t theirs[PIECE_BYTES];
-    wm_rt_tell((wm_wire_request){WM_WIRE_READ, region->device, true, .bytes = region->bytes}, NULL);
-    for (size_t start = 0; start < region->bytes; start += PIECE_BYTES) {
-        const size_t bytes = piece_at(region, start);
-        uint8_t *agreed = region->agreed + start;
-        uint8_t *host = region->host + start;
-        wm_rt_hear(theirs, bytes);
-        if (memcmp(theirs, agreed, bytes) == 0) {
-            continue;
-        }
-        for (size_t i = 0; i < bytes; i++) {
-            if (theirs[i] != agreed[i]) {
-                host[i] = agreed[i] = theirs[i];
+    const size_t size = (size_t)getpagesize();
+    const size_t lead = lead_of(region);
+    const size_t first = (lead + start) / size;
+    bool touched[PAGES_AT_ONCE];
+    wm_rt_hear(theirs, bytes);
+    if (memcmp(theirs, region->agreed + start, bytes) == 0) {
+        return;
+    }
+    find_touched(region, first, (lead + start + bytes - 1) / size - first + 1, touched);
+    for (size_t at = start, page = 0; at < start + bytes; page++) {
+        const size_t end = least((first + page + 1) * size - lead, start + bytes);
+        /* Another thread may be writing elsewhere in the page, and so taking a copy of it. */
+        for (size_t i = at; (touched[page] || !__libc_single_threaded) && i < end; i++) {
+            if (theirs[i - start] != region->agreed[i]) {
+                region->host[i] = theirs[i - start];
             }
+        }
+        memcpy(region->agreed + at, theirs + (at - start), end - at);
+        at = end;
+    }
+}
+
+static void pull_region(wm_rt_region *region) {
+    wm_rt_tell((wm_wire_request){WM_WIRE_CHANGES, region->device, .bytes = region->bytes}, NULL);
+    for (wm_wire_run run = {0, 1}; run.bytes > 0;) {
+        wm_rt_hear(&run, sizeof run);
+        for (size_t done = 0; done < run.bytes; done += PIECE_BYTES) {
+            take_piece(region, run.offset + done, least(run.bytes - done, PIECE_BYTES));
         }
     }
     region->stale = false;
 }
 
-/* A zero that the host has written looks like one that nobody has, so Linux is asked which pages
- * are this process's own, in memory or swapped out. */
-static void claim_pages(const wm_rt_region *region) {
-    static const uint64_t own = UINT64_C(1) << 56 | UINT64_C(1) << 62;
-    const size_t size = (size_t)getpagesize();
-    const size_t lead = (uintptr_t)region->host % size;
-    const size_t pages = (lead + region->bytes + size - 1) / size;
-    uint64_t *entries = memset(wm_rt_new(pages * sizeof own), 0xff, pages * sizeof own);
-    const int map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
-    const bool known = pread(map, entries, pages * sizeof own,
-                             (off_t)((uintptr_t)region->host / size * sizeof own)) > 0;
-    for (size_t page = 0; page < pages; page++) {
-        const size_t start = page == 0 ? 0 : page * size - lead;
-        const size_t end = page + 1 == pages ? region->bytes : (page + 1) * size - lead;
-        if (!region->claimed[page] && (!known || (entries[page] & own) != 0)) {
-            region->claimed[page] = true;
-            wm_rt_tell(
-                (wm_wire_request){WM_WIRE_CLAIM, region->device + start, .bytes = end - start},
-                NULL);
-        }
-    }
-    if (map >= 0) {
-        close(map);
-    }
-    free(entries);
+static void agree(const wm_rt_region *region) {
+    wm_rt_tell((wm_wire_request){WM_WIRE_CHANGES, region->device, true, region->bytes}, NULL);
 }
 
-static void push_region(wm_rt_region *region) {
-    if (region->claimed != NULL) {
-        claim_pages(region);
+/* A zero that the host has written looks like one that nobody has, so its pages are claimed. */
+static void push_pages(wm_rt_region *region, size_t first, size_t count) {
+    const size_t size = (size_t)getpagesize();
+    const size_t lead = lead_of(region);
+    const size_t start = first == 0 ? 0 : first * size - lead;
+    const size_t end = least((first + count) * size - lead, region->bytes);
+    if (region->claimed != NULL && memchr(region->claimed + first, false, count) != NULL) {
+        memset(region->claimed + first, true, count);
+        wm_rt_tell((wm_wire_request){WM_WIRE_CLAIM, region->device + start, .bytes = end - start},
+                   NULL);
     }
-    for (size_t start = 0; start < region->bytes; start += PIECE_BYTES) {
-        const size_t bytes = piece_at(region, start);
-        if (memcmp(region->host + start, region->agreed + start, bytes) == 0) {
+    for (size_t at = start; at < end; at += PIECE_BYTES) {
+        const size_t bytes = least(end - at, PIECE_BYTES);
+        if (memcmp(region->host + at, region->agreed + at, bytes) == 0) {
             continue;
         }
         /* A kernel may have changed other bytes of the piece. */
         if (region->stale) {
             pull_region(region);
         }
-        memcpy(region->agreed + start, region->host + start, bytes);
-        wm_rt_tell((wm_wire_request){WM_WIRE_WRITE, region->device + start, .payload = bytes},
-                   region->agreed + start);
+        memcpy(region->agreed + at, region->host + at, bytes);
+        wm_rt_tell((wm_wire_request){WM_WIRE_WRITE, region->device + at, .payload = bytes},
+                   region->agreed + at);
+    }
+    /* That would lose what another thread writes meanwhile. */
+    if (region->layered && __libc_single_threaded) {
+        madvise(region->host - lead + first * size, count * size, MADV_DONTNEED);
+    }
+}
+
+static void push_region(wm_rt_region *region) {
+    const size_t pages = (lead_of(region) + region->bytes - 1) / (size_t)getpagesize() + 1;
+    for (size_t first = 0; first < pages; first += PAGES_AT_ONCE) {
+        const size_t count = least(pages - first, PAGES_AT_ONCE);
+        bool touched[PAGES_AT_ONCE + 1];
+        find_touched(region, first, count, touched);
+        touched[count] = false;
+        for (const bool *run = touched;
+             (run = memchr(run, true, (size_t)(touched + count - run))) != NULL;) {
+            const bool *end = rawmemchr(run, false);
+            push_pages(region, first + (size_t)(run - touched), (size_t)(end - run));
+            run = end;
+        }
+    }
+    if (!region->stale) {
+        agree(region);
     }
     region->stale = true;
 }
 
+/* Puts a file under the new, empty mapping of the host. */
+static void layer(wm_rt_region *region) {
+    const size_t lead = lead_of(region);
+    const size_t bytes = lead + region->bytes;
+    const int file = memfd_create("managed", MFD_CLOEXEC);
+    uint8_t *pages = ftruncate(file, (off_t)bytes) == 0
+                         ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
+                         : MAP_FAILED;
+    if (pages == MAP_FAILED || mmap(region->host - lead, bytes, PROT_READ | PROT_WRITE,
+                                    MAP_PRIVATE | MAP_FIXED, file, 0) == MAP_FAILED) {
+        wm_rt_lack("more managed memory than the host has");
+    }
+    close(file);
+    region->agreed = pages + lead;
+    region->layered = true;
+}
+
 void wm_rt_mirror_begin(wm_rt_region *region, bool from_host) {
-    region->agreed = wm_rt_new(region->bytes);
+    if (region->kind == WM_RT_MANAGED) {
+        layer(region);
+    } else {
+        region->agreed = wm_rt_new(region->bytes);
+    }
     if (from_host) {
         wm_rt_tell((wm_wire_request){WM_WIRE_FILL, region->device, .bytes = region->bytes}, NULL);
+        agree(region);
     } else {
         pull_region(region);
     }
@@ -117,6 +187,15 @@ void wm_rt_mirror_begin(wm_rt_region *region, bool from_host) {
         region->claimed = wm_rt_new(region->bytes / (size_t)getpagesize() + 2);
         wm_rt_tell((wm_wire_request){WM_WIRE_CLAIM, region->device}, NULL);
     }
+}
+
+void wm_rt_mirror_end(const wm_rt_region *region) {
+    if (region->layered) {
+        munmap(region->agreed - lead_of(region), lead_of(region) + region->bytes);
+    } else {
+        free(region->agreed);
+    }
+    free(region->claimed);
 }
 
 uint64_t wm_rt_for_kernels(uint64_t pointer) {

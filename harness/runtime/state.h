@@ -82,6 +82,7 @@ typedef struct wm_rt_region {
     uint8_t *host;   /* NULL for device memory */
     unsigned flags;
     uint8_t *agreed; /* of a mirror: what both sides last held */
+    bool layered;    /* the host's pages are those of `agreed`, until it writes to them */
     bool *claimed;   /* of managed memory, by page: the host has written to it */
     bool stale;      /* a kernel has run since */
 } wm_rt_region;
@@ -98,6 +99,8 @@ void wm_rt_region_release(wm_rt_region *region);
 /* Maps host memory for a region at its device address, or else anywhere unless it must be `same`.
  */
 bool wm_rt_mirror_map(wm_rt_region *region, bool same);
+/* Frees what those two have made, but for the host's mapping. */
+void wm_rt_mirror_end(const wm_rt_region *region);
 /* Starts from the host's content, or from the device's. */
 void wm_rt_mirror_begin(wm_rt_region *region, bool from_host);
 /* The address by which a kernel reaches what a pointer points at; any other value stays. */

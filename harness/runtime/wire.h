@@ -19,7 +19,9 @@ typedef enum {
                          0 */
     WM_WIRE_RELEASE,  /* `subject` */
     WM_WIRE_WRITE,    /* the payload to `subject` */
-    WM_WIRE_READ,     /* answered with the `bytes` at `subject`; with `object`, for a mirror */
+    WM_WIRE_READ,     /* answered with the `bytes` at `subject` */
+    WM_WIRE_CHANGES,  /* the same, but only each wm_wire_run that may have changed, up to an empty
+                         one; with `object`, unanswered, since the host has made those changes */
     WM_WIRE_CLAIM,  /* the host has written `bytes` at `subject`; with 0, none of its allocation */
     WM_WIRE_COPY,   /* `bytes` from `object` to `subject` */
     WM_WIRE_FILL,   /* `bytes` at `subject` with the value `object` */
@@ -46,6 +48,12 @@ typedef struct {
     uint64_t bytes;
     uint64_t payload; /* the bytes that follow */
 } wm_wire_request;
+
+/* Its bytes follow. */
+typedef struct {
+    uint64_t offset;
+    uint64_t bytes;
+} wm_wire_run;
 
 /* An unknown number is 0. */
 typedef struct {

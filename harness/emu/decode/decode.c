@@ -5,7 +5,8 @@
 #include "ptx/symbol.h"
 
 enum {
-    STACK_BYTES = 16 * 1024,
+    STACK_BYTES =
+        16 * 1024 + 64, /* so that the lanes' stacks do not share a set of the CPU's cache */
     WIDEST_GRANULE_SHIFT = 2
 };
 

@@ -294,14 +294,6 @@ static wm_status translate_access(wm_decoder *decoder, wm_op *op) {
     return WM_OK;
 }
 
-static void hold(wm_held_fragment *held, wm_fragment layout, const wm_slot *slots) {
-    held->layout = layout;
-    held->slots = slots;
-    for (uint32_t i = 0; i < layout.elements * WM_WARP_SIZE; i++) {
-        held->places[i] = (uint16_t)wm_fragment_place(&layout, i % WM_WARP_SIZE, i / WM_WARP_SIZE);
-    }
-}
-
 /* A literal among a fragment's registers has the type of its elements, unless those are packed. */
 static wm_status take_fragment(wm_decoder *decoder, const wm_op *op, const wm_ptx_operand *operand,
                                wm_ptx_type element, wm_slot *slots) {
@@ -327,12 +319,12 @@ static wm_status translate_product(wm_decoder *decoder, wm_op *op) {
     WM_NEW(decoder->arena, held, WM_MATRIX_D + 1, decoder->error);
     wm_slot *next = op->in;
     for (wm_matrix_role role = WM_MATRIX_A; role <= WM_MATRIX_C; role++) {
-        hold(&held[role], wm_fragment_of(op->source, role), next);
-        WM_TRY(take_fragment(decoder, op, &op->source->operands[1 + role], held[role].layout.type,
-                             next));
-        next += held[role].layout.registers;
+        const wm_fragment layout = wm_fragment_of(op->source, role);
+        WM_TRY(take_fragment(decoder, op, &op->source->operands[1 + role], layout.type, next));
+        wm_fragment_hold(&held[role], layout, next);
+        next += layout.registers;
     }
-    hold(&held[WM_MATRIX_D], wm_fragment_of(op->source, WM_MATRIX_D), op->out);
+    wm_fragment_hold(&held[WM_MATRIX_D], wm_fragment_of(op->source, WM_MATRIX_D), op->out);
     op->fragments = held;
     return WM_OK;
 }
@@ -349,10 +341,11 @@ static wm_status translate_matrix_access(wm_decoder *decoder, wm_op *op) {
     wm_held_fragment *held = NULL;
     wm_fragment_request request;
     WM_NEW(decoder->arena, held, 1, decoder->error);
-    hold(held, wm_fragment_moved(access), access->writes ? op->out : op->in + 1);
+    const wm_fragment layout = wm_fragment_moved(access);
     if (!access->writes) {
-        WM_TRY(take_fragment(decoder, op, &access->operands[1], held->layout.type, op->in + 1));
+        WM_TRY(take_fragment(decoder, op, &access->operands[1], layout.type, op->in + 1));
     }
+    wm_fragment_hold(held, layout, access->writes ? op->out : op->in + 1);
     if (wm_fragment_request_at(&held->layout, 0, &request)) {
         note_width(decoder->kernel, access, request.bytes);
     }
@@ -460,7 +453,6 @@ static wm_handler plain_handler(wm_op *op) {
         [WM_PTX_UNIT_SPACE_TEST] = wm_run_space_test,
         [WM_PTX_UNIT_BARRIER] = wm_run_barrier,
         [WM_PTX_UNIT_ACTIVE_MASK] = wm_run_active_mask,
-        [WM_PTX_UNIT_COLLECTIVE] = wm_run_collective,
         [WM_PTX_UNIT_COPY_ARRIVE] = wm_run_copy_arrive,
         [WM_PTX_UNIT_COPY_COMMIT] = wm_run_copy_commit,
         [WM_PTX_UNIT_COPY_WAIT] = wm_run_copy_wait,
@@ -493,6 +485,10 @@ wm_status wm_decoder_translate(wm_decoder *decoder, const wm_ptx_instruction *in
         return translate_matrix_access(decoder, op);
     case WM_PTX_UNIT_TEXTURE:
         return translate_texture(decoder, op);
+    case WM_PTX_UNIT_COLLECTIVE:
+        WM_TRY(take_operands(decoder, op));
+        op->run = wm_collective_handler(op, decoder->kernel->module->emu->wide);
+        return WM_OK;
     case WM_PTX_UNIT_HINT:
         op->run = wm_run_hint;
         return WM_OK;

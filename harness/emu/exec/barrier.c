@@ -102,8 +102,9 @@ wm_control wm_run_barrier(wm_warp *warp, const wm_op *op, uint32_t mask) {
         return wm_fault((wm_culprit){warp, op, lane}, "names barrier %u; there are %d", number,
                         WM_NAMED_BARRIERS);
     }
-    wm_path *path = wm_path_split(warp, mask);
+    const bool whole = mask == warp->live;
+    wm_path *path = whole ? warp->path : wm_path_split(warp, mask);
     path->wait = WM_WAIT_BARRIER;
     path->barrier = number;
-    return wm_barriers_settle(warp);
+    return whole ? arrive(warp) : wm_barriers_settle(warp);
 }

@@ -1,7 +1,6 @@
 #include "emu/exec/block.h"
 
 #include "base/sizes.h"
-#include "emu/exec/call.h"
 #include "emu/exec/warp.h"
 #include "emu/observe/events.h"
 #include "emu/paths.h"
@@ -48,7 +47,8 @@ static wm_status create_warp(wm_block *block, uint32_t index) {
     const wm_emu_kernel *kernel = launch->kernel;
     wm_warp *warp = &block->warps[index];
     *warp = (wm_warp){.block = block, .launch = launch, .index = index};
-    WM_NEW(&launch->arena, warp->file, kernel->file_bytes, launch->error);
+    /* A whole word may be read at any element. */
+    WM_NEW(&launch->arena, warp->file, kernel->file_bytes + sizeof(uint32_t), launch->error);
     WM_NEW(&launch->arena, warp->local, (uint64_t)kernel->local_bytes * WM_WARP_SIZE,
            launch->error);
     *wm_words(warp, WM_FILE_TRUE) = WM_ALL_LANES;
@@ -79,6 +79,24 @@ wm_status wm_block_create(wm_launch_state *launch, wm_block **block) {
     return WM_OK;
 }
 
+static void tell_place(wm_block *block) {
+    const wm_emu_kernel *kernel = block->launch->kernel;
+    for (const wm_preset *own = kernel->specials; own < kernel->specials + kernel->special_count;
+         own++) {
+        if (!varies_by_block((wm_ptx_special)own->value)) {
+            continue;
+        }
+        const uint32_t value = special_value(block->warps, (wm_ptx_special)own->value, 0);
+        for (const wm_warp *warp = block->warps; warp < block->warps + block->launch->warp_count;
+             warp++) {
+            uint32_t *lanes = wm_words(warp, own->slot.offset);
+            for (size_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+                lanes[lane] = value;
+            }
+        }
+    }
+}
+
 static void start_warp(wm_warp *warp) {
     const wm_emu_kernel *kernel = warp->launch->kernel;
     warp->live = (uint32_t)wm_low_bits(warp->launch->threads - warp->index * WM_WARP_SIZE);
@@ -94,19 +112,8 @@ static void start_warp(wm_warp *warp) {
     warp->copies.transfers.count = 0;
     warp->bulk_stores.transfers.count = 0;
     if (kernel->local_bytes > 0) {
-        wm_call_abandon(warp);
         for (size_t lane = 0; lane < WM_WARP_SIZE; lane++) {
             wm_wide_words(warp, WM_FILE_FRAME)[lane] = wm_window_base(WM_WINDOW_LOCAL);
-        }
-    }
-    for (size_t i = 0; i < kernel->special_count; i++) {
-        const wm_ptx_special special = (wm_ptx_special)kernel->specials[i].value;
-        if (varies_by_block(special)) {
-            const uint32_t value = special_value(warp, special, 0);
-            uint32_t *lanes = wm_words(warp, kernel->specials[i].slot.offset);
-            for (size_t lane = 0; lane < WM_WARP_SIZE; lane++) {
-                lanes[lane] = value;
-            }
         }
     }
 }
@@ -151,6 +158,7 @@ void wm_block_start(wm_block *block, uint64_t index, double weight) {
         block->barriers[number] = (wm_barrier){0};
     }
     block->open_barriers = 0;
+    tell_place(block);
     for (uint32_t i = 0; i < launch->warp_count; i++) {
         start_warp(&block->warps[i]);
     }
@@ -247,12 +255,6 @@ wm_status wm_block_run(wm_block *block) {
         return launch->emu->options.sampling ? WM_SKIPPED : WM_FAULT;
     }
     return ran ? WM_OK : break_standstill(block);
-}
-
-void wm_block_abandon(wm_block *block) {
-    for (uint32_t i = 0; i < block->launch->warp_count; i++) {
-        wm_call_abandon(&block->warps[i]);
-    }
 }
 
 wm_status wm_blocks_blame_spin(wm_block *const *blocks, uint64_t waiting) {

@@ -14,9 +14,6 @@ void wm_block_start(wm_block *block, uint64_t index, double weight);
 /* Gives each warp one turn, in a seeded order. Clears `running` when the last has exited. */
 wm_status wm_block_run(wm_block *block);
 
-/* Frees what the arena does not hold. */
-void wm_block_abandon(wm_block *block);
-
 /* The fault of a launch that spins for ever, with `waiting` blocks yet to start. One is running. */
 wm_status wm_blocks_blame_spin(wm_block *const *blocks, uint64_t waiting);
 

@@ -6,19 +6,17 @@
 #include "emu/observe/events.h"
 #include "emu/paths.h"
 
-#include <stdlib.h>
-
 enum {
     DEEPEST_CALL = 1024,
     MOST_REGISTER_ACTUALS = 256
 };
 
-/* One lane's call. A function that can be entered again has its registers kept here. */
-struct wm_call {
-    struct wm_call *outer;
-    const wm_op *site;
-    uint32_t saved_count;
-    uint64_t saved[];
+/* The calls that a warp's lanes have made from one depth. A function that can be entered again has
+ * its registers kept here. */
+struct wm_calls {
+    const wm_op *sites[WM_WARP_SIZE];
+    uint64_t (*saved)[WM_WARP_SIZE]; /* by register */
+    uint32_t room;
 };
 
 static uint64_t *frame_of(const wm_warp *warp, uint32_t lane) {
@@ -117,28 +115,77 @@ bool wm_call_give_result(wm_culprit culprit, uint64_t value) {
 /* Values on their way to the slots of a call's parameters or results. */
 typedef struct {
     wm_slot slots[MOST_REGISTER_ACTUALS];
-    uint64_t values[MOST_REGISTER_ACTUALS];
+    uint64_t values[MOST_REGISTER_ACTUALS][WM_WARP_SIZE];
     size_t count;
 } handover;
 
-static bool pass_all(wm_culprit culprit, const wm_op *call, uint32_t callee, bool results,
-                     uint64_t outer_frame, handover *pending) {
-    const wm_emu_kernel *kernel = culprit.warp->launch->kernel;
-    const wm_ptx_function *function = &kernel->module->ptx->functions[callee];
-    const uint64_t inner_frame = outer_frame + kernel->routines[call->routine].frame_bytes;
+/* Lanes at one call of one function. */
+typedef struct {
+    wm_warp *warp;
+    const wm_op *op; /* the call or the return */
+    uint32_t mask;
+    const wm_op *site;
+    uint32_t callee;
+} party;
+
+/* The usual way, from one frame to another. Returns the lanes that are left. */
+static uint32_t pass_in_stacks(const party *lanes, holder from, holder to) {
+    const wm_warp *warp = lanes->warp;
+    const wm_emu_kernel *kernel = warp->launch->kernel;
+    if (from.variable == WM_PTX_NO_INDEX || to.variable == WM_PTX_NO_INDEX || warp->watchers != 0) {
+        return lanes->mask;
+    }
+    const wm_ptx_variable *variables = kernel->module->ptx->variables;
+    const uint64_t bytes = wm_min(variables[from.variable].bytes, variables[to.variable].bytes);
+    const uint64_t source = from.frame + kernel->places[from.variable];
+    const uint64_t target = to.frame + kernel->places[to.variable];
+    const uint64_t size = kernel->local_bytes;
+    if (wm_max(source, target) >= size) {
+        return lanes->mask;
+    }
+    const uint64_t end = wm_max(source, target) + bytes;
+    uint32_t left = 0;
+    WM_EACH_LANE (lane, lanes->mask) {
+        const uint64_t offset = *frame_of(warp, lane) - wm_window_base(WM_WINDOW_LOCAL);
+        uint8_t *frame = warp->local + lane * size + offset;
+        if (offset + end > size) {
+            left |= 1U << lane;
+        } else if (bytes == 4 || bytes == 8) {
+            wm_move_element(frame + target, frame + source, bytes);
+        } else {
+            memmove(frame + target, frame + source, bytes);
+        }
+    }
+    return left;
+}
+
+/* The lanes' frames are the caller's. */
+static bool pass_all(const party *lanes, bool results, handover *pending) {
+    const wm_emu_kernel *kernel = lanes->warp->launch->kernel;
+    const wm_op *call = lanes->site;
+    const wm_ptx_function *function = &kernel->module->ptx->functions[lanes->callee];
     const uint64_t count = results ? wm_min(function->result_count, call->source->operands[0].count)
                                    : wm_min(function->param_count, call->source->operands[2].count);
     pending->count = 0;
     for (uint32_t i = 0; i < count; i++) {
-        const holder actual = actual_at(call, results, i, outer_frame);
-        const holder formal = formal_at(kernel, callee, results, i, inner_frame);
+        const holder actual = actual_at(call, results, i, 0);
+        const holder formal = formal_at(kernel, lanes->callee, results, i,
+                                        kernel->routines[call->routine].frame_bytes);
+        const holder from = results ? formal : actual;
         const holder to = results ? actual : formal;
         if (pending->count == MOST_REGISTER_ACTUALS) {
-            wm_fault(culprit, "passes over %d values in registers", MOST_REGISTER_ACTUALS - 1);
+            wm_fault((wm_culprit){lanes->warp, lanes->op, wm_first_lane(lanes->mask)},
+                     "passes over %d values in registers", MOST_REGISTER_ACTUALS - 1);
             return false;
         }
-        if (!pass(culprit, results ? formal : actual, to, &pending->values[pending->count])) {
-            return false;
+        WM_EACH_LANE (lane, pass_in_stacks(lanes, from, to)) {
+            const uint64_t frame = *frame_of(lanes->warp, lane);
+            if (!pass((wm_culprit){lanes->warp, lanes->op, lane},
+                      (holder){from.variable, frame + from.frame, from.slot},
+                      (holder){to.variable, frame + to.frame, to.slot},
+                      &pending->values[pending->count][lane])) {
+                return false;
+            }
         }
         pending->slots[pending->count] = to.slot;
         pending->count += to.variable == WM_PTX_NO_INDEX;
@@ -146,59 +193,91 @@ static bool pass_all(wm_culprit culprit, const wm_op *call, uint32_t callee, boo
     return true;
 }
 
-static void hand_over(const wm_warp *warp, uint32_t lane, const handover *pending) {
+static void hand_over(const party *lanes, const handover *pending) {
     for (size_t i = 0; i < pending->count; i++) {
-        wm_write(warp, pending->slots[i], lane, pending->values[i]);
+        WM_EACH_LANE (lane, lanes->mask) {
+            wm_write(lanes->warp, pending->slots[i], lane, pending->values[i][lane]);
+        }
     }
 }
 
-static wm_control enter(wm_culprit culprit, uint32_t callee) {
-    wm_warp *warp = culprit.warp;
+/* Nothing enters the kernel itself again. */
+static uint32_t saved_count(const party *lanes, uint32_t depth) {
+    return depth == 0 ? 0
+                      : lanes->warp->launch->kernel->routines[lanes->site->routine].register_count;
+}
+
+static struct wm_calls *calls_from(wm_warp *warp, uint32_t depth, uint32_t registers) {
+    wm_arena *arena = &warp->launch->arena;
+    if (depth == warp->deepest) {
+        WM_PUSH(arena, warp->calls, warp->deepest, (struct wm_calls){0});
+    }
+    struct wm_calls *calls = &warp->calls[depth];
+    if (calls->room < registers) {
+        void *larger = wm_arena_claim(arena, registers, sizeof *calls->saved);
+        calls->saved = calls->room == 0
+                           ? larger
+                           : memcpy(larger, calls->saved, calls->room * sizeof *calls->saved);
+        calls->room = registers;
+    }
+    return calls;
+}
+
+static bool enter(const party *lanes) {
+    wm_warp *warp = lanes->warp;
     const wm_emu_kernel *kernel = warp->launch->kernel;
-    const wm_emu_routine *caller = &kernel->routines[culprit.op->routine];
-    uint64_t *frame = frame_of(warp, culprit.lane);
-    const uint64_t inner = *frame + caller->frame_bytes;
-    if (warp->path->depth >= DEEPEST_CALL ||
-        inner - wm_window_base(WM_WINDOW_LOCAL) + kernel->routines[callee].frame_bytes >
-            kernel->local_bytes) {
-        return wm_fault(culprit, "overflows its stack, %u calls deep", warp->path->depth);
+    const wm_emu_routine *caller = &kernel->routines[lanes->site->routine];
+    const uint32_t depth = warp->path->depth;
+    const uint64_t needed =
+        (uint64_t)caller->frame_bytes + kernel->routines[lanes->callee].frame_bytes;
+    WM_EACH_LANE (lane, lanes->mask) {
+        if (depth >= DEEPEST_CALL ||
+            *frame_of(warp, lane) - wm_window_base(WM_WINDOW_LOCAL) + needed >
+                kernel->local_bytes) {
+            wm_fault((wm_culprit){warp, lanes->op, lane}, "overflows its stack, %u calls deep",
+                     depth);
+            return false;
+        }
     }
     handover pending;
-    if (!pass_all(culprit, culprit.op, callee, false, *frame, &pending)) {
-        return WM_CONTROL_FAULT;
+    if (!pass_all(lanes, false, &pending)) {
+        return false;
     }
-    const uint32_t count = warp->path->depth == 0 ? 0 : caller->register_count;
-    struct wm_call *call = malloc(sizeof *call + count * sizeof call->saved[0]);
-    if (call == NULL) {
-        return wm_fault_no_memory(warp);
+    const uint32_t count = saved_count(lanes, depth);
+    struct wm_calls *calls = calls_from(warp, depth, count);
+    WM_EACH_LANE (lane, lanes->mask) {
+        for (uint32_t i = 0; i < count; i++) {
+            calls->saved[i][lane] = wm_read(warp, caller->registers[i], lane);
+        }
+        calls->sites[lane] = lanes->site;
+        *frame_of(warp, lane) += caller->frame_bytes;
     }
-    *call = (struct wm_call){warp->calls[culprit.lane], culprit.op, count};
-    for (uint32_t i = 0; i < count; i++) {
-        call->saved[i] = wm_read(warp, caller->registers[i], culprit.lane);
-    }
-    hand_over(warp, culprit.lane, &pending);
-    warp->calls[culprit.lane] = call;
-    *frame = inner;
-    return WM_CONTROL_SWITCH;
+    hand_over(lanes, &pending);
+    return true;
 }
 
 wm_control wm_run_call(wm_warp *warp, const wm_op *op, uint32_t mask) {
     const wm_emu_kernel *kernel = warp->launch->kernel;
     const wm_ptx_module *ptx = kernel->module->ptx;
     uint32_t targets[WM_WARP_SIZE];
-    WM_EACH_LANE (lane, mask) {
-        const wm_culprit culprit = {warp, op, lane};
-        const uint64_t callee =
-            wm_read(warp, op->in[0], lane) - wm_function_address(kernel->module, 0);
+    for (uint32_t left = mask; left != 0;) {
+        const wm_culprit culprit = {warp, op, wm_first_lane(left)};
+        const uint64_t address = wm_read(warp, op->in[0], culprit.lane);
+        const uint64_t callee = address - wm_function_address(kernel->module, 0);
         if (callee >= ptx->function_count || ptx->functions[callee].kernel ||
             kernel->routines[callee].entry == WM_PTX_NO_INDEX) {
             return wm_fault(culprit, "calls through a pointer to no device function of its source "
                                      "file; one of another file needs -rdc=true");
         }
-        if (enter(culprit, (uint32_t)callee) == WM_CONTROL_FAULT) {
+        party lanes = {warp, op, 0, op, (uint32_t)callee};
+        WM_EACH_LANE (lane, left) {
+            lanes.mask |= (uint32_t)(wm_read(warp, op->in[0], lane) == address) << lane;
+            targets[lane] = kernel->routines[callee].entry;
+        }
+        if (!enter(&lanes)) {
             return WM_CONTROL_FAULT;
         }
-        targets[lane] = kernel->routines[callee].entry;
+        left &= ~lanes.mask;
     }
     wm_path_scatter(warp, mask, targets, 1);
     return WM_CONTROL_SWITCH;
@@ -207,42 +286,41 @@ wm_control wm_run_call(wm_warp *warp, const wm_op *op, uint32_t mask) {
 wm_control wm_run_return(wm_warp *warp, const wm_op *op, uint32_t mask) {
     const wm_emu_kernel *kernel = warp->launch->kernel;
     uint32_t targets[WM_WARP_SIZE];
-    WM_EACH_LANE (lane, mask) {
-        struct wm_call *call = warp->calls[lane];
-        const wm_emu_routine *caller = &kernel->routines[call->site->routine];
-        uint64_t *frame = frame_of(warp, lane);
+    const uint32_t depth = warp->path->depth - 1;
+    const struct wm_calls *calls = &warp->calls[depth];
+    for (uint32_t left = mask; left != 0;) {
+        party lanes = {warp, op, 0, calls->sites[wm_first_lane(left)], op->routine};
+        const wm_emu_routine *caller = &kernel->routines[lanes.site->routine];
         handover pending;
-        *frame -= caller->frame_bytes;
-        if (!pass_all((wm_culprit){warp, op, lane}, call->site, op->routine, true, *frame,
-                      &pending)) {
+        WM_EACH_LANE (lane, left) {
+            const bool along = calls->sites[lane] == lanes.site;
+            lanes.mask |= (uint32_t)along << lane;
+            *frame_of(warp, lane) -= along ? caller->frame_bytes : 0;
+            targets[lane] = (uint32_t)(lanes.site - kernel->ops) + 1;
+        }
+        if (!pass_all(&lanes, true, &pending)) {
             return WM_CONTROL_FAULT;
         }
-        for (uint32_t i = 0; i < call->saved_count; i++) {
-            wm_write(warp, caller->registers[i], lane, call->saved[i]);
+        for (uint32_t i = 0; i < saved_count(&lanes, depth); i++) {
+            WM_EACH_LANE (lane, lanes.mask) {
+                wm_write(warp, caller->registers[i], lane, calls->saved[i][lane]);
+            }
         }
-        hand_over(warp, lane, &pending);
-        targets[lane] = (uint32_t)(call->site - kernel->ops) + 1;
-        warp->calls[lane] = call->outer;
-        free(call);
+        hand_over(&lanes, &pending);
+        left &= ~lanes.mask;
     }
     wm_path_scatter(warp, mask, targets, -1);
     return WM_CONTROL_SWITCH;
 }
 
 const wm_op *wm_call_of_user(wm_culprit culprit) {
-    const struct wm_call *call = culprit.warp->calls[culprit.lane];
-    while (call != NULL && call->site->source->location.of_library) {
-        call = call->outer;
+    const wm_warp *warp = culprit.warp;
+    uint32_t depth = 0;
+    for (const wm_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
+        depth = (path->mask >> culprit.lane) & 1 ? path->depth : depth;
     }
-    return call == NULL ? NULL : call->site;
-}
-
-void wm_call_abandon(wm_warp *warp) {
-    for (size_t lane = 0; lane < WM_WARP_SIZE; lane++) {
-        while (warp->calls[lane] != NULL) {
-            struct wm_call *call = warp->calls[lane];
-            warp->calls[lane] = call->outer;
-            free(call);
-        }
+    while (depth > 0 && warp->calls[depth - 1].sites[culprit.lane]->source->location.of_library) {
+        depth--;
     }
+    return depth == 0 ? NULL : warp->calls[depth - 1].sites[culprit.lane];
 }

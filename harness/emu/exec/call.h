@@ -11,7 +11,4 @@ bool wm_call_give_result(wm_culprit culprit, uint64_t value);
 /* The innermost call that the culprit is in, of those on a line of the user's; or NULL. */
 const wm_op *wm_call_of_user(wm_culprit culprit);
 
-/* Frees the calls that a warp was still in when its launch ended. */
-void wm_call_abandon(wm_warp *warp);
-
 #endif

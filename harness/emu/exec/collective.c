@@ -116,43 +116,31 @@ static bool perform(wm_warp *warp, meeting *met) {
     return true;
 }
 
-/* The usual shuffle: one instruction of a whole warp. */
-static bool shuffle_at_once(wm_warp *warp, const wm_op *op) {
-    if (op->source->opcode != WM_PTX_SHFL || op->out[0].bits != 32 || warp->watchers != 0) {
-        return false;
-    }
-    for (size_t i = 0; i < 4; i++) {
-        if (op->in[i].bits != 32) {
-            return false;
-        }
-    }
+WM_INLINE void shuffle_at_once(wm_warp *warp, const wm_op *op) {
     const uint32_t *values = wm_words(warp, op->in[0].offset);
     const uint32_t *distances = wm_words(warp, op->in[1].offset);
     const uint32_t *controls = wm_words(warp, op->in[2].offset);
-    const uint32_t *members = wm_words(warp, op->in[3].offset);
     const wm_shuffle_way way = wm_shuffle_way_of(op->source);
     uint32_t sources[WM_WARP_SIZE];
-    uint32_t absent = 0;
+    uint32_t results[WM_WARP_SIZE];
     uint32_t valid = 0;
     for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
         const int32_t source = wm_shuffle_source(way, lane, distances[lane], controls[lane]);
         sources[lane] = source < 0 ? lane : (uint32_t)source;
         valid |= source < 0 ? 0 : wm_lane_bits[lane];
-        absent |= ~members[lane];
     }
-    if (absent != 0 || op->out[1].bits > 1) {
-        return false;
+    typedef uint32_t eight __attribute__((vector_size(32), aligned(4), may_alias));
+#pragma GCC unroll 4
+    for (size_t lane = 0; lane < WM_WARP_SIZE; lane += 8) {
+        const uint32_t *from = &sources[lane];
+        *(eight *)&results[lane] =
+            (eight){values[from[0]], values[from[1]], values[from[2]], values[from[3]],
+                    values[from[4]], values[from[5]], values[from[6]], values[from[7]]};
     }
-    uint32_t results[WM_WARP_SIZE];
-    for (size_t lane = 0; lane < WM_WARP_SIZE; lane++) {
-        results[lane] = values[sources[lane]];
-    }
-    memcpy(wm_words(warp, op->out[0].offset), results, sizeof results);
+    wm_copy_lanes(wm_words(warp, op->out[0].offset), results, sizeof results);
     if (op->out[1].bits == 1) {
         *wm_words(warp, op->out[1].offset) = valid;
     }
-    wm_emit_sync(warp, op, WM_ORDER_MEETING, WM_ALL_LANES);
-    return true;
 }
 
 /* Drops the lanes that still miss a member. */
@@ -222,10 +210,7 @@ void wm_collectives_settle(wm_warp *warp) {
     }
 }
 
-wm_control wm_run_collective(wm_warp *warp, const wm_op *op, uint32_t mask) {
-    if (mask == WM_ALL_LANES && shuffle_at_once(warp, op)) {
-        return WM_CONTROL_NEXT;
-    }
+static wm_control run_by_lanes(wm_warp *warp, const wm_op *op, uint32_t mask) {
     meeting met;
     met.lanes = mask;
     uint32_t wanted = 0;
@@ -245,6 +230,45 @@ wm_control wm_run_collective(wm_warp *warp, const wm_op *op, uint32_t mask) {
     wm_path_split(warp, mask)->wait = WM_WAIT_WARP;
     wm_collectives_settle(warp);
     return WM_CONTROL_SWITCH;
+}
+
+/* The usual case: a whole warp at one shuffle, vote or __syncwarp. */
+WM_INLINE wm_control run_at_once(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    const uint32_t *members = wm_words(warp, op->in[op->in_count - 1].offset);
+    const wm_ptx_opcode opcode = op->source->opcode;
+    uint32_t present = mask;
+    for (size_t lane = 0; lane < WM_WARP_SIZE; lane++) {
+        present &= members[lane];
+    }
+    if (present != WM_ALL_LANES || warp->watchers != 0) {
+        return run_by_lanes(warp, op, mask);
+    }
+    if (opcode == WM_PTX_SHFL) {
+        shuffle_at_once(warp, op);
+    } else if (opcode == WM_PTX_VOTE) {
+        const uint32_t result =
+            (uint32_t)wm_ptx_vote(op->source, wm_read_mask(warp, op->in[0]), mask);
+        uint32_t *words = wm_words(warp, op->out[0].offset);
+        for (size_t lane = 0; lane < (op->out[0].bits == 1 ? 1 : WM_WARP_SIZE); lane++) {
+            words[lane] = op->out[0].bits == 1 ? 0 - result : result;
+        }
+    }
+    wm_emit_sync(warp, op, opcode == WM_PTX_BAR_WARP ? WM_ORDER_LANES : WM_ORDER_MEETING, mask);
+    return WM_CONTROL_NEXT;
+}
+WM_TWO_HANDLERS(run_at_once)
+
+wm_handler wm_collective_handler(const wm_op *op, bool wide) {
+    const wm_ptx_opcode opcode = op->source->opcode;
+    const bool usual =
+        opcode == WM_PTX_SHFL
+            ? op->in[0].bits == 32 && op->in[1].bits == 32 && op->in[2].bits == 32 &&
+                  op->out[0].bits == 32 && op->out[1].bits <= 1
+        : opcode == WM_PTX_VOTE
+            ? op->in[0].bits == 1 && (op->out[0].bits == 32 ||
+                                      (op->out[0].bits == 1 && !WM_PTX_HAS(op->source, BALLOT)))
+            : opcode == WM_PTX_BAR_WARP;
+    return usual && op->in[op->in_count - 1].bits == 32 ? WM_PICK(run_at_once, wide) : run_by_lanes;
 }
 
 wm_control wm_run_active_mask(wm_warp *warp, const wm_op *op, uint32_t mask) {

@@ -61,14 +61,15 @@ static wm_status run_block(shift *all, wm_block *block, uint64_t index) {
     return WM_OK;
 }
 
-static wm_status run_batches(shift *all, member *own, wm_block **block) {
-    WM_TRY(wm_block_create(&own->launch, block));
+static wm_status run_batches(shift *all, member *own) {
+    wm_block *block = NULL;
+    WM_TRY(wm_block_create(&own->launch, &block));
     for (uint64_t first = 0; (first = atomic_fetch_add(&all->next, all->batch)) < all->end;) {
         for (uint64_t index = first; index < wm_min(first + all->batch, all->end); index++) {
             own->failed_block = index;
             if (all->picked.count == 0 || bsearch(&index, all->picked.items, all->picked.count,
                                                   sizeof(wm_emu_pick), by_block) == NULL) {
-                WM_TRY(run_block(all, *block, index));
+                WM_TRY(run_block(all, block, index));
             }
         }
     }
@@ -80,11 +81,7 @@ static void work(void *context, uint64_t begin, uint64_t end) {
     (void)end;
     shift *all = context;
     member *own = &all->members[begin];
-    wm_block *block = NULL;
-    own->launch.failure = run_batches(all, own, &block);
-    if (block != NULL) {
-        wm_block_abandon(block);
-    }
+    own->launch.failure = run_batches(all, own);
     g_mutex_lock(&all->reporting);
     all->launch->clock += own->launch.clock;
     if (own->launch.failure != WM_OK && own->failed_block < all->end) {

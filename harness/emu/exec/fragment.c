@@ -15,32 +15,23 @@ wm_fragment_seat wm_fragment_seat_of(const wm_held_fragment *fragment, uint32_t 
                               element % packed * wm_ptx_bits(fragment->layout.type)};
 }
 
-void wm_fragment_gather(const wm_warp *warp, const wm_held_fragment *fragment,
-                        wm_matrix_bits bits) {
-    const uint32_t width = wm_ptx_bits(fragment->layout.type);
-    const uint16_t *place = fragment->places;
-    for (uint32_t element = 0; element < fragment->layout.elements; element++) {
-        const wm_fragment_seat seat = wm_fragment_seat_of(fragment, element);
-        for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
-            bits[*place++] = (wm_read(warp, seat.slot, lane) >> seat.shift) & wm_low_bits(width);
-        }
+void wm_fragment_hold(wm_held_fragment *held, wm_fragment layout, const wm_slot *slots) {
+    held->layout = layout;
+    held->slots = slots;
+    for (uint32_t i = 0; i < layout.elements * WM_WARP_SIZE; i++) {
+        const wm_fragment_seat seat = wm_fragment_seat_of(held, i / WM_WARP_SIZE);
+        held->places[i] = (uint16_t)wm_fragment_place(&layout, i % WM_WARP_SIZE, i / WM_WARP_SIZE);
+        held->offsets[held->places[i]] =
+            seat.slot.offset + i % WM_WARP_SIZE * (seat.slot.bits == 64 ? 8 : 4) + seat.shift / 8;
     }
 }
 
-void wm_fragment_scatter(const wm_warp *warp, const wm_held_fragment *fragment,
-                         const wm_matrix_bits bits) {
-    const uint32_t width = wm_ptx_bits(fragment->layout.type);
-    const uint32_t packed = per_register(&fragment->layout);
-    for (size_t i = 0; i < fragment->layout.registers; i++) {
-        const uint16_t *places =
-            &fragment->places[i * packed % fragment->layout.elements * WM_WARP_SIZE];
-        for (uint32_t lane = 0; lane < WM_WARP_SIZE; lane++) {
-            uint64_t word = 0;
-            for (uint32_t part = 0; part < packed; part++) {
-                word |= bits[places[part * WM_WARP_SIZE + lane]] << (part * width);
-            }
-            wm_write(warp, fragment->slots[i], lane, word);
-        }
+void wm_fragment_repeat(const wm_warp *warp, const wm_held_fragment *fragment) {
+    const uint32_t distinct = fragment->layout.elements / per_register(&fragment->layout);
+    for (uint32_t i = distinct; i < fragment->layout.registers; i++) {
+        memmove(wm_words(warp, fragment->slots[i].offset),
+                wm_words(warp, fragment->slots[i - distinct].offset),
+                WM_WARP_SIZE * sizeof(uint32_t));
     }
 }
 

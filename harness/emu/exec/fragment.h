@@ -8,11 +8,12 @@
 typedef struct wm_held_fragment {
     wm_fragment layout;
     const wm_slot *slots;
-    uint16_t places[WM_MATRIX_MOST_ELEMENTS]; /* by element, then lane */
+    uint16_t places[WM_MATRIX_MOST_ELEMENTS];  /* by element, then lane */
+    uint32_t offsets[WM_MATRIX_MOST_ELEMENTS]; /* in the register file, row by row */
 } wm_held_fragment;
 
-/* The bits of each element, row by row. */
-typedef uint64_t wm_matrix_bits[WM_MATRIX_MOST_ELEMENTS];
+/* The slots must have been filled in. */
+void wm_fragment_hold(wm_held_fragment *held, wm_fragment layout, const wm_slot *slots);
 
 /* Where a lane holds its element of this number. */
 typedef struct {
@@ -22,9 +23,8 @@ typedef struct {
 
 wm_fragment_seat wm_fragment_seat_of(const wm_held_fragment *fragment, uint32_t element);
 
-void wm_fragment_gather(const wm_warp *warp, const wm_held_fragment *fragment, wm_matrix_bits bits);
-void wm_fragment_scatter(const wm_warp *warp, const wm_held_fragment *fragment,
-                         const wm_matrix_bits bits);
+/* Fills the registers that only repeat others. */
+void wm_fragment_repeat(const wm_warp *warp, const wm_held_fragment *fragment);
 
 /* Transposes a tile of 16-bit elements, of which each lane holds two. */
 void wm_tile_transpose(uint32_t words[WM_WARP_SIZE]);

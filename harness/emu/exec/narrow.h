@@ -58,6 +58,25 @@ WM_INLINE float wm_fuse_to_odd(float a, float b, float c) {
     return wm_f32_of((bits - (((bits ^ wm_bits_of_f32(error)) >> 31) & inexact)) | inexact);
 }
 
+/* By a series in doubles, so that it is all but always the nearest float. */
+WM_INLINE float wm_f32_exp2(float value) {
+    const double held = (double)(value > 200 ? 200 : value < -200 ? -200 : value);
+    const double shifted = held + 0x1.8p52;
+    const double x = (held - (shifted - 0x1.8p52)) * 0x1.62e42fefa39efp-1;
+    const double square = x * x;
+    const double even =
+        1 +
+        square * (1.0 / 2 +
+                  square * (1.0 / 24 + square * (1.0 / 720 + square * (1.0 / 40320 +
+                                                                       square * (1.0 / 3628800)))));
+    const double odd =
+        1 + square * (1.0 / 6 +
+                      square * (1.0 / 120 +
+                                square * (1.0 / 5040 +
+                                          square * (1.0 / 362880 + square * (1.0 / 39916800)))));
+    return (float)((even + x * odd) * wm_f64_of((wm_bits_of_f64(shifted) + 1023) << 52));
+}
+
 /* Of two floats' bits; a NaN loses, and -0 is below +0. */
 WM_INLINE float wm_f32_least(float a, float b) {
     const float both = wm_f32_of(wm_bits_of_f32(a) | wm_bits_of_f32(b));

@@ -21,45 +21,90 @@ WM_INLINE size_t size_of(const wm_held_fragment *fragment) {
 WM_INLINE void read_matrix(const wm_warp *warp, const wm_held_fragment *fragment, matrix values) {
     const wm_ptx_type type = fragment->layout.type;
     const size_t size = size_of(fragment);
-    wm_matrix_bits bits;
-    wm_fragment_gather(warp, fragment, bits);
+    uint32_t bits[WM_MATRIX_MOST_ELEMENTS];
+    /* A word is read at each element, and its other bytes are dropped. */
+    for (size_t i = 0; i < size; i++) {
+        memcpy(&bits[i], warp->file + fragment->offsets[i], sizeof *bits);
+    }
     if (type == WM_PTX_F16) {
         for (size_t i = 0; i < size; i++) {
-            values[i] = (double)wm_f16_value((uint32_t)bits[i]);
+            values[i] = (double)wm_f16_value(bits[i]);
         }
     } else if (type == WM_PTX_BF16 || type == WM_PTX_F32 || type == WM_PTX_TF32) {
         const uint32_t kept = type == WM_PTX_TF32 ? 0xffffe000U : UINT32_MAX;
+        const uint32_t shift = 32 - wm_ptx_bits(type);
         for (size_t i = 0; i < size; i++) {
-            values[i] = (double)wm_f32_of((bits[i] << (32 - wm_ptx_bits(type))) & kept);
+            values[i] = (double)wm_f32_of((bits[i] << shift) & kept);
+        }
+    } else if (type == WM_PTX_F64) {
+        for (size_t i = 0; i < size; i++) {
+            memcpy(&values[i], warp->file + fragment->offsets[i], sizeof *values);
         }
     } else {
         for (size_t i = 0; i < size; i++) {
-            values[i] = wm_ptx_is_real(type) ? (double)wm_real_decode(wm_ptx_format(type), bits[i])
-                                             : (double)(int64_t)wm_ptx_extend(bits[i], type);
+            values[i] = wm_ptx_is_real(type)
+                            ? (double)wm_real_decode(wm_ptx_format(type), bits[i] & UINT8_MAX)
+                            : (double)(int64_t)wm_ptx_extend(bits[i], type);
         }
     }
 }
 
-WM_INLINE uint64_t encode(const wm_ptx_instruction *product, wm_ptx_type type, double value) {
-    switch (type) {
-    case WM_PTX_F32:
-        return wm_f32_result((float)value);
-    case WM_PTX_S32:
+static uint64_t encode(const wm_ptx_instruction *product, wm_ptx_type type, double value) {
+    if (type == WM_PTX_S32) {
         return WM_PTX_HAS(product, SATFINITE) ? (uint32_t)wm_ptx_saturate((int64_t)value, 32, true)
                                               : (uint32_t)(int64_t)value;
-    default:
-        return wm_real_encode(wm_ptx_format(type), (long double)value, FE_TONEAREST);
+    }
+    return wm_real_encode(wm_ptx_format(type), (long double)value, FE_TONEAREST);
+}
+
+WM_INLINE void write_matrix(const wm_warp *warp, const wm_op *op, const matrix values) {
+    const wm_held_fragment *result = &op->fragments[WM_MATRIX_D];
+    const wm_ptx_type type = result->layout.type;
+    const size_t size = size_of(result);
+    if (type != WM_PTX_F32) {
+        for (size_t i = 0; i < size; i++) {
+            const uint64_t bits = encode(op->source, type, values[i]);
+            wm_move_element(warp->file + result->offsets[i], &bits, wm_ptx_bits(type) / 8);
+        }
+        return;
+    }
+    uint32_t bits[WM_MATRIX_MOST_ELEMENTS];
+    for (size_t i = 0; i < size; i++) {
+        bits[i] = wm_f32_result((float)values[i]);
+    }
+    uint8_t *file = warp->file;
+    for (size_t i = 0; i < size; i++) {
+        memcpy(file + result->offsets[i], &bits[i], sizeof *bits);
     }
 }
 
+/* A tile of the sum at a time, which stays in the CPU's registers. */
 WM_INLINE void accumulate(const wm_fragment *sum, size_t depth, const double *a, const double *b,
                           double *restrict c) {
+    typedef double quad __attribute__((vector_size(32), aligned(8), may_alias));
+    enum {
+        ROWS = 4,
+        COLUMNS = 8
+    };
     const size_t columns = sum->columns;
-    for (size_t row = 0; row < (size_t)sum->products * sum->rows; row++) {
-        const double *own = &b[row / sum->rows * depth * columns];
-        for (size_t k = 0; k < depth; k++) {
-            for (size_t column = 0; column < columns; column++) {
-                c[row * columns + column] += a[row * depth + k] * own[k * columns + column];
+    for (size_t row = 0; row < (size_t)sum->products * sum->rows; row += ROWS) {
+        for (size_t column = 0; column < columns; column += COLUMNS) {
+            const double *own = &b[row / sum->rows * depth * columns + column];
+            quad tile[2 * ROWS];
+#pragma GCC unroll 8
+            for (size_t i = 0; i < 2 * ROWS; i++) {
+                tile[i] = ((const quad *)&c[(row + i / 2) * columns + column])[i % 2];
+            }
+            for (size_t k = 0; k < depth; k++) {
+#pragma GCC unroll 8
+                for (size_t i = 0; i < 2 * ROWS; i++) {
+                    tile[i] +=
+                        a[(row + i / 2) * depth + k] * ((const quad *)&own[k * columns])[i % 2];
+                }
+            }
+#pragma GCC unroll 8
+            for (size_t i = 0; i < 2 * ROWS; i++) {
+                ((quad *)&c[(row + i / 2) * columns + column])[i % 2] = tile[i];
             }
         }
     }
@@ -96,11 +141,7 @@ WM_INLINE wm_control multiply(wm_warp *warp, const wm_op *op, uint32_t mask) {
     } else {
         accumulate(&result->layout, op->source->shape.k, values[0], values[1], values[2]);
     }
-    wm_matrix_bits bits;
-    for (size_t i = 0; i < size_of(result); i++) {
-        bits[i] = encode(op->source, result->layout.type, values[2][i]);
-    }
-    wm_fragment_scatter(warp, result, bits);
+    write_matrix(warp, op, values[2]);
     return WM_CONTROL_NEXT;
 }
 WM_TWO_HANDLERS(multiply)

@@ -156,9 +156,6 @@ wm_status wm_schedule_blocks(wm_launch_state *launch, wm_emu_kernel *kernel, uin
     const wm_status status = run_blocks(&plan);
     learn_from_blocks(&plan);
     kernel->unwatched_steps += launch->totals.steps - launch->totals.watched_steps;
-    for (size_t i = 0; i < plan.count; i++) {
-        wm_block_abandon(plan.blocks[i]);
-    }
     wm_arena_free(&plan.spin.loop.arena);
     return status;
 }

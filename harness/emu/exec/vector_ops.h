@@ -103,8 +103,8 @@
     X(subtract_flushed, 32, 32, 32, 0, "sub.ftz.f32 sub.rn.ftz.f32", Z(RF(F(Z(a)) - F(Z(b)))))     \
     X(multiply_flushed, 32, 32, 32, 0, "mul.ftz.f32 mul.rn.ftz.f32", Z(RF(F(Z(a)) * F(Z(b)))))     \
     X(fused_flushed, 32, 32, 32, 32, "fma.rn.ftz.f32", Z(RF(fmaf(F(Z(a)), F(Z(b)), F(Z(c))))))     \
-    X(power_flushed, 32, 32, 0, 0, "ex2.approx.ftz.f32", Z(RF((float)exp2((double)F(Z(a))))))      \
-    X(power_f32, 32, 32, 0, 0, "ex2.approx.f32", RF((float)exp2((double)F(a))))                    \
+    X(power_flushed, 32, 32, 0, 0, "ex2.approx.ftz.f32", Z(RF(wm_f32_exp2(F(Z(a))))))              \
+    X(power_f32, 32, 32, 0, 0, "ex2.approx.f32", RF(wm_f32_exp2(F(a))))                            \
     X(signed_to_f32, 32, 32, 0, 0, "cvt.rn.f32.s32", RF((float)S(a)))                              \
     X(unsigned_to_f32, 32, 32, 0, 0, "cvt.rn.f32.u32", RF((float)a))                               \
     X(signed_16_to_f32, 32, 16, 0, 0, "cvt.rn.f32.s16", RF((float)S16(a)))                         \

@@ -135,7 +135,7 @@ wm_control wm_warp_run(wm_warp *warp, bool *ran) {
     uint32_t steps = 0;
     uint32_t meeting = 0;
     wm_control control = WM_CONTROL_NEXT;
-    while (control < WM_CONTROL_REST && choose_path(warp, &meeting) &&
+    while (control < WM_CONTROL_REST && !warp->arrived && choose_path(warp, &meeting) &&
            (steps < WM_TURN_INSTRUCTIONS || !enters_function(warp))) {
         control = warp->translated ? wm_native_run(warp, &meeting, &steps) : WM_CONTROL_NEXT;
         if (control == WM_CONTROL_NEXT) {

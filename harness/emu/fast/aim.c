@@ -5,34 +5,6 @@
 #include "emu/memory/movers.h"
 #include "emu/memory/resolve.h"
 
-/* A buffer or a shared array, by the addresses that the operation uses. */
-typedef struct {
-    uint64_t start;
-    uint64_t bytes;
-    uint8_t *memory;
-} extent;
-
-static extent extent_at(wm_warp *warp, const wm_op *op, uint64_t address) {
-    const wm_launch_state *launch = warp->launch;
-    const wm_ptx_space space = op->source->spaces[0];
-    const uint64_t generic = wm_generic_address(space, address);
-    const uint64_t window = wm_window_of(generic);
-    const uint64_t number = wm_array_number(generic);
-    if (window == WM_WINDOW_SHARED && (space == WM_PTX_SHARED || space == WM_PTX_GENERIC) &&
-        number < launch->kernel->array_count) {
-        const wm_shared_array *array = &launch->kernel->arrays[number];
-        const uint64_t start = ((number + 1) << WM_ARRAY_SHIFT) + WM_ARRAY_BIAS + array->offset;
-        return (extent){space == WM_PTX_SHARED ? start : wm_generic_address(WM_PTX_SHARED, start),
-                        wm_array_bytes(launch, array), warp->block->shared + array->offset};
-    }
-    wm_region *region = &launch->emu->regions[window < WM_WINDOW_COUNT ? window : 0];
-    if (region->memory == NULL || (region->constant && !op->source->writes)) {
-        return (extent){0};
-    }
-    wm_note_use(warp, region, !op->source->writes);
-    return (extent){wm_window_base(window), region->bytes, region->memory};
-}
-
 /* WM_LAYOUT_COUNT if the lanes cannot all be aligned at once. */
 static wm_layout layout_of(const wm_op *op, const uint32_t *offsets) {
     uint32_t odd = 0;
@@ -53,7 +25,8 @@ static wm_layout layout_of(const wm_op *op, const uint32_t *offsets) {
 void wm_aim_again(wm_warp *warp, const wm_op *op, uint64_t uniform, const wm_term_lanes *lanes,
                   wm_aim *aim) {
     const uint64_t least = (uint64_t)lanes->least;
-    const extent place = extent_at(warp, op, uniform + op->displacement + least);
+    const wm_extent place = wm_extent_at(warp, op->source->spaces[0],
+                                         uniform + op->displacement + least, !op->source->writes);
     const uint64_t lead = -place.start & (op->detail - 1);
     if (aim->count != 0 && aim->low == place.start + lead - least) {
         return;

@@ -3,6 +3,7 @@
 #define WM_EMU_FAST_CONTRACT_H
 
 #include "emu/masks.h"
+#include "ptx/semantics/shuffle.h"
 
 #include <stdbool.h>
 
@@ -33,9 +34,10 @@ typedef struct wm_native {
     const wm_term_lanes *terms;
     /* Has the emulator carry out one operation. If that returns true, the code returns too. */
     bool (*help)(struct wm_native *native, uint32_t pc, uint32_t active, uint32_t mask);
+    uint32_t
+        pc; /* this and the mask on entry and on return; side by side, a load of both would stall */
     int64_t skipped; /* the steps so far, less the way from the entry to the present operation */
     int64_t limit;   /* of pc + skipped, at which the turn is over */
-    uint32_t pc;     /* these two on entry and on return */
     uint32_t mask;
 } wm_native;
 
@@ -48,6 +50,26 @@ typedef bool wm_native_code(wm_native *native);
 
 WM_INLINE bool wm_aim_holds(const wm_aim *aim, uint64_t distance, uint32_t shift) {
     return (distance >> shift | distance << (-shift & 63)) < aim->count;
+}
+
+/* Of a whole warp, with constants that the compiler folds. Returns the lanes that are in range. */
+WM_INLINE uint32_t wm_shuffle_warp(void *into, const void *from, wm_shuffle_way way,
+                                   uint32_t distance, uint32_t control) {
+    typedef uint32_t eight __attribute__((vector_size(32), aligned(4), may_alias));
+    eight results[4];
+    uint32_t valid = 0;
+#pragma GCC unroll 32
+    for (uint32_t lane = 0; lane < 32; lane++) {
+        const int32_t source = wm_shuffle_source(way, lane, distance, control);
+        const uint32_t taken = source < 0 ? lane : (uint32_t)source;
+        results[lane / 8][lane % 8] = ((const eight *)from)[taken / 8][taken % 8];
+        valid |= (uint32_t)(source >= 0) << lane;
+    }
+#pragma GCC unroll 4
+    for (uint32_t i = 0; i < 4; i++) {
+        ((eight *)into)[i] = results[i];
+    }
+    return valid;
 }
 
 /* The uniform part of a 32-bit sum, as 64 bits. False if some lanes wrap round and others do not.

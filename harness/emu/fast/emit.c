@@ -1,6 +1,7 @@
 /* A kernel as one C function: its control flow and its accesses. */
 #include "compile/runtime.h"
 #include "emu/fast/writer.h"
+#include "ptx/semantics/warp.h"
 
 #include <inttypes.h>
 
@@ -141,6 +142,32 @@ static void write_access(wm_writer *out, uint32_t pc) {
     write_help(out, pc, mask_of(out, pc));
 }
 
+static bool is_literal(const wm_translation *made, uint32_t variable) {
+    const wm_form *form = &made->variables[variable].form;
+    return !form->varying && form->fixed != WM_NO_TERM &&
+           made->terms[form->fixed].kind == WM_TERM_LITERAL;
+}
+
+/* Ends in an `else`, for the helper. */
+static void write_shuffle(wm_writer *out, uint32_t pc) {
+    const wm_op *op = &out->made->kernel->ops[pc];
+    const uint32_t *in = out->made->steps[pc].in;
+    const wm_shuffle_way way = wm_shuffle_way_of(op->source);
+    if (op->source->opcode != WM_PTX_SHFL || op->in_count != 4 || op->in[0].bits != 32 ||
+        op->out[0].bits != 32 || op->out[1].bits > 1 || !out->made->variables[in[0]].form.varying ||
+        !is_literal(out->made, in[1]) || !is_literal(out->made, in[2]) ||
+        !wm_is_uniform(&out->made->variables[in[3]])) {
+        return;
+    }
+    WM_WRITE(out,
+             "if (WM_USUALLY((%s & %s) == ~0U)) %s = wm_shuffle_warp(f + %u, f + %u, "
+             "(wm_shuffle_way){%d, %d, %d, %d}, %s, %s); else ",
+             mask_of(out, pc), wm_write_scalar(out, in[3], false),
+             op->out[1].bits == 0 ? "x" : wm_write_scalar(out, out->made->steps[pc].out[1], false),
+             op->out[0].offset, op->in[0].offset, way.up, way.down, way.across, way.indexed,
+             wm_write_scalar(out, in[1], false), wm_write_scalar(out, in[2], false));
+}
+
 static void write_step(wm_writer *out, uint32_t pc) {
     const wm_op *op = &out->made->kernel->ops[pc];
     const wm_step *step = &out->made->steps[pc];
@@ -171,6 +198,7 @@ static void write_step(wm_writer *out, uint32_t pc) {
         break;
     default:
         wm_write_loop(out, pc);
+        write_shuffle(out, pc);
         WM_WRITE(out, "if (%s) ", wm_is_guarded(op) ? mask_of(out, pc) : "true");
         write_help(out, pc, mask_of(out, pc));
         break;

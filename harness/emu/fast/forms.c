@@ -214,7 +214,6 @@ static bool has_vector_form(const wm_translation *made, const wm_op *op) {
     case WM_PTX_SIN:
     case WM_PTX_COS:
     case WM_PTX_TANH:
-    case WM_PTX_EX2:
         return false;
     default:
         return op->formula != WM_FORMULA_high_product_64 &&
@@ -285,6 +284,14 @@ static void give_aim(wm_translation *made, wm_map *aims, uint32_t pc) {
     made->steps[pc].aim = (uint32_t)*place - 1;
 }
 
+static bool is_in_slots(const wm_translation *made, const uint32_t *variables, uint32_t count) {
+    bool all = true;
+    for (uint32_t i = 0; i < count; i++) {
+        all &= made->variables[variables[i]].form.varying || made->variables[variables[i]].preset;
+    }
+    return all;
+}
+
 static void choose_means(wm_translation *made) {
     const wm_emu_kernel *kernel = made->kernel;
     wm_map aims = {0};
@@ -299,6 +306,8 @@ static void choose_means(wm_translation *made) {
             step->means == WM_BY_INTERPRETER || step->means == WM_BY_MEETING ||
             (step->means == WM_BY_HELPER && (op->source->strong || op->run == wm_run_clock ||
                                              op->source->unit == WM_PTX_UNIT_HINT));
+        step->in_slots = is_in_slots(made, step->in, op->in_count) &&
+                         is_in_slots(made, step->out, op->out_count);
         if (step->means == WM_BY_AIM) {
             give_aim(made, &aims, pc);
         }

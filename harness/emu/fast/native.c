@@ -52,7 +52,7 @@ WM_INLINE void expand(const runner *self, uint32_t index) {
 
 WM_INLINE void expand_sources(const runner *self, uint32_t pc) {
     const wm_step *step = &self->made->steps[pc];
-    for (uint32_t i = 0; i < self->made->kernel->ops[pc].in_count; i++) {
+    for (uint32_t i = 0; !step->in_slots && i < self->made->kernel->ops[pc].in_count; i++) {
         expand(self, step->in[i]);
     }
 }
@@ -111,7 +111,7 @@ WM_INLINE bool help(wm_native *native, uint32_t pc, uint32_t active, uint32_t ma
     if (control == WM_CONTROL_FAULT) {
         return leave(self, pc + 1, control);
     }
-    for (uint32_t i = 0; i < op->out_count; i++) {
+    for (uint32_t i = 0; !step->in_slots && i < op->out_count; i++) {
         const wm_variable *result = &made->variables[step->out[i]];
         if (!result->form.varying && !result->preset && !contract(self, result, mask)) {
             self->left_at = pc + 1;

@@ -66,6 +66,7 @@ typedef struct {
     uint32_t guard;
     wm_means means;
     bool overlaps;        /* lanes that wait elsewhere need what they have in a result's slot */
+    bool in_slots;        /* all its operands are where the interpreter has them */
     bool entry;           /* the code can start here */
     bool waits;           /* of a branch: the lanes that take it may have to wait for others */
     uint32_t queue;       /* 1 + the index of the lanes that may wait here, or 0 */

@@ -53,7 +53,32 @@ static bool copy_lane(wm_culprit culprit, copy_places *places) {
     return wm_transfers_add(culprit, &warp->copies.transfers, transfer);
 }
 
+/* With nobody to tell, a copy is done at once. Returns the lanes that are not of the usual kind. */
+static uint32_t copy_unwatched(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    const uint32_t bytes = op->detail;
+    const wm_culprit first = {warp, op, wm_first_lane(mask)};
+    const wm_extent array =
+        wm_extent_at(warp, WM_PTX_GENERIC, wm_async_address(first, 0, 0, WM_PTX_SHARED), true);
+    const wm_extent buffer =
+        wm_extent_at(warp, WM_PTX_GLOBAL, wm_async_address(first, 1, 1, WM_PTX_GLOBAL), false);
+    WM_EACH_LANE (lane, mask) {
+        const wm_culprit culprit = {warp, op, lane};
+        const uint64_t to = wm_async_address(culprit, 0, 0, WM_PTX_SHARED);
+        const uint64_t from = wm_async_address(culprit, 1, 1, WM_PTX_GLOBAL);
+        if (((to | from) & (bytes - 1)) == 0 && wm_extent_holds(array, to, bytes) &&
+            wm_extent_holds(buffer, from, bytes) && source_bytes(culprit, bytes) == bytes) {
+            memcpy(array.memory + (to - array.start), buffer.memory + (from - buffer.start), bytes);
+            mask &= ~(1U << lane);
+        }
+    }
+    return mask;
+}
+
 wm_control wm_run_copy(wm_warp *warp, const wm_op *op, uint32_t mask) {
+    mask = wm_is_watched(warp) ? mask : copy_unwatched(warp, op, mask);
+    if (mask == 0) {
+        return WM_CONTROL_NEXT;
+    }
     copy_places places = {0};
     WM_EACH_LANE (lane, mask) {
         if (!copy_lane((wm_culprit){warp, op, lane}, &places)) {

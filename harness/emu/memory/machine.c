@@ -102,6 +102,7 @@ void wm_region_note(wm_region *region, uint8_t use) {
     if (use & ~before & WM_USE_WRITTEN_UNSEEN) {
         free(region->written);
         region->written = NULL;
+        wm_region_change(region, 0, region->bytes);
     }
 }
 
@@ -161,6 +162,7 @@ bool wm_emu_release(wm_emu *emu, uint64_t address) {
         emu->used_bytes -= region->bytes;
     }
     free(region->written);
+    free(region->unchanged);
     *region = (wm_region){0};
     return true;
 }

@@ -71,6 +71,27 @@ bool wm_resolve_shared(wm_culprit culprit, wm_range range, uint32_t *offset) {
     return check_alignment(culprit, range);
 }
 
+wm_extent wm_extent_at(wm_warp *warp, wm_ptx_space space, uint64_t address, bool write) {
+    const wm_launch_state *launch = warp->launch;
+    const uint64_t generic = wm_generic_address(space, address);
+    const uint64_t window = wm_window_of(generic);
+    const uint64_t number = wm_array_number(generic);
+    if (window == WM_WINDOW_SHARED && (space == WM_PTX_SHARED || space == WM_PTX_GENERIC) &&
+        number < launch->kernel->array_count) {
+        const wm_shared_array *array = &launch->kernel->arrays[number];
+        const uint64_t start = ((number + 1) << WM_ARRAY_SHIFT) + WM_ARRAY_BIAS + array->offset;
+        return (wm_extent){space == WM_PTX_SHARED ? start
+                                                  : wm_generic_address(WM_PTX_SHARED, start),
+                           wm_array_bytes(launch, array), warp->block->shared + array->offset};
+    }
+    wm_region *region = &launch->emu->regions[window < WM_WINDOW_COUNT ? window : 0];
+    if (region->memory == NULL || (region->constant && write)) {
+        return (wm_extent){0};
+    }
+    wm_note_use(warp, region, write);
+    return (wm_extent){wm_window_base(window), region->bytes, region->memory};
+}
+
 bool wm_resolve(wm_culprit culprit, wm_range range, uint8_t **memory) {
     const wm_warp *warp = culprit.warp;
     const wm_emu_kernel *kernel = warp->launch->kernel;

@@ -26,6 +26,20 @@ static inline void wm_note_use(const wm_warp *warp, wm_region *region, bool writ
     }
 }
 
+/* A buffer or a shared array, by the addresses that an operation uses. */
+typedef struct {
+    uint64_t start;
+    uint64_t bytes;
+    uint8_t *memory;
+} wm_extent;
+
+/* The one that this address is meant for, or one of no bytes. The caller checks the bounds. */
+wm_extent wm_extent_at(wm_warp *warp, wm_ptx_space space, uint64_t address, bool write);
+
+static inline bool wm_extent_holds(wm_extent extent, uint64_t address, uint64_t bytes) {
+    return wm_is_inside(address - extent.start, bytes, extent.bytes);
+}
+
 /* In any space. */
 bool wm_resolve(wm_culprit culprit, wm_range range, uint8_t **memory);
 

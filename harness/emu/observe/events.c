@@ -5,12 +5,17 @@ static const wm_observer *const observers[WM_OBSERVER_COUNT] = {
 #include "emu/observe/observers.def"
 };
 
+enum {
+    FOOTPRINTS = 256 /* that are remembered, by operation and place in a line */
+};
+
 #define HEARS(emu, index, hook)                                                                    \
     (observers[index]->hook != NULL && observers[index]->reach >= wm_attention_of(emu))
 #define HEARS_OF(warp, index, hook)                                                                \
     (observers[index]->hook != NULL && observers[index]->reach >= (warp)->block->attention)
 
 wm_status wm_observers_create(wm_emu *emu, wm_error *error) {
+    WM_NEW(&emu->arena, emu->footprints, FOOTPRINTS, error);
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
         if (HEARS(emu, i, create)) {
             WM_TRY(observers[i]->create(emu, error));
@@ -49,15 +54,19 @@ bool wm_emit_global(const wm_global_event *event) {
     if (!wm_is_watched(event->warp)) {
         return true;
     }
-    wm_footprint footprint;
+    wm_footprint run;
+    const wm_footprint *footprint = &run;
     if (event->addresses == NULL) {
-        wm_traffic_run(event->run_start, event->run_bytes, &footprint);
+        wm_traffic_run(event->run_start, event->run_bytes, &run);
     } else {
-        wm_traffic_global(event->addresses, event->mask, event->bytes, &footprint);
+        const size_t place = 37 * wm_pc_of(event->warp, event->op) + 11 * (size_t)event->request +
+                             event->addresses[wm_first_lane(event->mask)] % WM_LINE_BYTES / 4;
+        footprint = wm_traffic_recall(&event->warp->launch->emu->footprints[place % FOOTPRINTS],
+                                      event->addresses, event->mask, event->bytes);
     }
 #pragma GCC unroll 16
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
-        if (HEARS_OF(event->warp, i, global) && !observers[i]->global(event, &footprint)) {
+        if (HEARS_OF(event->warp, i, global) && !observers[i]->global(event, footprint)) {
             return false;
         }
     }

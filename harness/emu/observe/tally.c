@@ -28,12 +28,13 @@ typedef struct {
 } pattern;
 
 enum {
-    PATTERNS = 32 /* that a launch remembers, by operation */
+    PATTERNS = 512 /* that are remembered, by operation */
 };
 
 static wm_bank_cost cost_at_width(const wm_shared_event *event, uint32_t width) {
     const size_t place = 2 * wm_pc_of(event->warp, event->op) + (width != event->bytes);
-    pattern *known = (pattern *)event->warp->launch->observed[WM_OBSERVER_tally] + place % PATTERNS;
+    pattern *known =
+        (pattern *)event->warp->launch->emu->observed[WM_OBSERVER_tally] + place % PATTERNS;
     const uint32_t *offsets = event->lanes->offsets;
     const uint32_t mask = event->mask;
     const uint32_t origin = offsets[wm_first_lane(mask)] & ~((width - 1) | 3);
@@ -115,15 +116,15 @@ static bool hear_order(const wm_order_event *event) {
     return true;
 }
 
-static wm_status begin_launch(wm_launch_state *launch) {
+static wm_status create(wm_emu *emu, wm_error *error) {
     pattern *known = NULL;
-    WM_NEW(&launch->arena, known, PATTERNS, launch->error);
-    launch->observed[WM_OBSERVER_tally] = known;
+    WM_NEW(&emu->arena, known, PATTERNS, error);
+    emu->observed[WM_OBSERVER_tally] = known;
     return WM_OK;
 }
 
 const wm_observer wm_tally_observer = {.reach = WM_SAMPLED,
-                                       .begin_launch = begin_launch,
+                                       .create = create,
                                        .global = hear_global,
                                        .shared = hear_shared,
                                        .local = hear_local,

@@ -110,6 +110,7 @@ wm_status wm_emu_define(wm_emu *emu, uint64_t to, uint64_t from, uint64_t bytes,
     const uint64_t offset = wm_window_offset(to);
     const uint64_t start = wm_window_offset(from);
     target->digest = 0;
+    wm_region_change(target, offset, bytes);
     if (from != 0 && wm_written_has_any(source, start, start + bytes, false)) {
         target->copied = source->copied.kernel != NULL ? source->copied : target->copied;
         return copy_marks(target, offset, source, start, bytes) ? WM_OK : WM_NO_MEMORY(error);

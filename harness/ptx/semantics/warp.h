@@ -4,33 +4,13 @@
 
 #include "card/shape.h"
 #include "ptx/module.h"
-
-/* Which way a shuffle goes: all ones in one of these, so that a loop over lanes has no branch. */
-typedef struct {
-    int32_t up;
-    int32_t down;
-    int32_t across;
-    int32_t indexed;
-} wm_shuffle_way;
+#include "ptx/semantics/shuffle.h"
 
 static inline wm_shuffle_way wm_shuffle_way_of(const wm_ptx_instruction *shuffle) {
     const int32_t up = -(int32_t)WM_PTX_HAS(shuffle, UP);
     const int32_t down = -(int32_t)WM_PTX_HAS(shuffle, DOWN) & ~up;
     const int32_t across = -(int32_t)WM_PTX_HAS(shuffle, BFLY) & ~(up | down);
     return (wm_shuffle_way){up, down, across, ~(up | down | across)};
-}
-
-/* The lane that a shuffle reads, or -1 if that is out of range. */
-static inline int32_t wm_shuffle_source(wm_shuffle_way way, uint32_t lane, uint32_t distance,
-                                        uint32_t control) {
-    const int32_t self = (int32_t)lane;
-    const int32_t b = (int32_t)(distance & 31);
-    const int32_t segment = (int32_t)((control >> 8) & 31);
-    const int32_t bound = (self & segment) | ((int32_t)(control & 31) & ~segment);
-    const int32_t source = (way.up & (self - b)) | (way.down & (self + b)) |
-                           (way.across & (self ^ b)) |
-                           (way.indexed & ((self & segment) | (b & ~segment)));
-    return (source ^ way.up) <= (bound ^ way.up) ? source : -1;
 }
 
 /* `ayes` are among the members. */
