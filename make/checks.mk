@@ -4,7 +4,7 @@ ACCEPTANCE := $(or $(ONLY),$(filter-out common,$(basename $(notdir $(wildcard te
 FUZZ_SECONDS ?= 60
 FUZZ_TARGETS ?= ptx rle csv expression config results
 
-.PHONY: planted-faults acceptance test-slurm speed fuzz
+.PHONY: planted-faults acceptance test-slurm speed both-ways fuzz
 acceptance: $(ACCEPTANCE:%=accept-%) ## test the archive, toolkits, install, gate, CI jobs, tutorial, schemas and report
 
 # The scripts run side by side, and some copy the build, so all of it is done before any starts.
@@ -26,8 +26,18 @@ planted-faults: test-programs ## break the code in each listed way, and expect a
 test-slurm: test-programs ## try ci/slurm.sh on a one-node Slurm; needs root and slurm-wlm
 	BUILD=$(BUILD) tests/slurm/run.sh
 
-speed: $(BUILD)/warpmark ## benchmark the emulator beside cachegrind, compare, locality, programs and tuning
+# The release whose emulator ours is timed beside.
+OLDER := $(BUILD)/older/build/warpmark
+$(BUILD)/older/build/warpmark:
+	mkdir -p $(BUILD)/older && git archive d6eb45c | tar -xC $(BUILD)/older
+	$(MAKE) -C $(BUILD)/older BUILD=build build/warpmark
+
+speed: $(BUILD)/warpmark $(OLDER) ## benchmark the emulator, compare, locality, programs and tuning
+	NVDISASM=$(NVDISASM) tests/benchmarks/fast.sh $(BUILD)/warpmark $(OLDER)
 	tests/benchmarks/speed.sh $(BUILD)/warpmark
+
+both-ways: ## run every built-in variant and 400 random kernels, watched and translated
+	WARPMARK_TEST_AT_LENGTH=1 $(MAKE) test ONLY=tests/fast/
 
 $(BUILD)/fuzzer: $(BUILD)/obj/tests/fuzz/fuzz.o $(KERNEL_BUILD)/common/timing.image.o $(BUILD)/libwarpmark.a
 	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)

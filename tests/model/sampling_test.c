@@ -96,7 +96,6 @@ START_TEST(what_cannot_be_sampled_is_run_whole) {
     const wm_row *row = TEST_ESTIMATE("out.json", launches[_i], LARGER);
     ck_assert_int_eq(size_of(row), 4194304);
     ck_assert_ptr_null(row->forecast->caveat);
-    ck_assert_int_eq(wm_params_find(row->verified_at, "n")->integer, 4194304);
 }
 END_TEST
 

@@ -1,0 +1,4 @@
+/* Work is judged at its real size. */
+#include "tests/support/scenario.h"
+
+TEST_SCENARIOS("tests/scenarios/size");
