@@ -61,6 +61,12 @@ WM_INLINE uint32_t permute_bytes(uint32_t a, uint32_t b, uint32_t selector) {
     return result;
 }
 
+WM_INLINE uint32_t reverse_bits(uint32_t a) {
+    a = (a >> 1 & 0x55555555U) | (a & 0x55555555U) << 1;
+    a = (a >> 2 & 0x33333333U) | (a & 0x33333333U) << 2;
+    return __builtin_bswap32((a >> 4 & 0x0f0f0f0fU) | (a & 0x0f0f0f0fU) << 4);
+}
+
 /* fma.rm, which expf uses. The product is exact as a double, and so is the error of the sum. */
 WM_INLINE uint32_t fuse_downward(float a, float b, float c) {
     const double product = (double)a * (double)b;

@@ -168,6 +168,9 @@
     X(unpack, 16, 32, 0, 0, "mov.b32", a >> 16 * detail)                                           \
     X(unpack_64, 32, 64, 0, 0, "mov.b64", a >> 32 * detail)                                        \
     X(leading_zeros, 32, 32, 0, 0, "clz.b32", a == 0 ? 32 : __builtin_clz(a))                      \
+    X(leading_zeros_64, 32, 64, 0, 0, "clz.b64", a == 0 ? 64 : __builtin_clzll(a))                 \
+    X(shift_to_top, 32, 32, 0, 0, "bfind.shiftamt.u32", a == 0 ? -1 : __builtin_clz(a))            \
+    X(reverse, 32, 32, 0, 0, "brev.b32", reverse_bits(a))                                          \
     X(signed_byte, 32, 32, 0, 0, "cvt.s32.s8", (int8_t)a)                                          \
     X(signed_product_16, 32, 16, 16, 0, "mul.wide.s16", S16(a) * S16(b))                           \
     X(widen_16_to_64, 64, 16, 0, 0, "cvt.u64.u16", a)                                              \

@@ -210,6 +210,7 @@ static bool has_vector_form(const wm_translation *made, const wm_op *op) {
         return wm_ptx_is_real(op->source->types[0]);
     case WM_PTX_POPC:
     case WM_PTX_CLZ:
+    case WM_PTX_BFIND:
     case WM_PTX_LG2:
     case WM_PTX_SIN:
     case WM_PTX_COS:
