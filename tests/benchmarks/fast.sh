@@ -12,8 +12,8 @@ trap 'rm -rf "$work"' EXIT
 # launch WARPMARK OPTION KIND UNTIMED TIMED [c]: the seconds of one.
 launch() {
     rm -f "$work/out.json"
-    "$1" run "$here/kinds.cu" --nvcc -O2 --device emu:h100 --out "$work/out.json" "$2" -- "${@:3}" 2>&1 |
-        grep -o 'seconds [0-9.]*' | cut -d ' ' -f 2
+    "$1" run "$here/kinds.cu" --nvcc -O2 --device emu:h100 --out "$work/out.json" "$2" -- "${@:3}" &>"$work/log"
+    grep -oh 'seconds [0-9.]\+' "$work/log" "$work/out.json" | awk 'NR == 1 { print $2 }'
 }
 
 # The launches that take each kernel past being watched whole, and translate it.
