@@ -3,7 +3,13 @@ description: Fails when a change makes your CUDA kernels slower or wrong, and na
 inputs:
   config:
     description: The config, or a program's .cu file, from the repository's root.
-    required: true
+    default: ""
+  command:
+    description: In place of a config, a command that runs your tests, split at spaces.
+    default: ""
+  build:
+    description: A shell command that builds what that command runs.
+    default: ""
   base:
     description: The revision to compare with.
     default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
@@ -64,6 +70,8 @@ runs:
       shell: bash
       env:
         CONFIG: ${{ inputs.config }}
+        COMMAND: ${{ inputs.command }}
+        BUILD_COMMAND: ${{ inputs.build }}
         BASE: ${{ inputs.base }}
         DEVICE: ${{ inputs.device }}
         OPTIONS: ${{ inputs.options }}

@@ -3,6 +3,8 @@ variables:
   WARPMARK_REPOSITORY: https://example.invalid/OWNER/warpmark.git
   WARPMARK_VERSION: v0.2.0 # a tag or a commit, never a branch
   CONFIG: bench/kernels.json
+  COMMAND: "" # in place of CONFIG, such as ctest --test-dir build
+  BUILD_COMMAND: "" # builds what that runs
   OPTIONS: ""
 
 .gate:

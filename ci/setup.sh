@@ -5,9 +5,11 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-packages=(gcc g++ make pkg-config git libglib2.0-dev libjansson-dev libhwloc-dev libnifti2-dev zlib1g-dev check)
+packages=(gcc g++ make pkg-config git libglib2.0-dev libjansson-dev libhwloc-dev libnifti2-dev zlib1g-dev
+    libzstd-dev liblz4-dev libopenblas0 check)
 if [[ ${1:-} == --all ]]; then
-    packages+=(clang-format clang-tidy shellcheck libjson-validator-perl libyaml-libyaml-perl libxml2-utils chromium)
+    packages+=(clang-format clang-tidy shellcheck libjson-validator-perl libyaml-libyaml-perl libxml2-utils chromium
+        cmake libgtest-dev)
 fi
 
 fail() {
@@ -46,7 +48,7 @@ toolkit=(cuda-{nvcc-tools,nvcc-impl,cudart-dev,cudart-static,cccl})
 
 # Installs from conda-forge into $into, or .toolkit, where the Makefile looks. Fails if there is no client.
 install_conda() {
-local client verb=create folder=${into:-.toolkit}
+    local client verb=create folder=${into:-.toolkit}
     client=$(command -v micromamba || command -v mamba || command -v conda) || return 1
     [[ -d $folder/conda-meta ]] && verb=install
     echo "Installing $* from conda-forge in $folder"
@@ -64,7 +66,7 @@ install_nvcc() {
     if ((${candidate:-0} >= 12)); then
         install_packages nvidia-cuda-toolkit
     else
-install_conda "${toolkit[@]}" cuda-nvml-dev 'cuda-version>=12.6,<13' ||
+        install_conda "${toolkit[@]}" cuda-nvml-dev 'cuda-version>=12.6,<13' ||
             fail "no nvcc, and this distribution offers none of CUDA 12 or 13. Either install NVIDIA's cuda-toolkit package and put nvcc on PATH, or install micromamba or conda and run \`make setup\` again."
     fi
 }

@@ -8,7 +8,8 @@ shift 2
 
 missing=()
 if command -v "${cc[0]}" >/dev/null; then
-    for need in glib.h:libglib2.0-dev jansson.h:libjansson-dev hwloc.h:libhwloc-dev nifti2_io.h:libnifti2-dev zlib.h:zlib1g-dev; do
+    for need in glib.h:libglib2.0-dev jansson.h:libjansson-dev hwloc.h:libhwloc-dev nifti2_io.h:libnifti2-dev zlib.h:zlib1g-dev \
+        zstd.h:libzstd-dev lz4.h:liblz4-dev; do
         "${cc[@]}" "$@" -E -include "${need%:*}" - </dev/null &>/dev/null || missing+=("${need#*:}")
     done
 else

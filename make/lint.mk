@@ -19,15 +19,18 @@ $(BUILD)/lint/%.analysed: %.c $(BUILD)/obj/%.o
 	gcc $(LANGUAGE) $(WARNINGS) $(INCLUDES) -Wdouble-promotion -Werror -fanalyzer -c -o /dev/null $<
 	touch $@
 
-.PHONY: lint lint-format lint-includes lint-scripts format
+.PHONY: lint lint-api lint-format lint-includes lint-scripts format
 # LINT=PATH limits the slow checks to the files below PATH.
-lint: lint-format lint-includes lint-scripts \
+lint: lint-api lint-format lint-includes lint-scripts \
         $(patsubst %.c,$(BUILD)/lint/%.tidy,$(filter $(LINT)%,$(C_FILES))) \
         $(patsubst %.c,$(BUILD)/lint/%.analysed,$(filter $(LINT)%,$(SOURCE_C_FILES)))
 lint: ## check the format and the order of includes, and run clang-tidy, the static analyser and shellcheck
 
 lint-format:
 	clang-format --dry-run --Werror $(FORMATTED)
+
+lint-api: $(patsubst %.c,$(BUILD)/obj/%.o,$(filter harness/runtime/%,$(C_FILES)))
+	make/check-api.sh $^
 
 lint-includes:
 	make/check-includes.sh

@@ -13,6 +13,6 @@ STANDIN_LIBRARIES := $(addprefix $(STANDIN)/,libcuda.so.1 libnvidia-ml.so.1 stub
 $(STANDIN_LIBRARIES):
 	$(call say,LINK,$@)
 	mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-Bsymbolic -o $@ $^ -l:libstdc++.a -lm
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-Bsymbolic -o $@ $^ -lzstd -llz4 -l:libstdc++.a -lm
 
 test-programs: $(STANDIN_LIBRARIES)

@@ -21,7 +21,7 @@ INCLUDES := -Iharness -I. -isystem /usr/include/nifti \
     $(addprefix -idirafter ,$(CUDA_INCLUDE) $(LOCAL_TOOLKIT))
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -pipe -fPIC -MMD -MP
 # Of the C++ library, only the demangler is linked. A result names its code by the build id.
-LDLIBS := -Wl,--build-id -lglib-2.0 -ljansson -lhwloc -lnifti2 -lznz -lz -l:libstdc++.a -lm -ldl -pthread
+LDLIBS := -Wl,--build-id -lglib-2.0 -ljansson -lhwloc -lnifti2 -lznz -lz -lzstd -llz4 -l:libstdc++.a -lm -ldl -pthread
 
 # Recipes say what they make; `make V=1` shows their commands.
 ifeq ($(V),1)

@@ -138,10 +138,11 @@ static int longest_first(const void *left, const void *right) {
 }
 
 void wm_row_kernels(wm_arena *arena, const wm_row *row, const wm_part ***kernels, size_t *count) {
-    *count = wm_row_is_program(row) ? row->part_count : 0;
-    *kernels = wm_arena_claim(arena, *count, sizeof **kernels);
-    for (size_t i = 0; i < *count; i++) {
-        (*kernels)[i] = &row->parts[i];
+    *count = 0;
+    *kernels = wm_arena_claim(arena, row->part_count, sizeof **kernels);
+    for (size_t i = 0; i < row->part_count && wm_row_is_program(row); i++) {
+        (*kernels)[*count] = &row->parts[i];
+        *count += strcmp(row->parts[i].name, WM_TRANSFERS_PART) != 0;
     }
     qsort(*kernels, *count, sizeof **kernels, longest_first);
 }

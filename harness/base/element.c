@@ -4,6 +4,7 @@
 #include "base/real.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 const char *const wm_element_names[WM_ELEMENT_COUNT + 1] = {"u8",  "i8",   "u16",  "i16",  "u32",
                                                             "i32", "u64",  "i64",  "f32",  "f64",
@@ -70,4 +71,14 @@ long double wm_element_nearest(wm_element type, long double value) {
 
 bool wm_element_holds(wm_element type, long double value) {
     return wm_element_nearest(type, value) == value;
+}
+
+static int by_value(const void *left, const void *right, void *type) {
+    const long double a = wm_element_get(*(const wm_element *)type, left, 0);
+    const long double b = wm_element_get(*(const wm_element *)type, right, 0);
+    return isnan(a) || isnan(b) ? (isnan(a) != 0) - (isnan(b) != 0) : (a > b) - (a < b);
+}
+
+void wm_elements_sort(wm_element type, void *data, uint64_t count) {
+    qsort_r(data, count, wm_element_bytes(type), by_value, &type);
 }

@@ -48,6 +48,9 @@ long double wm_element_get(wm_element type, const void *data, uint64_t index);
 /* An integer that does not fit wraps round. */
 void wm_element_set(wm_element type, void *data, uint64_t index, long double value);
 
+/* From the least up; NaN comes last. */
+void wm_elements_sort(wm_element type, void *data, uint64_t count);
+
 /* Whether the type holds the value: exactly for an integer, without overflow for a real. */
 bool wm_element_holds(wm_element type, long double value);
 

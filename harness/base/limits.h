@@ -20,9 +20,11 @@
 #define WM_LIMIT_PIPED_BYTES (2 * WM_GIB)    /* that a program reads */
 #define WM_LIMIT_COPIED_BYTES (2 * WM_GIB)   /* of a program's outputs that are compared */
 
+#define WM_LIMIT_EARLIER_BYTES (32 * WM_MIB) /* of the earlier reads of one of those */
+
 enum {
     WM_LIMIT_COPIES = 256, /* a program's outputs that are compared */
-    WM_LIMIT_TIMED_SHAPES = 4096,
+
     WM_LIMIT_LETS = 64,
     WM_LIMIT_SOURCES = 1000, /* of a program */
     WM_LIMIT_NESTING = 64,   /* of brackets in expressions, and of scopes and loops in PTX */

@@ -42,7 +42,7 @@ void wm_resources_read_log(wm_resources *resources, const char *log, const char 
 }
 
 static uint32_t blocks_that_fit(const wm_card *card, uint32_t block_threads, uint32_t registers,
-                                uint32_t shared_bytes, uint32_t barriers) {
+                                uint32_t shared_bytes, uint32_t barriers, uint32_t carveout) {
     const cudaOccDeviceProp device = {
         .computeMajor = (int)card->arch / 10,
         .computeMinor = (int)card->arch % 10,
@@ -65,7 +65,7 @@ static uint32_t blocks_that_fit(const wm_card *card, uint32_t block_threads, uin
         .numBlockBarriers = (int)barriers,
     };
     const cudaOccDeviceState state = {.cacheConfig = CACHE_PREFER_NONE,
-                                      .carveoutConfig = SHAREDMEM_CARVEOUT_DEFAULT};
+                                      .carveoutConfig = (int)carveout - 1};
     cudaOccResult result;
     if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &state,
                                                 (int)block_threads,
@@ -77,7 +77,7 @@ static uint32_t blocks_that_fit(const wm_card *card, uint32_t block_threads, uin
 
 uint32_t wm_occupancy_blocks(const wm_card *card, uint32_t block_threads, uint32_t registers,
                              uint32_t shared_bytes) {
-    return blocks_that_fit(card, block_threads, registers, shared_bytes, 1);
+    return blocks_that_fit(card, block_threads, registers, shared_bytes, 1, 0);
 }
 
 void wm_resources_place(wm_resources *resources, const wm_card *card, uint32_t block_threads) {
@@ -85,7 +85,8 @@ void wm_resources_place(wm_resources *resources, const wm_card *card, uint32_t b
         return;
     }
     const uint32_t blocks = blocks_that_fit(card, block_threads, (uint32_t)resources->registers,
-                                            (uint32_t)resources->shared_bytes, resources->barriers);
+                                            (uint32_t)resources->shared_bytes, resources->barriers,
+                                            resources->carveout);
     resources->blocks_per_sm = blocks;
     resources->occupancy =
         (double)(blocks * wm_round_up(block_threads, WM_WARP_SIZE)) / card->threads_per_sm;

@@ -15,6 +15,7 @@ typedef struct {
     double occupancy;     /* resident threads as a share of the most */
     uint32_t barriers;    /* of a block; 0 if unknown */
     uint32_t stack_bytes; /* of a thread, spills included; 0 if unknown */
+    uint32_t carveout;    /* 1 + the percentage of shared memory that it prefers; 0 for none */
 } wm_resources;
 
 wm_resources wm_resources_unknown(void);

@@ -5,6 +5,7 @@
 
 enum {
     ALIGNMENT = 16,
+    SWIZZLED_ALIGNMENT = 128,
     LARGEST_BOX = 256
 };
 
@@ -33,6 +34,9 @@ static const char *broken_rule(const wm_tensor *tensor) {
     }
     if (tensor->address % ALIGNMENT != 0) {
         return "the address must be a multiple of 16";
+    }
+    if (tensor->swizzle_bytes != 0 && tensor->address % SWIZZLED_ALIGNMENT != 0) {
+        return "with a swizzle, the address must be a multiple of 128";
     }
     for (uint32_t i = 0; i < tensor->rank; i++) {
         const char *rule = broken_dimension_rule(tensor, i);

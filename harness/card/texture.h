@@ -31,12 +31,14 @@ typedef struct {
     uint64_t width;  /* in texels */
     uint64_t height; /* 0 in one dimension */
     uint64_t pitch;  /* in bytes */
+    uint64_t depth;  /* of an array: its slices or layers, which lie end to end; or 0 */
     wm_texture_layout layout;
     wm_texel_kind kind;
     uint32_t channels;      /* 1, 2 or 4 */
     uint32_t channel_bytes; /* 1, 2 or 4 */
-    wm_texture_edge edges[2];
+    wm_texture_edge edges[3];
     float border[4];
+    bool layered;
     bool filtered;   /* linearly */
     bool normalised; /* coordinates run from 0 to 1 */
     bool as_reals;   /* integers are read as a share of their largest value */

@@ -56,6 +56,11 @@ static wm_status take_option(const wm_command *command, wm_invocation *call,
     return WM_OK;
 }
 
+/* A config's name may follow "--" too. */
+static bool is_data(const char *word) {
+    return wm_path_has_suffix(word, ".json") || g_str_has_prefix(word, "/dev/");
+}
+
 wm_status wm_command_parse(const wm_command *command, wm_invocation *call, bool *help,
                            wm_error *error) {
     bool options_ended = false;
@@ -76,6 +81,8 @@ wm_status wm_command_parse(const wm_command *command, wm_invocation *call, bool 
         } else if (strcmp(*next, "--") == 0) {
             options_ended = true;
             next++;
+            call->of_program |= command->takes_programs && call->operand_count == 0 &&
+                                *next != NULL && !wm_link_takes(*next) && !is_data(*next);
         } else if (strcmp(*next, "--help") == 0 || strcmp(*next, "-h") == 0) {
             *help = true;
             return WM_OK;
@@ -88,7 +95,7 @@ wm_status wm_command_parse(const wm_command *command, wm_invocation *call, bool 
                        "%s: unexpected argument \"%s\"; see `warpmark %s --help`", command->name,
                        call->operands[command->most_operands], command->name);
     }
-    return call->operand_count >= command->least_operands
+    return call->of_program || call->operand_count >= command->least_operands
                ? WM_OK
                : WM_FAIL(error, WM_BAD_INPUT, "%s: expected %s; see `warpmark %s --help`",
                          command->name, command->operands, command->name);

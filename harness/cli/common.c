@@ -20,6 +20,7 @@ wm_status wm_cli_read_overrides(wm_invocation *call, wm_overrides *overrides, wm
                                 .variants = wm_option_text(call, "variants"),
                                 .fail_pattern = wm_option_text(call, "fail-pattern"),
                                 .program_folder = wm_option_text(call, "program-folder"),
+                                .build_marks = wm_option_text(call, "built"),
                                 .without_vendors = wm_option_text(call, "no-vendor") != NULL,
                                 .has_seed = wm_option_text(call, "seed") != NULL};
     const char **sets = NULL;
@@ -43,8 +44,12 @@ static const char *end_of_word(const char *line) {
 void wm_cli_read_line(wm_invocation *call, wm_command_line *line) {
     const char **given = NULL;
     size_t count = 0;
-    *line = (wm_command_line){call->operands, call->operand_count, call->passed, call->passed_count,
-                              .of_program = call->of_program};
+    *line = (wm_command_line){call->operands,
+                              call->operand_count,
+                              call->passed,
+                              call->passed_count,
+                              .of_program = call->of_program,
+                              .build = wm_option_text(call, "build")};
     wm_option_all(call, "nvcc", &given, &count);
     for (size_t i = 0; i < count; i++) {
         for (const char *rest = given[i]; rest != NULL;) {

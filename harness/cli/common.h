@@ -14,6 +14,7 @@
         {"filter", "GLOB", "only the workloads whose suite/workload matches"},                     \
         {"nvcc", "FLAG",                                                                           \
          "for the compiler, with a program in place of a config; may be repeated"},                \
+        {"build", "SHELL-COMMAND", "builds the command that follows --"},                          \
         {"variants", "NAME[,...]", "only these variants"}, {                                       \
         "set", "NAME=V[,V...]", "override a parameter; several values sweep it"                    \
     }

@@ -86,7 +86,7 @@ static const wm_option options[] = {
 
 const wm_command wm_gate_command = {
     .name = "gate",
-    .operands = "CONFIG | FILE.cu... [-- ARGS]",
+    .operands = "CONFIG | FILE.cu... [-- ARGS] | -- COMMAND",
     .takes_programs = true,
     .least_operands = 1,
     .most_operands = 1,

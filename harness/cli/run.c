@@ -46,6 +46,7 @@ static wm_status read_options(const wm_invocation *call, const wm_config *config
                                 .started = wm_progress_case,
                                 .going = wm_progress_within};
     size_t watching = WM_WATCH_FIRST;
+    options->cases.other_schedule = wm_option_text(call, "other-schedule") != NULL;
     WM_TRY(wm_option_choice(
         call, "watch",
         (const char *const[]){[WM_WATCH_FIRST] = "sample", [WM_WATCH_ALL] = "all", NULL}, &watching,
@@ -128,7 +129,8 @@ static void sum_up(FILE *stream, wm_invocation *call, const wm_results *results,
     static const wm_exit codes[] = {[WM_OUTCOME_PASSED] = WM_EXIT_SUCCESS,
                                     [WM_OUTCOME_UNPROVED] = WM_EXIT_NOT_COMPARABLE,
                                     [WM_OUTCOME_MACHINE_FAILED] = WM_EXIT_ENVIRONMENT,
-                                    [WM_OUTCOME_BROKEN] = WM_EXIT_BROKEN};
+                                    [WM_OUTCOME_BROKEN] = WM_EXIT_BROKEN,
+                                    [WM_OUTCOME_UNUSABLE] = WM_EXIT_BAD_INPUT};
     const wm_row *failure = NULL;
     const char *cause = NULL;
     call->exit_code = codes[wm_results_outcome(results, wm_option_text(call, "strict") != NULL,
@@ -275,6 +277,8 @@ static const wm_option options[] = {
     {"out", "FILE", "the result file; by default a new one in " RUNS_FOLDER},
     {"subject", "JSON", "the commit to record, for files that are outside their repository"},
     {"program-folder", "DIR", "that programs run in; by default their config's"},
+    {"built", "DIR", "note there which builds have succeeded, and skip those"},
+    {"other-schedule", NULL, "run the same inputs in another order, as a second run of a base"},
     {"jobs", "N", "cases that the emulator runs at once"},
     {"resume", NULL, "finish the interrupted run in the result file"},
     {"timeout", "S", "give up on a row after this many seconds; 600 by default"},
@@ -295,7 +299,7 @@ static const wm_option options[] = {
 
 const wm_command wm_run_command = {
     .name = "run",
-    .operands = "[CONFIG | FILE.cu... [-- ARGS]]",
+    .operands = "[CONFIG | FILE.cu... [-- ARGS] | -- COMMAND]",
     .takes_programs = true,
     .most_operands = 1,
     .summary =

@@ -51,7 +51,13 @@ static void match(wm_arena *arena, wm_map *places, wm_side side, bool is_base,
                 judgement->failed_base = row;
                 continue;
             }
-            add_in_order(arena, is_base ? &judgement->base : &judgement->now, seen);
+            const bool spare = is_base && wm_row_has_flag(row, WM_FLAG_OTHER_SCHEDULE);
+            if (spare || (is_base && judgement->base.count == 1)) {
+                judgement->again = row;
+            }
+            if (!spare) {
+                add_in_order(arena, is_base ? &judgement->base : &judgement->now, seen);
+            }
         }
     }
 }
@@ -319,6 +325,7 @@ static wm_status add_judgement(wm_arena *arena, wm_comparison *comparison, doubl
     if (judgement->verdict != WM_UNCHANGED && judgement->base.count > 0 &&
         judgement->now.count > 0) {
         wm_explain_kernels(judgement->base.items[0].row, judgement->now.items[0].row, why);
+        wm_explain_transfers(judgement->base.items[0].row, judgement->now.items[0].row, why);
     }
     const wm_row *row = first_measured(judgement);
     weigh_size(comparison, judgement, row);

@@ -70,7 +70,8 @@ typedef struct {
     wm_observation subject; /* one of them, for its names */
     wm_observations base;   /* only those that are measured */
     wm_observations now;
-    bool of_best; /* each side is a tuned variant's best point, whichever that is */
+    const wm_row *again; /* a second run of the base, or NULL */
+    bool of_best;        /* each side is a tuned variant's best point, whichever that is */
     wm_verdict verdict;
     const char *metric; /* that decided it; NULL if no figures were compared */
     double base_value;
@@ -145,9 +146,10 @@ wm_status wm_compare(wm_arena *arena, wm_side base, wm_side now, const wm_compar
 /* Finds the lines behind each regression in counts or estimates. It reads their files again. */
 wm_status wm_comparison_blame(wm_arena *arena, wm_comparison *comparison, wm_error *error);
 
-/* Whether some program's row was sent other input on the two sides. */
-void wm_programs_send_other_inputs(wm_arena *arena, const wm_results *base, const wm_results *now,
-                                   bool *other);
+/* Whether some program's inputs or outputs differ between the sides. Only another run of the base
+ * tells if they differ in every run. The folder is as `outputs_folder`. */
+wm_status wm_needs_base_again(wm_arena *arena, const wm_results *base, const wm_results *now,
+                              const char *folder, bool *needed, wm_error *error);
 
 /* Works out the means, of the judgements that have figures on both sides. */
 void wm_comparison_average(wm_comparison *comparison);

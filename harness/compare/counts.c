@@ -254,7 +254,7 @@ static void weigh_parts(ruling *state, const wm_row *base, const wm_row *now) {
     for (const wm_part *part = base->parts;
          part < base->parts + base->part_count && !state->only_explains; part++) {
         const wm_part *later = wm_row_part(now, part->name);
-        if (part->counts != NULL && part->launches == NULL && strchr(part->name, '/') == NULL &&
+        if (part->counts != NULL && now->checked == NULL && strchr(part->name, '/') == NULL &&
             (later == NULL || later->counts == NULL)) {
             wm_reasons_add(state->unchecked, "the step \"%s\" is absent from the new row",
                            part->name);

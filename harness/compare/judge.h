@@ -31,6 +31,11 @@ void wm_explain_resources(const wm_judgement *judgement, wm_reasons *why);
 /* Whether it is a program that draws other inputs in every run, and launches what it did. */
 bool wm_only_inputs_differ(const wm_judgement *judgement);
 
+bool wm_launches_are_alike(wm_arena *arena, const wm_row *base, const wm_row *now);
+
+/* Names the changes in a program's copies and waits. */
+void wm_explain_transfers(const wm_row *base, const wm_row *now, wm_reasons *why);
+
 /* Names each kernel of a program whose code or launches differ. */
 void wm_explain_kernels(const wm_row *base, const wm_row *now, wm_reasons *why);
 

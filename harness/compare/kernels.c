@@ -1,7 +1,8 @@
 /* Which of a program's kernels differ between the two sides. */
-#include "base/map.h"
+
 #include "compare/judge.h"
-#include "result/keys.h"
+
+#include <math.h>
 
 #include <inttypes.h>
 
@@ -33,28 +34,27 @@ static bool sends_other_input(const wm_row *a, const wm_row *b) {
            strcmp(a->input_hash, b->input_hash) != 0;
 }
 
-void wm_programs_send_other_inputs(wm_arena *arena, const wm_results *base, const wm_results *now,
-                                   bool *other) {
-    wm_map places = {0};
-    for (size_t i = 0; i < base->row_count; i++) {
-        uint64_t *place = wm_map_insert_number(&places, arena, wm_row_key(base, &base->rows[i]));
-        *place = i;
-    }
-    *other = false;
-    for (const wm_row *row = now->rows; row < now->rows + now->row_count; row++) {
-        const uint64_t *place = wm_map_find_number(&places, wm_row_key(now, row));
-        *other |= place != NULL && sends_other_input(row, &base->rows[*place]);
-    }
+bool wm_launches_are_alike(wm_arena *arena, const wm_row *base, const wm_row *now) {
+    wm_reasons changes = {arena};
+    wm_explain_kernels(base, now, &changes);
+    return changes.count == 0;
 }
 
 bool wm_only_inputs_differ(const wm_judgement *judgement) {
-    const wm_observations *base = &judgement->base;
-    wm_reasons changes = {judgement->why.arena};
-    if (base->count < 2 || !sends_other_input(base->items[0].row, base->items[1].row)) {
-        return false;
+    const wm_row *base = judgement->base.items[0].row;
+    return judgement->again != NULL && sends_other_input(base, judgement->again) &&
+           wm_launches_are_alike(judgement->why.arena, base, judgement->now.items[0].row);
+}
+
+void wm_explain_transfers(const wm_row *base, const wm_row *now, wm_reasons *why) {
+    static const char *const names[] = {"copies", "copied_bytes", "waits"};
+    for (size_t i = 0; i < WM_COUNT(names) && now->checked != NULL; i++) {
+        const double before = wm_row_metric(base, names[i]);
+        const double after = wm_row_metric(now, names[i]);
+        if (fabs(after - before) > 0) {
+            wm_reasons_add(why, "%s %.15g -> %.15g", names[i], before, after);
+        }
     }
-    wm_explain_kernels(base->items[0].row, judgement->now.items[0].row, &changes);
-    return changes.count == 0;
 }
 
 void wm_explain_kernels(const wm_row *base, const wm_row *now, wm_reasons *why) {

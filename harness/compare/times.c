@@ -108,6 +108,50 @@ static wm_verdict verdict_for(wm_interval ratio, double threshold) {
                                                              : WM_INCONCLUSIVE;
 }
 
+static sample part_units(wm_arena *arena, const wm_observations *side, const char *name) {
+    sample units = {0};
+    for (size_t i = 0; i < side->count; i++) {
+        const wm_part *part = wm_row_part(side->items[i].row, name);
+        if (part != NULL) {
+            WM_PUSH(arena, units.values, units.count, part->seconds.value);
+        }
+    }
+    return units;
+}
+
+/* Copies and waits are not timed, but their estimate follows from exact counts. */
+static wm_interval part_ratio(wm_arena *arena, const wm_judgement *judgement, const wm_part *base,
+                              const wm_part *now, double tail) {
+    if (wm_forecasts_are_alike(base->forecast, now->forecast)) {
+        const double ratio = now->forecast->predicted.seconds / base->forecast->predicted.seconds;
+        return (wm_interval){ratio, ratio, ratio};
+    }
+    const sample before = part_units(arena, &judgement->base, base->name);
+    const sample after = part_units(arena, &judgement->now, base->name);
+    return before.count + after.count > 2
+               ? wm_ratio_unpaired(after.values, after.count, before.values, before.count, tail)
+               : (wm_interval){.value = now->seconds.value / base->seconds.value,
+                               .low = now->seconds.low / base->seconds.high,
+                               .high = now->seconds.high / base->seconds.low};
+}
+
+/* A large kernel of a program must not hide a small one. */
+static void judge_parts(wm_arena *arena, wm_judgement *judgement, double tail, wm_reasons *why) {
+    const wm_row *now = judgement->now.items[0].row;
+    for (const wm_part *part = now->parts;
+         part < now->parts + now->part_count && now->checked != NULL; part++) {
+        const wm_part *base = wm_row_part(judgement->base.items[0].row, part->name);
+        const wm_interval ratio =
+            base == NULL ? (wm_interval){NAN, NAN, NAN}
+                         : part_ratio(arena, judgement, base, part, tail / (double)now->part_count);
+        if (ratio.low > 1 + judgement->threshold) {
+            judgement->verdict = WM_REGRESSED;
+            wm_reasons_add(why, "the %s of %s is %.3g times what it was",
+                           part->forecast != NULL ? "estimate" : "time", part->name, ratio.value);
+        }
+    }
+}
+
 wm_status wm_judge_times(wm_arena *arena, wm_comparison *comparison, double tail,
                          wm_judgement *judgement, wm_reasons *why, wm_error *error) {
     const bool one_run = is_one_run(&judgement->base) && is_one_run(&judgement->now);
@@ -130,6 +174,7 @@ wm_status wm_judge_times(wm_arena *arena, wm_comparison *comparison, double tail
     judgement->base_value = wm_median_interval(base.values, base.count).value;
     judgement->new_value = wm_median_interval(now.values, now.count).value;
     judgement->verdict = verdict_for(judgement->ratio, judgement->threshold);
+    judge_parts(arena, judgement, tail, why);
     if (judgement->verdict == WM_INCONCLUSIVE) {
         wm_reasons_add(why, "the interval reaches past the threshold; more runs would narrow it");
     }

@@ -1,10 +1,14 @@
 #include "compile/builds.h"
 
 #include "base/hash.h"
+#include "base/process.h"
+#include "base/sizes.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum {
+    SHOWN_BYTES = 1500,
     BATCH_PIECES = 64 /* each case parses its batch's PTX, so that must stay small */
 };
 
@@ -103,6 +107,43 @@ wm_status wm_builds_compile(wm_builds *builds, wm_compilation job, const char **
     WM_TRY(recall(builds, key, &made, error));
     *ptx = made.data;
     return WM_OK;
+}
+
+wm_status wm_builds_fronts(wm_builds *builds, wm_fronts *fronts, wm_error *error) {
+    if (builds->fronts.loader.size == 0) {
+        WM_TRY(wm_fronts_make(&builds->arena, &builds->fronts, error));
+    }
+    *fronts = builds->fronts;
+    return WM_OK;
+}
+
+wm_status wm_builds_shell(wm_builds *builds, const char *command, const char *folder,
+                          wm_error *error) {
+    wm_arena *arena = &builds->arena;
+    const uint64_t key = wm_hash_text(0, command);
+    const char *mark = builds->marks == NULL ? NULL
+                                             : wm_arena_format(arena, "%s/%s.built", builds->marks,
+                                                               wm_hash_format(key).text);
+    wm_process_result result;
+    if (wm_map_find_number(&builds->made, key) != NULL ||
+        (mark != NULL && access(mark, F_OK) == 0)) {
+        return WM_OK;
+    }
+    if (builds->listener.building != NULL) {
+        builds->listener.building(builds->listener.context,
+                                  wm_arena_format(arena, "with `%s`", command));
+    }
+    WM_TRY(wm_process_run(
+        arena, folder,
+        (const char *const[]){"sh", "-c", wm_arena_format(arena, "exec 2>&1\n%s", command), NULL},
+        &result, error));
+    if (result.exit_code != 0) {
+        const wm_bytes *said = result.output.size > 0 ? &result.output : &result.errors;
+        return WM_FAIL(error, WM_BAD_INPUT, "the build exited with status %d:\n%s",
+                       result.exit_code, said->data + said->size - wm_min(said->size, SHOWN_BYTES));
+    }
+    wm_map_insert_number(&builds->made, arena, key);
+    return mark == NULL ? WM_OK : wm_file_replace(mark, "", 0, error);
 }
 
 wm_status wm_builds_link(wm_builds *builds, wm_linkage job, wm_bytes *program, wm_error *error) {

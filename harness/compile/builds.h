@@ -6,9 +6,10 @@
 #include "base/map.h"
 #include "compile/link.h"
 
-/* Starts as {0}, or with a listener. */
+/* Starts as {0}, or with its first two members. */
 typedef struct {
     wm_build_listener listener;
+    const char *marks; /* a folder that remembers which shell commands have succeeded; or NULL */
     wm_arena arena;
     wm_map places; /* a source with its flags and defines, to 1 + the index of its latest batch */
     struct wm_batch *batches;
@@ -16,6 +17,7 @@ typedef struct {
     wm_map made; /* a whole compilation, to 1 + the index of its outcome */
     struct wm_outcome *outcomes;
     size_t outcome_count;
+    wm_fronts fronts;
 } wm_builds;
 
 /* Announces a compilation that will be wanted, whose `after` is these pieces of code in order; the
@@ -29,6 +31,13 @@ const char *wm_builds_batch(const wm_builds *builds, const wm_compilation *job,
 /* As wm_compile. The text lasts as long as the builds. */
 wm_status wm_builds_compile(wm_builds *builds, wm_compilation job, const char **ptx,
                             wm_error *error);
+
+/* As wm_fronts_make. They last as long as the builds. */
+wm_status wm_builds_fronts(wm_builds *builds, wm_fronts *fronts, wm_error *error);
+
+/* Runs a user's shell command in a folder, once.  WM_BAD_INPUT gives the end of what it printed. */
+wm_status wm_builds_shell(wm_builds *builds, const char *command, const char *folder,
+                          wm_error *error);
 
 /* As wm_link. The program lasts as long as the builds. */
 wm_status wm_builds_link(wm_builds *builds, wm_linkage job, wm_bytes *program, wm_error *error);

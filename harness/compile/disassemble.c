@@ -8,26 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    ENTRY_ELF = 2
-};
-
-typedef struct {
-    uint32_t magic;
-    uint16_t version;
-    uint16_t header_bytes;
-    uint64_t bytes;
-} fatbin_header;
-
-typedef struct {
-    uint16_t kind;
-    uint16_t version;
-    uint32_t header_bytes;
-    uint64_t bytes;
-    uint32_t unused[3];
-    uint32_t arch;
-} fatbin_entry;
-
 wm_status wm_disassembler_find(wm_arena *arena, const char **path, wm_error *error) {
     const char *given = getenv("NVDISASM");
     if (given != NULL && given[0] != '\0') {
@@ -54,24 +34,6 @@ wm_status wm_disassembler_find(wm_arena *arena, const char **path, wm_error *err
     }
     return WM_FAIL(error, WM_SKIPPED,
                    "nvdisasm is not installed; `make setup` installs it, or set $NVDISASM");
-}
-
-wm_cubin wm_cubin_of(const void *binary, uint32_t arch) {
-    if (binary == NULL || strncmp(binary, "\x50\xed\x55\xba", 4) != 0) {
-        return (wm_cubin){0};
-    }
-    fatbin_header header;
-    memcpy(&header, binary, sizeof header);
-    const char *entries = (const char *)binary + header.header_bytes;
-    for (uint64_t at = 0; at < header.bytes;) {
-        fatbin_entry entry;
-        memcpy(&entry, entries + at, sizeof entry);
-        if (entry.kind == ENTRY_ELF && entry.arch == arch) {
-            return (wm_cubin){entries + at + entry.header_bytes, entry.bytes};
-        }
-        at += entry.header_bytes + entry.bytes;
-    }
-    return (wm_cubin){0};
 }
 
 static wm_status run_in(wm_arena *arena, const char *work, const char *program, wm_cubin cubin,

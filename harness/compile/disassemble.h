@@ -2,20 +2,11 @@
 #ifndef WM_COMPILE_DISASSEMBLE_H
 #define WM_COMPILE_DISASSEMBLE_H
 
-#include "base/file.h"
+#include "compile/fatbin.h"
 
 /* Looks for $NVDISASM; or beside nvcc, on PATH, and where `make setup` and `make install` put it.
  * WM_SKIPPED if there is none. */
 wm_status wm_disassembler_find(wm_arena *arena, const char **path, wm_error *error);
-
-/* An uncompressed fatbin's machine code for this very architecture; no bytes if it has none, or
- * `binary` is NULL or PTX. */
-typedef struct {
-    const char *data;
-    size_t size;
-} wm_cubin;
-
-wm_cubin wm_cubin_of(const void *binary, uint32_t arch);
 
 /* With each instruction's encoding, and its line of the PTX. */
 wm_status wm_disassemble(wm_arena *arena, const char *program, wm_cubin cubin, char **text,

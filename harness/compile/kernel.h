@@ -21,6 +21,7 @@ typedef struct {
     wm_resources resources; /* registers and spills */
     void *handle;           /* the device's own */
     uint32_t opted_shared_bytes;
+    uint32_t opted_carveout;
 } wm_kernel;
 
 #endif

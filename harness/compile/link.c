@@ -56,42 +56,8 @@ static wm_status read_made(const linker *state, wm_bytes *made) {
     return wm_file_read(state->arena, path, WM_LIMIT_DATA_BYTES, made, state->error);
 }
 
-static wm_status make_runtime(const linker *state, wm_bytes *object) {
-    wm_arena *arena = state->arena;
-    const char *whole = "#define _GNU_SOURCE\n";
-    const char *path = wm_path_join(arena, state->work, "runtime.c");
-    const char *flags[] = {"-c", "-O1", "-w", wm_arena_format(arena, "-I%s", state->work),
-                           path, NULL};
-    wm_process_result result;
-    for (const wm_embedded_file *file = wm_runtime_files; file->path != NULL; file++) {
-        if (wm_matches(file->path, "*.c")) {
-            whole = wm_arena_format(arena, "%s#include \"%s\"\n", whole, file->path);
-        }
-    }
-    WM_TRY(wm_runtime_unpack(arena, state->work, state->error));
-    WM_TRY(wm_file_replace(path, whole, strlen(whole), state->error));
-    WM_TRY(run_nvcc(state, flags, &result));
-    if (result.exit_code != 0) {
-        return WM_FAIL(state->error, WM_ENVIRONMENT,
-                       "nvcc cannot compile warpmark's runtime library:\n%s", result.errors.data);
-    }
-    return read_made(state, object);
-}
-
-static wm_status find_runtime(const linker *state, wm_bytes *object) {
-    const uint64_t key = wm_hash_number(state->toolkit.identity, wm_runtime_hash());
-    if (!wm_toolkit_recall(state->arena, key, "o", object)) {
-        WM_TRY(make_runtime(state, object));
-        wm_toolkit_keep(state->arena, key, "o", object->data, object->size);
-    }
-    return WM_OK;
-}
-
-/* All streams are in order, so a call for a thread's own default stream is the plain one. */
 static void define_missing(linker *state, const char *symbol, const char **code) {
-    const bool renamed = wm_matches(symbol, "?(__)cuda*_pt@(sz|ds)");
-    const int length = (int)(strlen(symbol) - (renamed ? strlen("_ptsz") : 0));
-    const char *definition = wm_arena_format(state->arena, "LACKS(%.*s)\n", length, symbol);
+    const char *definition = wm_arena_format(state->arena, "LACKS(%s)\n", symbol);
     if (wm_matches(symbol, "@(omp|GOMP)_*")) {
         ADD(state, "-lgomp");
         return;
@@ -105,10 +71,6 @@ static void define_missing(linker *state, const char *symbol, const char **code)
     }
     if (strstr(*code, definition) == NULL) {
         *code = wm_arena_format(state->arena, "%s%s", *code, definition);
-    }
-    if (renamed) {
-        ADD(state,
-            wm_arena_format(state->arena, "-Xlinker=--defsym=%s=%.*s", symbol, length, symbol));
     }
 }
 
@@ -130,13 +92,18 @@ static wm_status link_objects(linker *state, wm_bytes *program) {
     static const char *const fixed[] = {"--cudart=none", "--cudadevrt=none", "--no-device-link",
                                         "-w", "-Xlinker=--no-demangle"};
     wm_process_result result;
-    wm_bytes runtime;
-    WM_TRY(find_runtime(state, &runtime));
+    const wm_bytes *library = &state->job->fronts.library;
+    const char *compiler = wm_toolkit_library(state->arena, "nvrtc");
     for (size_t i = 0; i < state->objects.count; i++) {
         WM_TRY(add_input(state, wm_arena_format(state->arena, "%zu.o", i),
                          state->objects.items[i].data, state->objects.items[i].size));
     }
-    WM_TRY(add_input(state, "runtime.o", runtime.data, runtime.size));
+    WM_TRY(add_input(state, "fronts.so", library->data, library->size));
+    if (compiler != NULL) {
+        ADD(state, wm_arena_format(state->arena,
+                                   "-Xlinker=--push-state,--as-needed,%s,--pop-state,-rpath=%s",
+                                   compiler, wm_path_folder(state->arena, compiler)));
+    }
     for (size_t i = 0; i < WM_COUNT(fixed); i++) {
         ADD(state, fixed[i]);
     }

@@ -2,13 +2,15 @@
 #ifndef WM_COMPILE_LINK_H
 #define WM_COMPILE_LINK_H
 
+#include "compile/fronts.h"
 #include "compile/nvcc.h"
 
 typedef struct {
     const char *const *sources;
     size_t source_count;
     wm_compilation each; /* all but its path */
-    bool partial;        /* only some of it will run, so any function may be undefined */
+    wm_fronts fronts;
+    bool partial; /* only some of it will run, so any function may be undefined */
 } wm_linkage;
 
 /* Whether nvcc takes a file of this name as a source of a program. */

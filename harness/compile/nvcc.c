@@ -50,7 +50,7 @@ static GStrv list_arguments(const build *state, const char *step, const char *ma
     if (state->object) {
         /* Old C defines a variable in each file that includes its header. */
         g_strv_builder_add_many(
-            words, "--no-compress", "-Xcompiler=-fcommon",
+            words, "-Xcompiler=-fcommon",
             wm_arena_format(arena, "-I%s/" WM_RUNTIME_HEADERS, state->work),
             wm_arena_format(arena, "-Xcompiler=-idirafter,%s/" WM_RUNTIME_SPARES, state->work),
             NULL);

@@ -76,7 +76,7 @@ wm_status wm_toolkit_version(wm_arena *arena, const char **version, wm_error *er
     return WM_OK;
 }
 
-static const char *cache_folder(wm_arena *arena) {
+const char *wm_cache_folder(wm_arena *arena) {
     const char *own = variable("WARPMARK_CACHE", NULL);
     return own != NULL ? own : wm_path_join(arena, g_get_user_cache_dir(), "warpmark");
 }
@@ -88,7 +88,7 @@ static const char *entry_path(wm_arena *arena, const char *folder, uint64_t key,
 
 /* An entry ends with the hash of its key and content. */
 bool wm_toolkit_recall(wm_arena *arena, uint64_t key, const char *suffix, wm_bytes *content) {
-    const char *path = entry_path(arena, cache_folder(arena), key, suffix);
+    const char *path = entry_path(arena, wm_cache_folder(arena), key, suffix);
     wm_error ignored;
     uint64_t seal = 0;
     if (wm_file_read(arena, path, WM_LIMIT_DATA_BYTES, content, &ignored) != WM_OK ||
@@ -103,7 +103,7 @@ bool wm_toolkit_recall(wm_arena *arena, uint64_t key, const char *suffix, wm_byt
 
 void wm_toolkit_keep(wm_arena *arena, uint64_t key, const char *suffix, const void *data,
                      size_t size) {
-    const char *folder = cache_folder(arena);
+    const char *folder = wm_cache_folder(arena);
     const char *path = entry_path(arena, folder, key, suffix);
     wm_error ignored;
     const uint64_t seal = wm_hash_bytes(key, data, size);

@@ -19,7 +19,10 @@ wm_status wm_toolkit_arch(wm_arena *arena, const wm_toolkit *toolkit, uint32_t a
 /* "13.0.88"; NULL if there is no toolkit. */
 wm_status wm_toolkit_version(wm_arena *arena, const char **version, wm_error *error);
 
-/* Entries lie in $WARPMARK_CACHE, or else in warpmark/ of the user's cache folder. A cache that
+/* $WARPMARK_CACHE, or else warpmark/ in the user's cache folder. */
+const char *wm_cache_folder(wm_arena *arena);
+
+/* Entries lie there. A cache that
  * cannot be read or written, or is damaged, only costs time, so these do not fail. */
 bool wm_toolkit_recall(wm_arena *arena, uint64_t key, const char *suffix, wm_bytes *content);
 void wm_toolkit_keep(wm_arena *arena, uint64_t key, const char *suffix, const void *data,

@@ -235,6 +235,11 @@ wm_status wm_device_define(wm_device *device, wm_address address, uint64_t bytes
     return emu == NULL ? WM_OK : wm_emu_define(emu, address, 0, bytes, error);
 }
 
+wm_status wm_device_view(wm_device *device, wm_address address, uint64_t bytes, void **memory,
+                         wm_error *error) {
+    return wm_emu_view(emulator_of(device), address, bytes, memory, error);
+}
+
 void wm_device_protect(wm_device *device, wm_address address) {
     if (device->ops->emulator != NULL) {
         wm_emu_protect(device->ops->emulator(device), address);

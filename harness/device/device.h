@@ -66,13 +66,14 @@ typedef struct {
     size_t kernel_count;
     wm_site_cost *sites; /* on emu: of the work measured */
     size_t site_count;
+    wm_touches touches; /* on emu: of a program's latest launch, until the next operation */
 } wm_trace;
 
 typedef struct {
     wm_emulation emulation;
     uint64_t seed;                   /* of the emulator's schedule */
     void (*print)(const char *text); /* a kernel's printf on emu; may be NULL */
-    bool zeroed;                     /* new memory holds zeros, though nothing has written it */
+    bool of_program;                 /* new memory holds zeros, though nothing has written it */
     wm_watching watching;
     wm_emu_translating translating;
     /* On emu, as in wm_emu_options; may be NULL. It also hears after each launch. */
@@ -162,6 +163,11 @@ wm_status wm_device_borrow(wm_device *device, const char *name, void *memory, ui
 wm_status wm_device_release(wm_device *device, wm_address address, wm_error *error);
 wm_status wm_device_tensor_map(wm_device *device, const wm_tensor *tensor, wm_tensor_map *map,
                                wm_error *error);
+
+/* On emu: where a range of one allocation lies in this process, for work that the host does in a
+ * kernel's place. What it writes there, it must wm_device_define. */
+wm_status wm_device_view(wm_device *device, wm_address address, uint64_t bytes, void **memory,
+                         wm_error *error);
 
 typedef enum {
     WM_ROOM_HEAP, /* of malloc in kernels */

@@ -90,7 +90,7 @@ static void hear_block(void *context, uint64_t steps, uint64_t longest, double w
 static wm_status begin_case(wm_device *device, wm_error *error) {
     const bool estimates = device->settings.emulation != WM_COUNT_ONLY;
     const wm_emu_options options = {.seed = device->settings.seed,
-                                    .zeroed = device->settings.zeroed,
+                                    .of_program = device->settings.of_program,
                                     .context = device,
                                     .report = hear_finding,
                                     .print = hear_print,
@@ -275,6 +275,7 @@ static wm_status launch(wm_device *device, wm_kernel *kernel, const wm_shape *sh
                ? wm_repeats_launch(self->repeats, &wanted, &cost, error)
                : wm_estimator_launch(self->estimator, &wanted, self->sample != NULL, &cost, error));
     charge(self, &cost.whole);
+    device->trace.touches = cost.touches;
     for (size_t i = 0; i < cost.site_count && self->sample != NULL; i++) {
         if (cost.sites[i].instruction != NULL) {
             add_site(self, wm_emu_kernel_name(kernel->handle), &cost.sites[i]);

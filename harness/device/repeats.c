@@ -46,8 +46,11 @@ static wm_status fill(wm_emu *emu, const repeat *own, wm_error *error) {
 
 wm_status wm_repeats_catch_up(wm_repeats *repeats, wm_error *error) {
     const size_t count = repeats->pending_count;
-    if (count > 0) {
-        memset(repeats->promised, 0, sizeof repeats->promised);
+    for (size_t i = 0; i < count; i++) {
+        const repeat *own = &repeats->known[repeats->pending[i]];
+        for (size_t k = 0; k < own->effect_count; k++) {
+            repeats->promised[own->effects[k].buffer] = 0;
+        }
     }
     repeats->pending_count = repeats->promise_count = 0;
     repeats->round++;
@@ -144,8 +147,10 @@ static void keep_launch(wm_repeats *repeats, const wm_launch *launch, const wm_l
 /* The digests hold only if this run has used the buffers that the one before it did. */
 static void note_effects(wm_repeats *repeats, repeat *own) {
     wm_emu *emu = repeats->estimator->emu;
-    size_t count = 0;
-    for (uint32_t buffer = 0; (buffer = wm_emu_next_used(emu, buffer)) != 0; count++) {
+    size_t used = 0;
+    const uint32_t *buffers = wm_emu_used(emu, &used);
+    for (size_t count = 0; count < used; count++) {
+        const uint32_t buffer = buffers[count];
         own->known &= count < own->effect_count && own->effects[count].buffer == buffer;
         if (count == own->effect_room) {
             WM_PUSH(&repeats->arena, own->effects, own->effect_room, (effect){0});
@@ -153,7 +158,7 @@ static void note_effects(wm_repeats *repeats, repeat *own) {
         own->effects[count].buffer = buffer;
         own->effects[count].after = own->known ? wm_emu_digest(emu, buffer) : 0;
     }
-    own->effect_count = count;
+    own->effect_count = used;
 }
 
 /* One that comes again while it is put off is in a loop that does not lead back to the present. */

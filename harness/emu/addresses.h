@@ -8,7 +8,7 @@
 
 enum {
     WM_WINDOW_SHIFT = 38,
-    WM_WINDOW_COUNT = 4096,
+    WM_WINDOW_COUNT = 1 << 18,
     /* Window 0 holds the null pointer. */
     WM_WINDOW_SHARED = 1,
     WM_WINDOW_LOCAL = 2,

@@ -7,7 +7,7 @@
 #include "card/tensor.h"
 #include "card/texture.h"
 #include "card/traffic.h"
-#include "ptx/module.h"
+#include "emu/touches.h"
 #include "result/checks.h"
 #include "result/figures.h"
 
@@ -69,8 +69,8 @@ typedef struct {
     uint64_t seed;                    /* of the schedule */
     uint64_t block_instruction_limit; /* 0 for WM_LIMIT_BLOCK_INSTRUCTIONS */
     uint64_t heap_bytes;              /* for malloc in kernels; 0 for a card's default */
-    bool zeroed;                      /* new memory holds zeros in place of the pattern */
-    bool portable;                    /* use no vector instructions beyond the baseline's */
+    bool of_program; /* new memory holds zeros, not the pattern, and launches give their touches */
+    bool portable;   /* use no vector instructions beyond the baseline's */
     /* Only some blocks will run, so nothing is checked or cached, and new memory is lazy zeros. */
     bool sampling;
     wm_emu_translating translating;
@@ -115,7 +115,7 @@ uint64_t wm_emu_free_bytes(const wm_emu *emu);
 uint64_t wm_emu_steps(const wm_emu *emu);
 
 enum {
-    WM_EMU_BUFFERS = 4096
+    WM_EMU_BUFFERS = 1 << 18
 };
 
 /* The number of the buffer that an address is meant for: below WM_EMU_BUFFERS, and 0 for none. */
@@ -124,8 +124,8 @@ uint64_t wm_emu_offset_of(uint64_t address); /* in that buffer */
 const char *wm_emu_buffer_name(const wm_emu *emu, uint32_t buffer);
 uint64_t wm_emu_buffer_bytes(const wm_emu *emu, uint32_t buffer);
 
-/* The buffers that the latest launch read or wrote, in order from `after` 0; then 0. */
-uint32_t wm_emu_next_used(const wm_emu *emu, uint32_t after);
+/* The buffers that the latest launch read or wrote, in order. */
+const uint32_t *wm_emu_used(const wm_emu *emu, size_t *count);
 
 /* Of a buffer's content. It is worked out again only after a change. */
 uint64_t wm_emu_digest(wm_emu *emu, uint32_t buffer);
@@ -214,8 +214,9 @@ typedef struct {
     uint64_t heaviest_block;
     uint64_t longest_warp;
     uint64_t printed_bytes;
-    double correction; /* what its counts were scaled by, so that the sample's steps are these */
-    bool repeatable;   /* it does nothing but what its buffers show */
+    double correction;  /* what its counts were scaled by, so that the sample's steps are these */
+    bool repeatable;    /* it does nothing but what its buffers show */
+    wm_touches touches; /* of the blocks that were watched; they last until the next launch */
 } wm_emu_totals;
 
 void wm_emu_totals_add(wm_emu_totals *total, const wm_emu_totals *more);

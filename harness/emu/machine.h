@@ -69,8 +69,13 @@ struct wm_emu {
     wm_texture *textures; /* by handle - 1; a free place has no width */
     size_t texture_count;
     struct wm_translation *translations; /* a list */
-    uint32_t window_end;                 /* past the last that has been used */
-    wm_region regions[WM_WINDOW_COUNT];
+    wm_arena touch_arena;
+    uint64_t largest_bytes; /* of any buffer so far */
+    uint32_t first_free;    /* no window before it is */
+    uint32_t window_end;    /* past the last that has been used */
+    wm_region *regions;     /* by window */
+    uint32_t *used;         /* the windows that have `uses` */
+    uint32_t used_count;
 };
 
 /* For wm_emu_take_change. */
@@ -87,7 +92,7 @@ static inline wm_region *wm_region_at(wm_emu *emu, uint64_t address) {
 }
 
 /* Several threads may call it at once. */
-void wm_region_note(wm_region *region, uint8_t use);
+void wm_region_note(wm_emu *emu, wm_region *region, uint8_t use);
 
 struct wm_emu_module {
     wm_emu *emu;

@@ -1,5 +1,6 @@
 #include "gate/gate.h"
 
+#include "base/hash.h"
 #include "base/self.h"
 #include "compare/compare.h"
 #include "result/lean.h"
@@ -15,8 +16,7 @@ enum {
 
 typedef struct {
     const char *name;
-    wm_command_line line;
-    const char *data;    /* the folder that its programs run in, if not their own */
+    wm_gate_side own;
     const char *subject; /* of files that have left their repository, as JSON */
     const char *folder;  /* of its results */
 } side;
@@ -24,7 +24,8 @@ typedef struct {
 typedef struct {
     const wm_gate *gate;
     side sides[2];
-    uint64_t seed; /* the work tree's, so that both have the same inputs */
+    uint64_t seed;   /* the work tree's, so that both have the same inputs */
+    uint64_t builds; /* a digest of the shell commands, or 0 */
     uint64_t count;
     wm_gate_runs *runs;
     wm_error *error;
@@ -37,7 +38,8 @@ static void add_option(GStrvBuilder *words, const char *name, const char *value)
     }
 }
 
-static GStrv list_arguments(const session *own, const side *which, const char *out) {
+static GStrv list_arguments(const session *own, const side *which, const char *out, bool spare) {
+    const wm_command_line *line = &which->own.line;
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_autofree char *input = g_build_filename(own->gate->work, "input", NULL);
     g_autofree char *seed = g_strdup_printf("%" PRIu64, own->seed);
@@ -47,23 +49,28 @@ static GStrv list_arguments(const session *own, const side *which, const char *o
         g_strv_builder_add(words, *option);
     }
     add_option(words, "--subject", which->subject);
-    add_option(words, "--program-folder", which->data);
-    for (size_t i = 0; i < which->line.flag_count; i++) {
-        add_option(words, "--nvcc", which->line.flags[i]);
+    add_option(words, "--program-folder", which->own.folder);
+    add_option(words, "--built", which->own.marks);
+    add_option(words, "--build", line->build);
+    if (spare) {
+        g_strv_builder_add(words, "--other-schedule");
     }
-    for (size_t i = 0; i < which->line.source_count; i++) {
-        g_strv_builder_add(words, which->line.sources[i]);
+    for (size_t i = 0; i < line->flag_count; i++) {
+        add_option(words, "--nvcc", line->flags[i]);
+    }
+    for (size_t i = 0; i < line->source_count; i++) {
+        g_strv_builder_add(words, line->sources[i]);
     }
     g_strv_builder_add(words, "--");
-    for (size_t i = 0; i < which->line.argument_count; i++) {
-        g_strv_builder_add(words, which->line.arguments[i]);
+    for (size_t i = 0; i < line->argument_count; i++) {
+        g_strv_builder_add(words, line->arguments[i]);
     }
     return g_strv_builder_end(words);
 }
 
 static wm_status run_side(const session *own, const side *which, uint64_t number) {
     g_autofree char *out = g_strdup_printf("%s/%" PRIu64 ".json", which->folder, number);
-    g_auto(GStrv) arguments = list_arguments(own, which, out);
+    g_auto(GStrv) arguments = list_arguments(own, which, out, number > own->count);
     wm_process_result result;
     wm_error text;
     wm_error_set(&text, "[%" PRIu64 "/%" PRIu64 "] %s", number, wm_max(own->count, number),
@@ -92,7 +99,11 @@ static wm_status plan_runs(session *own) {
     bool timed = false;
     own->seed = config.seed;
     for (size_t i = 0; i < config.benchmark_count; i++) {
+        const wm_recipe *recipe = config.benchmarks[i].recipe;
         has_references |= config.benchmarks[i].workload->reference != NULL;
+        if (recipe != NULL && recipe->variants[0].program.build != NULL) {
+            own->builds = wm_hash_text(own->builds, recipe->variants[0].program.build);
+        }
     }
     wm_config_free(&config);
     for (size_t i = 0; i < gate->devices->count; i++) {
@@ -105,11 +116,12 @@ static wm_status plan_runs(session *own) {
 static wm_status prepare_sides(session *own) {
     const wm_gate *gate = own->gate;
     side *sides = own->sides;
-    const char *folder = wm_path_folder(gate->arena, gate->line.sources[0]);
-    /* A program's data is seldom in git, and both sides must read the same. */
-    sides[0] = (side){.name = gate->base, .data = gate->line.of_program ? NULL : folder};
-    sides[1] = (side){.name = "the work tree", .line = gate->line};
-    WM_TRY(wm_gate_prepare_base(gate, &sides[0].line, own->error));
+    const char *folder = wm_path_folder(gate->arena, wm_gate_anchor(gate));
+    sides[0] = (side){gate->base};
+    sides[1] = (side){"the work tree",
+                      {gate->line, .marks = wm_path_join(gate->arena, gate->work, "marks")}};
+    WM_TRY(wm_folder_make(sides[1].own.marks, own->error));
+    WM_TRY(wm_gate_prepare_base(gate, own->builds, &sides[0].own, own->error));
     WM_NEED(sides[0].subject = wm_json_line(gate->arena, wm_subject_of(folder, gate->base)),
             own->error);
     for (size_t i = 0; i < 2; i++) {
@@ -127,8 +139,27 @@ static wm_status prepare_sides(session *own) {
     return WM_OK;
 }
 
-/* Only another run of the base tells a program that draws new inputs from one that was changed. */
-static wm_status run_base_again_if_needed(const session *own) {
+/* Otherwise the gate would compare one build with itself, and pass. */
+static wm_status check_apart(const wm_results *base, const wm_results *now, wm_error *error) {
+    const char *shared = NULL;
+    for (const wm_row *row = now->rows; row < now->rows + now->row_count; row++) {
+        bool found = row->binary == NULL;
+        for (size_t i = 0; i < base->row_count && !found; i++) {
+            found = base->rows[i].binary != NULL && strcmp(base->rows[i].binary, row->binary) == 0;
+        }
+        if (!found) {
+            return WM_OK;
+        }
+        shared = row->binary != NULL ? row->binary : shared;
+    }
+    return shared == NULL ? WM_OK
+                          : WM_FAIL(error, WM_BAD_INPUT,
+                                    "both sides ran the one file %s; build it inside the "
+                                    "repository, and name it by a relative path",
+                                    wm_path_name(shared));
+}
+
+static wm_status review_first_runs(const session *own) {
     wm_results first[2];
     bool needed = false;
     for (size_t i = 0; i < 2; i++) {
@@ -136,7 +167,11 @@ static wm_status run_base_again_if_needed(const session *own) {
         WM_TRY(
             wm_results_load_lean(path, &(wm_lean_pool){{own->gate->arena}}, &first[i], own->error));
     }
-    wm_programs_send_other_inputs(own->gate->arena, &first[0], &first[1], &needed);
+    WM_TRY(check_apart(&first[0], &first[1], own->error));
+    if (own->count == 1) {
+        WM_TRY(wm_needs_base_again(own->gate->arena, &first[0], &first[1], own->runs->outputs,
+                                   &needed, own->error));
+    }
     return needed ? run_side(own, &own->sides[0], 2) : WM_OK;
 }
 
@@ -148,5 +183,5 @@ wm_status wm_gate_run(const wm_gate *gate, wm_gate_runs *runs, wm_error *error) 
         WM_TRY(run_side(&own, &own.sides[0], number));
         WM_TRY(run_side(&own, &own.sides[1], number));
     }
-    return own.count == 1 ? run_base_again_if_needed(&own) : WM_OK;
+    return review_first_runs(&own);
 }

@@ -29,8 +29,21 @@ typedef struct {
 /* A kernel that is wrong, or was not checked, is left to the comparison. */
 wm_status wm_gate_run(const wm_gate *gate, wm_gate_runs *runs, wm_error *error);
 
-/* base.c: writes the revision's files, and gives the command line for them. It builds them too, so
- * that nothing is measured if that fails. */
-wm_status wm_gate_prepare_base(const wm_gate *gate, wm_command_line *line, wm_error *error);
+typedef struct {
+    wm_command_line line;
+    const char *folder; /* that its programs run in, if not their own */
+    const char *marks;  /* of its builds */
+} wm_gate_side;
+
+/* base.c: writes the revision's files, and says how to run them. It builds them too, so that
+ * nothing is measured if that fails. `builds` is a digest of the shell commands that build them, or
+ * 0; with any, the files are kept for the next time. */
+wm_status wm_gate_prepare_base(const wm_gate *gate, uint64_t builds, wm_gate_side *side,
+                               wm_error *error);
+
+/* A file in the folder that the gate is about. */
+static inline const char *wm_gate_anchor(const wm_gate *gate) {
+    return wm_line_is_command(&gate->line) ? "./." : gate->line.sources[0];
+}
 
 #endif

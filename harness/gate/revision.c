@@ -5,6 +5,7 @@
 #include "base/workspace.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -54,33 +55,50 @@ static wm_status copy_config(wm_arena *arena, const char *config, const char *ex
     return wm_file_replace(exported, text.data, text.size, error);
 }
 
-wm_status wm_revision_export(wm_arena *arena, const char *config, const char *name,
-                             const char *work, wm_revision *revision, wm_error *error) {
-    /* An index of our own keeps git from touching the user's. */
-    wm_repository at = {arena, wm_path_folder(arena, config),
-                        wm_arena_format(arena, "GIT_INDEX_FILE=%s/index", work), true, error};
+wm_status wm_revision_find(wm_arena *arena, const char *config, const char *name,
+                           wm_revision *revision, wm_error *error) {
+    wm_repository at = {arena, wm_path_folder(arena, config), NULL, true, error};
     const char *wanted = wm_arena_format(arena, "%s^{commit}", name);
-    const char *tree = wm_path_join(arena, work, "tree");
     wm_bytes root;
     wm_bytes prefix;
     wm_bytes commit;
     WM_TRY_AT(WM_GIT(&at, &root, "rev-parse", "--show-toplevel"), error,
-              "%s must be in a git repository", config);
+              "%s must be in a git repository",
+              strcmp(config, "./.") == 0 ? "the working folder" : config);
     WM_TRY(WM_GIT(&at, &prefix, "rev-parse", "--show-prefix"));
     at.folder = root.data;
     WM_TRY_AT(WM_GIT(&at, &commit, "rev-parse", "--verify", "--end-of-options", wanted), error,
               "--base: no revision \"%s\" (a shallow clone may lack it)", name);
-    const wm_status status = export_tree(&at, commit.data, tree);
-    if (status != WM_OK) {
-        WM_TRY(wm_workspace_check_room(work, error));
-        return status;
+    *revision = (wm_revision){root.data, commit.data, prefix.data};
+    return WM_OK;
+}
+
+wm_status wm_revision_export(wm_arena *arena, const char *config, const char *work,
+                             wm_revision *revision, wm_error *error) {
+    /* An index of our own keeps git from touching the user's. */
+    const wm_repository at = {arena, revision->root,
+                              wm_arena_format(arena, "GIT_INDEX_FILE=%s/index", work), true, error};
+    const char *tree = wm_path_join(arena, work, "tree");
+    const char *draft = wm_path_join(arena, work, "draft");
+    const char *borrowed = wm_path_join(arena, work, "borrowed");
+    revision->work = work;
+    revision->config =
+        wm_arena_format(arena, "%s/%s%s", tree, revision->prefix, wm_path_name(config));
+    if (access(tree, F_OK) != 0) {
+        wm_folder_remove(draft);
+        const wm_status status = export_tree(&at, revision->commit, draft);
+        if (status != WM_OK) {
+            WM_TRY(wm_workspace_check_room(work, error));
+            return status;
+        }
+        rename(draft, tree);
     }
-    *revision =
-        (wm_revision){root.data, work,
-                      wm_arena_format(arena, "%s/%s%s", tree, prefix.data, wm_path_name(config))};
-    return access(revision->config, F_OK) == 0
-               ? WM_OK
-               : copy_config(arena, config, revision->config, error);
+    WM_TRY(wm_folder_make(wm_path_folder(arena, revision->config), error));
+    if (access(revision->config, F_OK) == 0 && access(borrowed, F_OK) != 0) {
+        return WM_OK;
+    }
+    WM_TRY(wm_file_replace(borrowed, "", 0, error));
+    return copy_config(arena, config, revision->config, error);
 }
 
 static bool is_under(const char *path, const char *folder) {

@@ -5,16 +5,22 @@
 #include "base/arena.h"
 
 typedef struct {
-    const char *root;   /* of the work tree */
+    const char *root; /* of the work tree */
+    const char *commit;
+    const char *prefix; /* the config's folder, from there */
     const char *work;   /* that the revision's files are under */
     const char *config; /* its path there */
 } wm_revision;
 
-/* Writes the files of the revision, from the repository that holds `config`, under the folder
- * `work`; also those of each submodule whose commit is at hand. Where the revision lacks the
- * config, today's is used. The repository's work tree, index and references stay untouched. */
-wm_status wm_revision_export(wm_arena *arena, const char *config, const char *name,
-                             const char *work, wm_revision *revision, wm_error *error);
+/* Finds the revision in the repository that holds `config`. */
+wm_status wm_revision_find(wm_arena *arena, const char *config, const char *name,
+                           wm_revision *revision, wm_error *error);
+
+/* Writes its files under the folder `work`, unless they are there; also those of each submodule
+ * whose commit is at hand. Where the revision lacks the config, today's is used. The repository's
+ * work tree, index and references stay untouched. */
+wm_status wm_revision_export(wm_arena *arena, const char *config, const char *work,
+                             wm_revision *revision, wm_error *error);
 
 /* Where a file of the work tree lies among the revision's; one outside it stays where it is. */
 void wm_revision_path(wm_arena *arena, const wm_revision *revision, const char *path,

@@ -1,6 +1,8 @@
 #include "locality/programs.h"
 
+#include "base/clock.h"
 #include "base/map.h"
+#include "program/guest.h"
 #include "program/server.h"
 
 #include <inttypes.h>
@@ -77,20 +79,49 @@ static wm_status relay_launch(void *context, const wm_program_launch *launch, wm
                             launch->argument_count, error);
 }
 
+static wm_status call_library(void *context, const wm_library_call *call, wm_error *error) {
+    (void)context;
+    return call->run(call->context, error);
+}
+
+static wm_status record_process(wm_recorder *recorder, wm_server server, wm_error *error) {
+    relay own = {&recorder->device, server};
+    own.server.context = &own;
+    server.connection->allowed = MOST_SECONDS;
+    server.connection->deadline = wm_clock_now() + MOST_SECONDS;
+    WM_TRY(wm_server_begin_case(server.device,
+                                (wm_case_settings){.seed = recorder->device.settings.seed}, error));
+    const wm_status status = wm_server_run(&own.server, error);
+    wm_server_free(&own.server);
+    return status;
+}
+
+static wm_status record_processes(wm_recorder *recorder, wm_guest *guest, wm_server server,
+                                  wm_error *error) {
+    const double deadline = wm_clock_now() + MOST_SECONDS;
+    wm_connection connection;
+    server.connection = &connection;
+    while (!wm_guest_has_ended(guest)) {
+        if (wm_guest_await(guest, deadline, NULL, 0, &connection)) {
+            const wm_status status = record_process(recorder, server, error);
+            wm_connection_close(&connection);
+            WM_TRY(status);
+        } else if (wm_clock_now() >= deadline) {
+            return WM_FAIL(error, WM_FAULT, WM_TIMEOUT_TEXT, MOST_SECONDS);
+        }
+    }
+    return wm_guest_judge(guest, server.program, error);
+}
+
 wm_status wm_record_program(wm_recorder *recorder, const wm_program *program,
                             const wm_input_log *input, wm_error *error) {
     const wm_device_info emulated = wm_emu_device_info(&recorder->device.info.card);
-    const wm_case_settings settings = {.seed = recorder->device.settings.seed};
-    relay own = {.recorder = &recorder->device};
-    own.server = (wm_server){
-        .program = program, .seconds = MOST_SECONDS, .launch = relay_launch, .context = &own};
-    own.server.input = input;
-    WM_TRY(wm_device_open(&emulated, &own.server.device, error));
-    wm_status status = wm_server_begin_case(own.server.device, settings, error);
-    if (status == WM_OK) {
-        status = wm_server_run(&own.server, error);
-        wm_server_free(&own.server);
-    }
-    wm_device_close(own.server.device);
+    wm_server server = {program, .launch = relay_launch, .call = call_library};
+    wm_guest guest;
+    WM_TRY(wm_device_open(&emulated, &server.device, error));
+    wm_status status = wm_guest_start(&guest, program, input, false, error);
+    status = status == WM_OK ? record_processes(recorder, &guest, server, error) : status;
+    wm_guest_close(&guest);
+    wm_device_close(server.device);
     return status;
 }

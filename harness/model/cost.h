@@ -45,7 +45,8 @@ typedef struct {
     wm_cost whole;
     wm_site_cost *sites;
     size_t site_count;
-    bool repeatable; /* as in wm_emu_totals */
+    bool repeatable; /* these two as in wm_emu_totals */
+    wm_touches touches;
 } wm_launch_cost;
 
 /* What decides the addresses and branches of the work that is measured, besides its arguments. */

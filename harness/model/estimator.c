@@ -247,7 +247,8 @@ uint64_t wm_launch_hash(const wm_launch *launch) {
 }
 
 wm_launch_cost wm_launch_cost_copy(wm_arena *arena, const wm_launch_cost *cost) {
-    wm_launch_cost copy = {cost->whole, .repeatable = cost->repeatable};
+    wm_launch_cost copy = {cost->whole, .repeatable = cost->repeatable,
+                           .touches = wm_touches_copy(arena, &cost->touches)};
     size_t count = 0;
     for (size_t i = 0; i < cost->site_count; i++) {
         count += cost->sites[i].instruction != NULL;

@@ -163,6 +163,7 @@ static void settle(wm_estimator *estimator, const wm_emu_totals *totals, wm_laun
     cost->whole.steps = (double)totals->steps;
     cost->whole.watched_steps = (double)totals->watched_steps;
     cost->repeatable = totals->repeatable;
+    cost->touches = totals->touches;
 }
 
 wm_status wm_estimator_watch(wm_estimator *estimator, const wm_launch *launch, wm_error *error) {

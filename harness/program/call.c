@@ -10,48 +10,74 @@ enum {
     SHOWN_BYTES = 400
 };
 
-static wm_status await_call(wm_guest *guest, uint64_t payload, wm_error *error) {
+static const char no_return[] = "it exits instead of returning";
+
+static wm_status await_call(wm_connection *process, uint64_t payload, wm_error *error) {
     wm_wire_request request;
     char name[SHOWN_BYTES] = "";
     bool more = false;
-    WM_TRY(wm_guest_next(guest, &request, &more, error));
+    WM_TRY(wm_connection_next(process, &request, &more, error));
     if (!more) {
-        return WM_FAIL(error, WM_FAULT, "it exits instead of returning");
+        process->cut_off = true;
+        return WM_FAIL(error, WM_FAULT, "%s", no_return);
     }
     if (request.operation == WM_WIRE_LACK) {
-        WM_TRY(wm_guest_receive(guest, name, wm_min(request.payload, sizeof name - 1), error));
+        WM_TRY(
+            wm_connection_receive(process, name, wm_min(request.payload, sizeof name - 1), error));
         return WM_FAIL(error, WM_FAULT, "it calls %s, which is not linked", name);
+    }
+    if (request.operation == WM_WIRE_EXIT) {
+        return await_call(process, payload, error);
     }
     return request.operation == WM_WIRE_CALL && request.payload == payload
                ? WM_OK
                : WM_FAIL(error, WM_FAULT, "it calls CUDA, and must be plain host code");
 }
 
-static wm_status exchange(wm_guest *guest, const wm_call *call, wm_error *error) {
+static wm_status exchange(wm_connection *process, const wm_call *call, wm_error *error) {
     static const char zeros[PIECE_BYTES];
     const wm_call_buffer *end = call->buffers + call->buffer_count;
     char unwanted[PIECE_BYTES];
-    WM_TRY(await_call(guest, 0, error));
-    wm_guest_send(guest, &(wm_wire_call){call->buffer_count, call->argument_count},
-                  sizeof(wm_wire_call));
+    WM_TRY(await_call(process, 0, error));
+    wm_connection_send(process, &(wm_wire_call){call->buffer_count, call->argument_count},
+                       sizeof(wm_wire_call));
     for (const wm_call_buffer *buffer = call->buffers; buffer < end; buffer++) {
-        wm_guest_send(guest, &buffer->bytes, sizeof buffer->bytes);
+        wm_connection_send(process, &buffer->bytes, sizeof buffer->bytes);
         for (uint64_t done = 0; done < buffer->bytes; done += PIECE_BYTES) {
-            wm_guest_send(guest,
-                          buffer->before == NULL ? zeros : (const char *)buffer->before + done,
-                          wm_min(buffer->bytes - done, PIECE_BYTES));
+            wm_connection_send(process,
+                               buffer->before == NULL ? zeros : (const char *)buffer->before + done,
+                               wm_min(buffer->bytes - done, PIECE_BYTES));
         }
     }
-    wm_guest_send(guest, call->arguments, call->argument_count * sizeof *call->arguments);
+    wm_connection_send(process, call->arguments, call->argument_count * sizeof *call->arguments);
     for (const wm_call_buffer *buffer = call->buffers; buffer < end; buffer++) {
-        WM_TRY(await_call(guest, buffer->bytes, error));
+        WM_TRY(await_call(process, buffer->bytes, error));
         for (uint64_t done = 0; done < buffer->bytes; done += PIECE_BYTES) {
-            WM_TRY(wm_guest_receive(guest,
-                                    buffer->after == NULL ? unwanted : (char *)buffer->after + done,
-                                    wm_min(buffer->bytes - done, PIECE_BYTES), error));
+            WM_TRY(wm_connection_receive(
+                process, buffer->after == NULL ? unwanted : (char *)buffer->after + done,
+                wm_min(buffer->bytes - done, PIECE_BYTES), error));
         }
     }
     return WM_OK;
+}
+
+/* The worker's supervisor ends one that hangs. */
+static wm_status call_in(wm_guest *guest, const wm_call *call, wm_error *error) {
+    wm_connection connection = {0};
+    wm_status status = WM_FAIL(error, WM_FAULT, "%s", no_return);
+    while (!wm_guest_has_ended(guest)) {
+        if (wm_guest_await(guest, HUGE_VAL, NULL, 0, &connection)) {
+            wm_connection_greet(&connection);
+            status = exchange(&connection, call, error);
+            wm_connection_close(&connection);
+            if (!connection.cut_off) {
+                return status;
+            }
+        }
+    }
+    return guest->ending.status == WM_OK
+               ? status
+               : WM_FAIL(error, guest->ending.status, "%s", guest->ending.cause.text);
 }
 
 wm_status wm_call_make(const wm_call *call, wm_error *error) {
@@ -59,9 +85,9 @@ wm_status wm_call_make(const wm_call *call, wm_error *error) {
     wm_arena arena = {0};
     wm_bytes printed;
     wm_error unused;
-    /* The worker's supervisor ends one that hangs. */
-    wm_status status = wm_guest_start(&guest, call->program, NULL, HUGE_VAL, error);
-    status = status == WM_OK ? exchange(&guest, call, error) : status;
+    wm_status status = wm_guest_start(&guest, call->program, NULL, false, error);
+    status = status == WM_OK ? call_in(&guest, call, error) : status;
+    wm_guest_stop(&guest);
     if (status != WM_OK &&
         wm_guest_printed(&guest, &arena, SHOWN_BYTES, &printed, &unused) == WM_OK &&
         printed.size > 0) {

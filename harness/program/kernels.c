@@ -1,19 +1,19 @@
 /* A program's modules, kernels and launches. */
 #include "compile/assemble.h"
+#include "compile/fatbin.h"
 #include "program/requests.h"
 #include "ptx/symbol.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
-/* Timing restores those that kernels can write, whether or not the host knows of them. */
 static wm_status add_variables(wm_server *server, const wm_image *image, const wm_ptx_module *ptx,
                                wm_error *error) {
     for (const wm_ptx_variable *variable = ptx->variables;
          variable < ptx->variables + ptx->variable_count; variable++) {
-        wm_allocation memory = {.bytes = variable->bytes,
-                                .constant = variable->space == WM_PTX_CONST};
-        if ((variable->space != WM_PTX_GLOBAL && !memory.constant) || variable->external ||
-            variable->bytes == 0) {
+        wm_allocation memory = {.bytes = variable->bytes};
+        if ((variable->space != WM_PTX_GLOBAL && variable->space != WM_PTX_CONST) ||
+            variable->external || variable->bytes == 0) {
             continue;
         }
         const wm_status status =
@@ -27,23 +27,46 @@ static wm_status add_variables(wm_server *server, const wm_image *image, const w
     return WM_OK;
 }
 
+wm_status wm_serve_origin(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    WM_TRY(wm_server_receive(server, request, error));
+    server->origin = wm_arena_format(&server->arena, "%s", (const char *)server->piece);
+    server->binary = server->binary != NULL ? server->binary : server->origin;
+    return WM_OK;
+}
+
+static wm_status receive_ptx(wm_server *server, uint64_t bytes, const char **text,
+                             wm_error *error) {
+    const uint32_t arch = server->device->info.card.arch;
+    g_autofree char *image = bytes < WM_LIMIT_DATA_BYTES ? g_try_malloc0(bytes + 1) : NULL;
+    WM_NEED(image, error);
+    WM_TRY(wm_connection_receive(server->connection, image, bytes, error));
+    WM_TRY(wm_fatbin_ptx(&server->device->arena, image, bytes, arch, text, error));
+    if (*text == NULL) {
+        server->unusable = true;
+        return WM_FAIL(
+            error, WM_SKIPPED,
+            "%s has no PTX for sm_%u; build it with `nvcc -arch=sm_%u`, or configure it with "
+            "-DCMAKE_CUDA_ARCHITECTURES=%u, and not with -rdc or separable compilation",
+            server->origin == NULL ? "the program" : wm_path_name(server->origin), arch, arch,
+            arch);
+    }
+    server->lacks_lines |= strcmp(image, *text) != 0 && strstr(*text, ".entry") != NULL &&
+                           strstr(*text, ".file") == NULL;
+    return WM_OK;
+}
+
 wm_status wm_serve_module(wm_server *server, const wm_wire_request *request, wm_error *error) {
     /* The device holds on to these until its case ends. */
     wm_arena *arena = &server->device->arena;
     const uint32_t arch = server->device->info.card.arch;
     const wm_module *module = NULL;
-    char *text = NULL;
+    const char *text = NULL;
     wm_image_text *texts = NULL;
     wm_image *image = NULL;
     wm_assembly assembly;
-    if (request->payload > WM_LIMIT_TEXT_BYTES) {
-        return WM_FAIL(error, WM_SKIPPED, "a source gives more PTX than the limit of %d MiB",
-                       (int)(WM_LIMIT_TEXT_BYTES / WM_MIB));
-    }
-    WM_NEW(arena, text, request->payload + 1, error);
     WM_NEW(arena, texts, 4, error);
     WM_NEW(arena, image, 1, error);
-    WM_TRY(wm_guest_receive(&server->guest, text, request->payload, error));
+    WM_TRY(receive_ptx(server, request->payload, &text, error));
     WM_TRY(wm_assemble(arena, text, arch, server->program->flags, &assembly, error));
     if (assembly.refusal != NULL) {
         return WM_FAIL(error, WM_SKIPPED, "ptxas refuses its kernels for sm_%u: %s%s", arch,
@@ -75,7 +98,12 @@ wm_status wm_serve_variable(wm_server *server, const wm_wire_request *request, w
     WM_TRY(receive_name(server, request, &image, error));
     const wm_status status = wm_device_find_variable(server->device, image,
                                                      (const char *)server->piece, &address, error);
-    return status == WM_OK || status == WM_BAD_INPUT ? wm_server_answer(server, address) : status;
+    const wm_allocation *memory = status == WM_OK ? wm_server_memory_at(server, address) : NULL;
+    wm_connection_send(
+        server->connection,
+        &(wm_wire_run){memory == NULL ? 0 : address, memory == NULL ? 0 : memory->bytes},
+        sizeof(wm_wire_run));
+    return status == WM_BAD_INPUT ? WM_OK : status;
 }
 
 /* Equal names are one pointer. */
@@ -84,6 +112,30 @@ static const char *known_name(const wm_server *server, const char *name) {
         name = strcmp(server->kernels[i].name, name) == 0 ? server->kernels[i].name : name;
     }
     return name;
+}
+
+static wm_element widest_real(const wm_kernel *kernel) {
+    const wm_ptx_module *ptx = &kernel->module->ptx;
+    wm_element widest = WM_U8;
+    for (uint32_t i = 0; i < ptx->function_count; i++) {
+        for (uint32_t k = 0; kernel->reach.functions[i] && k < ptx->functions[i].instruction_count;
+             k++) {
+            const wm_ptx_type type = ptx->functions[i].instructions[k].types[0];
+            widest = type == WM_PTX_F64                      ? WM_F64
+                     : type == WM_PTX_F32 && widest == WM_U8 ? WM_F32
+                                                             : widest;
+        }
+    }
+    return widest;
+}
+
+static bool calls(const wm_kernel *kernel, const char *name) {
+    const wm_ptx_module *ptx = &kernel->module->ptx;
+    bool found = false;
+    for (uint32_t i = 0; i < ptx->function_count; i++) {
+        found |= kernel->reach.functions[i] && strcmp(ptx->functions[i].name, name) == 0;
+    }
+    return found;
 }
 
 static wm_status describe_kernel(wm_server *server, wm_program_kernel *made, wm_error *error) {
@@ -99,6 +151,7 @@ static wm_status describe_kernel(wm_server *server, wm_program_kernel *made, wm_
         /* Bytes may stand for anything. */
         made->targets[i] = target == WM_U8 || target == WM_I8 ? WM_ELEMENT_COUNT : target;
     }
+    made->reals = widest_real(made->kernel);
     made->name = known_name(server, symbol.brief);
     return WM_OK;
 }
@@ -117,8 +170,14 @@ static uint32_t param_bytes(const wm_kernel *kernel, size_t param) {
 
 wm_status wm_serve_kernel(wm_server *server, const wm_wire_request *request, wm_error *error) {
     const wm_image *image = NULL;
+    const wm_module *module = NULL;
     wm_program_kernel made;
     WM_TRY(receive_name(server, request, &image, error));
+    WM_TRY(wm_device_find_module(server->device, image, &module, error));
+    if (wm_ptx_find_kernel(&module->ptx, (const char *)server->piece) == NULL) {
+        wm_connection_send(server->connection, &(wm_wire_kernel){0}, sizeof(wm_wire_kernel));
+        return WM_OK;
+    }
     WM_TRY(wm_device_find_kernel(server->device, image, (const char *)server->piece, &made.kernel,
                                  error));
     WM_TRY(describe_kernel(server, &made, error));
@@ -126,6 +185,8 @@ wm_status wm_serve_kernel(wm_server *server, const wm_wire_request *request, wm_
     const wm_ptx_module *ptx = &kernel->module->ptx;
     wm_wire_kernel told = {.number = (uint32_t)server->kernel_count,
                            .arch = ptx->arch,
+                           .uses_heap = calls(kernel, "malloc") || calls(kernel, "free"),
+                           .prints = calls(kernel, "vprintf"),
                            .registers = registers_of(kernel),
                            .most_threads =
                                (uint32_t)wm_min(wm_occupancy_most_threads(registers_of(kernel)),
@@ -138,6 +199,8 @@ wm_status wm_serve_kernel(wm_server *server, const wm_wire_request *request, wm_
     }
     for (uint32_t i = 0; i < told.param_count; i++) {
         told.param_bytes[i] = param_bytes(kernel, i);
+        told.param_alignments[i] =
+            (uint16_t)wm_max(ptx->variables[kernel->function->params[i]].alignment, 1);
     }
     for (uint32_t i = 0; i < ptx->variable_count; i++) {
         const wm_ptx_variable *variable = &ptx->variables[i];
@@ -146,7 +209,7 @@ wm_status wm_serve_kernel(wm_server *server, const wm_wire_request *request, wm_
         told.local_bytes += local ? (uint32_t)variable->bytes : 0;
     }
     WM_PUSH(&server->arena, server->kernels, server->kernel_count, made);
-    wm_guest_send(&server->guest, &told, sizeof told);
+    wm_connection_send(server->connection, &told, sizeof told);
     return WM_OK;
 }
 
@@ -160,6 +223,7 @@ static wm_status receive_shape(wm_server *server, const wm_wire_request *request
     WM_TRY(wm_server_receive(server, request, error));
     memcpy(&told, server->piece, sizeof told);
     *allowed = told.allowed_shared_bytes;
+    server->kernels[request->subject].kernel->resources.carveout = (uint32_t)told.carveout + 1;
     *launch = (wm_program_launch){&server->kernels[request->subject],
                                   {{told.grid[0], told.grid[1], told.grid[2]},
                                    {told.block[0], told.block[1], told.block[2]},
@@ -176,10 +240,12 @@ wm_status wm_serve_occupancy(wm_server *server, const wm_wire_request *request, 
     if (launch.shape.shared_bytes > allowed || launch.shape.block.x > threads_by_bounds(kernel)) {
         return wm_server_answer(server, 0);
     }
-    return wm_server_answer(
-        server, wm_occupancy_blocks(
-                    &server->device->info.card, launch.shape.block.x, registers_of(kernel),
-                    (uint32_t)kernel->reach.static_shared_bytes + launch.shape.shared_bytes));
+    wm_resources resources = kernel->resources;
+    resources.registers = registers_of(kernel);
+    resources.shared_bytes =
+        (double)(kernel->reach.static_shared_bytes + launch.shape.shared_bytes);
+    wm_resources_place(&resources, &server->device->info.card, launch.shape.block.x);
+    return wm_server_answer(server, (uint64_t)resources.blocks_per_sm);
 }
 
 static wm_wire_refusal judge_launch(const wm_card *card, const wm_program_launch *launch,
@@ -234,6 +300,19 @@ wm_status wm_serve_admit(wm_server *server, const wm_wire_request *request, wm_e
     return wm_server_answer(server, refusal);
 }
 
+wm_status wm_serve_unlaunched(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    wm_error why;
+    if (request->subject >= server->kernel_count) {
+        return wm_server_garbled(error);
+    }
+    WM_TRY(wm_server_receive(server, request, error));
+    wm_error_set(&why, "%.300s", (const char *)server->piece);
+    note_refusal(server,
+                 &(wm_program_launch){&server->kernels[request->subject], {.grid = {1, 1, 1}}},
+                 &why);
+    return WM_OK;
+}
+
 static void note_pointers(const wm_server *server, const wm_program_kernel *kernel, size_t param,
                           wm_arg argument) {
     for (size_t word = 0; word < argument.bytes / sizeof(wm_address); word++) {
@@ -241,6 +320,7 @@ static void note_pointers(const wm_server *server, const wm_program_kernel *kern
         if (memory != NULL) {
             const wm_element target = kernel->targets[param];
             memory->kernel = kernel->name;
+            memory->reals = kernel->reals > memory->reals ? kernel->reals : memory->reals;
             memory->type = target == WM_ELEMENT_COUNT ? memory->type : target;
         }
     }
@@ -262,6 +342,9 @@ wm_status wm_serve_launch(wm_server *server, const wm_wire_request *request, wm_
         }
         note_pointers(server, launch.kernel, i, arguments[i]);
     }
-    server->last_kernel = launch.kernel->name;
-    return server->launch(server->context, &launch, error);
+    server->turn.kernel = server->last_kernel = launch.kernel->name;
+    server->turn.launched = true;
+    const wm_status status = server->launch(server->context, &launch, error);
+    fflush(stdout);
+    return status;
 }

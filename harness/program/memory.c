@@ -11,27 +11,41 @@ enum {
     PAST_ANY_PADDING = 16 /* bytes: a struct's is shorter than its alignment */
 };
 
+/* An allocation starts with its address, and so is its own key. */
+static int by_address(const void *left, const void *right, void *unused) {
+    (void)unused;
+    const wm_address a = *(const wm_address *)left;
+    const wm_address b = *(const wm_address *)right;
+    return (a > b) - (a < b);
+}
+
+GTree *wm_server_new_memory(void) {
+    return g_tree_new_full(by_address, NULL, NULL, g_free);
+}
+
 wm_allocation *wm_server_memory_at(const wm_server *server, wm_address address) {
-    wm_allocation *found = NULL;
-    for (size_t i = server->memory_count; i-- > 0;) {
-        wm_allocation *memory = &server->memory[i];
-        if (address - memory->address < memory->bytes) {
-            return memory;
-        }
-        found = address - memory->address == memory->bytes ? memory : found;
-    }
-    return found;
+    GTreeNode *later = g_tree_upper_bound(server->memory, &address);
+    GTreeNode *node =
+        later != NULL ? g_tree_node_previous(later) : g_tree_node_last(server->memory);
+    wm_allocation *memory = node == NULL ? NULL : g_tree_node_value(node);
+    return memory != NULL && address - memory->address <= memory->bytes ? memory : NULL;
 }
 
 void wm_server_add_memory(wm_server *server, wm_allocation memory) {
-    if (server->memory_count == server->memory_room) {
-        WM_PUSH(&server->arena, server->memory, server->memory_room, memory);
-    }
     memory.serial = ++server->serials;
     memory.type = WM_ELEMENT_COUNT;
     server->bytes += memory.bytes;
     server->most_bytes = wm_max(server->most_bytes, server->bytes);
-    server->memory[server->memory_count++] = memory;
+    wm_allocation *kept = g_memdup2(&memory, sizeof memory);
+    g_tree_replace(server->memory, kept, kept);
+}
+
+static void note_move(wm_server *server, wm_move move, wm_address to, wm_address from,
+                      uint64_t bytes) {
+    server->turn.move = move;
+    server->turn.moved += bytes;
+    wm_server_touch(server, to, to == 0 ? 0 : bytes, true);
+    wm_server_touch(server, from, from == 0 ? 0 : bytes, false);
 }
 
 static wm_status check_host_room(const wm_server *server, uint64_t bytes, wm_error *error) {
@@ -67,23 +81,29 @@ wm_status wm_serve_release(wm_server *server, const wm_wire_request *request, wm
         return wm_server_garbled(error);
     }
     wm_copies_release(&server->copies, memory);
-    if (memory->spare != 0) {
-        WM_TRY(wm_device_release(server->device, memory->spare, error));
-    }
     server->bytes -= memory->bytes;
-    server->memory_count--;
-    memmove(memory, memory + 1,
-            (size_t)(server->memory + server->memory_count - memory) * sizeof *memory);
+    g_tree_remove(server->memory, &request->subject);
     return wm_device_release(server->device, request->subject, error);
+}
+
+wm_status wm_serve_keep(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    wm_allocation *memory = wm_server_memory_at(server, request->subject);
+    if (memory == NULL) {
+        return wm_server_garbled(error);
+    }
+    memory->to_free = false;
+    return WM_OK;
 }
 
 void wm_server_check_leaks(wm_server *server) {
     uint64_t bytes = 0;
     size_t count = 0;
     wm_error message;
-    for (size_t i = 0; i < server->memory_count; i++) {
-        bytes += server->memory[i].to_free ? server->memory[i].bytes : 0;
-        count += server->memory[i].to_free;
+    for (GTreeNode *node = g_tree_node_first(server->memory); node != NULL;
+         node = g_tree_node_next(node)) {
+        const wm_allocation *memory = g_tree_node_value(node);
+        bytes += memory->to_free ? memory->bytes : 0;
+        count += memory->to_free;
     }
     wm_error_set(&message,
                  "%" PRIu64 " bytes of device memory, in %zu allocation%s, were not freed", bytes,
@@ -108,9 +128,12 @@ static uint64_t roll(uint64_t hash, const uint8_t *data, uint64_t bytes) {
 }
 
 wm_status wm_serve_write(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    if (request->object == 0) {
+        note_move(server, WM_MOVE_HOST, request->subject, 0, request->payload);
+    }
     for (uint64_t done = 0; done < request->payload; done += WM_PIECE_BYTES) {
         const uint64_t bytes = wm_min(request->payload - done, WM_PIECE_BYTES);
-        WM_TRY(wm_guest_receive(&server->guest, server->piece, bytes, error));
+        WM_TRY(wm_connection_receive(server->connection, server->piece, bytes, error));
         /* Later writes may follow from what kernels gave, right or wrong. */
         if (server->copies.reads == 0) {
             server->input_hash = roll(server->input_hash, server->piece, bytes);
@@ -150,7 +173,7 @@ static wm_status read_range(wm_server *server, const wm_allocation *memory, wm_a
          done += WM_PIECE_BYTES) {
         const uint64_t bytes = wm_min(total - done, WM_PIECE_BYTES);
         WM_TRY(wm_device_read(server->device, server->piece, from + done, bytes, error));
-        wm_guest_send(&server->guest, server->piece, sends ? bytes : 0);
+        wm_connection_send(server->connection, server->piece, sends ? bytes : 0);
         if (server->last_kernel != NULL) {
             WM_TRY(wm_copies_note(&server->copies, &server->arena, memory,
                                   memory->kernel != NULL ? memory->kernel : server->last_kernel,
@@ -173,6 +196,7 @@ wm_status wm_serve_read(wm_server *server, const wm_wire_request *request, wm_er
         return wm_server_garbled(error);
     }
     check_written(server, memory, request);
+    note_move(server, WM_MOVE_HOST, 0, request->subject, request->bytes);
     return read_range(server, memory, request->subject, request->bytes, true, error);
 }
 
@@ -182,6 +206,7 @@ wm_status wm_serve_changes(wm_server *server, const wm_wire_request *request, wm
     if (memory == NULL) {
         return wm_server_garbled(error);
     }
+    memory->hosted = true;
     const bool sends = request->object == 0;
     const bool tells = wm_device_can(&server->device->info, WM_CAN_COUNT);
     if (sends && !memory->mirrored && server->last_kernel != NULL) {
@@ -192,8 +217,8 @@ wm_status wm_serve_changes(wm_server *server, const wm_wire_request *request, wm
     for (wm_address from = request->subject;;) {
         const uint64_t bytes =
             sends || tells ? wm_device_take_change(server->device, &from, end) : 0;
-        wm_guest_send(&server->guest, &(wm_wire_run){from - request->subject, bytes},
-                      sends ? sizeof(wm_wire_run) : 0);
+        wm_connection_send(server->connection, &(wm_wire_run){from - request->subject, bytes},
+                           sends ? sizeof(wm_wire_run) : 0);
         if (bytes == 0) {
             return WM_OK;
         }
@@ -217,26 +242,20 @@ wm_status wm_serve_copy(wm_server *server, const wm_wire_request *request, wm_er
     }
     to->kernel = from->kernel != NULL ? from->kernel : to->kernel;
     to->type = to->type == WM_ELEMENT_COUNT ? from->type : to->type;
+    to->reals = to->reals > from->reals ? to->reals : from->reals;
+    note_move(server, WM_MOVE_COPY, request->subject, request->object, request->bytes);
     return wm_device_copy(server->device, request->subject, request->object, request->bytes, error);
 }
 
 wm_status wm_serve_fill(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    note_move(server, WM_MOVE_FILL, request->subject, 0, request->bytes);
     return wm_device_fill(server->device, request->subject, (uint8_t)request->object,
                           request->bytes, error);
 }
 
-wm_status wm_server_snapshot(wm_server *server, bool back, wm_error *error) {
-    for (wm_allocation *memory = server->memory; memory < server->memory + server->memory_count;
-         memory++) {
-        if (memory->constant) {
-            continue;
-        }
-        if (memory->spare == 0) {
-            WM_TRY(wm_device_allocate(server->device, "a snapshot for timing", memory->bytes,
-                                      &memory->spare, error));
-        }
-        WM_TRY(wm_device_copy(server->device, back ? memory->address : memory->spare,
-                              back ? memory->spare : memory->address, memory->bytes, error));
-    }
-    return WM_OK;
+/* New memory holds zeros already. */
+wm_status wm_serve_clear(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    return memory_holding(server, request) == NULL
+               ? wm_server_garbled(error)
+               : wm_device_define(server->device, request->subject, request->bytes, error);
 }

@@ -3,7 +3,7 @@
 #define WM_PROGRAM_PROGRAM_H
 
 #include "base/element.h"
-#include "base/file.h"
+#include "compile/fronts.h"
 
 typedef enum {
     WM_COMPARE_ALL,
@@ -21,11 +21,16 @@ typedef struct {
 } wm_program_checks;
 
 typedef struct wm_program {
-    wm_bytes executable;
+    wm_bytes executable; /* of no bytes for a command, which is sought as a shell would */
+    wm_fronts fronts;
     const char *const *arguments; /* from its own name on; ends with NULL */
     const char *folder;           /* that it runs in */
     const char *const *flags;     /* nvcc's; ends with NULL */
     wm_program_checks checks;
 } wm_program;
+
+static inline bool wm_program_is_command(const wm_program *program) {
+    return program->executable.size == 0;
+}
 
 #endif

@@ -1,15 +1,18 @@
-#include "program/failure.h"
+
 #include "program/requests.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 wm_status wm_server_receive(wm_server *server, const wm_wire_request *request, wm_error *error) {
     if (request->payload >= WM_PIECE_BYTES) {
         return wm_server_garbled(error);
     }
     server->piece[request->payload] = '\0';
-    return wm_guest_receive(&server->guest, server->piece, request->payload, error);
+    return wm_connection_receive(server->connection, server->piece, request->payload, error);
 }
 
 void wm_server_note(wm_server *server, wm_findings *list, wm_finding finding) {
@@ -47,7 +50,7 @@ static wm_status serve_card(wm_server *server, const wm_wire_request *request, w
         told.memory_kilohertz = (uint32_t)(4 * card->peak_bandwidth / told.bus_bits / 1e3);
     }
     snprintf(told.name, sizeof told.name, "%s", card->name);
-    wm_guest_send(&server->guest, &told, sizeof told);
+    wm_connection_send(server->connection, &told, sizeof told);
     return WM_OK;
 }
 
@@ -57,10 +60,37 @@ static wm_status serve_lack(wm_server *server, const wm_wire_request *request, w
                    (const char *)server->piece);
 }
 
-/* Each launch has ended already. */
+static wm_status serve_static(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    WM_TRY(wm_server_receive(server, request, error));
+    server->unusable = true;
+    return WM_FAIL(
+        error, WM_SKIPPED,
+        "%.300s has a static CUDA runtime, which warpmark cannot stand in for; link it with `nvcc "
+        "-cudart shared`, or configure it with -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared",
+        (const char *)server->piece);
+}
+
+static wm_status serve_exit(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    (void)error;
+    server->exited = true;
+    server->exit_status = (uint8_t)request->subject;
+    return WM_OK;
+}
+
+/* Each launch has ended already. A wait costs about what starting one does. */
 static wm_status serve_wait(wm_server *server, const wm_wire_request *request, wm_error *error) {
-    (void)request;
     uint64_t bytes = 0;
+    wm_wire_clock clock;
+    WM_TRY(wm_server_receive(server, request, error));
+    if (request->payload == sizeof clock) {
+        wm_server_forget_work(server, memcpy(&clock, server->piece, sizeof clock));
+    }
+    if (request->object != 0) {
+        server->traffic.waits++;
+        server->traffic.seconds +=
+            wm_predict_move(WM_MOVE_FILL, 0, &server->device->info.card).seconds;
+        return wm_server_answer(server, 0);
+    }
     WM_TRY(wm_device_free_bytes(server->device, &bytes, error));
     return wm_server_answer(server, bytes);
 }
@@ -104,7 +134,7 @@ static wm_status serve_texture(wm_server *server, const wm_wire_request *request
     memcpy(&texture, server->piece, sizeof texture);
     if (request->payload != sizeof texture || texture.kind > WM_TEXEL_REAL ||
         texture.channels - 1 >= 4 || texture.channel_bytes - 1 >= 4 || texture.width > UINT32_MAX ||
-        texture.height > UINT32_MAX) {
+        texture.height > UINT32_MAX || texture.depth > UINT32_MAX) {
         return wm_server_garbled(error);
     }
     WM_TRY(wm_device_add_texture(server->device, &texture, &handle, error));
@@ -128,7 +158,17 @@ static wm_status serve(wm_server *server, wm_error *error) {
     static wm_request_handler *const handlers[WM_WIRE_OPERATIONS] = {
         [WM_WIRE_CARD] = serve_card,
         [WM_WIRE_LACK] = serve_lack,
+        [WM_WIRE_STATIC] = serve_static,
+        [WM_WIRE_EXIT] = serve_exit,
         [WM_WIRE_WAIT] = serve_wait,
+        [WM_WIRE_TURN] = wm_serve_turn,
+        [WM_WIRE_TOUCH] = wm_serve_touch,
+        [WM_WIRE_DONE] = wm_serve_done,
+        [WM_WIRE_KEEP] = wm_serve_keep,
+        [WM_WIRE_CLEAR] = wm_serve_clear,
+        [WM_WIRE_ORIGIN] = wm_serve_origin,
+        [WM_WIRE_UNLAUNCHED] = wm_serve_unlaunched,
+        [WM_WIRE_BLAS] = wm_serve_blas,
         [WM_WIRE_ALLOCATE] = wm_serve_allocate,
         [WM_WIRE_RELEASE] = wm_serve_release,
         [WM_WIRE_WRITE] = wm_serve_write,
@@ -152,7 +192,7 @@ static wm_status serve(wm_server *server, wm_error *error) {
     for (;;) {
         wm_wire_request request;
         bool more = false;
-        WM_TRY(wm_guest_next(&server->guest, &request, &more, error));
+        WM_TRY(wm_connection_next(server->connection, &request, &more, error));
         if (!more) {
             return WM_OK;
         }
@@ -163,48 +203,54 @@ static wm_status serve(wm_server *server, wm_error *error) {
     }
 }
 
-/* While a program runs, that is its log. */
+/* While a process is served, that is its own. */
 static void print_to_standard_output(const char *text) {
     fputs(text, stdout);
 }
 
 /* On a card, a new process's memory comes as zeros, and many programs lean on that unawares. */
 wm_status wm_server_begin_case(wm_device *device, wm_case_settings settings, wm_error *error) {
-    settings.zeroed = true;
+    settings.of_program = true;
     settings.print = print_to_standard_output;
     wm_device_end_case(device);
     return wm_device_begin_case(device, &settings, error);
 }
 
-static wm_status judge_printed(wm_server *server, wm_error *error) {
-    wm_arena arena = {0};
-    wm_bytes printed;
-    wm_status status =
-        wm_guest_printed(&server->guest, &arena, 2 * WM_LIMIT_PRINTED_BYTES, &printed, error);
-    if (status == WM_OK) {
-        status = wm_fail_pattern_search(server->program->checks.fail_pattern, printed, error);
-    }
-    wm_arena_free(&arena);
+/* What kernels print goes where the process's own printing does. */
+static wm_status serve_aloud(wm_server *server, wm_error *error) {
+    fflush(stdout);
+    const int own = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    const sighandler_t before = signal(SIGPIPE, SIG_IGN);
+    dup2(server->connection->output, STDOUT_FILENO);
+    const wm_status status = serve(server, error);
+    fflush(stdout);
+    clearerr(stdout);
+    dup2(own, STDOUT_FILENO);
+    close(own);
+    signal(SIGPIPE, before);
     return status;
 }
 
 wm_status wm_server_run(wm_server *server, wm_error *error) {
-    const wm_program *program = server->program;
-    server->guest = wm_guest_none();
-    WM_NEW(&server->arena, server->piece, WM_PIECE_BYTES, error);
-    WM_TRY(wm_guest_start(&server->guest, program, server->input, server->seconds, error));
-    server->guest.deadline -= server->early;
-    const wm_status status = serve(server, error);
+    server->memory = wm_server_new_memory();
+    server->piece = wm_arena_claim(&server->arena, WM_PIECE_BYTES, 1);
+    wm_connection_greet(server->connection);
+    const wm_status status = serve_aloud(server, error);
     if (status == WM_OK) {
-        WM_TRY(judge_printed(server, error));
         wm_server_check_leaks(server);
         return WM_OK;
+    }
+    if (!server->connection->cut_off) {
+        kill(server->connection->pid, SIGKILL);
     }
     /* nvcc took its code, so PTX that cannot be read is no fault of the program's. */
     return status == WM_BAD_INPUT ? WM_SKIPPED : status;
 }
 
 void wm_server_free(wm_server *server) {
-    wm_guest_close(&server->guest);
+    wm_server_forget_work(server, NULL);
+    wm_server_end_blas(server);
+    wm_copies_free(&server->copies);
+    g_tree_destroy(server->memory);
     wm_arena_free(&server->arena);
 }

@@ -63,6 +63,7 @@ typedef enum {
 /* clang-format off */
 
 #define WM_PTX_MODIFIERS(X)                                                                        \
+    X(A1D, "a1d") X(A2D, "a2d")                                                                    \
     X(ACQUIRE, "acquire") X(ACQ_REL, "acq_rel") X(ADD, "add") X(ALIGNED, "aligned") X(ALL, "all")  \
     X(AND, "and") X(ANY, "any") X(APPROX, "approx") X(ASYNC, "async") X(B4E, "b4e")                \
     X(BALLOT, "ballot") X(BFLY, "bfly") X(BULK_GROUP, "bulk_group") X(CA, "ca")                    \

@@ -93,6 +93,8 @@ typedef struct {
 
 typedef struct {
     wm_values sources;
+    wm_values command; /* in their place */
+    const char *build; /* for the shell; or NULL */
     wm_values arguments;
     wm_program_checks checks;
 } wm_recipe_program;

@@ -5,6 +5,9 @@
 #include "base/arena.h"
 #include "result/tolerance.h"
 
+/* How the name ends of the output that holds what a program's later reads have overwritten. */
+#define WM_EARLIER_READS " before its last read"
+
 typedef struct {
     wm_output output; /* a count of 0 in files that say nothing of the elements */
     const char *hash;
@@ -16,6 +19,7 @@ typedef struct {
     double worst_error; /* against what was expected, as a share of what is allowed; or NaN */
     const char *sketch; /* of reals that have no reference; or NULL */
     const char *kernel; /* of a program: the last that was given this memory; or NULL */
+    wm_element reals;   /* of its bytes of no type: the widest that its kernels compute, or WM_U8 */
 } wm_digest;
 
 /* `sketched` is for an output that will be compared with another run's. */

@@ -81,6 +81,7 @@ static const wm_member launches[] = {
     LAUNCHES(share, "share", REAL, 0),
     LAUNCHES(resources, "resources", CUSTOM, WM_CUSTOM(resources)),
     LAUNCHES(code_hash, "code_hash", WORD, 0),
+    LAUNCHES(of_library, "library", FLAG, WM_IF_ANY),
     {0},
 };
 
@@ -123,6 +124,7 @@ static const wm_member line[] = {
 /* What it takes to compare an output that has no reference with another run's. */
 static const wm_member elements[] = {
     DIGEST(output.type, "type", CHOICE, .names = wm_element_names),
+    DIGEST(reals, "reals", CHOICE, WM_IF_ANY, .names = wm_element_names),
     DIGEST(sketch, "sketch", TEXT, WM_IF_ANY),
     DIGEST(output.count, "count", WHOLE, 0),
     DIGEST(output.tolerance.rtol, "rtol", AMOUNT, 0),
@@ -227,6 +229,7 @@ const wm_member wm_row_members[] = {
     ROW(weakness, "weakness", TEXT, WM_IF_ANY),
     ROW(tuned, "tuned", TEXT, WM_IF_ANY),
     ROW(checked, "checked", TEXT, WM_IF_ANY),
+    ROW(binary, "binary", TEXT, WM_IF_ANY),
     ROW(printed, "printed", TEXT, WM_IF_ANY),
     ROW(machine_counts, "machine_counts", POINTER, WM_IF_ANY,
         WM_OF(wm_machine_counts, CUSTOM, WM_CUSTOM(machine_counts))),

@@ -26,6 +26,9 @@ bool wm_case_never_ran(const wm_results *results, const wm_row *row) {
 wm_outcome wm_row_outcome(const wm_results *results, const wm_row *row, bool strict,
                           const char **why) {
     *why = row->reason;
+    if (wm_row_has_flag(row, WM_FLAG_UNUSABLE)) {
+        return WM_OUTCOME_UNUSABLE;
+    }
     if (row->status == WM_ROW_WRONG || row->status == WM_ROW_FAULT) {
         return WM_OUTCOME_BROKEN;
     }

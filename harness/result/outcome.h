@@ -10,7 +10,8 @@ typedef enum {
     WM_OUTCOME_PASSED,
     WM_OUTCOME_UNPROVED,
     WM_OUTCOME_MACHINE_FAILED,
-    WM_OUTCOME_BROKEN
+    WM_OUTCOME_BROKEN,
+    WM_OUTCOME_UNUSABLE /* a program must be built otherwise */
 } wm_outcome;
 
 /* Whether the row is of a user's case of which no device ran any variant. */

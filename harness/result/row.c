@@ -132,7 +132,9 @@ void wm_row_fail(wm_row *row, wm_arena *arena, wm_status failure, const char *re
     }
     row->flag_count = kept;
     /* Which kernels a program launched is no measurement, and may say why it failed. */
-    row->part_count = row->part_count > 0 && row->parts[0].launches != NULL ? row->part_count : 0;
+    while (row->part_count > 0 && row->parts[row->part_count - 1].launches == NULL) {
+        row->part_count--;
+    }
     for (wm_part *part = row->parts; part < row->parts + row->part_count; part++) {
         *part = (wm_part){.name = part->name, .seconds = row->speedup, .launches = part->launches};
         part->launches->share = NAN;

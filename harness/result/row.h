@@ -50,6 +50,21 @@ extern const char *const wm_standing_names[WM_STANDING_COUNT + 1];
 /* The flag of a program that ran out of time. Its figures are those of the launches that ended. */
 #define WM_FLAG_UNFINISHED "unfinished"
 
+/* The flag of a program that was skipped because of how it was built. */
+#define WM_FLAG_UNUSABLE "unusable_build"
+
+/* The flag of a program some of whose kernels have no line information. */
+#define WM_FLAG_NO_LINES "no_line_info"
+
+/* The flag of a row that is there only to tell which outputs differ from run to run. */
+#define WM_FLAG_OTHER_SCHEDULE "other_schedule"
+
+/* The part of a program's row that is none of its kernels, and not in its figures. */
+#define WM_TRANSFERS_PART "copies and waits"
+
+/* The parameter that tells apart the processes that a program starts. */
+#define WM_PROCESS_PARAM "process"
+
 /* What a whole program's row is checked against: its own exit status. */
 #define WM_CHECKED_BY_PROGRAM "program"
 
@@ -82,6 +97,7 @@ typedef struct {
     double share; /* of the row's time or estimate; NaN if it has none */
     const char *code_hash;
     const char *shapes_hash;
+    bool of_library; /* they are calls of its routine, which has no shape and no counts */
 } wm_launches;
 
 /* The cost of something other than the row's own run: a set-up step, or a phase of one. Or, with
@@ -136,6 +152,7 @@ typedef struct wm_row {
     const char *reason;
     const char *checked_against;
     const char *checked; /* of a program: in words */
+    const char *binary;  /* of a command: the file that held its first kernel */
     const char *printed; /* by a program: its last lines */
     const char *code_hash;
     const char *input_hash;

@@ -39,5 +39,6 @@ int wm_rt_serve_call(void (*call)(void *const *pointers, const long double *numb
     for (uint64_t i = 0; i < sizes.buffer_count; i++) {
         wm_rt_tell((wm_wire_request){WM_WIRE_CALL, .payload = bytes[i]}, buffers[i]);
     }
+    wm_rt_flush();
     _exit(EXIT_SUCCESS);
 }

@@ -9,13 +9,38 @@
 
 static unsigned device_flags;
 static enum cudaFuncCache cache_preference;
-static size_t device_limits[] = {[cudaLimitStackSize] = 1024,
-                                 [cudaLimitPrintfFifoSize] = 1 << 20,
-                                 [cudaLimitMallocHeapSize] = 8 << 20,
-                                 [cudaLimitDevRuntimeSyncDepth] = 2,
-                                 [cudaLimitDevRuntimePendingLaunchCount] = 2048,
-                                 [cudaLimitMaxL2FetchGranularity] = 64,
-                                 [cudaLimitPersistingL2CacheSize] = 0};
+static const size_t first_limits[] = {[cudaLimitStackSize] = 1024,
+                                      [cudaLimitPrintfFifoSize] = 1 << 20,
+                                      [cudaLimitMallocHeapSize] = 8 << 20,
+                                      [cudaLimitDevRuntimeSyncDepth] = 2,
+                                      [cudaLimitDevRuntimePendingLaunchCount] = 2048,
+                                      [cudaLimitMaxL2FetchGranularity] = 64,
+                                      [cudaLimitPersistingL2CacheSize] = 0};
+
+/* Those that have been set, and those that a launch has fixed. */
+static struct {
+    size_t value;
+    bool given;
+    bool fixed;
+} device_limits[sizeof first_limits / sizeof *first_limits];
+
+void wm_rt_fix_limits(const wm_wire_kernel *kernel) {
+    device_limits[cudaLimitMallocHeapSize].fixed |= kernel->uses_heap != 0;
+    device_limits[cudaLimitPrintfFifoSize].fixed |= kernel->prints != 0;
+}
+
+int wm_rt_carveout(enum cudaFuncCache preference) {
+    static const int carveouts[] = {[cudaFuncCachePreferNone] = cudaSharedmemCarveoutDefault,
+                                    [cudaFuncCachePreferShared] = cudaSharedmemCarveoutMaxShared,
+                                    [cudaFuncCachePreferL1] = cudaSharedmemCarveoutMaxL1,
+                                    [cudaFuncCachePreferEqual] =
+                                        cudaSharedmemCarveoutMaxShared / 2};
+    return carveouts[preference];
+}
+
+int wm_rt_device_carveout(void) {
+    return wm_rt_carveout(cache_preference);
+}
 
 const wm_wire_card *wm_rt_card(void) {
     static wm_wire_card card;
@@ -30,46 +55,49 @@ const wm_wire_card *wm_rt_card(void) {
 /* What the library or the emulator cannot do is reported as absent. */
 static struct cudaDeviceProp describe_device(void) {
     const wm_wire_card *card = wm_rt_card();
-    struct cudaDeviceProp device = {.totalGlobalMem = card->memory_bytes,
-                                    .sharedMemPerBlock = WM_RT_PLAIN_SHARED_BYTES,
-                                    .regsPerBlock = 65536,
-                                    .warpSize = 32,
-                                    .memPitch = INT_MAX,
-                                    .maxThreadsPerBlock = 1024,
-                                    .maxThreadsDim = {1024, 1024, 64},
-                                    .maxGridSize = {INT_MAX, 65535, 65535},
-                                    .totalConstMem = 65536,
-                                    .major = (int)card->arch / 10,
-                                    .minor = (int)card->arch % 10,
-                                    .textureAlignment = WM_RT_TEXTURE_ALIGNMENT,
-                                    .texturePitchAlignment = WM_RT_PITCH_ALIGNMENT,
-                                    .multiProcessorCount = (int)card->sms,
-                                    .canMapHostMemory = 1,
-                                    .maxTexture1D = WM_RT_TEXTURE_WIDTH,
-                                    .maxTexture2D = {WM_RT_TEXTURE_WIDTH, WM_RT_TEXTURE_HEIGHT},
-                                    .maxTexture2DLinear = {WM_RT_TEXTURE_WIDTH, 65000, 2097120},
-                                    .concurrentKernels = 1,
-                                    .ECCEnabled = (int)card->ecc,
-                                    .asyncEngineCount = 2,
-                                    .unifiedAddressing = 1,
-                                    .memoryBusWidth = (int)card->bus_bits,
-                                    .l2CacheSize = (int)card->l2_bytes,
-                                    .maxThreadsPerMultiProcessor = (int)card->threads_per_sm,
-                                    .streamPrioritiesSupported = 1,
-                                    .globalL1CacheSupported = 1,
-                                    .localL1CacheSupported = 1,
-                                    .sharedMemPerMultiprocessor = card->shared_bytes,
-                                    .regsPerMultiprocessor = 65536,
-                                    .managedMemory = 1,
-                                    .concurrentManagedAccess = 1,
-                                    .computePreemptionSupported = 1,
-                                    .cooperativeLaunch = 1,
-                                    .sharedMemPerBlockOptin =
-                                        card->shared_bytes - card->reserved_bytes,
-                                    .maxBlocksPerMultiProcessor = (int)card->blocks_per_sm,
-                                    .reservedSharedMemPerBlock = card->reserved_bytes,
-                                    .hostRegisterSupported = 1,
-                                    .memoryPoolsSupported = 1};
+    struct cudaDeviceProp device = {
+        .totalGlobalMem = card->memory_bytes,
+        .sharedMemPerBlock = WM_RT_PLAIN_SHARED_BYTES,
+        .regsPerBlock = 65536,
+        .warpSize = 32,
+        .memPitch = INT_MAX,
+        .maxThreadsPerBlock = 1024,
+        .maxThreadsDim = {1024, 1024, 64},
+        .maxGridSize = {INT_MAX, 65535, 65535},
+        .totalConstMem = 65536,
+        .major = (int)card->arch / 10,
+        .minor = (int)card->arch % 10,
+        .textureAlignment = WM_RT_TEXTURE_ALIGNMENT,
+        .texturePitchAlignment = WM_RT_PITCH_ALIGNMENT,
+        .multiProcessorCount = (int)card->sms,
+        .canMapHostMemory = 1,
+        .maxTexture1D = WM_RT_TEXTURE_WIDTH,
+        .maxTexture2D = {WM_RT_TEXTURE_WIDTH, WM_RT_TEXTURE_HEIGHT},
+        .maxTexture2DLinear = {WM_RT_TEXTURE_WIDTH, 65000, 2097120},
+        .maxTexture3D = {WM_RT_VOLUME_SIDE, WM_RT_VOLUME_SIDE, WM_RT_VOLUME_SIDE},
+        .maxTexture1DLayered = {WM_RT_LAYER_SIDE, WM_RT_LAYERS},
+        .maxTexture2DLayered = {WM_RT_LAYER_SIDE, WM_RT_LAYER_SIDE, WM_RT_LAYERS},
+        .concurrentKernels = 1,
+        .ECCEnabled = (int)card->ecc,
+        .asyncEngineCount = 2,
+        .unifiedAddressing = 1,
+        .memoryBusWidth = (int)card->bus_bits,
+        .l2CacheSize = (int)card->l2_bytes,
+        .maxThreadsPerMultiProcessor = (int)card->threads_per_sm,
+        .streamPrioritiesSupported = 1,
+        .globalL1CacheSupported = 1,
+        .localL1CacheSupported = 1,
+        .sharedMemPerMultiprocessor = card->shared_bytes,
+        .regsPerMultiprocessor = 65536,
+        .managedMemory = 1,
+        .concurrentManagedAccess = 1,
+        .computePreemptionSupported = 1,
+        .cooperativeLaunch = 1,
+        .sharedMemPerBlockOptin = card->shared_bytes - card->reserved_bytes,
+        .maxBlocksPerMultiProcessor = (int)card->blocks_per_sm,
+        .reservedSharedMemPerBlock = card->reserved_bytes,
+        .hostRegisterSupported = 1,
+        .memoryPoolsSupported = 1};
     snprintf(device.name, sizeof device.name, "%s", card->name);
 #if CUDART_VERSION < 13000
     device.clockRate = (int)card->sm_kilohertz;
@@ -186,10 +214,17 @@ cudaError_t cudaGetDeviceFlags(unsigned *flags) {
     return cudaSuccess;
 }
 
+static bool is_limit(enum cudaLimit limit) {
+    return limit < sizeof first_limits / sizeof *first_limits &&
+           (limit != cudaLimitDevRuntimeSyncDepth || wm_rt_card()->arch < 90);
+}
+
 cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value) {
-    WM_RT_NEED(limit < sizeof device_limits / sizeof *device_limits, cudaErrorUnsupportedLimit);
     WM_RT_ENTER;
-    device_limits[limit] = value;
+    WM_RT_NEED(is_limit(limit), cudaErrorUnsupportedLimit);
+    WM_RT_VALID(!device_limits[limit].fixed);
+    device_limits[limit].value = value;
+    device_limits[limit].given = true;
     if (limit == cudaLimitMallocHeapSize || limit == cudaLimitStackSize) {
         wm_rt_tell((wm_wire_request){WM_WIRE_LIMIT, 0, limit == cudaLimitStackSize, value}, NULL);
     }
@@ -198,8 +233,8 @@ cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value) {
 
 cudaError_t cudaDeviceGetLimit(size_t *value, enum cudaLimit limit) {
     WM_RT_VALID(value != NULL);
-    WM_RT_NEED(limit < sizeof device_limits / sizeof *device_limits, cudaErrorUnsupportedLimit);
-    *value = device_limits[limit];
+    WM_RT_NEED(is_limit(limit), cudaErrorUnsupportedLimit);
+    *value = device_limits[limit].given ? device_limits[limit].value : first_limits[limit];
     return cudaSuccess;
 }
 
@@ -239,6 +274,10 @@ cudaError_t cudaDeviceReset(void) {
     wm_rt_reset_modules();
     wm_rt_reset_memory();
     wm_rt_reset_streams();
+    memset(device_limits, 0, sizeof device_limits);
+    cache_preference = cudaFuncCachePreferNone;
+    wm_rt_tell((wm_wire_request){WM_WIRE_LIMIT, .bytes = first_limits[cudaLimitMallocHeapSize]},
+               NULL);
     return cudaSuccess;
 }
 

@@ -1,6 +1,6 @@
 /* Launches, and what a program may ask about a kernel. */
 #include "runtime/hooks.h"
-#include "runtime/state.h"
+#include "runtime/work.h"
 
 #define FIND_KERNEL(kernel, function)                                                              \
     WM_RT_ENTER;                                                                                   \
@@ -27,20 +27,50 @@ static size_t pack_arguments(const wm_wire_kernel *facts, void **arguments, uint
     return used;
 }
 
+/* A launch's work has only as many of these bytes as it needs. */
+typedef struct {
+    const wm_rt_kernel *kernel;
+    uint64_t number;
+    uint64_t argument_bytes;
+    wm_wire_shape shape;
+    uint8_t arguments[WM_WIRE_ARGUMENT_BYTES];
+} packed_launch;
+
+static int carveout_of(const wm_rt_kernel *kernel) {
+    return kernel->carveout >= 0 ? kernel->carveout : wm_rt_device_carveout();
+}
+
+static void perform_launch(const void *data) {
+    const packed_launch *launch = data;
+    wm_rt_tell((wm_wire_request){WM_WIRE_LAUNCH, launch->number,
+                                 .payload = sizeof launch->shape + launch->argument_bytes},
+               (const char *)data + offsetof(packed_launch, shape));
+}
+
+void wm_rt_launch_params(wm_rt_work work, struct cudaKernelNodeParams *params, void **arguments) {
+    const packed_launch *launch = work.data;
+    const wm_wire_shape *shape = &launch->shape;
+    *params = (struct cudaKernelNodeParams){(void *)(uintptr_t)launch->kernel->stub,
+                                            {shape->grid[0], shape->grid[1], shape->grid[2]},
+                                            {shape->block[0], shape->block[1], shape->block[2]},
+                                            (unsigned)shape->shared_bytes,
+                                            arguments};
+    for (size_t i = 0, used = 0; i < launch->kernel->facts->param_count;
+         used += launch->kernel->facts->param_bytes[i++]) {
+        arguments[i] = (void *)(uintptr_t)(launch->arguments + used);
+    }
+}
+
 /* The program waits for the worker only when the shape is not that of the kernel's last launch. */
-static cudaError_t issue(const void *function, const cudaLaunchConfig_t *launch, void **arguments,
-                         bool cooperative) {
+cudaError_t wm_rt_launch_work(const void *function, const cudaLaunchConfig_t *launch,
+                              void **arguments, bool cooperative, wm_rt_work *work) {
     static const cudaError_t refusals[] = {[WM_WIRE_BAD_SHAPE] = cudaErrorInvalidConfiguration,
                                            [WM_WIRE_BAD_VALUE] = cudaErrorInvalidValue,
                                            [WM_WIRE_NO_REGISTERS] = cudaErrorLaunchOutOfResources,
                                            [WM_WIRE_NOT_RESIDENT] =
                                                cudaErrorCooperativeLaunchTooLarge};
-    static struct {
-        wm_wire_shape shape;
-        uint8_t arguments[WM_WIRE_ARGUMENT_BYTES];
-    } message;
+    static packed_launch message;
     FIND_KERNEL(kernel, function);
-    WM_RT_STREAM(launch->stream);
     WM_RT_VALID(arguments != NULL || kernel->facts->param_count == 0);
     const dim3 grid = launch->gridDim;
     const dim3 block = launch->blockDim;
@@ -48,18 +78,42 @@ static cudaError_t issue(const void *function, const cudaLaunchConfig_t *launch,
                                     kernel->allowed_shared_bytes,
                                     {grid.x, grid.y, grid.z},
                                     {block.x, block.y, block.z},
-                                    cooperative};
-    wm_wire_request request = {WM_WIRE_ADMIT, kernel->facts->number,
-                               .payload = sizeof message.shape};
+                                    cooperative,
+                                    carveout_of(kernel)};
+    const wm_wire_request request = {WM_WIRE_ADMIT, kernel->facts->number,
+                                     .payload = sizeof message.shape};
     if (grid.x == 0 || memcmp(&message.shape, &kernel->admitted, sizeof message.shape) != 0) {
-        WM_RT_TRY(refusals[wm_rt_ask(request, &message)]);
+        WM_RT_TRY(refusals[wm_rt_ask(request, &message.shape)]);
         kernel->admitted = message.shape;
     }
-    request.operation = WM_WIRE_LAUNCH;
-    request.payload += pack_arguments(kernel->facts, arguments, message.arguments);
-    wm_rt_mirrors_push();
-    wm_rt_tell(request, &message);
+    wm_rt_fix_limits(kernel->facts);
+    message.kernel = kernel;
+    message.number = kernel->facts->number;
+    message.argument_bytes = pack_arguments(kernel->facts, arguments, message.arguments);
+    *work = (wm_rt_work){WM_RT_KERNEL, "", perform_launch, &message,
+                         offsetof(packed_launch, arguments) + message.argument_bytes};
     return cudaSuccess;
+}
+
+static cudaError_t issue(const void *function, const cudaLaunchConfig_t *launch, void **arguments,
+                         bool cooperative) {
+    WM_RT_ENTER;
+    wm_rt_work work;
+    WM_RT_TRY(wm_rt_launch_work(function, launch, arguments, cooperative, &work));
+    for (unsigned i = 0; i < launch->numAttrs; i++) {
+        work.dependent |=
+            launch->attrs[i].id == cudaLaunchAttributeProgrammaticStreamSerialization &&
+            launch->attrs[i].val.programmaticStreamSerializationAllowed != 0;
+    }
+    const cudaError_t code = wm_rt_submit(launch->stream, work, WM_RT_QUEUED);
+    if (code != cudaSuccess) {
+        const char *why = code == cudaErrorInvalidResourceHandle ? "its stream does not exist"
+                                                                 : "a capture forbids it";
+        wm_rt_tell((wm_wire_request){WM_WIRE_UNLAUNCHED, ((const packed_launch *)work.data)->number,
+                                     .payload = strlen(why)},
+                   why);
+    }
+    return code;
 }
 
 /* A call that returns the error has told the program. */
@@ -110,7 +164,7 @@ cudaError_t cudaLaunchCooperativeKernel(const void *function, dim3 grid, dim3 bl
         issue(function, &(cudaLaunchConfig_t){grid, block, shared_bytes, stream}, arguments, true));
 }
 
-/* Other attributes only allow launches to overlap, or are hints. */
+/* Most attributes are hints. */
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *launch, const void *function,
                                 void **arguments) {
     bool cooperative = false;
@@ -168,6 +222,7 @@ cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttribute at
 cudaError_t cudaFuncSetCacheConfig(const void *function, enum cudaFuncCache preference) {
     FIND_KERNEL(kernel, function);
     WM_RT_VALID(preference <= cudaFuncCachePreferEqual);
+    kernel->carveout = wm_rt_carveout(preference);
     return cudaSuccess;
 }
 
@@ -181,8 +236,9 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const voi
                                                           int threads, size_t shared_bytes) {
     WM_RT_VALID(blocks != NULL && threads > 0);
     FIND_KERNEL(kernel, function);
-    const wm_wire_shape shape = {
-        shared_bytes, kernel->allowed_shared_bytes, {1, 1, 1}, {(uint32_t)threads, 1, 1}};
+    const wm_wire_shape shape = {shared_bytes, kernel->allowed_shared_bytes,
+                                 {1, 1, 1},    {(uint32_t)threads, 1, 1},
+                                 false,        carveout_of(kernel)};
     *blocks = (int)wm_rt_ask(
         (wm_wire_request){WM_WIRE_OCCUPANCY, kernel->facts->number, .payload = sizeof shape},
         &shape);

@@ -1,6 +1,7 @@
 /* Allocations of every kind, and what a pointer points at. */
-#include "runtime/state.h"
+#include "runtime/work.h"
 
+#include <search.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -9,34 +10,57 @@ enum {
 };
 
 wm_rt_region *wm_rt_regions;
+static wm_rt_region *device_regions;
+static void *region_tree; /* of their sides */
+
+static int by_address(const void *left, const void *right) {
+    const wm_rt_side *a = left;
+    const wm_rt_side *b = right;
+    return a->start < b->start ? -(b->start - a->start >= a->bytes)
+                               : a->start - b->start >= b->bytes;
+}
+
+void wm_rt_region_index(wm_rt_region *region) {
+    const uintptr_t starts[] = {(uintptr_t)region->host, region->device};
+    for (size_t i = 0; i < 2; i++) {
+        if (starts[i] != 0 && (i == 0 || starts[1] != starts[0])) {
+            region->sides[i] = (wm_rt_side){starts[i], region->bytes, region};
+            tsearch(&region->sides[i], &region_tree, by_address);
+        }
+    }
+}
 
 wm_rt_region *wm_rt_region_add(wm_rt_region region) {
-    wm_rt_region *made = wm_rt_new(sizeof *made);
-    *made = region;
-    made->next = wm_rt_regions;
-    wm_rt_regions = made;
+    region.link = region.host != NULL ? &wm_rt_regions : &device_regions;
+    region.next = *region.link;
+    wm_rt_region *made = *region.link = wm_rt_clone(&region, sizeof region);
+    if (made->next != NULL) {
+        made->next->link = &made->next;
+    }
+    wm_rt_region_index(made);
     return made;
 }
 
 wm_rt_region *wm_rt_region_at(uintptr_t address, size_t *offset) {
-    for (wm_rt_region *region = wm_rt_regions; region != NULL; region = region->next) {
-        const uintptr_t starts[] = {(uintptr_t)region->host, region->device};
-        for (size_t side = 0; side < 2; side++) {
-            if (starts[side] != 0 && address - starts[side] < region->bytes) {
-                *offset = address - starts[side];
-                return region;
-            }
-        }
+    const wm_rt_side *const *found = tfind(&(wm_rt_side){address, 1}, &region_tree, by_address);
+    if (found == NULL) {
+        return NULL;
     }
-    return NULL;
+    *offset = address - (*found)->start;
+    return (*found)->region;
 }
 
 void wm_rt_region_release(wm_rt_region *region) {
-    wm_rt_region **link = &wm_rt_regions;
-    while (*link != region) {
-        link = &(*link)->next;
+    *region->link = region->next;
+    if (region->next != NULL) {
+        region->next->link = region->link;
     }
-    *link = region->next;
+    for (size_t i = 0; i < 2; i++) {
+        if (region->sides[i].region != NULL) {
+            tdelete(&region->sides[i], &region_tree, by_address);
+        }
+    }
+    wm_rt_guards_forget(region);
     if (region->device != 0 && region->kind != WM_RT_VARIABLE) {
         wm_rt_tell((wm_wire_request){WM_WIRE_RELEASE, region->device}, NULL);
     }
@@ -48,24 +72,31 @@ void wm_rt_region_release(wm_rt_region *region) {
     free(region);
 }
 
-void wm_rt_reset_memory(void) {
-    for (wm_rt_region *region = wm_rt_regions, *next = NULL; region != NULL; region = next) {
+static void release_list(wm_rt_region *region) {
+    for (wm_rt_region *next = NULL; region != NULL; region = next) {
         next = region->next;
-        if (region->kind != WM_RT_MANAGED_VARIABLE && region->kind != WM_RT_VARIABLE) {
+        if (region->kind != WM_RT_MANAGED_VARIABLE && region->kind != WM_RT_VARIABLE &&
+            !region->pooled) {
             wm_rt_region_release(region);
         }
     }
 }
 
-/* Frees the region that starts at `pointer`, if it is of one of two kinds. */
+void wm_rt_reset_memory(void) {
+    release_list(wm_rt_regions);
+    release_list(device_regions);
+}
+
+/* Waits for the device, and frees the region that starts at `pointer`, if it is of one of two
+ * kinds. */
 static bool release_at(const void *pointer, wm_rt_kind kind, wm_rt_kind other_kind) {
     WM_RT_ENTER;
     size_t offset = 0;
+    wm_rt_wait();
     wm_rt_region *region = wm_rt_region_at((uintptr_t)pointer, &offset);
     if (region == NULL || offset != 0 || (region->kind != kind && region->kind != other_kind)) {
         return false;
     }
-    wm_rt_mirrors_pull();
     wm_rt_region_release(region);
     return true;
 }
@@ -88,14 +119,55 @@ cudaError_t cudaFree(void *pointer) {
     return cudaSuccess;
 }
 
+typedef struct {
+    void *pointer;
+    size_t bytes;
+    bool frees;
+} pool_change;
+
+/* Either end of its life conflicts with every use. */
+static void change_pool(const void *data) {
+    const pool_change *change = data;
+    size_t offset = 0;
+    wm_rt_region *region = wm_rt_region_at((uintptr_t)change->pointer, &offset);
+    wm_rt_touch((uintptr_t)change->pointer, change->bytes, true);
+    if (change->frees && region != NULL) {
+        wm_rt_region_release(region);
+    }
+}
+
+static cudaError_t submit_change(cudaStream_t stream, const char *name, pool_change change) {
+    enum cudaStreamCaptureStatus capturing = cudaStreamCaptureStatusNone;
+    WM_RT_TRY(cudaStreamIsCapturing(stream, &capturing));
+    /* A graph's memory is kept for its next launch. */
+    if (capturing != cudaStreamCaptureStatusNone) {
+        change.frees = false;
+        wm_rt_tell((wm_wire_request){WM_WIRE_KEEP, (uintptr_t)change.pointer}, NULL);
+    }
+    return wm_rt_submit(stream, (wm_rt_work){WM_RT_FILL, name, change_pool, &change, sizeof change},
+                        WM_RT_QUEUED);
+}
+
 cudaError_t cudaMallocAsync(void **pointer, size_t bytes, cudaStream_t stream) {
+    WM_RT_ENTER;
     WM_RT_STREAM(stream);
-    return cudaMalloc(pointer, bytes);
+    WM_RT_TRY(cudaMalloc(pointer, bytes));
+    if (bytes == 0) {
+        return cudaSuccess;
+    }
+    wm_rt_region_at((uintptr_t)*pointer, &(size_t){0})->pooled = true;
+    return submit_change(stream, "cudaMallocAsync", (pool_change){*pointer, bytes});
 }
 
 cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) {
+    WM_RT_ENTER;
+    size_t offset = 0;
+    const wm_rt_region *region = wm_rt_region_at((uintptr_t)pointer, &offset);
     WM_RT_STREAM(stream);
-    return cudaFree(pointer);
+    WM_RT_VALID(pointer == NULL || (region != NULL && offset == 0 && region->kind == WM_RT_DEVICE));
+    return pointer == NULL ? cudaSuccess
+                           : submit_change(stream, "cudaFreeAsync",
+                                           (pool_change){pointer, region->bytes, true});
 }
 
 /* The one pool keeps nothing that is freed, so its settings change nothing. */
@@ -157,9 +229,7 @@ cudaError_t cudaMallocManaged(void **pointer, size_t bytes, unsigned flags) {
     WM_RT_ENTER;
     WM_RT_VALID(pointer != NULL && (flags == cudaMemAttachGlobal || flags == cudaMemAttachHost));
     *pointer = NULL;
-    if (bytes == 0) {
-        return cudaSuccess;
-    }
+    WM_RT_VALID(bytes > 0);
     uint64_t held[MAPPING_ATTEMPTS];
     for (size_t attempt = 0; attempt < MAPPING_ATTEMPTS; attempt++) {
         /* Small allocations share pages on a card, unless they are padded. */
@@ -233,6 +303,9 @@ cudaError_t cudaHostAlloc(void **pointer, size_t bytes, unsigned flags) {
     wm_rt_region region = {.kind = WM_RT_PINNED, .bytes = bytes, .flags = flags};
     *pointer = NULL;
     if (bytes > 0) {
+        /* At one address on both sides, a pointer to it is valid wherever it is stored. */
+        region.device =
+            wm_rt_ask((wm_wire_request){WM_WIRE_ALLOCATE, .object = true, .bytes = bytes}, NULL);
         WM_RT_NEED(wm_rt_mirror_map(&region, false), cudaErrorMemoryAllocation);
         *pointer = wm_rt_region_add(region)->host;
     }
@@ -307,8 +380,9 @@ cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *found, const 
 }
 
 cudaError_t cudaMemGetInfo(size_t *available, size_t *total) {
+    WM_RT_ENTER;
     if (available != NULL) {
-        *available = wm_rt_wait();
+        *available = wm_rt_ask((wm_wire_request){WM_WIRE_WAIT}, NULL);
     }
     if (total != NULL) {
         *total = wm_rt_card()->memory_bytes;

@@ -1,7 +1,7 @@
 /* Managed memory, and host memory that kernels use. Each side has a copy, and a third holds what
  * they last agreed on, so that either side's changes can be told and carried over, byte for byte.
  */
-#include "runtime/state.h"
+#include "runtime/work.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -12,6 +12,8 @@ enum {
     PIECE_BYTES = 1 << 16,
     PAGES_AT_ONCE = 1 << 13
 };
+
+static size_t mirrors_begun;
 
 static size_t least(size_t a, size_t b) {
     return a < b ? a : b;
@@ -125,8 +127,9 @@ static void push_pages(wm_rt_region *region, size_t first, size_t count) {
             pull_region(region);
         }
         memcpy(region->agreed + at, region->host + at, bytes);
-        wm_rt_tell((wm_wire_request){WM_WIRE_WRITE, region->device + at, .payload = bytes},
+        wm_rt_tell((wm_wire_request){WM_WIRE_WRITE, region->device + at, true, .payload = bytes},
                    region->agreed + at);
+        wm_rt_mirrors_follow(region->agreed + at, bytes);
     }
     /* That would lose what another thread writes meanwhile. */
     if (region->layered && __libc_single_threaded) {
@@ -172,13 +175,14 @@ static void layer(wm_rt_region *region) {
 }
 
 void wm_rt_mirror_begin(wm_rt_region *region, bool from_host) {
+    mirrors_begun++;
     if (region->kind == WM_RT_MANAGED) {
         layer(region);
     } else {
         region->agreed = wm_rt_new(region->bytes);
     }
     if (from_host) {
-        wm_rt_tell((wm_wire_request){WM_WIRE_FILL, region->device, .bytes = region->bytes}, NULL);
+        wm_rt_tell((wm_wire_request){WM_WIRE_CLEAR, region->device, .bytes = region->bytes}, NULL);
         agree(region);
     } else {
         pull_region(region);
@@ -199,38 +203,66 @@ void wm_rt_mirror_end(const wm_rt_region *region) {
 }
 
 uint64_t wm_rt_for_kernels(uint64_t pointer) {
-    wm_rt_region *found = NULL;
-    for (wm_rt_region *region = wm_rt_regions; region != NULL; region = region->next) {
-        /* A pointer just past the end belongs to it too, unless another region starts there. */
-        const uint64_t offset = pointer - (uintptr_t)region->host;
-        if (region->host != NULL &&
-            (offset < region->bytes || (offset == region->bytes && found == NULL))) {
-            found = region;
-        }
+    size_t offset = 0;
+    wm_rt_region *found = wm_rt_region_at(pointer, &offset);
+    /* A pointer just past the end belongs to it too, unless another region starts there. */
+    found = found != NULL ? found : wm_rt_region_at(pointer - 1, &offset);
+    if (found == NULL || found->host == NULL || pointer - (uintptr_t)found->host > found->bytes) {
+        return pointer;
     }
-    if (found != NULL && found->device == 0) {
+    if (found->device == 0) {
         found->device = wm_rt_ask(
             (wm_wire_request){WM_WIRE_ALLOCATE, .object = true, .bytes = found->bytes}, NULL);
-        if (found->device == 0) {
-            wm_rt_lack("more mapped host memory than the device has room for");
-        }
+        wm_rt_region_index(found);
+    }
+    if (found->device == 0) {
+        wm_rt_lack("more mapped host memory than the device has room for");
+    }
+    if (found->agreed == NULL) {
         wm_rt_mirror_begin(found, true);
     }
-    return found == NULL ? pointer : found->device + (pointer - (uintptr_t)found->host);
+    return found->device + (pointer - (uintptr_t)found->host);
 }
 
-void wm_rt_mirrors_push(void) {
-    for (wm_rt_region *region = wm_rt_regions; region != NULL; region = region->next) {
-        if (region->agreed != NULL) {
-            push_region(region);
+void wm_rt_mirrors_follow(const void *data, size_t bytes) {
+    uint64_t least_start = UINT64_MAX;
+    uint64_t end = 0;
+    for (const wm_rt_region *region = wm_rt_regions; region != NULL; region = region->next) {
+        if (region->agreed == NULL && (uintptr_t)region->host == region->device) {
+            least_start = least(least_start, region->device);
+            end = region->device + region->bytes > end ? region->device + region->bytes : end;
         }
     }
+    for (size_t word = 0; end > 0 && word < bytes / sizeof(uint64_t); word++) {
+        if (wm_wire_word(data, word) - least_start < end - least_start) {
+            wm_rt_for_kernels(wm_wire_word(data, word));
+        }
+    }
+}
+
+/* One that is pushed may lead to another. */
+bool wm_rt_mirrors_push(void) {
+    size_t count = 0;
+    for (size_t before = SIZE_MAX; before != mirrors_begun;) {
+        before = mirrors_begun;
+        for (wm_rt_region *region = wm_rt_regions; region != NULL && mirrors_begun > 0;
+             region = region->next) {
+            if (region->agreed != NULL) {
+                push_region(region);
+                count++;
+            }
+        }
+    }
+    return count > 0;
 }
 
 void wm_rt_mirrors_pull(void) {
-    for (wm_rt_region *region = wm_rt_regions; region != NULL; region = region->next) {
+    for (wm_rt_region *region = wm_rt_regions; region != NULL && mirrors_begun > 0;
+         region = region->next) {
         if (region->stale) {
+            wm_rt_guards_lift(NULL);
             pull_region(region);
+            wm_rt_guards_restore();
         }
     }
 }

@@ -2,9 +2,12 @@
 #include "runtime/hooks.h"
 #include "runtime/state.h"
 
+#include <dlfcn.h>
 #include <fatbinary_section.h>
+#include <limits.h>
+#include <link.h>
 
-/* How a fatbin starts, and each of the entries that follow. */
+/* How a fatbin starts. */
 typedef struct {
     uint32_t magic;
     uint16_t version;
@@ -12,24 +15,11 @@ typedef struct {
     uint64_t entry_bytes;
 } fatbin_head;
 
-typedef struct {
-    uint16_t kind;
-    uint16_t version;
-    uint32_t own_bytes;
-    uint64_t code_bytes;
-    uint32_t unused[3];
-    uint32_t arch;
-} fatbin_entry;
-
-enum {
-    FATBIN_PTX = 1
-};
-
 typedef struct wm_rt_module {
     struct wm_rt_module *next;
-    const char *fatbin;
-    uint64_t number; /* 1 + the worker's; 0 until it is loaded */
-    bool managed;    /* the host holds pointers into it, so a reset keeps it */
+    const char *image; /* a fatbin, or PTX */
+    uint64_t number;   /* 1 + the worker's; 0 until it is loaded */
+    bool managed;      /* the host holds pointers into it, so a reset keeps it */
 } wm_rt_module;
 
 typedef struct registered_variable {
@@ -38,7 +28,6 @@ typedef struct registered_variable {
     const void *shadow; /* the host variable that stands for it */
     void **pointer;     /* by which the host reaches a managed one; otherwise NULL */
     const char *name;
-    size_t bytes;
     wm_rt_region *region; /* once it is loaded */
 } registered_variable;
 
@@ -79,52 +68,54 @@ static void add_variable(registered_variable variable) {
 
 void __cudaRegisterVar(void **module, char *shadow, const char *name, const char *written,
                        int external, size_t bytes) {
-    (void)written, (void)external;
-    add_variable((registered_variable){NULL, (wm_rt_module *)module, shadow, NULL, name, bytes});
+    (void)written, (void)external, (void)bytes;
+    add_variable((registered_variable){NULL, (wm_rt_module *)module, shadow, NULL, name});
 }
 
 void __cudaRegisterManagedVar(void **module, void **pointer, const char *name, const char *written,
                               int external, size_t bytes) {
-    (void)written, (void)external;
+    (void)written, (void)external, (void)bytes;
     ((wm_rt_module *)module)->managed = true;
-    add_variable((registered_variable){NULL, (wm_rt_module *)module, NULL, pointer, name, bytes});
+    add_variable((registered_variable){NULL, (wm_rt_module *)module, NULL, pointer, name});
 }
 
-/* The highest PTX that the card can take; NULL if there is none that is plain text. */
-static const char *find_ptx(const char *fatbin, size_t *bytes) {
+static size_t image_bytes(const char *image) {
     fatbin_head head;
-    fatbin_entry entry;
-    const char *best = NULL;
-    uint32_t level = 0;
-    memcpy(&head, fatbin, sizeof head);
-    for (const char *next = fatbin + head.own_bytes;
-         next < fatbin + head.own_bytes + head.entry_bytes;
-         next += entry.own_bytes + entry.code_bytes) {
-        memcpy(&entry, next, sizeof entry);
-        const char *code = next + entry.own_bytes;
-        const size_t length = strnlen(code, entry.code_bytes);
-        if (entry.kind == FATBIN_PTX && entry.arch > level && entry.arch <= wm_rt_card()->arch &&
-            memmem(code, length, ".address_size", strlen(".address_size")) != NULL) {
-            best = code;
-            level = entry.arch;
-            *bytes = length;
-        }
+    if (strncmp(image, "\x50\xed\x55\xba", sizeof head.magic) != 0) {
+        return strlen(image);
     }
-    return best;
+    memcpy(&head, image, sizeof head);
+    return head.own_bytes + head.entry_bytes;
+}
+
+static void tell_origin(const wm_rt_module *module) {
+    struct link_map *holder = NULL;
+    char path[PATH_MAX];
+    dladdr1(module->image, &(Dl_info){0}, (void **)&holder, RTLD_DL_LINKMAP);
+    if (realpath(holder == NULL || holder->l_name[0] == '\0' ? "/proc/self/exe" : holder->l_name,
+                 path) != NULL) {
+        wm_rt_tell((wm_wire_request){WM_WIRE_ORIGIN, .payload = strlen(path)}, path);
+    }
 }
 
 static uint64_t load_module(wm_rt_module *module) {
     static uint64_t loaded;
     if (module->number == 0) {
-        size_t bytes = 0;
-        const char *ptx = find_ptx(module->fatbin, &bytes);
-        if (ptx == NULL) {
-            wm_rt_lack("kernels that come without PTX for this card");
-        }
-        wm_rt_tell((wm_wire_request){WM_WIRE_MODULE, .payload = bytes}, ptx);
+        tell_origin(module);
+        wm_rt_tell((wm_wire_request){WM_WIRE_MODULE, .payload = image_bytes(module->image)},
+                   module->image);
         module->number = ++loaded;
     }
     return module->number - 1;
+}
+
+wm_rt_module *wm_rt_module_of(const void *image) {
+    if (strncmp(image, "\xb1\x43\x62\x46", sizeof(int)) == 0) {
+        image = ((const __fatBinC_Wrapper_t *)image)->data;
+    }
+    const size_t bytes = image_bytes(image);
+    const wm_rt_module made = {all_modules, memcpy(wm_rt_new(bytes + 1), image, bytes)};
+    return all_modules = wm_rt_clone(&made, sizeof made);
 }
 
 /* Without loading it. A template that several files instantiate has one stub, and any will do. */
@@ -151,28 +142,58 @@ wm_rt_kernel *wm_rt_kernel_of(const void *function) {
         kernel->carveout = cudaSharedmemCarveoutDefault;
         kernel->admitted = (wm_wire_shape){0};
     }
-    return kernel;
+    return kernel != NULL && kernel->facts->arch != 0 ? kernel : NULL;
+}
+
+wm_rt_kernel *wm_rt_kernel_named(wm_rt_module *module, const char *name) {
+    wm_rt_kernel *kernel = all_kernels;
+    while (kernel != NULL && (kernel->module != module || strcmp(kernel->name, name) != 0)) {
+        kernel = kernel->next;
+    }
+    if (kernel == NULL) {
+        __cudaRegisterFunction((void **)module, NULL, wm_rt_clone(name, strlen(name) + 1));
+        kernel = all_kernels;
+        kernel->stub = kernel;
+    }
+    return wm_rt_kernel_of(kernel);
 }
 
 static wm_rt_region *load_variable(registered_variable *variable) {
     if (variable->region != NULL) {
         return variable->region;
     }
-    const wm_wire_request request = {WM_WIRE_VARIABLE, load_module(variable->module),
-                                     .bytes = variable->bytes, .payload = strlen(variable->name)};
+    wm_wire_run place;
+    wm_rt_tell((wm_wire_request){WM_WIRE_VARIABLE, load_module(variable->module),
+                                 .payload = strlen(variable->name)},
+               variable->name);
+    wm_rt_hear(&place, sizeof place);
     wm_rt_region region = {.kind =
                                variable->pointer == NULL ? WM_RT_VARIABLE : WM_RT_MANAGED_VARIABLE,
-                           .bytes = variable->bytes,
-                           .device = wm_rt_ask(request, variable->name)};
+                           .bytes = place.bytes,
+                           .device = place.offset};
     if (region.device == 0) {
         return NULL;
     }
+    const bool mirrored = variable->pointer != NULL && wm_rt_mirror_map(&region, false);
     variable->region = wm_rt_region_add(region);
-    if (variable->pointer != NULL && wm_rt_mirror_map(variable->region, false)) {
+    if (mirrored) {
         wm_rt_mirror_begin(variable->region, false);
-        variable->shadow = *variable->pointer = variable->region->host;
+        variable->shadow = *variable->pointer = region.host;
     }
     return variable->region;
+}
+
+wm_rt_region *wm_rt_variable_named(wm_rt_module *module, const char *name) {
+    registered_variable *found = all_variables;
+    while (found != NULL && (found->module != module || strcmp(found->name, name) != 0)) {
+        found = found->next;
+    }
+    if (found == NULL) {
+        add_variable(
+            (registered_variable){.module = module, .name = wm_rt_clone(name, strlen(name) + 1)});
+        found = all_variables;
+    }
+    return load_variable(found);
 }
 
 /* Called before the host first touches a managed variable. */

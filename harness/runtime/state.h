@@ -1,8 +1,6 @@
-/* The CUDA runtime library that a user's program is linked with. It is compiled on the user's
+/* The library that takes the place of NVIDIA's in a user's program. It is compiled on the user's
  * machine, against the toolkit's own headers, so its structs are those that the program has.
- *
- * All work is done in the order in which it was issued, whatever its stream: that is one of the
- * orders that CUDA allows. A kernel's fault ends the run, so no error is sticky here. */
+ * A kernel's fault ends the run, so no error is sticky here. */
 #ifndef WM_RUNTIME_STATE_H
 #define WM_RUNTIME_STATE_H
 
@@ -11,6 +9,7 @@
 #include <cuda_runtime_api.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 /* channel.c */
 
@@ -19,7 +18,13 @@
 int wm_rt_enter(void);
 void wm_rt_leave(const int *entered);
 
-/* If the worker has gone, these end the program. */
+/* Lets go of the lock until another thread has news. False at the deadline, which may be NULL. */
+bool wm_rt_await_news(const struct timespec *deadline);
+void wm_rt_spread_news(void);
+
+/* If the worker has gone, these end the program. What is told is sent by the time the lock is let
+ * go. */
+void wm_rt_flush(void);
 void wm_rt_tell(wm_wire_request request, const void *payload);
 void wm_rt_hear(void *answer, size_t bytes);
 uint64_t wm_rt_ask(wm_wire_request request, const void *payload);
@@ -27,10 +32,24 @@ uint64_t wm_rt_ask(wm_wire_request request, const void *payload);
 /* Ends the run with a skipped row that says that the program uses `what`. */
 __attribute__((noreturn)) void wm_rt_lack(const char *what);
 
-/* Zeroed; aborts when memory runs out. */
-void *wm_rt_new(size_t bytes);
+__attribute__((noreturn)) void wm_rt_give_up(wm_wire_operation why, const char *what);
 
-/* errors.c: makes a failure the calling thread's last error, and returns it. */
+/* Zeroed; these end the program when memory runs out. */
+void *wm_rt_new(size_t bytes);
+void *wm_rt_clone(const void *data, size_t bytes);
+/* A list with room for one more. */
+void *wm_rt_room(void *items, size_t count, size_t size);
+#define WM_RT_PUSH(items, count, item)                                                             \
+    ((items) = wm_rt_room(items, count, sizeof(__typeof__(*(items)))), (items)[count] = (item),    \
+     (count)++)
+
+/* For a result that the caller need not want. */
+#define WM_RT_GIVE(place, value) ((place) == NULL ? (void)0 : (void)(*(place) = (value)))
+
+/* errors.c */
+extern _Thread_local cudaError_t wm_rt_last_error;
+
+/* Makes a failure the calling thread's last error, and returns it. */
 cudaError_t wm_rt_note(cudaError_t code);
 /* The same for a launch with <<< >>>, which the program learns of only by asking. */
 void wm_rt_note_refusal(cudaError_t code);
@@ -43,10 +62,6 @@ void wm_rt_note_refusal(cudaError_t code);
     } while (0)
 #define WM_RT_VALID(condition) WM_RT_NEED(condition, cudaErrorInvalidValue)
 #define WM_RT_STREAM(stream) WM_RT_NEED(wm_rt_is_stream(stream), cudaErrorInvalidResourceHandle)
-/* As WM_RT_STREAM, for a copy or a fill. */
-#define WM_RT_COPY_STREAM(stream)                                                                  \
-    WM_RT_NEED(wm_rt_is_stream(stream),                                                            \
-               wm_rt_refuse_copy(cudaErrorInvalidResourceHandle, 0, "its stream does not exist"))
 #define WM_RT_TRY(call)                                                                            \
     do {                                                                                           \
         const cudaError_t tried_ = (call);                                                         \
@@ -60,9 +75,17 @@ enum {
     WM_RT_PITCH_ALIGNMENT = 32,
     WM_RT_TEXTURE_WIDTH = 131072,
     WM_RT_TEXTURE_HEIGHT = 65536,
+    WM_RT_VOLUME_SIDE = 16384,
+    WM_RT_LAYER_SIDE = 32768,
+    WM_RT_LAYERS = 2048,
     WM_RT_LINEAR_TEXELS = 1 << 28
 };
 const wm_wire_card *wm_rt_card(void);
+
+/* What a kernel takes of the device's settings, and which of them its launch fixes. */
+int wm_rt_carveout(enum cudaFuncCache preference);
+int wm_rt_device_carveout(void);
+void wm_rt_fix_limits(const wm_wire_kernel *kernel);
 
 /* memory.c */
 typedef enum {
@@ -74,11 +97,21 @@ typedef enum {
     WM_RT_REGISTERED
 } wm_rt_kind;
 
+/* The addresses by which one side knows a region. */
+typedef struct {
+    uintptr_t start;
+    size_t bytes;
+    struct wm_rt_region *region;
+} wm_rt_side;
+
 typedef struct wm_rt_region {
     struct wm_rt_region *next;
+    struct wm_rt_region **link; /* that points at it */
+    wm_rt_side sides[2];
+    bool pooled;
     wm_rt_kind kind;
     size_t bytes;
-    uint64_t device; /* 0 for host memory that no kernel has been given yet */
+    uint64_t device; /* 0 for host memory that has no place there yet */
     uint8_t *host;   /* NULL for device memory */
     unsigned flags;
     uint8_t *agreed; /* of a mirror: what both sides last held */
@@ -87,7 +120,11 @@ typedef struct wm_rt_region {
     bool stale;      /* a kernel has run since */
 } wm_rt_region;
 
+/* Those that the host can reach. */
 extern wm_rt_region *wm_rt_regions;
+
+/* After it has been given an address. */
+void wm_rt_region_index(wm_rt_region *region);
 
 wm_rt_region *wm_rt_region_add(wm_rt_region region);
 /* The region that holds an address of either side, or NULL; and how far in it lies. */
@@ -105,8 +142,10 @@ void wm_rt_mirror_end(const wm_rt_region *region);
 void wm_rt_mirror_begin(wm_rt_region *region, bool from_host);
 /* The address by which a kernel reaches what a pointer points at; any other value stays. */
 uint64_t wm_rt_for_kernels(uint64_t pointer);
-/* Before a launch: the host's changes go to the device. */
-void wm_rt_mirrors_push(void);
+/* Mirrors any pinned memory that this data, on its way to the device, points into. */
+void wm_rt_mirrors_follow(const void *data, size_t bytes);
+/* Before a launch: the host's changes go to the device. False if there are no mirrors. */
+bool wm_rt_mirrors_push(void);
 /* When the host waits: the kernels' changes come back. */
 void wm_rt_mirrors_pull(void);
 
@@ -114,13 +153,31 @@ void wm_rt_mirrors_pull(void);
 typedef struct {
     const void *start;
     size_t pitch;
+    size_t slice_pitch;
 } wm_rt_rows;
 
 cudaError_t wm_rt_refuse_copy(cudaError_t code, size_t bytes, const char *why);
-cudaError_t wm_rt_copy(wm_rt_rows to, wm_rt_rows from, size_t width, size_t height,
-                       enum cudaMemcpyKind kind);
+/* The extent's width is in bytes. With `stream` NULL, it blocks as cudaMemcpy does. */
+cudaError_t wm_rt_copy(wm_rt_rows to, wm_rt_rows from, struct cudaExtent extent,
+                       enum cudaMemcpyKind kind, const cudaStream_t *stream);
+/* The same, for elements of 1, 2 or 4 bytes. */
+cudaError_t wm_rt_fill(const struct cudaMemsetParams *fill, const cudaStream_t *stream);
+
+/* textures.c: where a copy's end lies in an array. `place` and `extent` count texels. */
+cudaError_t wm_rt_array_rows(cudaArray_const_t array, struct cudaPos place,
+                             struct cudaExtent extent, wm_rt_rows *rows, size_t *texel_bytes);
+
+/* After a copy to this address. */
+void wm_rt_refresh_textures(uint64_t address);
 
 /* modules.c */
+
+/* The image, a fatbin or PTX, is copied. */
+struct wm_rt_module *wm_rt_module_of(const void *image);
+
+/* Loaded; NULL if the module has none of that name. */
+struct wm_rt_kernel *wm_rt_kernel_named(struct wm_rt_module *module, const char *name);
+wm_rt_region *wm_rt_variable_named(struct wm_rt_module *module, const char *name);
 typedef struct wm_rt_kernel {
     struct wm_rt_kernel *next;
     struct wm_rt_module *module;
@@ -137,10 +194,17 @@ wm_rt_kernel *wm_rt_kernel_of(const void *function);
 /* Loaded; NULL if the program has no such __device__, __constant__ or __managed__ variable. */
 wm_rt_region *wm_rt_symbol(const void *symbol);
 
+/* A function of one of NVIDIA's own libraries, whose paths the build supplies. This ends the run
+ * if it is not there. */
+extern const char wm_real_cudart[], wm_real_cublas[], wm_real_curand[];
+void *wm_rt_real(const char *path, const char *name);
+
 /* streams.c */
 bool wm_rt_is_stream(cudaStream_t stream);
-/* Waits for all that was issued, and returns the device's free bytes. */
-uint64_t wm_rt_wait(void);
+/* Set during a call whose name says that stream 0 is the thread's own. */
+extern _Thread_local bool wm_rt_per_thread;
+/* queue.c: waits for all that was issued. */
+void wm_rt_wait(void);
 
 /* The parts of cudaDeviceReset. */
 void wm_rt_reset_memory(void);

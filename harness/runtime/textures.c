@@ -18,6 +18,7 @@ typedef struct texture_object {
     cudaTextureObject_t number;
     struct cudaResourceDesc resource;
     struct cudaTextureDesc sampling;
+    wm_rt_side array; /* of no bytes unless it is of one */
 } texture_object;
 
 static struct cudaArray *all_arrays;
@@ -69,15 +70,38 @@ static size_t row_count(const wm_texture *texture) {
     return texture->height == 0 ? 1 : texture->height;
 }
 
-cudaError_t cudaMallocArray(cudaArray_t *array, const struct cudaChannelFormatDesc *format,
-                            size_t width, size_t height, unsigned flags) {
+static size_t slice_count(const wm_texture *texture) {
+    return texture->depth == 0 ? 1 : texture->depth;
+}
+
+static bool fits_the_card(struct cudaExtent size, bool layered) {
+    if (layered) {
+        return size.width <= WM_RT_LAYER_SIDE && size.height <= WM_RT_LAYER_SIDE &&
+               size.depth - 1 < WM_RT_LAYERS;
+    }
+    return size.depth == 0
+               ? size.width <= WM_RT_TEXTURE_WIDTH && size.height <= WM_RT_TEXTURE_HEIGHT
+               : size.width <= WM_RT_VOLUME_SIDE && size.height - 1 < WM_RT_VOLUME_SIDE &&
+                     size.depth <= WM_RT_VOLUME_SIDE;
+}
+
+cudaError_t cudaMalloc3DArray(cudaArray_t *array, const struct cudaChannelFormatDesc *format,
+                              struct cudaExtent extent, unsigned flags) {
     WM_RT_ENTER;
-    wm_texture memory = {.layout = WM_TEXTURE_ARRAY, .width = width, .height = height};
+    wm_texture memory = {.layout = WM_TEXTURE_ARRAY,
+                         .width = extent.width,
+                         .height = extent.height,
+                         .depth = extent.depth,
+                         .layered = (flags & cudaArrayLayered) != 0};
     void *start = NULL;
-    WM_RT_VALID(array != NULL && format != NULL && width > 0 && width <= WM_RT_TEXTURE_WIDTH &&
-                height <= WM_RT_TEXTURE_HEIGHT);
+    if (flags & cudaArrayCubemap) {
+        wm_rt_lack("cube maps");
+    }
+    WM_RT_VALID(array != NULL && format != NULL && extent.width > 0 &&
+                fits_the_card(extent, memory.layered));
     WM_RT_TRY(read_format(format, &memory));
-    WM_RT_TRY(cudaMallocPitch(&start, &memory.pitch, row_bytes(&memory), row_count(&memory)));
+    WM_RT_TRY(cudaMallocPitch(&start, &memory.pitch, row_bytes(&memory),
+                              row_count(&memory) * slice_count(&memory)));
     memory.address = (uintptr_t)start;
     *array = wm_rt_new(sizeof **array);
     **array = (struct cudaArray){all_arrays, *format, memory, flags};
@@ -85,12 +109,9 @@ cudaError_t cudaMallocArray(cudaArray_t *array, const struct cudaChannelFormatDe
     return cudaSuccess;
 }
 
-cudaError_t cudaMalloc3DArray(cudaArray_t *array, const struct cudaChannelFormatDesc *format,
-                              struct cudaExtent extent, unsigned flags) {
-    if (extent.depth != 0) {
-        wm_rt_lack("cudaMalloc3DArray with a depth");
-    }
-    return cudaMallocArray(array, format, extent.width, extent.height, flags);
+cudaError_t cudaMallocArray(cudaArray_t *array, const struct cudaChannelFormatDesc *format,
+                            size_t width, size_t height, unsigned flags) {
+    return cudaMalloc3DArray(array, format, (struct cudaExtent){width, height, 0}, flags);
 }
 
 cudaError_t cudaFreeArray(cudaArray_t array) {
@@ -111,7 +132,8 @@ cudaError_t cudaArrayGetInfo(struct cudaChannelFormatDesc *format, struct cudaEx
         *format = array->format;
     }
     if (extent != NULL) {
-        *extent = (struct cudaExtent){array->memory.width, array->memory.height, 0};
+        *extent =
+            (struct cudaExtent){array->memory.width, array->memory.height, array->memory.depth};
     }
     if (flags != NULL) {
         *flags = array->flags;
@@ -143,31 +165,52 @@ static cudaError_t array_rows(array_place place, size_t width, size_t height, wm
     return cudaSuccess;
 }
 
-static cudaError_t refresh_textures(cudaArray_const_t array) {
-    WM_RT_ENTER;
+cudaError_t wm_rt_array_rows(cudaArray_const_t array, struct cudaPos place,
+                             struct cudaExtent extent, wm_rt_rows *rows, size_t *texel_bytes) {
+    FIND_ARRAY(array);
+    const wm_texture *memory = &array->memory;
+    *texel_bytes = row_bytes(memory) / memory->width;
+    WM_RT_TRY(array_rows((array_place){array, place.x * *texel_bytes, place.y},
+                         extent.width * *texel_bytes, extent.height, rows));
+    /* A copy that runs past the last slice leaves the allocation. */
+    rows->slice_pitch = memory->pitch * row_count(memory);
+    rows->start = (const char *)rows->start + place.z * rows->slice_pitch;
+    return cudaSuccess;
+}
+
+void wm_rt_refresh_textures(uint64_t address) {
     for (const texture_object *next = all_textures; next != NULL; next = next->next) {
-        if (next->resource.resType == cudaResourceTypeArray &&
-            next->resource.res.array.array == array) {
+        if (address - next->array.start < next->array.bytes) {
             wm_rt_tell((wm_wire_request){WM_WIRE_REFRESH, next->number}, NULL);
         }
     }
-    return cudaSuccess;
+}
+
+static cudaError_t copy_to_array(array_place place, wm_rt_rows from, size_t width, size_t height,
+                                 enum cudaMemcpyKind kind, const cudaStream_t *stream) {
+    wm_rt_rows rows;
+    WM_RT_TRY(array_rows(place, width, height, &rows));
+    return wm_rt_copy(rows, from, (struct cudaExtent){width, height, 1}, kind, stream);
+}
+
+static cudaError_t copy_from_array(wm_rt_rows to, array_place place, size_t width, size_t height,
+                                   enum cudaMemcpyKind kind, const cudaStream_t *stream) {
+    wm_rt_rows rows;
+    WM_RT_TRY(array_rows(place, width, height, &rows));
+    return wm_rt_copy(to, rows, (struct cudaExtent){width, height, 1}, kind, stream);
 }
 
 cudaError_t cudaMemcpy2DToArray(cudaArray_t array, size_t x, size_t y, const void *from,
                                 size_t pitch, size_t width, size_t height,
                                 enum cudaMemcpyKind kind) {
-    wm_rt_rows rows;
-    WM_RT_TRY(array_rows((array_place){array, x, y}, width, height, &rows));
-    WM_RT_TRY(wm_rt_copy(rows, (wm_rt_rows){from, pitch}, width, height, kind));
-    return refresh_textures(array);
+    return copy_to_array((array_place){array, x, y}, (wm_rt_rows){from, pitch}, width, height, kind,
+                         NULL);
 }
 
 cudaError_t cudaMemcpy2DFromArray(void *to, size_t pitch, cudaArray_const_t array, size_t x,
                                   size_t y, size_t width, size_t height, enum cudaMemcpyKind kind) {
-    wm_rt_rows rows;
-    WM_RT_TRY(array_rows((array_place){array, x, y}, width, height, &rows));
-    return wm_rt_copy((wm_rt_rows){to, pitch}, rows, width, height, kind);
+    return copy_from_array((wm_rt_rows){to, pitch}, (array_place){array, x, y}, width, height, kind,
+                           NULL);
 }
 
 cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, size_t to_y,
@@ -181,15 +224,15 @@ cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, size_t to_y,
 cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t array, size_t x, size_t y, const void *from,
                                      size_t pitch, size_t width, size_t height,
                                      enum cudaMemcpyKind kind, cudaStream_t stream) {
-    WM_RT_COPY_STREAM(stream);
-    return cudaMemcpy2DToArray(array, x, y, from, pitch, width, height, kind);
+    return copy_to_array((array_place){array, x, y}, (wm_rt_rows){from, pitch}, width, height, kind,
+                         &stream);
 }
 
 cudaError_t cudaMemcpy2DFromArrayAsync(void *to, size_t pitch, cudaArray_const_t array, size_t x,
                                        size_t y, size_t width, size_t height,
                                        enum cudaMemcpyKind kind, cudaStream_t stream) {
-    WM_RT_COPY_STREAM(stream);
-    return cudaMemcpy2DFromArray(to, pitch, array, x, y, width, height, kind);
+    return copy_from_array((wm_rt_rows){to, pitch}, (array_place){array, x, y}, width, height, kind,
+                           &stream);
 }
 
 /* The older copies run on from one row into the next. */
@@ -205,10 +248,11 @@ static cudaError_t copy_through_rows(array_place place, const char *flat, size_t
         const wm_rt_rows outside = {flat + done, piece};
         wm_rt_rows inside;
         WM_RT_TRY(array_rows(place, piece, 1, &inside));
-        WM_RT_TRY(wm_rt_copy(inward ? inside : outside, inward ? outside : inside, piece, 1, kind));
+        WM_RT_TRY(wm_rt_copy(inward ? inside : outside, inward ? outside : inside,
+                             (struct cudaExtent){piece, 1, 1}, kind, NULL));
         done += piece;
     }
-    return inward ? refresh_textures(place.array) : cudaSuccess;
+    return cudaSuccess;
 }
 
 cudaError_t cudaMemcpyToArray(cudaArray_t array, size_t x, size_t y, const void *from, size_t bytes,
@@ -237,7 +281,7 @@ static cudaError_t read_resource(const struct cudaResourceDesc *given, wm_textur
         WM_RT_VALID(given->resType == cudaResourceTypePitch2D);
         *texture = (wm_texture){(uintptr_t)given->res.pitch2D.devPtr, given->res.pitch2D.width,
                                 given->res.pitch2D.height, given->res.pitch2D.pitchInBytes,
-                                WM_TEXTURE_PITCHED};
+                                .layout = WM_TEXTURE_PITCHED};
         WM_RT_TRY(read_format(&given->res.pitch2D.desc, texture));
         WM_RT_VALID(texture->width <= WM_RT_TEXTURE_WIDTH && texture->height > 0 &&
                     texture->height <= WM_RT_TEXTURE_HEIGHT && texture->pitch <= INT32_MAX &&
@@ -270,7 +314,7 @@ static cudaError_t read_sampling(const struct cudaTextureDesc *given, wm_texture
     texture->normalised = given->normalizedCoords != 0;
     WM_RT_NEED(!texture->filtered || real || as_reals, cudaErrorInvalidFilterSetting);
     memcpy(texture->border, given->borderColor, sizeof texture->border);
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < 3; i++) {
         const enum cudaTextureAddressMode mode = given->addressMode[i];
         WM_RT_VALID(mode <= cudaAddressModeBorder);
         /* Only normalised coordinates wrap or mirror. */
@@ -295,7 +339,14 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t *number,
     WM_RT_TRY(read_sampling(sampling, &texture));
     *number = wm_rt_ask((wm_wire_request){WM_WIRE_TEXTURE, .payload = sizeof texture}, &texture);
     texture_object *made = wm_rt_new(sizeof *made);
-    *made = (texture_object){all_textures, *number, *resource, *sampling};
+    *made = (texture_object){
+        all_textures,
+        *number,
+        *resource,
+        *sampling,
+        {texture.address, texture.layout == WM_TEXTURE_ARRAY
+                              ? texture.pitch * row_count(&texture) * slice_count(&texture)
+                              : 0}};
     all_textures = made;
     return cudaSuccess;
 }

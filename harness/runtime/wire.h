@@ -7,31 +7,46 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum {
-    WM_WIRE_DESCRIPTOR = 199 /* of the socket */
-};
+/* Two variables of the environment: the name of the worker's abstract socket, and this library's
+ * path. A process connects at its first call, and sends its standard output with one byte, which is
+ * answered. */
+#define WM_WIRE_SOCKET "WARPMARK_SOCKET"
+#define WM_WIRE_LIBRARY "WARPMARK_LIBRARY"
 
 typedef enum {
-    WM_WIRE_CARD,     /* answered with a wm_wire_card */
-    WM_WIRE_LACK,     /* the payload names what the library lacks; this ends the run */
-    WM_WIRE_WAIT,     /* answered with the free bytes */
+    WM_WIRE_CARD,   /* answered with a wm_wire_card */
+    WM_WIRE_LACK,   /* the payload names what the library lacks; this ends the run */
+    WM_WIRE_STATIC, /* it has NVIDIA's runtime inside it; so does this */
+    WM_WIRE_EXIT,   /* with the status `subject` */
+    WM_WIRE_WAIT,   /* answered with the free bytes; `object` if the host has had to wait. A
+                       wm_wire_clock may follow, of work that all later work follows */
+    WM_WIRE_TURN,   /* the requests up to the next WM_WIRE_DONE are the work of this wm_wire_turn */
+    WM_WIRE_TOUCH,  /* it also reads `bytes` at `subject`, or with `object` writes them */
+    WM_WIRE_DONE, /* with `object`, answered with a wm_wire_use for each part of the mirrors that it
+                     used, up to an empty one */
     WM_WIRE_ALLOCATE, /* `bytes`, with `object` to mirror the host's; answered with the address, or
                          0 */
+    WM_WIRE_KEEP,     /* the allocation at `subject` is not the program's to free */
     WM_WIRE_RELEASE,  /* `subject` */
-    WM_WIRE_WRITE,    /* the payload to `subject` */
+    WM_WIRE_WRITE,    /* the payload to `subject`; with `object`, for a mirror */
+    WM_WIRE_CLEAR,    /* `bytes` at `subject`, for a mirror */
     WM_WIRE_READ,     /* answered with the `bytes` at `subject` */
     WM_WIRE_CHANGES,  /* the same, but only each wm_wire_run that may have changed, up to an empty
                          one; with `object`, unanswered, since the host has made those changes */
     WM_WIRE_CLAIM,  /* the host has written `bytes` at `subject`; with 0, none of its allocation */
     WM_WIRE_COPY,   /* `bytes` from `object` to `subject` */
     WM_WIRE_FILL,   /* `bytes` at `subject` with the value `object` */
-    WM_WIRE_MODULE, /* the payload is PTX; modules are numbered from 0 */
+    WM_WIRE_ORIGIN, /* the payload is the path of the file that holds the next module */
+    WM_WIRE_MODULE, /* the payload is PTX or a fatbin; modules are numbered from 0 */
     WM_WIRE_KERNEL, /* of module `subject`, by name; answered with a wm_wire_kernel */
-    WM_WIRE_VARIABLE,  /* the same, of `bytes`; answered with the address, or 0 */
-    WM_WIRE_OCCUPANCY, /* of kernel `subject` with a wm_wire_shape; answered with the blocks */
-    WM_WIRE_ADMIT,     /* the same; answered with a wm_wire_refusal */
-    WM_WIRE_LAUNCH,    /* the same, followed by each argument's bytes */
-    WM_WIRE_NOTICED,   /* the program has learnt of a refused launch */
+    WM_WIRE_VARIABLE, /* the same; answered with a wm_wire_run, at the address 0 if there is none */
+    WM_WIRE_OCCUPANCY,  /* of kernel `subject` with a wm_wire_shape; answered with the blocks */
+    WM_WIRE_ADMIT,      /* the same; answered with a wm_wire_refusal */
+    WM_WIRE_LAUNCH,     /* the same, followed by each argument's bytes */
+    WM_WIRE_UNLAUNCHED, /* the payload says why a launch of kernel `subject` was refused after all
+                         */
+    WM_WIRE_BLAS,       /* the payload is a wm_blas_call */
+    WM_WIRE_NOTICED,    /* the program has learnt of a refused launch */
     WM_WIRE_LOST, /* the payload says why a copy of `bytes`, or with `object` a fill, was refused */
     WM_WIRE_TEXTURE, /* the payload is a wm_texture; answered with its handle */
     WM_WIRE_REFRESH, /* the array behind texture `subject` has been written */
@@ -54,6 +69,44 @@ typedef struct {
     uint64_t offset;
     uint64_t bytes;
 } wm_wire_run;
+
+enum {
+    WM_WIRE_CHAINS = 64
+};
+
+/* Work is divided into chains, in each of which one piece follows another. A clock counts the
+ * pieces of each chain that come before something. */
+typedef struct {
+    uint32_t of[WM_WIRE_CHAINS];
+} wm_wire_clock;
+
+typedef struct {
+    wm_wire_clock clock; /* with the work itself counted */
+    uint32_t chain;      /* WM_WIRE_CHAINS for an access by the host */
+    /* Of a dependent launch: the kernel that it may start before, by its chain and count; or 0. */
+    uint32_t primary_chain;
+    uint32_t primary_count;
+    uint32_t place; /* its stream's number, from 1; or one of these */
+    char name[48];  /* as in "a copy"; a launch gives its own */
+} wm_wire_turn;
+
+enum {
+    WM_WIRE_LEGACY_STREAM = 0,
+    WM_WIRE_THREAD_STREAM = INT32_MAX - 1,
+    WM_WIRE_GRAPH = INT32_MAX
+};
+
+typedef enum {
+    WM_WIRE_USE_READ,
+    WM_WIRE_USE_WRITTEN,
+    WM_WIRE_USE_SIGNALLED /* by a volatile or releasing store, which the host may be polling */
+} wm_wire_usage;
+
+typedef struct {
+    uint64_t address;
+    uint64_t bytes;
+    uint64_t usage;
+} wm_wire_use;
 
 /* An unknown number is 0. */
 typedef struct {
@@ -79,7 +132,9 @@ enum {
 
 typedef struct {
     uint32_t number;
-    uint32_t arch; /* of its PTX */
+    uint32_t arch; /* of its PTX; 0 if there is no such kernel */
+    uint32_t uses_heap;
+    uint32_t prints;
     uint32_t registers;
     uint32_t most_threads;
     uint32_t shared_bytes; /* static */
@@ -87,6 +142,7 @@ typedef struct {
     uint32_t constant_bytes;
     uint32_t param_count;
     uint32_t param_bytes[WM_WIRE_MOST_PARAMS];
+    uint16_t param_alignments[WM_WIRE_MOST_PARAMS];
 } wm_wire_kernel;
 
 typedef struct {
@@ -94,7 +150,8 @@ typedef struct {
     uint64_t allowed_shared_bytes; /* by the kernel's attribute */
     uint32_t grid[3];
     uint32_t block[3];
-    uint64_t cooperative;
+    uint32_t cooperative;
+    int32_t carveout;
 } wm_wire_shape;
 
 /* Any aligned eight bytes of an argument may be a pointer, alone or in a struct. */

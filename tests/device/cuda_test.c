@@ -135,9 +135,10 @@ static const char *workload_that_makes(const char *call) {
                "'variants': [{'name': 'k', 'kernel': 'k', 'grid': 1, 'block': 1, "
                "'cooperative': true}]";
     }
-    if (strstr("cuArrayCreate cuArrayDestroy cuMemcpy2DAsync cuTexObjectCreate cuTexObjectDestroy "
-               "cuCtxSetLimit ",
-               test_format("%s ", call)) != NULL) {
+    if (strstr(
+            "cuArray3DCreate cuArrayDestroy cuMemcpy3DAsync cuTexObjectCreate cuTexObjectDestroy "
+            "cuCtxSetLimit ",
+            test_format("%s ", call)) != NULL) {
         return test_format("'app', 'program': {'sources': ['%s/tests/program/%s.cu']}",
                            getenv("PWD"),
                            strcmp(call, "cuCtxSetLimit") == 0 ? "manners" : "textures");

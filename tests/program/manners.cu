@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-extern "C" int cublasCreate_v2(void **handle);
+extern "C" int cusparseCreate(void **handle);
 __device__ int table[4] = {1, 2, 3, 4};
 
 __global__ void __launch_bounds__(256) spread(int *out, int at) {
@@ -85,7 +85,7 @@ int main(int argc, char **argv) {
         fwrite(memset(line, 'x', sizeof line), 1, sizeof line, stdout);
     }
     if (asked("library")) {
-        cublasCreate_v2(nullptr);
+        cusparseCreate(nullptr);
     }
     if (asked("echo")) {
         printf("[%s][%s]\n", argv[2], argv[3]);

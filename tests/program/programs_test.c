@@ -32,6 +32,10 @@ static const struct {
     {{"tests/program/cooperative.cu"}, "sum_of_blocks", 1, "refused-launch"},
     {{"tests/program/manners.cu", "--tolerate=refused-copy"}, "greet", 1, "refused-copy"},
     {{"tests/program/textures.cu"}, "sample", 14},
+    {{"tests/program/volumes.cu"}, "sample_volume", 4},
+    {{"tests/program/graphs.cu"}, "add", 20},
+    {{"tests/program/driver.cu", "--nvcc=-lcuda -lnvrtc"}, "scale", 5},
+    {{"tests/program/settings.cu"}, "allocate", 1},
     {{"tests/program/sort.cu"}, "DeviceRadixSortOnesweepKernel<...>", 4},
 };
 
@@ -67,7 +71,7 @@ START_TEST(a_program_passes_its_own_check_on_the_emulator_and_through_the_driver
 END_TEST
 
 /* The stand-in's exact clock gives each launch 2 us. Of the ten, diagonal has four. */
-START_TEST(a_gpu_s_time_is_each_shape_s_time_by_its_launches) {
+START_TEST(a_gpu_s_time_is_the_sum_of_its_launches) {
     test_use_standin("exact");
     ASSERT_EXITS(RUN("cuda:1", "tests/program/lu.cu"), 0);
     ck_assert_double_eq_tol(wm_row_seconds(only_row()), 10 * 2e-6, 1e-8);
@@ -104,7 +108,7 @@ static const struct {
     {"flood", 3, WM_ROW_FAULT, "printed more than the limit of 64 MiB"},
     {"overrun", 3, WM_ROW_FAULT, "spread (manners.cu:11): block (0,0,0) thread (31,0,0) writes"},
     {"refused", 3, WM_ROW_FAULT, "a launch of spread was refused: the block (2048,1,1)"},
-    {"library", 4, WM_ROW_SKIPPED, "uses cublasCreate_v2, which"},
+    {"library", 4, WM_ROW_SKIPPED, "uses cusparseCreate, which"},
 };
 
 START_TEST(a_failure_costs_one_row_and_shows_what_was_printed) {
@@ -120,11 +124,12 @@ START_TEST(a_failure_costs_one_row_and_shows_what_was_printed) {
 }
 END_TEST
 
-START_TEST(many_launches_leave_one_part_and_one_output) {
+START_TEST(many_launches_and_reads_leave_a_short_row) {
     ASSERT_EXITS(MISBEHAVE("--", "repeat", "5000"), 0);
-    ck_assert_uint_eq(only_row()->part_count, 1);
+    ck_assert_uint_eq(only_row()->part_count, 2);
     ck_assert_uint_eq(only_row()->parts->launches->count, 5000);
-    ck_assert_uint_eq(only_row()->output_count, 1);
+    ck_assert_str_eq(only_row()->parts[1].name, WM_TRANSFERS_PART);
+    ck_assert_uint_eq(only_row()->output_count, 2);
     ck_assert_ptr_null(only_row()->weakness);
 }
 END_TEST
@@ -212,7 +217,7 @@ START_TEST(variants_and_the_gate_compare_what_is_copied_back) {
     ck_assert_int_eq(test_result_row(results, "loose", NULL)->status, WM_ROW_OK);
     ck_assert_int_eq(test_result_row(results, "off", NULL)->status, WM_ROW_WRONG);
     ASSERT_CONTAINS(test_result_row(results, "short", NULL)->reason,
-                    "after scale differs from the baseline's: 64 of 256 elements of \"f32[256]\"");
+                    "after scale as \"f32[256]\" differs from the baseline's: 64 of 256 elements");
     const wm_process_result gated = test_script(
         "export GIT_CONFIG_GLOBAL=/dev/null; git init -q; git add app.cu config.json\n"
         "git -c user.name=test -c user.email=test@example.invalid commit -qm first\n"
@@ -278,10 +283,10 @@ END_TEST
 
 TEST_SUITE(TEST_LOOP(a_program_passes_its_own_check_on_the_emulator_and_through_the_driver,
                      WM_COUNT(programs)),
-           TEST(a_gpu_s_time_is_each_shape_s_time_by_its_launches),
+           TEST(a_gpu_s_time_is_the_sum_of_its_launches),
            TEST(a_program_sees_its_card_and_its_arguments_and_prints_apart),
            TEST_LOOP(a_failure_costs_one_row_and_shows_what_was_printed, WM_COUNT(failures)),
-           TEST(many_launches_leave_one_part_and_one_output),
+           TEST(many_launches_and_reads_leave_a_short_row),
            TEST(a_new_refusal_fails_a_comparison_though_the_program_goes_on),
            TEST(old_sources_build_with_their_makefile_s_flags_and_keep_their_habits),
            TEST(what_cannot_be_built_is_refused_by_name),

@@ -1,48 +1,24 @@
 /* The stand-in's modules and functions. */
+#include "compile/fatbin.h"
 #include "ptx/analysis/reach.h"
 #include "tests/standin/state.h"
 
-#define FATBIN_MAGIC 0xba55ed50U
-
 enum {
-    FATBIN_HEADER_BYTES = 16,
     MADE_UP_REGISTERS = 32
 };
-
-/* The highest PTX in an uncompressed fatbin that the card can take. */
-static const char *find_ptx(const void *image, uint32_t arch) {
-    uint32_t magic = 0;
-    uint64_t size = 0;
-    memcpy(&magic, image, sizeof magic);
-    if (magic != FATBIN_MAGIC) {
-        return image;
-    }
-    memcpy(&size, (const char *)image + 8, sizeof size);
-    const char *end = (const char *)image + FATBIN_HEADER_BYTES + size;
-    const char *best = NULL;
-    unsigned long best_level = 0;
-    for (const char *next = image;
-         (next = memmem(next, (size_t)(end - next), ".version ", 9)) != NULL; next++) {
-        const char *target = strstr(next, ".target sm_");
-        const unsigned long level =
-            target == NULL ? 0 : strtoul(target + strlen(".target sm_"), NULL, 10);
-        if (level <= arch && level > best_level) {
-            best = next;
-            best_level = level;
-        }
-    }
-    return best;
-}
 
 CUresult standin_ModuleLoadData(CUmodule *module, const void *image) {
     STANDIN_TRY(standin_enter_context("cuModuleLoadData"));
     CUcontext context = standin.current;
-    const char *ptx = find_ptx(image, context->card.arch);
-    STANDIN_TRY(ptx != NULL ? CUDA_SUCCESS : CUDA_ERROR_NO_BINARY_FOR_GPU);
-    const char *copy = wm_arena_copy(&context->arena, ptx, strlen(ptx));
-    CUmodule made = wm_arena_take(&context->arena, 1, sizeof *made);
-    STANDIN_TRY(copy != NULL && made != NULL ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY);
+    const uint64_t bytes = wm_fatbin_bytes(image) > 0 ? wm_fatbin_bytes(image) : strlen(image);
+    const char *copy = NULL;
     wm_error error;
+    STANDIN_TRY(wm_fatbin_ptx(&context->arena, image, bytes, context->card.arch, &copy, &error) ==
+                        WM_OK
+                    ? CUDA_SUCCESS
+                    : CUDA_ERROR_INVALID_IMAGE);
+    STANDIN_TRY(copy != NULL ? CUDA_SUCCESS : CUDA_ERROR_NO_BINARY_FOR_GPU);
+    CUmodule made = wm_arena_claim(&context->arena, 1, sizeof *made);
     if (wm_ptx_parse(&context->arena, "module", copy, &made->ptx, &error) != WM_OK ||
         wm_emu_load(context->emu, &made->ptx, &made->loaded, &error) != WM_OK) {
         return standin_refuse(CUDA_ERROR_INVALID_PTX, error.text);
@@ -110,6 +86,12 @@ CUresult standin_FuncGetAttribute(int *value, CUfunction_attribute attribute, CU
 
 CUresult standin_FuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
     STANDIN_TRY(enter_with("cuFuncSetAttribute", function));
+    if (attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) {
+
+        return value >= -1 && value <= 100
+                   ? CUDA_SUCCESS
+                   : standin_refuse(CUDA_ERROR_INVALID_VALUE, "a carveout is a percentage");
+    }
     if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ||
         function->static_shared_bytes + (uint64_t)value >
             wm_card_block_shared_bytes(&standin.current->card)) {

@@ -29,14 +29,24 @@ static uint64_t rows(const wm_texture *texture) {
     return texture->height + (texture->height == 0);
 }
 
-CUresult standin_ArrayCreate(CUarray *array, const CUDA_ARRAY_DESCRIPTOR *wanted) {
-    STANDIN_TRY(standin_enter_context("cuArrayCreate"));
-    wm_texture memory = {
-        .width = wanted->Width, .height = wanted->Height, .layout = WM_TEXTURE_ARRAY};
+static uint64_t slices(const wm_texture *texture) {
+    return texture->depth + (texture->depth == 0);
+}
+
+CUresult standin_Array3DCreate(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *wanted) {
+    STANDIN_TRY(standin_enter_context("cuArray3DCreate"));
+    STANDIN_TRY(
+        wanted->Height > 0 || wanted->Depth == 0 || wanted->Flags == CUDA_ARRAY3D_LAYERED
+            ? CUDA_SUCCESS
+            : standin_refuse(CUDA_ERROR_INVALID_VALUE, "only layers have a depth and no height"));
+    wm_texture memory = {.width = wanted->Width,
+                         .height = wanted->Height,
+                         .depth = wanted->Depth,
+                         .layout = WM_TEXTURE_ARRAY};
     CUdeviceptr address = 0;
     STANDIN_TRY(read_format(wanted->Format, wanted->NumChannels, &memory));
     memory.pitch = row_bytes(&memory);
-    STANDIN_TRY(standin_MemAlloc(&address, memory.pitch * rows(&memory)));
+    STANDIN_TRY(standin_MemAlloc(&address, memory.pitch * rows(&memory) * slices(&memory)));
     memory.address = address;
     *array = wm_arena_take(&standin.current->arena, 1, sizeof **array);
     STANDIN_TRY(*array != NULL ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY);
@@ -51,17 +61,18 @@ CUresult standin_ArrayDestroy(CUarray array) {
     return standin_MemFree(array->memory.address);
 }
 
-CUresult standin_Memcpy2DAsync(const CUDA_MEMCPY2D *copy, CUstream stream) {
-    STANDIN_TRY(standin_enter_context("cuMemcpy2DAsync"));
+CUresult standin_Memcpy3DAsync(const CUDA_MEMCPY3D *copy, CUstream stream) {
+    STANDIN_TRY(standin_enter_context("cuMemcpy3DAsync"));
     STANDIN_TRY(standin_check_handle(copy->dstArray));
     const wm_texture *to = &copy->dstArray->memory;
     STANDIN_TRY(copy->srcMemoryType == CU_MEMORYTYPE_DEVICE &&
                         copy->dstMemoryType == CU_MEMORYTYPE_ARRAY &&
-                        copy->WidthInBytes <= row_bytes(to) && copy->Height <= rows(to) &&
+                        copy->WidthInBytes <= row_bytes(to) && copy->Height == rows(to) &&
+                        copy->srcHeight == copy->Height && copy->Depth - 1 < slices(to) &&
                         copy->WidthInBytes <= copy->srcPitch
                     ? CUDA_SUCCESS
                     : standin_refuse(CUDA_ERROR_INVALID_VALUE, "a copy must fit its array"));
-    for (size_t row = 0; row < copy->Height; row++) {
+    for (size_t row = 0; row < copy->Height * copy->Depth; row++) {
         STANDIN_TRY(standin_MemcpyDtoDAsync(to->address + row * to->pitch,
                                             copy->srcDevice + row * copy->srcPitch,
                                             copy->WidthInBytes, stream));
@@ -82,7 +93,7 @@ static CUresult read_resource(const CUDA_RESOURCE_DESC *given, wm_texture *textu
     } else {
         *texture = (wm_texture){given->res.pitch2D.devPtr, given->res.pitch2D.width,
                                 given->res.pitch2D.height, given->res.pitch2D.pitchInBytes,
-                                WM_TEXTURE_PITCHED};
+                                .layout = WM_TEXTURE_PITCHED};
         STANDIN_TRY(
             read_format(given->res.pitch2D.format, given->res.pitch2D.numChannels, texture));
     }
@@ -107,7 +118,7 @@ CUresult standin_TexObjectCreate(CUtexObject *object, const CUDA_RESOURCE_DESC *
     texture.as_reals = (sampling->flags & CU_TRSF_READ_AS_INTEGER) == 0 &&
                        texture.kind != WM_TEXEL_REAL && texture.channel_bytes < 4;
     memcpy(texture.border, sampling->borderColor, sizeof texture.border);
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < 3; i++) {
         texture.edges[i] = linear ? WM_EDGE_BORDER : (wm_texture_edge)sampling->addressMode[i];
     }
     wm_emu_add_texture(standin.current->emu, &texture, &handle);

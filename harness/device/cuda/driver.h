@@ -30,7 +30,7 @@ typedef CUresult (*PFN_cuProfilerStop_v4000)(void);
     X(StreamSynchronize, 2000) X(EventCreate, 2000) X(EventDestroy, 4000) \
     X(EventRecord, 2000) X(EventElapsedTime, 2000) X(TensorMapEncodeTiled, 12000) \
     X(ProfilerStart, 4000) X(ProfilerStop, 4000) X(LaunchCooperativeKernel, 9000) \
-    X(ArrayCreate, 3020) X(ArrayDestroy, 2000) X(Memcpy2DAsync, 3020) \
+    X(Array3DCreate, 3020) X(ArrayDestroy, 2000) X(Memcpy3DAsync, 3020) \
     X(TexObjectCreate, 5000) X(TexObjectDestroy, 5000) X(CtxSetLimit, 3010)
 /* clang-format on */
 

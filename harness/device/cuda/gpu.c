@@ -60,7 +60,7 @@ static wm_status allocate(wm_device *device, const char *name, uint64_t bytes, w
               "allocating \"%s\" (%" PRIu64 " bytes)", name, bytes);
     WM_PUSH(&device->arena, gpu->allocations, gpu->allocation_count, pointer);
     *address = pointer;
-    return device->settings.zeroed ? wm_device_fill(device, pointer, 0, bytes, error) : WM_OK;
+    return device->settings.of_program ? wm_device_fill(device, pointer, 0, bytes, error) : WM_OK;
 }
 
 static wm_status release(wm_device *device, wm_address address, wm_error *error) {
@@ -157,6 +157,12 @@ static wm_status launch(wm_device *device, wm_kernel *kernel, const wm_shape *sh
                            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                            (int)shape->shared_bytes));
         kernel->opted_shared_bytes = shape->shared_bytes;
+    }
+    if (kernel->resources.carveout != kernel->opted_carveout) {
+        WM_TRY(WM_GPU_CALL(gpu, error, FuncSetAttribute, kernel->handle,
+                           CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+                           (int)kernel->resources.carveout - 1));
+        kernel->opted_carveout = kernel->resources.carveout;
     }
     /* The driver only reads the arguments. */
     const union {

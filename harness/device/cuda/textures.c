@@ -19,14 +19,16 @@ static uint64_t row_bytes(const wm_texture *texture) {
 }
 
 static wm_status fill_array(wm_gpu *gpu, const wm_gpu_texture *own, wm_error *error) {
-    const CUDA_MEMCPY2D copy = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+    const CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
                                 .srcDevice = own->texture.address,
                                 .srcPitch = own->texture.pitch,
                                 .dstMemoryType = CU_MEMORYTYPE_ARRAY,
                                 .dstArray = own->array,
                                 .WidthInBytes = row_bytes(&own->texture),
-                                .Height = wm_max(own->texture.height, 1)};
-    return WM_GPU_CALL(gpu, error, Memcpy2DAsync, &copy, gpu->stream);
+                                .srcHeight = wm_max(own->texture.height, 1),
+                                .Height = wm_max(own->texture.height, 1),
+                                .Depth = wm_max(own->texture.depth, 1)};
+    return WM_GPU_CALL(gpu, error, Memcpy3DAsync, &copy, gpu->stream);
 }
 
 static wm_status describe_resource(wm_gpu *gpu, wm_gpu_texture *own, CUDA_RESOURCE_DESC *resource,
@@ -51,9 +53,10 @@ static wm_status describe_resource(wm_gpu *gpu, wm_gpu_texture *own, CUDA_RESOUR
         resource->res.pitch2D.pitchInBytes = texture->pitch;
         return WM_OK;
     }
-    const CUDA_ARRAY_DESCRIPTOR array = {texture->width, texture->height, format_of(texture),
-                                         texture->channels};
-    WM_TRY(WM_GPU_CALL(gpu, error, ArrayCreate, &own->array, &array));
+    const CUDA_ARRAY3D_DESCRIPTOR array = {
+        texture->width,     texture->height,   texture->depth,
+        format_of(texture), texture->channels, texture->layered ? CUDA_ARRAY3D_LAYERED : 0};
+    WM_TRY(WM_GPU_CALL(gpu, error, Array3DCreate, &own->array, &array));
     resource->resType = CU_RESOURCE_TYPE_ARRAY;
     resource->res.array.hArray = own->array;
     return fill_array(gpu, own, error);
@@ -64,7 +67,8 @@ wm_status wm_gpu_add_texture(wm_device *device, const wm_texture *texture, uint6
     wm_gpu *gpu = (wm_gpu *)device;
     CUDA_RESOURCE_DESC resource;
     CUDA_TEXTURE_DESC sampling = {
-        .addressMode = {(CUaddress_mode)texture->edges[0], (CUaddress_mode)texture->edges[1]},
+        .addressMode = {(CUaddress_mode)texture->edges[0], (CUaddress_mode)texture->edges[1],
+                        (CUaddress_mode)texture->edges[2]},
         .filterMode = texture->filtered ? CU_TR_FILTER_MODE_LINEAR : CU_TR_FILTER_MODE_POINT,
         .flags =
             (texture->normalised ? CU_TRSF_NORMALIZED_COORDINATES : 0U) |

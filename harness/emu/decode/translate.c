@@ -357,16 +357,24 @@ static wm_status translate_matrix_access(wm_decoder *decoder, wm_op *op) {
 static wm_status translate_texture(wm_decoder *decoder, wm_op *op) {
     const wm_ptx_instruction *fetch = op->source;
     const wm_ptx_operand *place = &fetch->operands[1];
-    op->detail = WM_PTX_HAS(fetch, D1) ? 1 : WM_PTX_HAS(fetch, D2) ? 2 : 0;
-    if (op->detail == 0 || place->count < op->detail || place->kind != WM_PTX_OPERAND_REGISTER ||
-        op->out_count != WM_VECTOR_ELEMENTS || wm_ptx_bits(fetch->types[0]) != 32 ||
-        wm_ptx_bits(fetch->types[1]) != 32) {
+    const uint32_t layered = WM_PTX_HAS(fetch, A1D) || WM_PTX_HAS(fetch, A2D);
+    op->detail = WM_PTX_HAS(fetch, D1) || WM_PTX_HAS(fetch, A1D)   ? 1
+                 : WM_PTX_HAS(fetch, D2) || WM_PTX_HAS(fetch, A2D) ? 2
+                 : WM_PTX_HAS(fetch, D3)                           ? 3
+                                                                   : 0;
+    if (op->detail == 0 || place->count < op->detail + layered ||
+        place->kind != WM_PTX_OPERAND_REGISTER || op->out_count != WM_VECTOR_ELEMENTS ||
+        wm_ptx_bits(fetch->types[0]) != 32 || wm_ptx_bits(fetch->types[1]) != 32) {
         return refuse(decoder, fetch);
     }
     op->run = wm_run_texture;
     WM_TRY(take_results(decoder, op));
     for (uint32_t side = 0; side < op->detail; side++) {
-        WM_TRY(slot_of(decoder, op, &place->items[side], fetch->types[1], &op->in[1 + side]));
+        WM_TRY(slot_of(decoder, op, &place->items[layered + side], fetch->types[1],
+                       &op->in[1 + side]));
+    }
+    if (layered) {
+        WM_TRY(slot_of(decoder, op, &place->items[0], WM_PTX_U32, &op->in[1 + op->detail]));
     }
     return take_address(decoder, op, place);
 }

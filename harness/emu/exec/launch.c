@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     ASSUMED_REGISTERS = 32,
@@ -58,8 +59,8 @@ static wm_status set_up(wm_launch_state *launch, const void *const *arguments) {
                                                        ASSUMED_REGISTERS, launch->shared_bytes),
                                    1);
     launch->clock = launch->emu->clock;
-    for (uint32_t window = 0; window < launch->emu->window_end; window++) {
-        launch->emu->regions[window].uses = 0;
+    while (launch->emu->used_count > 0) {
+        launch->emu->regions[launch->emu->used[--launch->emu->used_count]].uses = 0;
     }
     WM_NEW(&launch->arena, launch->params, kernel->param_bytes, launch->error);
     for (uint32_t i = 0; i < kernel->function->param_count; i++) {
@@ -131,11 +132,17 @@ void wm_emu_totals_add(wm_emu_totals *total, const wm_emu_totals *more) {
     total->printed_bytes += more->printed_bytes;
 }
 
+static int by_window(const void *left, const void *right) {
+    return (int)*(const uint32_t *)left - (int)*(const uint32_t *)right;
+}
+
 static void finish(wm_launch_state *launch) {
     wm_emu *emu = launch->emu;
     emu->clock = launch->clock;
     wm_emu_release(emu, launch->grid_state);
-    for (wm_region *region = emu->regions; region < emu->regions + emu->window_end; region++) {
+    qsort(emu->used, emu->used_count, sizeof *emu->used, by_window);
+    for (uint32_t i = 0; i < emu->used_count; i++) {
+        wm_region *region = &emu->regions[emu->used[i]];
         region->digest = region->uses > WM_USE_READ ? 0 : region->digest;
         region->uses = region->uses & WM_USE_WRITTEN_UNSEEN ? WM_USE_WRITTEN : region->uses;
     }
@@ -162,7 +169,9 @@ static wm_status launch_blocks(wm_emu_kernel *kernel, const wm_shape *shape,
     if (status == WM_OK) {
         launch.totals.correction =
             launch.weighted_steps > 0 ? (double)launch.totals.steps / launch.weighted_steps : 1;
-        launch.totals.repeatable = !kernel->keeps_state && launch.totals.printed_bytes == 0;
+        launch.totals.repeatable = !kernel->keeps_state && launch.totals.printed_bytes == 0 &&
+                                   launch.emu->heap.used_bytes == 0;
+        wm_observers_end_launch(&launch);
         add_counts(&launch, wanted.counts);
     }
     *wanted.totals = launch.totals;

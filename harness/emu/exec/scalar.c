@@ -105,6 +105,8 @@ wm_control wm_run_hint(wm_warp *warp, const wm_op *op, uint32_t mask) {
         wm_emit_sync(warp, op, WM_ORDER_PUBLISH, mask);
     } else if (opcode == WM_PTX_FENCE_PROXY && WM_PTX_HAS(op->source, ASYNC)) {
         wm_emit_sync(warp, op, WM_ORDER_PROXY_FENCE, mask);
+    } else if (opcode == WM_PTX_GRID_WAIT) {
+        wm_emit_sync(warp, op, WM_ORDER_GRID_WAIT, mask);
     }
     return opcode == WM_PTX_NANOSLEEP ? WM_CONTROL_POLL : WM_CONTROL_NEXT;
 }

@@ -12,6 +12,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+#define TABLE_BYTES (WM_WINDOW_COUNT * (sizeof(wm_region) + sizeof(uint32_t)))
 
 static bool cpu_is_wide(void) {
 #ifdef __x86_64__
@@ -24,8 +27,17 @@ static bool cpu_is_wide(void) {
 
 wm_status wm_emu_create(const wm_card *card, const wm_emu_options *options, wm_emu **emu,
                         wm_error *error) {
+    /* Most of it is never touched. */
+    wm_region *regions = mmap(NULL, TABLE_BYTES, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (regions == MAP_FAILED) {
+        return WM_NO_MEMORY(error);
+    }
     wm_arena arena = {0};
     wm_emu *made = wm_arena_claim(&arena, 1, sizeof *made);
+    made->regions = regions;
+    made->used = (uint32_t *)(regions + WM_WINDOW_COUNT);
+    made->first_free = WM_WINDOW_FIRST_BUFFER;
     made->arena = arena;
     made->card = *card;
     made->options = *options;
@@ -46,11 +58,13 @@ void wm_emu_destroy(wm_emu *emu) {
     if (emu == NULL) {
         return;
     }
-    for (uint64_t window = WM_WINDOW_FIRST_BUFFER; window < WM_WINDOW_COUNT; window++) {
+    for (uint64_t window = WM_WINDOW_FIRST_BUFFER; window < emu->window_end; window++) {
         wm_emu_release(emu, wm_window_base(window));
     }
     wm_heap_destroy(emu);
     wm_translations_free(emu);
+    munmap(emu->regions, TABLE_BYTES);
+    wm_arena_free(&emu->touch_arena);
     wm_arena_free(&emu->arena);
 }
 
@@ -61,12 +75,14 @@ void wm_emu_destroy(wm_emu *emu) {
 
 wm_status wm_emu_map(wm_emu *emu, const char *name, void *memory, uint64_t bytes, uint64_t *address,
                      wm_error *error) {
-    for (uint64_t window = WM_WINDOW_FIRST_BUFFER; window < WM_WINDOW_COUNT; window++) {
+    for (uint32_t window = emu->first_free; window < WM_WINDOW_COUNT; window++) {
         wm_region *region = &emu->regions[window];
         if (region->memory == NULL) {
             *region = (wm_region){.memory = memory, .bytes = bytes};
             snprintf(region->name, sizeof region->name, "%s", name);
             emu->window_end = (uint32_t)wm_max(emu->window_end, window + 1);
+            emu->first_free = window + 1;
+            emu->largest_bytes = wm_max(emu->largest_bytes, bytes);
             *address = wm_window_base(window);
             return WM_OK;
         }
@@ -97,8 +113,12 @@ uint64_t wm_emu_buffer_bytes(const wm_emu *emu, uint32_t buffer) {
     return emu->regions[buffer].bytes;
 }
 
-void wm_region_note(wm_region *region, uint8_t use) {
+void wm_region_note(wm_emu *emu, wm_region *region, uint8_t use) {
     const uint8_t before = __atomic_fetch_or(&region->uses, use, __ATOMIC_RELAXED);
+    const uintptr_t window = ((uintptr_t)region - (uintptr_t)emu->regions) / sizeof *region;
+    if (before == 0 && window < WM_WINDOW_COUNT) {
+        emu->used[__atomic_fetch_add(&emu->used_count, 1, __ATOMIC_RELAXED)] = (uint32_t)window;
+    }
     if (use & ~before & WM_USE_WRITTEN_UNSEEN) {
         free(region->written);
         region->written = NULL;
@@ -106,13 +126,9 @@ void wm_region_note(wm_region *region, uint8_t use) {
     }
 }
 
-uint32_t wm_emu_next_used(const wm_emu *emu, uint32_t after) {
-    for (uint32_t buffer = after + 1; buffer < emu->window_end; buffer++) {
-        if (emu->regions[buffer].uses != 0) {
-            return buffer;
-        }
-    }
-    return 0;
+const uint32_t *wm_emu_used(const wm_emu *emu, size_t *count) {
+    *count = emu->used_count;
+    return emu->used;
 }
 
 uint64_t wm_emu_steps(const wm_emu *emu) {
@@ -143,7 +159,7 @@ wm_status wm_emu_allocate(wm_emu *emu, const char *name, uint64_t bytes, uint64_
     }
     if (!emu->options.sampling) {
         wm_prefer_huge_pages(memory, bytes);
-        memset(memory, emu->options.zeroed ? 0 : WM_FRESH_BYTE, bytes);
+        memset(memory, WM_FRESH_BYTE, emu->options.of_program ? 0 : bytes);
     }
     emu->regions[wm_window_of(*address)].owned = true;
     emu->used_bytes += bytes;
@@ -164,6 +180,7 @@ bool wm_emu_release(wm_emu *emu, uint64_t address) {
     free(region->written);
     free(region->unchanged);
     *region = (wm_region){0};
+    emu->first_free = (uint32_t)wm_min(emu->first_free, window);
     return true;
 }
 

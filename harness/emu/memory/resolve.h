@@ -22,7 +22,7 @@ static inline void wm_note_use(const wm_warp *warp, wm_region *region, bool writ
                         : wm_is_watched(warp) ? WM_USE_WRITTEN
                                               : WM_USE_WRITTEN_UNSEEN;
     if ((__atomic_load_n(&region->uses, __ATOMIC_RELAXED) & use) == 0) {
-        wm_region_note(region, use);
+        wm_region_note(warp->launch->emu, region, use);
     }
 }
 

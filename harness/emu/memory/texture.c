@@ -1,4 +1,4 @@
-/* Texture objects, and fetches in one and two dimensions. */
+/* Texture objects, and fetches in up to three dimensions or from layers. */
 #include "base/bits.h"
 #include "base/real.h"
 #include "base/sizes.h"
@@ -13,6 +13,7 @@
 
 enum {
     CHANNELS = 4,
+    SIDES = 3,
     WEIGHT_STEPS = 256 /* a card holds a filter's weights to eight bits */
 };
 
@@ -96,7 +97,8 @@ static uint32_t read_channel(const wm_texture *texture, const uint8_t *texel, si
 
 typedef struct {
     const wm_texture *texture;
-    position places[2];
+    position places[SIDES];
+    uint64_t sizes[SIDES];
     uint32_t bits[CHANNELS];
     double sums[CHANNELS];
 } fetch;
@@ -109,7 +111,15 @@ static bool begin_fetch(wm_culprit culprit, fetch *own) {
         wm_fault(culprit, "reads through 0x%" PRIx64 ", which is no texture object", handle);
         return false;
     }
-    const uint64_t sizes[] = {own->texture->width, wm_max(own->texture->height, 1)};
+    uint64_t *sizes = own->sizes;
+    sizes[0] = own->texture->width;
+    sizes[1] = wm_max(own->texture->height, 1);
+    sizes[2] = wm_max(own->texture->depth, 1);
+    if (WM_PTX_HAS(op->source, A1D) || WM_PTX_HAS(op->source, A2D)) {
+        const uint32_t layer =
+            (uint32_t)wm_read(culprit.warp, op->in[1 + op->detail], culprit.lane);
+        own->places[2].texel = (int64_t)wm_min(layer, sizes[2] - 1);
+    }
     for (size_t side = 0; side < op->detail; side++) {
         own->places[side] =
             locate(own->texture, (uint32_t)wm_read(culprit.warp, op->in[1 + side], culprit.lane),
@@ -118,29 +128,28 @@ static bool begin_fetch(wm_culprit culprit, fetch *own) {
     return true;
 }
 
-/* Adds one of the four texels round the position. Leaves *address 0 if it reads no memory. */
+/* Adds one of the texels round the position. Leaves *address 0 if it reads no memory. */
 static bool add_corner(wm_culprit culprit, uint32_t corner, fetch *own, uint64_t *address) {
     const wm_texture *texture = own->texture;
     const uint32_t bytes = texture->channels * texture->channel_bytes;
-    int64_t texels[2];
+    int64_t texels[SIDES];
     uint8_t *memory = NULL;
     double weight = 1;
     bool inside = true;
     *address = 0;
-    for (uint32_t side = 0; side < 2; side++) {
+    for (uint32_t side = 0; side < SIDES; side++) {
         const bool next = (corner >> side) & 1;
         texels[side] = own->places[side].texel + next;
         weight *= next ? own->places[side].beyond : 1 - own->places[side].beyond;
-        inside &= bring_inside(texture->edges[side],
-                               (int64_t)(side == 0 ? texture->width : wm_max(texture->height, 1)),
-                               &texels[side]);
+        inside &= bring_inside(texture->edges[side], (int64_t)own->sizes[side], &texels[side]);
     }
     if (weight == 0) {
         return true;
     }
     if (inside) {
-        *address =
-            texture->address + (uint64_t)texels[1] * texture->pitch + (uint64_t)texels[0] * bytes;
+        *address = texture->address +
+                   ((uint64_t)texels[2] * own->sizes[1] + (uint64_t)texels[1]) * texture->pitch +
+                   (uint64_t)texels[0] * bytes;
         if (!wm_resolve_global(culprit, (wm_range){*address, bytes, bytes}, &memory)) {
             return false;
         }

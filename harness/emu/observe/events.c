@@ -33,6 +33,14 @@ wm_status wm_observers_begin_launch(wm_launch_state *launch) {
     return WM_OK;
 }
 
+void wm_observers_end_launch(wm_launch_state *launch) {
+    for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
+        if (HEARS(launch->emu, i, end_launch)) {
+            observers[i]->end_launch(launch);
+        }
+    }
+}
+
 wm_status wm_observers_create_block(wm_block *block) {
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
         if (HEARS(block->launch->emu, i, create_block)) {

@@ -87,6 +87,7 @@ typedef enum {
     WM_ORDER_PUBLISH, /* a fence, or a releasing access */
     WM_ORDER_OBSERVE, /* a fence, or a strong load or atomic */
     WM_ORDER_PROXY_FENCE,
+    WM_ORDER_GRID_WAIT, /* for the launch that this one depends on */
     WM_ORDER_BARRIER_ARRIVE,
     WM_ORDER_BARRIER_PASS, /* the mask has a bit for each warp that waited */
     WM_ORDER_MBARRIER_INIT,
@@ -123,7 +124,8 @@ typedef struct {
     wm_attention reach; /* it hears of blocks up to this; of unwatched ones, only `shared` */
     wm_status (*create)(wm_emu *emu, wm_error *error);
     wm_status (*begin_launch)(wm_launch_state *launch);
-    wm_status (*create_block)(wm_block *block); /* a place that one block after another runs in */
+    void (*end_launch)(wm_launch_state *launch); /* unless it has failed */
+    wm_status (*create_block)(wm_block *block);  /* a place that one block after another runs in */
     void (*start_block)(wm_block *block);
     bool (*global)(const wm_global_event *event, const wm_footprint *footprint);
     bool (*shared)(const wm_shared_event *event);
@@ -140,6 +142,7 @@ typedef struct {
 
 wm_status wm_observers_create(wm_emu *emu, wm_error *error);
 wm_status wm_observers_begin_launch(wm_launch_state *launch);
+void wm_observers_end_launch(wm_launch_state *launch);
 wm_status wm_observers_create_block(wm_block *block);
 void wm_observers_start_block(wm_block *block);
 

@@ -23,11 +23,10 @@ typedef struct {
     uint32_t shift;
 } byte_seat;
 
-static wm_status begin_launch(wm_launch_state *launch) {
-    for (uint32_t window = 0; window < launch->emu->window_end; window++) {
-        wm_written_tidy(&launch->emu->regions[window]);
+static void end_launch(wm_launch_state *launch) {
+    for (uint32_t i = 0; i < launch->emu->used_count; i++) {
+        wm_written_tidy(&launch->emu->regions[launch->emu->used[i]]);
     }
-    return WM_OK;
 }
 
 static wm_status create_block(wm_block *block) {
@@ -397,7 +396,7 @@ static void hear_step(wm_warp *warp, const wm_op *op, uint32_t active, uint32_t 
     }
 }
 
-const wm_observer wm_undefined_observer = {.begin_launch = begin_launch,
+const wm_observer wm_undefined_observer = {.end_launch = end_launch,
                                            .create_block = create_block,
                                            .start_block = wm_taints_start_block,
                                            .global = hear_global,

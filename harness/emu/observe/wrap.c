@@ -20,12 +20,8 @@ static uint64_t *excess_of(const wm_warp *warp, wm_slot slot, uint32_t lane) {
 
 static wm_status create_block(wm_block *block) {
     wm_launch_state *launch = block->launch;
-    bool needed = false;
     uint64_t *all = NULL;
-    for (uint32_t window = 0; window < launch->emu->window_end; window++) {
-        needed |= launch->emu->regions[window].bytes > WRAP_BYTES;
-    }
-    if (needed) {
+    if (launch->emu->largest_bytes > WRAP_BYTES) {
         WM_NEW(&launch->arena, all,
                (uint64_t)launch->warp_count * launch->kernel->file_bytes / sizeof(uint32_t),
                launch->error);

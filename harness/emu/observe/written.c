@@ -120,6 +120,7 @@ wm_status wm_emu_define(wm_emu *emu, uint64_t to, uint64_t from, uint64_t bytes,
         target->written = NULL;
     }
     wm_written_set(target, offset, offset + bytes);
+    wm_written_tidy(target);
     return WM_OK;
 }
 

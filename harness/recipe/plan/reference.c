@@ -128,18 +128,9 @@ static wm_status call_reference(wm_case *problem) {
                         problem->error);
 }
 
-/* NaN comes last. */
-static int compare_elements(const void *left, const void *right, void *type) {
-    const long double a = wm_element_get(*(const wm_element *)type, left, 0);
-    const long double b = wm_element_get(*(const wm_element *)type, right, 0);
-    return isnan(a) || isnan(b) ? (isnan(a) != 0) - (isnan(b) != 0) : (a > b) - (a < b);
-}
-
 static void put_in_order(const wm_case *problem, size_t index, void *data) {
-    wm_element type = problem->buffers[index].type;
     if (wm_recipe_of(problem)->buffers[index].unordered) {
-        qsort_r(data, problem->buffers[index].count, wm_element_bytes(type), compare_elements,
-                &type);
+        wm_elements_sort(problem->buffers[index].type, data, problem->buffers[index].count);
     }
 }
 

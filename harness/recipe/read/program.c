@@ -46,14 +46,34 @@ static wm_status read_checks(const json_t *entry, const json_t *variant, wm_prog
 
 wm_status wm_recipe_read_program(wm_arena *arena, const json_t *entry, const json_t *variant,
                                  wm_recipe_program *program, wm_error *error) {
-    static const char *const keys[] = {"sources", "args", "compare",      "type",
-                                       "rtol",    "atol", "fail_pattern", NULL};
+    static const char *const keys[] = {"sources", "args",         "compare", "type",  "rtol",
+                                       "atol",    "fail_pattern", "command", "build", NULL};
+    const json_t *command = setting(entry, variant, "command");
+    const json_t *build = json_object_get(json_object_get(entry, "program"), "build");
     const json_t *sources = setting(entry, variant, "sources");
     WM_TRY(wm_json_check_keys(json_object_get(entry, "program"), keys, error));
     if (json_object_get(variant, "program") != NULL) {
         WM_TRY(wm_json_check_keys(json_object_get(variant, "program"), keys, error));
     }
-    if (json_array_size(sources) < 1 || json_array_size(sources) > WM_LIMIT_SOURCES) {
+    if (setting(NULL, variant, "build") != NULL) {
+        return WM_FAIL(error, WM_BAD_INPUT,
+                       "build: a variant has none of its own; let the benchmark's build every "
+                       "variant's program");
+    }
+    if (command == NULL ? build != NULL : sources != NULL) {
+        return WM_FAIL(error, WM_BAD_INPUT,
+                       "give \"sources\", or else a \"command\" and its \"build\"");
+    }
+    if (command != NULL && json_array_size(command) == 0) {
+        WM_TRY_AT(wm_json_expected("a list of words", command, error), error, "command");
+    }
+    if (build != NULL && !json_is_string(build)) {
+        WM_TRY_AT(wm_json_expected("a shell command", build, error), error, "build");
+    }
+    program->build = json_string_value(build);
+    WM_TRY_AT(wm_values_read(arena, command, &program->command, error), error, "command");
+    if (command == NULL &&
+        (json_array_size(sources) < 1 || json_array_size(sources) > WM_LIMIT_SOURCES)) {
         WM_TRY_AT(wm_json_expected("a list of 1 to 1,000 files", sources, error), error, "sources");
     }
     WM_TRY_AT(wm_values_read(arena, sources, &program->sources, error), error, "sources");

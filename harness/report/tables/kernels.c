@@ -15,12 +15,15 @@ static void add_kernel(wm_table *table, const wm_ladder *ladder, const wm_row *r
                   ladder->row_count > 1 ? ": " : "", part->name);
     wm_table_cell(table, "%s", wm_text_count((double)launches->count).text);
     wm_table_cell(table, "%s%s", launches->varied ? "up to " : "",
-                  wm_shape_format(&launches->shape).text);
+                  !launches->of_library    ? wm_shape_format(&launches->shape).text
+                  : part->forecast != NULL ? "a library's; roofline"
+                                           : "a library's");
+    const wm_counts *counts = launches->of_library ? NULL : part->counts;
     WM_TABLE_ROW(table, wm_text_seconds(part->seconds.value).text,
                  wm_text_estimate(wm_forecast_range(part->forecast).value).text,
                  wm_text_bound(part->forecast).text, wm_text_percent(launches->share).text,
-                 wm_text_count(wm_count(part->counts, WM_COUNT_WARP_INSTRUCTIONS)).text,
-                 wm_text_count(wm_counts_global_sectors(part->counts)).text,
+                 wm_text_count(wm_count(counts, WM_COUNT_WARP_INSTRUCTIONS)).text,
+                 wm_text_count(wm_counts_global_sectors(counts)).text,
                  wm_text_count(launches->resources.registers).text,
                  wm_text_percent(launches->resources.occupancy).text);
 }
@@ -41,6 +44,14 @@ static void print_last_lines(FILE *stream, wm_style style, const wm_row *row) {
     }
 }
 
+static void print_transfers(FILE *stream, wm_style style, const wm_row *row) {
+    const wm_part *part = wm_row_part(row, WM_TRANSFERS_PART);
+    if (part != NULL && row->tuned == NULL) {
+        wm_print_note(stream, style, "%s: %s would take %s beside the kernels", row->variant,
+                      part->name, wm_text_estimate(wm_forecast_range(part->forecast).value).text);
+    }
+}
+
 wm_status wm_print_kernels(FILE *stream, wm_style style, const wm_ladder *ladder, wm_error *error) {
     wm_table table = {0};
     WM_TABLE_ROW(&table, "kernel", "launches", "shape", "time", "estimate", "bound", "share",
@@ -56,6 +67,13 @@ wm_status wm_print_kernels(FILE *stream, wm_style style, const wm_ladder *ladder
     WM_TRY(wm_table_print(&table, stream, style, error));
     for (size_t i = 0; i < ladder->row_count; i++) {
         const wm_row *row = ladder->rows[i];
+        print_transfers(stream, style, row);
+        if (wm_row_has_flag(row, WM_FLAG_NO_LINES)) {
+            wm_print_note(
+                stream, style,
+                "%s: its lines are those of the PTX; build it with -lineinfo to see the source's",
+                row->variant);
+        }
         if (row->status == WM_ROW_OK && row->checked != NULL) {
             wm_print_note(stream, style, "%s: checked: %s", row->variant, row->checked);
         }

@@ -117,9 +117,7 @@ wm_status wm_session_prepare(wm_session *session) {
 
 wm_status wm_session_try(wm_session *session, size_t row) {
     wm_session_begin_step(session, session->at_real_size ? WM_SAMPLING : (int32_t)row);
-    const wm_status status = session->job->workload->of_programs
-                                 ? wm_session_attempt_program(session, &session->attempts[row])
-                                 : wm_session_attempt(session, &session->attempts[row]);
+    const wm_status status = wm_session_attempt(session, &session->attempts[row]);
     if (session->device->lost) {
         return status;
     }
@@ -144,13 +142,10 @@ static wm_status attempt_all(wm_session *session, wm_status shared) {
     return WM_OK;
 }
 
-static wm_status run_session(wm_session *session) {
-    wm_case_rows *rows = session->rows;
-    wm_session_begin_step(session, WM_NO_VARIANT);
-    session->error->text[0] = '\0';
-    const wm_status prepared = wm_session_prepare(session);
-    WM_TRY(session->device->lost ? prepared : attempt_all(session, prepared));
-    if (wm_session_is_timed(session) && !session->job->workload->of_programs) {
+static wm_status run_kernels(wm_session *session, wm_status shared, wm_case_rows *rows) {
+    *rows = *session->rows;
+    WM_TRY(attempt_all(session, shared));
+    if (wm_session_is_timed(session)) {
         WM_TRY(wm_session_time(session));
     }
     WM_TRY(wm_session_judge_real_size(session));
@@ -193,9 +188,19 @@ wm_status wm_case_run(wm_device *device, const wm_job *job, const wm_case_option
                             .options = options,
                             .arena = arena,
                             .error = error,
-                            .rows = rows};
+                            .rows = wm_arena_claim(arena, 1, sizeof *rows)};
     WM_TRY(wm_session_open(session));
-    const wm_status status = run_session(session);
+    wm_session_begin_step(session, WM_NO_VARIANT);
+    error->text[0] = '\0';
+    *rows = (wm_case_rows){0};
+    wm_status status = wm_session_prepare(session);
+    if (!device->lost) {
+        status = (job->workload->of_programs ? wm_session_run_programs : run_kernels)(session,
+                                                                                      status, rows);
+    }
+    for (size_t i = 0; i < rows->count && options->other_schedule; i++) {
+        wm_row_add_flag(&rows->items[i], arena, WM_FLAG_OTHER_SCHEDULE);
+    }
     wm_session_close(session);
     return status;
 }

@@ -32,6 +32,7 @@ enum {
 
 typedef struct {
     uint64_t seed;
+    bool other_schedule; /* the emulator's seed is then the next one */
     wm_timing timing;
     double timeout;     /* of a row, in seconds; 0 for none */
     bool without_lines; /* counts by line would make a large run's file too large */

@@ -51,7 +51,7 @@ static bool is_waived_at(const wm_session *session, const wm_emu_finding *found,
 }
 
 /* A race lies on the later of its two lines, whichever the schedule let run first. */
-static wm_status list_emulated(wm_session *session, wm_row *row, const wm_emu_finding *found) {
+wm_status wm_session_list_located(wm_session *session, wm_row *row, const wm_emu_finding *found) {
     const bool swapped = found->rival != NULL && found->rival->line > found->place->line;
     wm_line lines[2] = {{0}};
     WM_TRY(identify(session, found->place, &lines[swapped]));
@@ -73,7 +73,7 @@ static wm_status list_emulated(wm_session *session, wm_row *row, const wm_emu_fi
 wm_status wm_session_collect_findings(wm_session *session, wm_row *row) {
     wm_device *device = session->device;
     for (size_t i = 0; i < device->finding_count; i++) {
-        WM_TRY(list_emulated(session, row, &device->findings[i]));
+        WM_TRY(wm_session_list_located(session, row, &device->findings[i]));
     }
     device->findings = NULL;
     device->finding_count = 0;

@@ -1,6 +1,6 @@
 /* What a session hears from a long run on the emulator, and the limits that end one. */
 #include "base/clock.h"
-#include "program/guest.h"
+#include "program/connection.h"
 #include "run/case/session.h"
 
 #include <inttypes.h>
@@ -36,7 +36,7 @@ static wm_status hear(void *context, const wm_emu_progress *progress, wm_error *
 wm_case_settings wm_session_settings(wm_session *session, wm_emulation emulation) {
     const wm_case_options *options = session->options;
     return (wm_case_settings){.emulation = emulation,
-                              .seed = options->seed,
+                              .seed = options->seed + options->other_schedule,
                               .print = session->at_real_size ? NULL : options->print,
                               .watching =
                                   session->at_real_size && options->watching == WM_WATCH_FIRST

@@ -78,9 +78,7 @@ wm_status wm_session_judge_real_size(wm_session *session) {
         return WM_OK;
     }
     wm_session_begin_step(session, WM_SAMPLING);
-    if (job->workload->of_programs) {
-        wm_error_set(&cause, "a program is run only at the size that it is given");
-    } else if (!session->options->unsampled) {
+    if (!session->options->unsampled) {
         wm_error too_large;
         const wm_status sampled = wm_session_rerun(session, &cause);
         if (job->source_folder != NULL && wm_session_verify_full(session, &too_large) != WM_OK &&

@@ -57,7 +57,7 @@ static wm_status stage(rerun *state, wm_emulation emulation) {
     const wm_case_settings settings = wm_session_settings(own, emulation);
     const bool filled = emulation != WM_SAMPLE_BLANK;
     WM_TRY(wm_device_begin_case(own->device, &settings, own->error));
-    WM_TRY(wm_case_plan(&state->job, settings.seed, &own->device->info.card, &state->arena,
+    WM_TRY(wm_case_plan(&state->job, own->options->seed, &own->device->info.card, &state->arena,
                         &own->problem, own->error));
     WM_NEW(&state->arena, own->addresses, problem->buffer_count, own->error);
     WM_NEW(&state->arena, state->copied, problem->buffer_count, own->error);
@@ -264,8 +264,7 @@ const char *wm_session_hash_launches(wm_session *session, const wm_attempt *atte
     rerun state;
     wm_sample sample;
     begin(&state, session, &unused);
-    if (session->job->workload->of_programs ||
-        wm_recorder_open(&session->device->info, &recorder, &unused) != WM_OK) {
+    if (wm_recorder_open(&session->device->info, &recorder, &unused) != WM_OK) {
         return NULL;
     }
     state.own.device = &recorder->device;

@@ -40,7 +40,7 @@ typedef struct {
     wm_input *input_hashes;
     size_t input_count;
     double copy_bandwidth; /* of a plain copy of the case's size; 0 if it was not timed */
-    const struct wm_program_baseline *baseline;
+
     wm_map source_at; /* a path to 1 + its index */
     struct wm_source *sources;
     size_t source_count;
@@ -102,8 +102,9 @@ wm_status wm_session_try_reuse(wm_session *session, wm_attempt *attempt);
 /* Takes one more sample, on poisoned outputs, and verifies that. */
 wm_status wm_session_verify_again(wm_session *session, wm_attempt *attempt);
 
-/* programs.c: runs, checks and measures a whole program. */
-wm_status wm_session_attempt_program(wm_session *session, wm_attempt *attempt);
+/* programs/case.c: runs, checks and measures whole programs, which make rows of their own. `shared`
+ * is the failure of the case as a whole, if there was one. */
+wm_status wm_session_run_programs(wm_session *session, wm_status shared, wm_case_rows *rows);
 
 /* sampling.c: times the rows that are measured. One that is wrong afterwards fails, and the rest
  * are timed anew. */
@@ -122,6 +123,9 @@ void wm_session_find(wm_session *session, wm_row *row, wm_finding finding, bool 
 /* The same where it is known whether it is `waived`. `rival` is as for wm_findings_add. */
 void wm_session_list(wm_session *session, wm_row *row, wm_finding finding, const char *rival,
                      bool fails, bool waived);
+/* The same for one that has a place in a kernel. */
+wm_status wm_session_list_located(wm_session *session, wm_row *row, const wm_emu_finding *found);
+
 /* The same for all that the device has found since this was last called. */
 wm_status wm_session_collect_findings(wm_session *session, wm_row *row);
 /* Notes why a wrong kernel might pass. It borrows the text. */

@@ -11,6 +11,7 @@
 #include "run/folders.h"
 
 #include <fnmatch.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -267,6 +268,7 @@ static wm_status interpret(wm_config *config, wm_registry registry, const wm_ove
                     .error = error};
     WM_NEW(&config->arena, config->builds, 1, error);
     config->builds->listener = overrides->listener;
+    config->builds->marks = overrides->build_marks;
     WM_TRY(read_tolerated(&state));
     WM_TRY(wrap_lone_benchmark(config, error));
     if (overrides->edit != NULL) {
@@ -321,24 +323,42 @@ wm_status wm_config_of_line(const wm_command_line *line, wm_registry registry,
                             const wm_overrides *overrides, wm_config *config, wm_error *error) {
     static const wm_workload *const no_workloads[] = {NULL};
     wm_error all = {""};
+    const bool command = wm_line_is_command(line);
+    *config = (wm_config){0};
+    if (line->flag_count > 0 && line->source_count * line->of_program == 0) {
+        return WM_FAIL(error, WM_BAD_INPUT,
+                       "--nvcc is for a program's sources; a config has \"nvcc_flags\"");
+    }
+    if (line->build != NULL && !command) {
+        return WM_FAIL(error, WM_BAD_INPUT, "--build is for a command, which follows --");
+    }
     if (!line->of_program) {
-        *config = (wm_config){0};
-        return line->flag_count > 0
-                   ? WM_FAIL(error, WM_BAD_INPUT,
-                             "--nvcc is for a program; a config has \"nvcc_flags\"")
-                   : wm_config_load(line->source_count > 0 ? line->sources[0] : NULL, registry,
-                                    overrides, config, error);
+        return wm_config_load(line->source_count > 0 ? line->sources[0] : NULL, registry, overrides,
+                              config, error);
     }
-    *config = (wm_config){.name = line->sources[0], .folder = ".", .of_command_line = true};
-    config->home = wm_path_folder(&config->arena, config->name);
-    for (size_t i = 0; i < line->argument_count; i++) {
-        wm_error_append(&all, "%s%s", i == 0 ? "" : " ", line->arguments[i]);
+    *config = (wm_config){
+        .name = command ? line->arguments[0] : line->sources[0],
+        .folder = command && overrides->program_folder != NULL ? overrides->program_folder : ".",
+        .of_command_line = true};
+    config->home = command ? config->folder : wm_path_folder(&config->arena, config->name);
+    for (size_t i = command; i < line->argument_count; i++) {
+        wm_error_append(&all, "%s%s", i == command ? "" : " ", line->arguments[i]);
     }
+    if (command) {
+        g_autofree char *real = realpath(config->folder, NULL);
+        g_autoptr(GString) short_form = g_string_new(all.text);
+        g_string_replace(short_form, wm_arena_format(&config->arena, "%s/", real), "", 0);
+        wm_error_set(&all, "%s", short_form->str);
+    }
+    json_t *words = literal_words(line->arguments, line->argument_count, true);
+    json_t *program =
+        command ? json_pack("{soss*}", "command", words, "build", line->build)
+                : json_pack("{soso}", "sources",
+                            literal_words(line->sources, line->source_count, false), "args", words);
     config->document = json_pack(
-        "{s[{sos{soso}soso}]}", "benchmarks", "workload", wm_json_text(wm_path_name(config->name)),
-        "program", "sources", literal_words(line->sources, line->source_count, false), "args",
-        literal_words(line->arguments, line->argument_count, true), "nvcc_flags",
-        literal_words(line->flags, line->flag_count, false), "params",
+        "{s[{sosososo}]}", "benchmarks", "workload", wm_json_text(wm_path_name(config->name)),
+        "program", program, "nvcc_flags", literal_words(line->flags, line->flag_count, false),
+        "params",
         all.text[0] == '\0' ? json_object() : json_pack("{so}", "args", wm_json_text(all.text)));
     if (config->document == NULL) {
         return WM_FAIL(error, WM_BAD_INPUT, "a program's paths, flags and arguments must be UTF-8");

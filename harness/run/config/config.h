@@ -44,6 +44,7 @@ typedef struct {
     size_t tolerated_count;
     const char *fail_pattern;   /* for every program; may be NULL */
     const char *program_folder; /* that programs run in; NULL for the config's */
+    const char *build_marks;    /* as in wm_builds */
     bool without_vendors;
     bool has_seed;
     uint64_t seed;
@@ -86,8 +87,13 @@ typedef struct {
     size_t argument_count;
     const char **flags;
     size_t flag_count;
-    bool of_program; /* otherwise its source, if it has one, is a config */
+    bool of_program;   /* otherwise its source, if it has one, is a config */
+    const char *build; /* a program with no sources is a command, and may have this */
 } wm_command_line;
+
+static inline bool wm_line_is_command(const wm_command_line *line) {
+    return line->of_program && line->source_count == 0;
+}
 
 /* As wm_config_load. A program gets a config that runs it once, in the working folder. */
 wm_status wm_config_of_line(const wm_command_line *line, wm_registry registry,

@@ -21,7 +21,7 @@ static void beat(void *context, int32_t row) {
 
 wm_status wm_rows_to_lines(wm_arena *arena, const wm_case_rows *rows, char **lines,
                            wm_error *error) {
-    const char *texts[WM_LIMIT_VARIANTS];
+    const char **texts = wm_arena_claim(arena, rows->count, sizeof *texts);
     size_t size = 1;
     for (size_t i = 0; i < rows->count; i++) {
         WM_NEED(texts[i] = wm_json_line(arena, wm_row_to_json(&rows->items[i])), error);

@@ -1,0 +1,12 @@
+cmake_minimum_required(VERSION 3.18)
+project(signals LANGUAGES CXX CUDA)
+find_package(CUDAToolkit REQUIRED)
+find_package(GTest REQUIRED)
+include(GoogleTest)
+enable_testing()
+
+add_library(signals SHARED signals.cu)
+target_link_libraries(signals PRIVATE CUDA::cublas)
+add_executable(tests tests.cpp)
+target_link_libraries(tests PRIVATE signals GTest::gtest_main)
+gtest_discover_tests(tests)
