@@ -34,6 +34,7 @@ $(BUILD)/older/build/warpmark:
 
 speed: $(BUILD)/warpmark $(OLDER) ## benchmark the emulator, compare, locality, programs and tuning
 	NVDISASM=$(NVDISASM) tests/benchmarks/fast.sh $(BUILD)/warpmark $(OLDER)
+	NVDISASM=$(NVDISASM) NVCC=$(NVCC) tests/benchmarks/built.sh $(BUILD)/warpmark
 	tests/benchmarks/speed.sh $(BUILD)/warpmark
 
 both-ways: ## run every built-in variant and 400 random kernels, watched and translated

@@ -80,6 +80,7 @@ wm_status wm_command_parse(const wm_command *command, wm_invocation *call, bool 
             next++;
         } else if (strcmp(*next, "--") == 0) {
             options_ended = true;
+            call->passes = call->of_program;
             next++;
             call->of_program |= command->takes_programs && call->operand_count == 0 &&
                                 *next != NULL && !wm_link_takes(*next) && !is_data(*next);

@@ -23,6 +23,7 @@ typedef struct {
     size_t operand_count;
     const char **passed; /* to a program: what follows its sources and "--" */
     size_t passed_count;
+    bool passes;     /* "--" follows its sources */
     bool of_program; /* the operands are its sources; with none, what is passed is a command */
     wm_given_option *options;
     size_t option_count;

@@ -1,14 +1,11 @@
 #include "locality/programs.h"
 
-#include "base/clock.h"
+#include "base/hash.h"
 #include "base/map.h"
-#include "program/guest.h"
-#include "program/server.h"
+#include "program/observed.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-
-#define MOST_SECONDS 600.0
 
 typedef struct {
     wm_device *recorder;
@@ -20,11 +17,16 @@ typedef struct {
     uint8_t arguments[WM_WIRE_ARGUMENT_BYTES]; /* of a launch, as the recorder gets them */
 } relay;
 
+static uint64_t of_process(const relay *own, uint64_t key) {
+    return wm_hash_number(key, (uint64_t)own->server.connection->pid);
+}
+
 /* The profile outlasts the run's device, and needs only the PTX. */
 static wm_status copy_image(relay *own, const wm_module *module, const wm_image **image,
                             wm_error *error) {
     wm_arena *arena = &own->recorder->arena;
-    uint64_t *place = wm_map_insert_number(&own->images, arena, (uintptr_t)module->image);
+    uint64_t *place =
+        wm_map_insert_number(&own->images, arena, of_process(own, (uintptr_t)module->image));
     if (*place == 0) {
         wm_image *copy = NULL;
         wm_image_text *texts = NULL;
@@ -48,7 +50,8 @@ static wm_status translate(relay *own, uint8_t *argument, size_t bytes, wm_error
         if (memory == NULL) {
             continue;
         }
-        uint64_t *start = wm_map_insert_number(&own->addresses, &own->server.arena, memory->serial);
+        uint64_t *start = wm_map_insert_number(&own->addresses, &own->recorder->arena,
+                                               of_process(own, memory->serial));
         if (*start == 0) {
             snprintf(name, sizeof name, "allocation%" PRIu64, memory->serial);
             WM_TRY(wm_device_allocate(own->recorder, name, memory->bytes, start, error));
@@ -79,49 +82,9 @@ static wm_status relay_launch(void *context, const wm_program_launch *launch, wm
                             launch->argument_count, error);
 }
 
-static wm_status call_library(void *context, const wm_library_call *call, wm_error *error) {
-    (void)context;
-    return call->run(call->context, error);
-}
-
-static wm_status record_process(wm_recorder *recorder, wm_server server, wm_error *error) {
-    relay own = {&recorder->device, server};
-    own.server.context = &own;
-    server.connection->allowed = MOST_SECONDS;
-    server.connection->deadline = wm_clock_now() + MOST_SECONDS;
-    WM_TRY(wm_server_begin_case(server.device,
-                                (wm_case_settings){.seed = recorder->device.settings.seed}, error));
-    const wm_status status = wm_server_run(&own.server, error);
-    wm_server_free(&own.server);
-    return status;
-}
-
-static wm_status record_processes(wm_recorder *recorder, wm_guest *guest, wm_server server,
-                                  wm_error *error) {
-    const double deadline = wm_clock_now() + MOST_SECONDS;
-    wm_connection connection;
-    server.connection = &connection;
-    while (!wm_guest_has_ended(guest)) {
-        if (wm_guest_await(guest, deadline, NULL, 0, &connection)) {
-            const wm_status status = record_process(recorder, server, error);
-            wm_connection_close(&connection);
-            WM_TRY(status);
-        } else if (wm_clock_now() >= deadline) {
-            return WM_FAIL(error, WM_FAULT, WM_TIMEOUT_TEXT, MOST_SECONDS);
-        }
-    }
-    return wm_guest_judge(guest, server.program, error);
-}
-
 wm_status wm_record_program(wm_recorder *recorder, const wm_program *program,
                             const wm_input_log *input, wm_error *error) {
-    const wm_device_info emulated = wm_emu_device_info(&recorder->device.info.card);
-    wm_server server = {program, .launch = relay_launch, .call = call_library};
-    wm_guest guest;
-    WM_TRY(wm_device_open(&emulated, &server.device, error));
-    wm_status status = wm_guest_start(&guest, program, input, false, error);
-    status = status == WM_OK ? record_processes(recorder, &guest, server, error) : status;
-    wm_guest_close(&guest);
-    wm_device_close(server.device);
-    return status;
+    relay own = {&recorder->device, {program, .launch = relay_launch, .context = &own}};
+    return wm_observe_program(&own.server, &recorder->device.info.card,
+                              recorder->device.settings.seed, input, error);
 }

@@ -42,9 +42,9 @@ START_TEST(names_the_kernel_line_block_and_thread_on_every_schedule) {
 END_TEST
 
 START_TEST(refuses_an_unknown_instruction_only_where_it_is_used) {
-    const test_outcome outcome = TEST_LAUNCH("tests/faults", "uses_volume", TEST_SHAPE(1, 1));
+    const test_outcome outcome = TEST_LAUNCH("tests/faults", "uses_cube", TEST_SHAPE(1, 1));
     ck_assert_int_eq(outcome.status, WM_SKIPPED);
-    ASSERT_CONTAINS(outcome.error.text, "does not implement tex.3d");
+    ASSERT_CONTAINS(outcome.error.text, "does not implement tex.cube");
     ASSERT_CONTAINS(outcome.error.text, "faults.cu:");
     const test_outcome unmade = TEST_LAUNCH("tests/faults", "uses_texture", TEST_SHAPE(1, 1), 5);
     ASSERT_CONTAINS(unmade.error.text, "reads through 0x5, which is no texture object");

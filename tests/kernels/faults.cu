@@ -105,6 +105,6 @@ KERNEL(uses_texture) {
     out[0] = tex1Dfetch<unsigned>(cudaTextureObject_t(n), 0);
 }
 
-KERNEL(uses_volume) {
-    out[0] = tex3D<unsigned>(cudaTextureObject_t(n), 0, 0, 0);
+KERNEL(uses_cube) {
+    out[0] = texCubemap<unsigned>(cudaTextureObject_t(n), 0, 0, 1);
 }

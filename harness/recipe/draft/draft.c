@@ -70,6 +70,11 @@ static bool has_param(const wm_signature *kernel, const char *name) {
     return found;
 }
 
+json_t *wm_draft_workload(wm_arena *arena, const char *path, const char *kernel) {
+    const char *file = wm_path_name(path);
+    return wm_json_text(wm_arena_format(arena, "%.*s/%s", (int)strcspn(file, "."), file, kernel));
+}
+
 /* `function` may be NULL. */
 static json_t *draft_benchmark(wm_arena *arena, const char *path, const char *name,
                                const wm_signature *kernel, const wm_ptx_module *ptx,
@@ -91,12 +96,10 @@ static json_t *draft_benchmark(wm_arena *arena, const char *path, const char *na
     }
     const uint64_t most = function == NULL ? 0 : function->most_threads;
     const json_int_t threads = most > 0 && most < FIRST_BLOCK ? (json_int_t)most : FIRST_BLOCK;
-    const char *file = wm_path_name(path);
     return json_pack(
-        "{sosososososo}", "workload",
-        wm_json_text(wm_arena_format(arena, "%.*s/%s", (int)strcspn(file, "."), file, name)),
-        "description", wm_json_text(own.notes.text), "source", wm_json_text(path), "params",
-        own.params, "buffers", own.buffers, "variants",
+        "{sosososososo}", "workload", wm_draft_workload(arena, path, name), "description",
+        wm_json_text(own.notes.text), "source", wm_json_text(path), "params", own.params, "buffers",
+        own.buffers, "variants",
         json_pack("[{sssssosIso}]", "name", "first", "kernel", name, "grid",
                   wm_json_text(wm_arena_format(arena, "ceil_div(%s, %d)", own.size, (int)threads)),
                   "block", threads, "args", own.arguments));
@@ -138,6 +141,40 @@ static void add_benchmark(wm_arena *arena, const char *path, wm_signature *kerne
     wm_json_add(list, draft_benchmark(arena, path, name, kernel, ptx, function));
 }
 
+/* Marks each declaration that it is an instance of. */
+static wm_status find_signature(wm_arena *arena, const wm_signature *declared, size_t count,
+                                bool *compiled, const wm_ptx_function *function,
+                                wm_signature *kernel, wm_error *error) {
+    const wm_signature *own = NULL;
+    wm_symbol symbol;
+    WM_TRY(wm_symbol_read(arena, function->name, &symbol, error));
+    const wm_symbol bare = {wm_arena_copy(arena, symbol.name, strcspn(symbol.name, "<"))};
+    *kernel = (wm_signature){0};
+    if (!function->kernel || !function->defined || strncmp(bare.name, "cub::", 5) == 0 ||
+        strncmp(bare.name, "thrust::", 8) == 0) {
+        return WM_OK;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (declared[i].param_count == function->param_count &&
+            wm_symbol_is_called(&bare, declared[i].name)) {
+            own = &declared[i];
+            compiled[i] = true;
+        }
+    }
+    return merge(arena, &symbol, function, own, kernel, error);
+}
+
+wm_status wm_draft_signature(wm_arena *arena, const char *source, const wm_ptx_function *function,
+                             wm_signature *kernel, wm_error *error) {
+    wm_signature *declared = NULL;
+    size_t count = 0;
+    wm_signatures_read(arena, source, &declared, &count);
+    WM_TRY(find_signature(arena, declared, count, wm_arena_claim(arena, count, sizeof(bool)),
+                          function, kernel, error));
+    name_params(arena, kernel);
+    return WM_OK;
+}
+
 static wm_status list_benchmarks(wm_arena *arena, const char *path, const char *source,
                                  const wm_ptx_module *ptx, json_t **list, wm_error *error) {
     wm_signature *declared = NULL;
@@ -147,24 +184,11 @@ static wm_status list_benchmarks(wm_arena *arena, const char *path, const char *
     WM_NEW(arena, compiled, count, error);
     for (const wm_ptx_function *function = ptx->functions;
          function < ptx->functions + ptx->function_count; function++) {
-        const wm_signature *own = NULL;
         wm_signature kernel;
-        wm_symbol symbol;
-        WM_TRY(wm_symbol_read(arena, function->name, &symbol, error));
-        const wm_symbol bare = {wm_arena_copy(arena, symbol.name, strcspn(symbol.name, "<"))};
-        if (!function->kernel || !function->defined || strncmp(bare.name, "cub::", 5) == 0 ||
-            strncmp(bare.name, "thrust::", 8) == 0) {
-            continue;
+        WM_TRY(find_signature(arena, declared, count, compiled, function, &kernel, error));
+        if (kernel.name != NULL) {
+            add_benchmark(arena, path, &kernel, ptx, function, list);
         }
-        for (size_t i = 0; i < count; i++) {
-            if (declared[i].param_count == function->param_count &&
-                wm_symbol_is_called(&bare, declared[i].name)) {
-                own = &declared[i];
-                compiled[i] = true;
-            }
-        }
-        WM_TRY(merge(arena, &symbol, function, own, &kernel, error));
-        add_benchmark(arena, path, &kernel, ptx, function, list);
     }
     for (size_t i = 0; i < count; i++) {
         if (!compiled[i] && declared[i].template_arguments[0] != '\0') {
