@@ -180,9 +180,12 @@ wm_status wm_fronts_make(wm_arena *arena, wm_fronts *fronts, wm_error *error) {
         return WM_OK;
     }
     WM_TRY(wm_workspace_open(arena, &work, error));
-    g_autoptr(GString) whole = state.whole = g_string_new("#define _GNU_SOURCE\n");
-    g_autoptr(GString) others = state.others = g_string_new(preamble);
-    g_autoptr(GString) versions = state.versions = g_string_new("");
+    g_autoptr(GString) whole = g_string_new("#define _GNU_SOURCE\n");
+    g_autoptr(GString) others = g_string_new(preamble);
+    g_autoptr(GString) versions = g_string_new("");
+    state.whole = whole;
+    state.others = others;
+    state.versions = versions;
     state.work = work.path;
     const wm_status status = build(&state, fronts);
     wm_workspace_close(&work);

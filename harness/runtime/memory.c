@@ -101,7 +101,7 @@ static bool release_at(const void *pointer, wm_rt_kind kind, wm_rt_kind other_ki
     return true;
 }
 
-cudaError_t cudaMalloc(void **pointer, size_t bytes) {
+static cudaError_t allocate(void **pointer, size_t bytes, bool pooled) {
     WM_RT_ENTER;
     WM_RT_VALID(pointer != NULL);
     const uint64_t address =
@@ -109,9 +109,14 @@ cudaError_t cudaMalloc(void **pointer, size_t bytes) {
     *pointer = (void *)address;
     WM_RT_NEED(address != 0 || bytes == 0, cudaErrorMemoryAllocation);
     if (address != 0) {
-        wm_rt_region_add((wm_rt_region){.kind = WM_RT_DEVICE, .bytes = bytes, .device = address});
+        wm_rt_region_add((wm_rt_region){
+            .kind = WM_RT_DEVICE, .bytes = bytes, .device = address, .pooled = pooled});
     }
     return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void **pointer, size_t bytes) {
+    return allocate(pointer, bytes, false);
 }
 
 cudaError_t cudaFree(void *pointer) {
@@ -151,11 +156,10 @@ static cudaError_t submit_change(cudaStream_t stream, const char *name, pool_cha
 cudaError_t cudaMallocAsync(void **pointer, size_t bytes, cudaStream_t stream) {
     WM_RT_ENTER;
     WM_RT_STREAM(stream);
-    WM_RT_TRY(cudaMalloc(pointer, bytes));
+    WM_RT_TRY(allocate(pointer, bytes, true));
     if (bytes == 0) {
         return cudaSuccess;
     }
-    wm_rt_region_at((uintptr_t)*pointer, &(size_t){0})->pooled = true;
     return submit_change(stream, "cudaMallocAsync", (pool_change){*pointer, bytes});
 }
 

@@ -50,8 +50,9 @@ static size_t lead_of(const wm_rt_region *region) {
 /* Says of each of these pages whether the host may have written to it. A write gives it a page of
  * its own, in memory or swapped out, and Linux tells which those are. */
 static void find_touched(const wm_rt_region *region, size_t first, size_t count, bool *touched) {
-    static const uint64_t present = UINT64_C(1) << 63, swapped = UINT64_C(1) << 62,
-                          of_file = UINT64_C(1) << 61;
+    static const uint64_t present = UINT64_C(1) << 63;
+    static const uint64_t swapped = UINT64_C(1) << 62;
+    static const uint64_t of_file = UINT64_C(1) << 61;
     static uint64_t entries[PAGES_AT_ONCE];
     static int map = -1;
     map = map >= 0 ? map : open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);

@@ -57,7 +57,9 @@ void wm_rt_note_refusal(cudaError_t code);
 #define WM_RT_NEED(condition, code)                                                                \
     do {                                                                                           \
         if (!(condition)) {                                                                        \
-            return wm_rt_note(code);                                                               \
+            const cudaError_t failure_ = (code);                                                   \
+            wm_rt_note(failure_);                                                                  \
+            return failure_;                                                                       \
         }                                                                                          \
     } while (0)
 #define WM_RT_VALID(condition) WM_RT_NEED(condition, cudaErrorInvalidValue)

@@ -64,16 +64,16 @@ static const char *const anywhere[] = {
     "st.global.u32 [mine+96], A;",
     "@q st.global.v2.u32 [mine+104], {A, B};",
     "ld.global.u32 D, [mine+96];",
-    "and.b32 t, A, 12; mov.u64 w, stack; cvt.u64.u32 v, t; add.s64 w, w, v; st.local.u32 [w], B; "
-    "ld.local.u32 D, [stack+4];",
+    ("and.b32 t, A, 12; mov.u64 w, stack; cvt.u64.u32 v, t; add.s64 w, w, v; st.local.u32 [w], B; "
+     "ld.local.u32 D, [stack+4];"),
     "red.global.add.u32 [total], A;",
-    "{ .param .b32 x; .param .b32 y; st.param.b32 [x], A; call (y), bend, (x); ld.param.b32 D, "
-    "[y]; }",
+    ("{ .param .b32 x; .param .b32 y; st.param.b32 [x], A; call (y), bend, (x); "
+     "ld.param.b32 D, [y]; }"),
 };
 
 static const char *const together[] = {
-    "bar.sync 0; st.shared.u32 [cell], A; bar.sync 0; and.b32 t, B, 124; mov.u32 u, cells; add.s32 "
-    "t, t, u; ld.shared.u32 D, [t];",
+    ("bar.sync 0; st.shared.u32 [cell], A; bar.sync 0; and.b32 t, B, 124; mov.u32 u, cells; "
+     "add.s32 t, t, u; ld.shared.u32 D, [t];"),
     "bar.sync 0; st.shared.u32 [cell], A; bar.sync 0; ld.shared.u32 D, [cells+8];",
     "setp.lt.s32 p, A, B; bar.red.popc.u32 D, 0, p;",
     "shfl.sync.bfly.b32 D, A, 5, 31, -1;",

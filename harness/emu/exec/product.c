@@ -84,26 +84,27 @@ WM_INLINE void accumulate(const wm_fragment *sum, size_t depth, const double *a,
     typedef double quad __attribute__((vector_size(32), aligned(8), may_alias));
     enum {
         ROWS = 4,
-        COLUMNS = 8
+        COLUMNS = 8,
+        QUADS = 2 * ROWS
     };
     const size_t columns = sum->columns;
     for (size_t row = 0; row < (size_t)sum->products * sum->rows; row += ROWS) {
         for (size_t column = 0; column < columns; column += COLUMNS) {
             const double *own = &b[row / sum->rows * depth * columns + column];
-            quad tile[2 * ROWS];
+            quad tile[QUADS];
 #pragma GCC unroll 8
-            for (size_t i = 0; i < 2 * ROWS; i++) {
+            for (size_t i = 0; i < QUADS; i++) {
                 tile[i] = ((const quad *)&c[(row + i / 2) * columns + column])[i % 2];
             }
             for (size_t k = 0; k < depth; k++) {
 #pragma GCC unroll 8
-                for (size_t i = 0; i < 2 * ROWS; i++) {
+                for (size_t i = 0; i < QUADS; i++) {
                     tile[i] +=
                         a[(row + i / 2) * depth + k] * ((const quad *)&own[k * columns])[i % 2];
                 }
             }
 #pragma GCC unroll 8
-            for (size_t i = 0; i < 2 * ROWS; i++) {
+            for (size_t i = 0; i < QUADS; i++) {
                 ((quad *)&c[(row + i / 2) * columns + column])[i % 2] = tile[i];
             }
         }
