@@ -5,6 +5,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* Multiplying by it spreads both runs and power-of-two strides evenly over the top bits. */
+#define WM_GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
 static inline float wm_f32_of(uint64_t bits) {
     const uint32_t word = (uint32_t)bits;
     float value;

@@ -12,7 +12,7 @@ enum {
 };
 
 uint64_t wm_hash_number(uint64_t hash, uint64_t number) {
-    return wm_mix(hash + UINT64_C(0x9e3779b97f4a7c15) + wm_mix(number));
+    return wm_mix(hash + WM_GOLDEN_RATIO + wm_mix(number));
 }
 
 uint64_t wm_hash_bytes(uint64_t hash, const void *bytes, size_t size) {
@@ -26,7 +26,7 @@ uint64_t wm_hash_bytes(uint64_t hash, const void *bytes, size_t size) {
             for (size_t i = 0; i < CHAINS; i++) {
                 uint64_t word;
                 memcpy(&word, next + i * sizeof word, sizeof word);
-                chains[i] = wm_mix(chains[i] + UINT64_C(0x9e3779b97f4a7c15)) ^ word;
+                chains[i] = wm_mix(chains[i] + WM_GOLDEN_RATIO) ^ word;
             }
         }
         for (size_t i = 0; i < CHAINS; i++) {

@@ -2,7 +2,6 @@
 
 #include "base/sizes.h"
 
-#include <glib.h>
 #include <sched.h>
 
 enum {
@@ -21,6 +20,11 @@ uint32_t wm_parallel_cpus(void) {
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (uint32_t)CPU_COUNT(&allowed) : 1;
 }
 
+GThreadPool *wm_parallel_pool(GFunc run, void *context, uint32_t threads) {
+    g_thread_pool_set_max_unused_threads(0);
+    return g_thread_pool_new(run, context, (int)threads, TRUE, NULL);
+}
+
 /* Shares count from 1, since a pool takes no null task. */
 static void run_share(void *task, void *data) {
     const loop *whole = data;
@@ -36,9 +40,7 @@ void wm_parallel_for(uint64_t count, uint64_t item_cost, wm_parallel_body body, 
         body(context, 0, count);
         return;
     }
-    /* No thread may be left waiting, or a forked worker would count on it. */
-    g_thread_pool_set_max_unused_threads(0);
-    GThreadPool *pool = g_thread_pool_new(run_share, &whole, (int)whole.shares, TRUE, NULL);
+    GThreadPool *pool = wm_parallel_pool(run_share, &whole, (uint32_t)whole.shares);
     for (size_t share = 1; share <= whole.shares; share++) {
         g_thread_pool_push(pool, GSIZE_TO_POINTER(share), NULL);
     }

@@ -2,9 +2,13 @@
 #ifndef WM_BASE_PARALLEL_H
 #define WM_BASE_PARALLEL_H
 
+#include <glib.h>
 #include <stdint.h>
 
 uint32_t wm_parallel_cpus(void);
+
+/* Its threads end when it is freed, since a forked worker would count on any that were left. */
+GThreadPool *wm_parallel_pool(GFunc run, void *context, uint32_t threads);
 
 typedef void (*wm_parallel_body)(void *context, uint64_t begin, uint64_t end);
 

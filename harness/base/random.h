@@ -2,6 +2,7 @@
 #ifndef WM_BASE_RANDOM_H
 #define WM_BASE_RANDOM_H
 
+#include "base/bits.h"
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -22,7 +23,7 @@ static inline wm_random wm_random_start(uint64_t seed, uint64_t stream) {
 }
 
 static inline uint64_t wm_random_next(wm_random *random) {
-    random->state += UINT64_C(0x9e3779b97f4a7c15);
+    random->state += WM_GOLDEN_RATIO;
     return wm_mix(random->state);
 }
 

@@ -46,8 +46,7 @@ void wm_cache_start_launch(wm_cache *cache, uint64_t l1_bytes) {
 }
 
 static inline uint64_t *set_of(const wm_cache_level *level, uint64_t first_set, uint64_t line) {
-    /* Multiplying by the golden ratio spreads both runs and power-of-two strides evenly. */
-    const uint64_t spread = (line * UINT64_C(0x9e3779b97f4a7c15)) >> 32;
+    const uint64_t spread = (line * WM_GOLDEN_RATIO) >> 32;
     return &level->ways[(first_set + (spread * level->sets >> 32)) * WAYS];
 }
 
@@ -83,15 +82,14 @@ uint32_t wm_cache_load_l1(wm_cache *cache, uint32_t sm, uint64_t line, uint32_t 
     return hits;
 }
 
-wm_cache_traffic wm_cache_touch(wm_cache *cache, uint32_t sm, const wm_footprint *footprint,
-                                wm_cache_access access) {
-    wm_cache_traffic traffic = {0};
+void wm_cache_touch(wm_cache *cache, uint32_t sm, const wm_footprint *footprint,
+                    wm_cache_access access, wm_cache_traffic *traffic) {
     for (uint32_t i = 0; i < footprint->line_count; i++) {
         uint64_t wanted = footprint->sectors[i];
         if (access == WM_CACHE_LOAD) {
             const uint64_t hits =
                 wm_cache_load_l1(cache, sm, footprint->lines[i], (uint32_t)wanted);
-            traffic.l1_hits += wm_sector_count(hits);
+            traffic->l1_hits += wm_sector_count(hits);
             wanted &= ~hits;
         }
         if (wanted == 0) {
@@ -103,9 +101,8 @@ wm_cache_traffic wm_cache_touch(wm_cache *cache, uint32_t sm, const wm_footprint
         /* A sector is charged its write-back when it turns dirty. */
         const uint64_t moved =
             wm_sector_count(read & ~*far) + wm_sector_count(written & ~(*far >> DIRTY_SHIFT));
-        traffic.l2_hits += access == WM_CACHE_ATOMIC ? 0 : wm_sector_count(read & *far);
-        traffic.dram += moved;
+        traffic->l2_hits += access == WM_CACHE_ATOMIC ? 0 : wm_sector_count(read & *far);
+        traffic->dram += moved;
         *far |= wanted | written << DIRTY_SHIFT;
     }
-    return traffic;
 }

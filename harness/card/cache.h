@@ -42,7 +42,8 @@ typedef struct {
     uint64_t dram;
 } wm_cache_traffic;
 
-wm_cache_traffic wm_cache_touch(wm_cache *cache, uint32_t sm, const wm_footprint *footprint,
-                                wm_cache_access access);
+/* Adds to `traffic`. */
+void wm_cache_touch(wm_cache *cache, uint32_t sm, const wm_footprint *footprint,
+                    wm_cache_access access, wm_cache_traffic *traffic);
 
 #endif

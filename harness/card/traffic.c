@@ -3,8 +3,6 @@
 #include "base/bits.h"
 #include "base/sizes.h"
 
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
-
 enum {
     LEADER_BITS = 12,
     NEAR_BYTES = 16384,
@@ -83,7 +81,7 @@ void wm_traffic_global(const uint64_t addresses[WM_WARP_SIZE], uint32_t mask, ui
     uint8_t places[256] = {0}; /* a hash table of 1 + each line's index */
     WM_EACH_LANE (lane, mask) {
         const uint64_t line = addresses[lane] / WM_LINE_BYTES;
-        size_t slot = (line * GOLDEN_RATIO) >> 56;
+        size_t slot = (line * WM_GOLDEN_RATIO) >> 56;
         while (places[slot] != 0 && footprint->lines[places[slot] - 1] != line) {
             slot = (slot + 1) % WM_COUNT(places);
         }
@@ -140,7 +138,7 @@ static uint32_t find_distinct(const uint64_t keys[WM_WARP_SIZE], uint32_t mask) 
     uint32_t leaders = 0;
     while (mask != 0) {
         WM_EACH_LANE (lane, mask) {
-            slots[lane] = (uint16_t)(keys[lane] * GOLDEN_RATIO >> (64 - LEADER_BITS));
+            slots[lane] = (uint16_t)(keys[lane] * WM_GOLDEN_RATIO >> (64 - LEADER_BITS));
             table[slots[lane]] = (uint8_t)lane;
         }
         uint32_t displaced = 0;

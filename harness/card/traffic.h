@@ -11,15 +11,16 @@
     for (uint32_t rest_ = (mask), lane = 0;                                                        \
          rest_ != 0 && ((lane = (uint32_t)__builtin_ctz(rest_)), true); rest_ &= rest_ - 1)
 
+/* A copy may end after the last of its lines. */
 typedef struct {
-    uint64_t lines[WM_WARP_SIZE + 1];  /* addresses divided by WM_LINE_BYTES */
-    uint8_t sectors[WM_WARP_SIZE + 1]; /* a bit for each of the line's four */
     uint32_t line_count;
     uint32_t sector_count;
     uint32_t bytes;        /* distinct ones that the lanes asked for */
     uint32_t repeats;      /* lanes whose address an earlier lane has; 0 for a run */
     uint32_t busiest_bank; /* in wavefronts, where lanes have a word each; only wm_traffic_recall
                               sets it */
+    uint8_t sectors[WM_WARP_SIZE + 1]; /* a bit for each of the line's four */
+    uint64_t lines[WM_WARP_SIZE + 1];  /* addresses divided by WM_LINE_BYTES */
 } wm_footprint;
 
 /* Each lane in `mask` accesses `bytes`, a power of two up to 32, at an address aligned to that. */

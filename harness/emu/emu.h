@@ -82,7 +82,8 @@ typedef struct {
     /* Optional: hears of each instruction that ran, after each launch. */
     void (*site)(void *context, const wm_site *site);
     /* Optional, together. A watched block that has ended gives its warp instructions, its longest
-     * warp's, and its weight. */
+     * warp's, and its weight. Unless `sampling`, these two may run beside the launch and the other
+     * callbacks, but not beside a watch's `choose`. */
     void (*request)(void *context, const wm_emu_request *request);
     void (*block)(void *context, uint64_t steps, uint64_t longest, double weight);
     /* Optional: hears from a long launch many times a second, and ends it by failing. One thread at

@@ -5,7 +5,7 @@
 #include "base/bits.h"
 #include "base/map.h"
 #include "base/random.h"
-#include "card/traffic.h"
+#include "card/cache.h"
 #include "emu/machine.h"
 #include "emu/program.h"
 
@@ -116,6 +116,7 @@ typedef struct wm_tally {
     double weight; /* the blocks that each stands for */
     wm_runs *runs;
     wm_site *sites;
+    wm_cache_traffic *traffic; /* apart from those, since another thread counts it */
 } wm_tally;
 
 /* Which observers hear of a block. */

@@ -64,12 +64,26 @@ contains "$work/log" '::error file=bench/transpose.cu,line=19,'
 contains "$work/summary" '### Result: regression (1 regressed)'
 contains warpmark-results/report.html 'estimate stepped'
 
+# The same kind of change in a program that has a build of its own.
+git init -q "$work/built"
+printf '%s\n' '__global__ void fill(int *out) { out[blockIdx.x * 256 + threadIdx.x * STEP % 256] = 1; }' \
+    'int main() { int *out, last; cudaMalloc(&out, 1 << 22); fill<<<4096, 256>>>(out);' \
+    '    cudaMemcpy(&last, out, 4, cudaMemcpyDeviceToHost); cudaFree(out); return last != 1; }' >"$work/built/fill.cu"
+(
+    cd "$work/built"
+    echo 1 >step && git add . && git commit -qm first && echo 9 >step
+    # shellcheck disable=SC2016 # The build's own shell expands it.
+    export CONFIG='' OPTIONS='' COMMAND=./fill BUILD_COMMAND='nvcc -arch=sm_90 -cudart shared -lineinfo -DSTEP=$(cat step) fill.cu -o fill'
+    [[ $(base=HEAD action github-hosted fork/kernels) == 1 ]] || { cat "$work/log"; fail "the action passed a slower program"; }
+    contains "$work/log" '::error file=fill.cu,line=1,'
+)
+
 # GitLab's job finds warpmark in its cache. What it fetches is this tree, with a tag.
 mkdir "$work/warpmark"
 cp -r "$root"/{Makefile,ci,configs,harness,kernels,make,suites} "$work/warpmark"
 (cd "$work/warpmark" && git init -q && git add -f . && git commit -qm release && git tag v1)
 mkdir -p .warpmark/installed
-mv "$temp/warpmark" ".warpmark/installed/$(sed -n 's/^key=warpmark-//p' "$work/output")"
+mv "$temp/warpmark" ".warpmark/installed/$(sed -n '1s/^key=warpmark-//p' "$work/output")"
 mv "$temp/warpmark-builds" .warpmark/builds
 status=0
 WARPMARK_REPOSITORY=$work/warpmark WARPMARK_VERSION=v1 CI_MERGE_REQUEST_DIFF_BASE_SHA=$base bash "$work/gitlab.sh" &>"$work/log" || status=$?

@@ -3,6 +3,7 @@
 #include "base/sizes.h"
 #include "emu/exec/warp.h"
 #include "emu/observe/events.h"
+#include "emu/observe/relay.h"
 #include "emu/paths.h"
 #include "ptx/semantics/warp.h"
 
@@ -128,7 +129,8 @@ static wm_tally *tally_for(wm_launch_state *launch, double weight) {
         tally = wm_arena_claim(&launch->arena, 1, sizeof *tally);
         *tally = (wm_tally){
             launch->tallies, weight, wm_arena_claim(&launch->arena, count, sizeof(wm_runs)),
-            weight < 0 ? NULL : wm_arena_claim(&launch->arena, count, sizeof(wm_site))};
+            weight < 0 ? NULL : wm_arena_claim(&launch->arena, count, sizeof(wm_site)),
+            weight < 0 ? NULL : wm_arena_claim(&launch->arena, count, sizeof(wm_cache_traffic))};
         launch->tallies = tally;
     }
     return tally;
@@ -219,12 +221,9 @@ static void end_block(wm_block *block) {
     }
     own.heaviest_block = own.steps;
     if (block->attention != WM_UNWATCHED) {
-        const wm_emu_options *options = &launch->emu->options;
         own.watched_steps = own.steps;
         launch->weighted_steps += block->tally->weight * (double)own.steps;
-        if (options->block != NULL) {
-            options->block(options->context, own.steps, own.longest_warp, block->tally->weight);
-        }
+        wm_relay_end_block(block, own.steps, own.longest_warp);
     }
     wm_emu_totals_add(&launch->totals, &own);
 }

@@ -91,6 +91,10 @@ static void add_tally(const wm_launch_state *launch, const wm_tally *tally, doub
         if (runs[pc].warps == 0) {
             continue;
         }
+        const wm_cache_traffic *traffic = &tally->traffic[pc];
+        own->counts.of[WM_COUNT_L1_HIT_SECTORS] = traffic->l1_hits;
+        own->counts.of[WM_COUNT_L2_HIT_SECTORS] = traffic->l2_hits;
+        own->counts.of[WM_COUNT_DRAM_BYTES] = traffic->dram * WM_SECTOR_BYTES;
         own->counts.of[WM_COUNT_WARP_INSTRUCTIONS] = runs[pc].warps;
         own->counts.of[WM_COUNT_THREAD_INSTRUCTIONS] = runs[pc].threads;
         for (size_t i = 0; i < WM_COUNTER_COUNT; i++) {

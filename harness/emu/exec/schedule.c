@@ -4,6 +4,7 @@
 #include "emu/exec/crew.h"
 #include "emu/exec/progress.h"
 #include "emu/fast/fast.h"
+#include "emu/observe/relay.h"
 #include "emu/observe/spin.h"
 
 enum {
@@ -45,6 +46,7 @@ static wm_status cut_watching(schedule *plan) {
     const wm_emu_watch *watch = plan->watch;
     wm_emu_kernel *kernel = plan->kernel;
     plan->watch = NULL;
+    wm_relay_catch_up(plan->launch->emu);
     learn_from_blocks(plan);
     if (watch->choose != NULL &&
         !watch->choose(watch->context, plan->next, kernel->steps_per_block, &plan->picks)) {
@@ -154,6 +156,7 @@ wm_status wm_schedule_blocks(wm_launch_state *launch, wm_emu_kernel *kernel, uin
         plan.wanted = plan.most = end;
     }
     const wm_status status = run_blocks(&plan);
+    wm_relay_catch_up(launch->emu);
     learn_from_blocks(&plan);
     kernel->unwatched_steps += launch->totals.steps - launch->totals.watched_steps;
     wm_arena_free(&plan.spin.loop.arena);

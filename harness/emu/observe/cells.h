@@ -140,6 +140,17 @@ WM_INLINE uint32_t wm_cell_is_quiet(wm_cell cell, wm_moment moment) {
            wm_ones_if(((cell.writer | cell.reader) & WM_CELL_IN_FLIGHT) == 0);
 }
 
+/* All ones if only this thread has touched it since the last barrier. */
+WM_INLINE uint32_t wm_cell_is_own(wm_cell cell, wm_moment moment, uint32_t thread) {
+    const uint32_t flagged = (1U << WM_CELL_SITE_SHIFT) - 1;
+    return wm_ones_if(((cell.writer | cell.reader) & WM_CELL_IN_FLIGHT) == 0) &
+           (wm_ones_if(cell.write_time < moment.settled) |
+            wm_ones_if((cell.writer & flagged) == thread)) &
+           (wm_ones_if(cell.read_time < moment.settled) |
+            (wm_ones_if((cell.reader & flagged) == thread) &
+             wm_ones_if(cell.readers == 1U << thread / WM_WARP_SIZE)));
+}
+
 /* The cell after a read by `thread`, whose warp has the bit `warp_bit`. */
 WM_INLINE wm_cell wm_cell_read(wm_cell cell, wm_moment moment, uint32_t warp_bit, uint32_t thread,
                                uint32_t strong, uint32_t site) {

@@ -69,6 +69,26 @@ WM_INLINE bool wm_row_load(const wm_shared_event *event) {
     return true;
 }
 
+/* Whether each lane changes a word of its own. To store the same again would be no write. */
+WM_INLINE bool wm_row_is_updated(const wm_shared_event *event, const wm_row_of_cells *row) {
+    const wm_slot source = event->op->in[1];
+    uint32_t doubt = 0;
+    if (event->values != NULL || event->bytes != 4 || source.bits != 32 || row->spread != 0 ||
+        event->op->source->vector != 1) {
+        return false;
+    }
+    WM_EACH_LANE (lane, row->mask) {
+        uint32_t held = 0;
+        memcpy(&held, event->warp->block->shared + event->lanes->offsets[lane], sizeof held);
+        doubt |= held == wm_words(event->warp, source.offset)[lane];
+    }
+    for (uint32_t i = 0; i < WM_WARP_SIZE; i++) {
+        doubt |= wm_row_active(row, i) &
+                 ~wm_cell_is_own(wm_cell_at(&row->cells, i), row->moment, row->thread + i);
+    }
+    return doubt == 0;
+}
+
 WM_INLINE bool wm_row_store(const wm_shared_event *event) {
     const wm_row_of_cells row = wm_row_at(event);
     uint32_t doubt = 0;
@@ -79,7 +99,7 @@ WM_INLINE bool wm_row_store(const wm_shared_event *event) {
                      ~wm_cell_is_quiet(wm_cell_at(&row.cells, part + i), row.moment);
         }
     }
-    if (doubt != 0) {
+    if (doubt != 0 && !wm_row_is_updated(event, &row)) {
         return false;
     }
     for (size_t part = 0; part < wm_row_length(&row); part += WM_WARP_SIZE) {

@@ -104,8 +104,9 @@ static const uint8_t *held_under(const wm_shared_event *event, uint32_t lane,
     const uint32_t *offsets = event->lanes->offsets;
     const wm_cell cell = wm_cell_at(&wm_shadow_of(block)->cells,
                                     offsets[lane] >> block->launch->kernel->granule_shift);
-    const uint32_t earlier =
-        wm_cell_is_quiet(cell, wm_moment_of(block)) ? 0 : event->mask & (uint32_t)wm_low_bits(lane);
+    const uint32_t earlier = event->lanes->row || wm_cell_is_quiet(cell, wm_moment_of(block))
+                                 ? 0
+                                 : event->mask & (uint32_t)wm_low_bits(lane);
     const uint8_t *held = block->shared + offsets[lane];
     WM_EACH_LANE (other, earlier) {
         held = offsets[other] == offsets[lane] ? values[other] : held;

@@ -7,7 +7,8 @@
 
 enum {
     WORD_BITS = 64,
-    KIND_SHIFT = 60
+    KIND_SHIFT = 60,
+    REMEMBERED = 256
 };
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
     wm_map page_at; /* a key to 1 + an index */
     page **pages;
     size_t count;
-    page *latest;
+    page *latest[REMEMBERED]; /* by the top byte of a hash */
 } of_launch;
 
 static wm_status begin_launch(wm_launch_state *launch) {
@@ -45,9 +46,6 @@ static bool hear_order(const wm_order_event *event) {
 static page *page_for(const wm_global_event *event, uint64_t key) {
     wm_launch_state *launch = event->warp->launch;
     of_launch *state = launch->observed[WM_OBSERVER_usage];
-    if (state->latest != NULL && state->latest->key == key) {
-        return state->latest;
-    }
     uint64_t *place = wm_map_insert_number(&state->page_at, &launch->arena, key);
     if (*place == 0) {
         page *made = wm_arena_claim(&launch->arena, 1, sizeof *made);
@@ -57,19 +55,22 @@ static page *page_for(const wm_global_event *event, uint64_t key) {
         WM_PUSH(&launch->arena, state->pages, state->count, made);
         *place = state->count;
     }
-    return state->latest = state->pages[*place - 1];
+    return state->pages[*place - 1];
 }
 
-static void mark(const wm_global_event *event, uint64_t kind, uint64_t start, uint64_t bytes) {
+static inline void mark(const wm_global_event *event, uint64_t kind, uint64_t start,
+                        uint64_t bytes) {
+    of_launch *state = event->warp->launch->observed[WM_OBSERVER_usage];
     for (const uint64_t end = start + bytes; start < end; start += WORD_BITS - start % WORD_BITS) {
-        page_for(event, kind << KIND_SHIFT | start / WM_PATTERN_BYTES)
-            ->used.words[start % WM_PATTERN_BYTES / WORD_BITS] |=
+        const uint64_t key = kind << KIND_SHIFT | start / WM_PATTERN_BYTES;
+        page **known = &state->latest[key * WM_GOLDEN_RATIO >> 56];
+        *known = *known != NULL && (*known)->key == key ? *known : page_for(event, key);
+        (*known)->used.words[start % WM_PATTERN_BYTES / WORD_BITS] |=
             wm_low_bits((uint32_t)wm_min(end - start, WORD_BITS)) << start % WORD_BITS;
     }
 }
 
 static bool hear_global(const wm_global_event *event, const wm_footprint *footprint) {
-    (void)footprint;
     if (event->warp->launch->observed[WM_OBSERVER_usage] == NULL) {
         return true;
     }
@@ -85,7 +86,7 @@ static bool hear_global(const wm_global_event *event, const wm_footprint *footpr
         mark(event, kind, event->run_start, event->run_bytes);
         return true;
     }
-    WM_EACH_LANE (lane, event->mask & ~event->partial) {
+    WM_EACH_LANE (lane, event->mask & ~event->partial & ~footprint->repeats) {
         mark(event, kind, event->addresses[lane], event->bytes);
     }
     return true;
