@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    PIECE_BYTES = 1 << 16,
+
     SHOWN_BYTES = 400
 };
 
@@ -35,28 +35,23 @@ static wm_status await_call(wm_connection *process, uint64_t payload, wm_error *
 }
 
 static wm_status exchange(wm_connection *process, const wm_call *call, wm_error *error) {
-    static const char zeros[PIECE_BYTES];
+
     const wm_call_buffer *end = call->buffers + call->buffer_count;
-    char unwanted[PIECE_BYTES];
+
     WM_TRY(await_call(process, 0, error));
     wm_connection_send(process, &(wm_wire_call){call->buffer_count, call->argument_count},
                        sizeof(wm_wire_call));
     for (const wm_call_buffer *buffer = call->buffers; buffer < end; buffer++) {
-        wm_connection_send(process, &buffer->bytes, sizeof buffer->bytes);
-        for (uint64_t done = 0; done < buffer->bytes; done += PIECE_BYTES) {
-            wm_connection_send(process,
-                               buffer->before == NULL ? zeros : (const char *)buffer->before + done,
-                               wm_min(buffer->bytes - done, PIECE_BYTES));
-        }
+        const wm_wire_buffer told = {buffer->bytes, buffer->before == NULL ? 0 : buffer->bytes,
+                                     buffer->after == NULL ? 0 : buffer->bytes};
+        wm_connection_send(process, &told, sizeof told);
+        wm_connection_send(process, buffer->before, told.given);
     }
     wm_connection_send(process, call->arguments, call->argument_count * sizeof *call->arguments);
     for (const wm_call_buffer *buffer = call->buffers; buffer < end; buffer++) {
-        WM_TRY(await_call(process, buffer->bytes, error));
-        for (uint64_t done = 0; done < buffer->bytes; done += PIECE_BYTES) {
-            WM_TRY(wm_connection_receive(
-                process, buffer->after == NULL ? unwanted : (char *)buffer->after + done,
-                wm_min(buffer->bytes - done, PIECE_BYTES), error));
-        }
+        const uint64_t wanted = buffer->after == NULL ? 0 : buffer->bytes;
+        WM_TRY(await_call(process, wanted, error));
+        WM_TRY(wm_connection_receive(process, buffer->after, wanted, error));
     }
     return WM_OK;
 }

@@ -4,6 +4,7 @@
 #include "result/digest.h"
 
 #include "base/hash.h"
+#include "base/parallel.h"
 #include "base/random.h"
 #include "base/sizes.h"
 #include "stats/summary.h"
@@ -21,6 +22,7 @@
 #define KNEE_OFFSET 1.19  /* keeps round values away from the edges at which the knee jumps */
 
 enum {
+    LOGARITHM_COST = 16, /* for wm_parallel_for */
     SUMS = 32,
     SUM_DIGITS = 8,
     RULER_DIGITS = 16, /* a sketch starts with the hash of its ruler */
@@ -54,24 +56,41 @@ static uint32_t ticks_of(ruler scale, double log_knee, double value) {
     return value < 0 ? -wrapped : wrapped;
 }
 
-static const char *sketch_of(wm_arena *arena, const wm_output *output, const void *data) {
-    const ruler scale = ruler_for(output->tolerance);
+typedef struct {
+    const wm_output *output;
+    const void *data;
+    ruler scale;
+    _Atomic uint32_t sums[SUMS];
+} sketch;
+
+static void sketch_range(void *context, uint64_t begin, uint64_t end) {
+    sketch *whole = context;
     uint32_t sums[SUMS] = {0};
-    const double log_knee = log(scale.knee);
+    const double log_knee = log(whole->scale.knee);
     uint64_t turn = 0;
-    for (uint64_t i = 0; i < output->count; i++) {
-        const double value = wm_output_real(output, data, i);
-        turn = i % SUMS == 0 ? wm_mix(~(i / SUMS)) : turn;
+    for (uint64_t i = begin; i < end; i++) {
+        const double value = wm_output_real(whole->output, whole->data, i);
+        turn = i == begin || i % SUMS == 0 ? wm_mix(~(i / SUMS)) : turn;
         if (value != 0) {
             const uint32_t sign = 1 - 2 * (uint32_t)(wm_mix(i) & 1);
-            sums[(i + turn) % SUMS] += sign * ticks_of(scale, log_knee, value);
+            sums[(i + turn) % SUMS] += sign * ticks_of(whole->scale, log_knee, value);
         }
     }
+    for (size_t i = 0; i < SUMS; i++) {
+        whole->sums[i] += sums[i];
+    }
+}
+
+static const char *sketch_of(wm_arena *arena, const wm_output *output, const void *data) {
+    const ruler scale = ruler_for(output->tolerance);
+    sketch whole = {output, data, scale};
+    wm_parallel_for(output->count, LOGARITHM_COST, sketch_range, &whole);
     char text[SKETCH_LENGTH + 1];
     snprintf(text, sizeof text, "%s",
              wm_hash_format(wm_hash_bytes(output->count, &scale, sizeof scale)).text);
     for (size_t i = 0; i < SUMS; i++) {
-        snprintf(text + RULER_DIGITS + i * SUM_DIGITS, SUM_DIGITS + 1, "%08" PRIx32, sums[i]);
+        snprintf(text + RULER_DIGITS + i * SUM_DIGITS, SUM_DIGITS + 1, "%08" PRIx32,
+                 (uint32_t)whole.sums[i]);
     }
     return wm_arena_copy(arena, text, SKETCH_LENGTH);
 }

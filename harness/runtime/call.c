@@ -3,17 +3,21 @@
 #include "runtime/state.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
-    BUFFER_ALIGNMENT = 256
+    HUGE_PAGE_BYTES = 1 << 21
 };
 
-static char *hear_buffer(uint64_t *bytes) {
-    wm_rt_hear(bytes, sizeof *bytes);
-    char *memory = wm_rt_new(*bytes + BUFFER_ALIGNMENT);
-    memory += -(uintptr_t)memory % BUFFER_ALIGNMENT;
-    wm_rt_hear(memory, *bytes);
+static char *hear_buffer(uint64_t *wanted) {
+    wm_wire_buffer told;
+    wm_rt_hear(&told, sizeof told);
+    char *memory = wm_rt_new(told.bytes + HUGE_PAGE_BYTES);
+    memory += -(uintptr_t)memory % HUGE_PAGE_BYTES;
+    madvise(memory, told.bytes, MADV_HUGEPAGE);
+    wm_rt_hear(memory, told.given);
+    *wanted = told.wanted;
     return memory;
 }
 

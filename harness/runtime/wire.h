@@ -168,11 +168,18 @@ typedef enum {
     WM_WIRE_NOT_RESIDENT /* a cooperative grid does not fit */
 } wm_wire_refusal;
 
-/* A call of a config's reference. Each buffer follows, after its size; and then the arguments. */
+/* A call of a config's reference. A wm_wire_buffer for each follows, and then the arguments. */
 typedef struct {
     uint64_t buffer_count;
     uint64_t argument_count;
 } wm_wire_call;
+
+/* Its `given` bytes follow, and the rest are zeros. */
+typedef struct {
+    uint64_t bytes;
+    uint64_t given;
+    uint64_t wanted; /* back, after the call */
+} wm_wire_buffer;
 
 typedef struct {
     uint64_t buffer; /* 1 + its index, or 0 for a number */
