@@ -18,6 +18,8 @@ enum {
     SHARE_MEMORY,
     PREFETCH,
     WIDEN,
+    LOOK_UP,
+    ROLL_UP,
     FLOATS
 };
 
@@ -43,6 +45,8 @@ const wm_cure wm_cures[] = {
                   "cp_async"},
     [WIDEN] = {"do more for each instruction: vectors, or more outputs a thread", "patterns/blur",
                "fused"},
+    [LOOK_UP] = {"keep a table that lanes index differently in shared or global memory"},
+    [ROLL_UP] = {"unroll less, so that the code fits the instruction cache"},
     [FLOATS] = {"use float where it is enough; a literal such as 0.5 is a double"},
     {0},
 };
@@ -89,6 +93,10 @@ static const wm_cure *cure_for(const wm_resources *used, const wm_counts *counts
     case WM_BOUND_ISSUE:
     case WM_BOUND_INT:
         return &wm_cures[WIDEN];
+    case WM_BOUND_CONSTANT:
+        return &wm_cures[LOOK_UP];
+    case WM_BOUND_FETCH:
+        return &wm_cures[ROLL_UP];
     case WM_BOUND_FP64:
         return &wm_cures[FLOATS];
     case WM_BOUND_ATOMICS:

@@ -5,11 +5,20 @@
 #include <math.h>
 #include <strings.h>
 
-#define LAUNCH_SECONDS 2e-6
+#define MEMBERS(...)                                                                               \
+    { __VA_ARGS__ }
 
-static const wm_card cards[] = {
+const wm_card_constant wm_card_constants[] = {
+#define OF_CARD(member, unit, least, most, probe, source)                                          \
+    {#member, offsetof(wm_card, member), unit, least, most, MEMBERS probe, source},
+#define OF_ARCH(member, unit, least, most, probe, source, ...)                                     \
+    {#member, offsetof(wm_card, speeds.member), unit, least, most, MEMBERS probe, source},
+#include "configs/constants.def"
+    {0}};
+
+static wm_card cards[] = {
 #define CARD(name, arch, sms, memory_gib, l2_kib, gigabytes_per_s, l1_kib, shared_kib, threads,    \
-             blocks, megahertz, l2_gigabytes_per_s)                                                \
+             blocks, megahertz, l2_gigabytes_per_s, tensor_rate, f32_sum_share)                    \
     {name,                                                                                         \
      arch,                                                                                         \
      sms,                                                                                          \
@@ -23,16 +32,31 @@ static const wm_card cards[] = {
      blocks,                                                                                       \
      1e6 * (megahertz),                                                                            \
      1e9 * (l2_gigabytes_per_s),                                                                   \
-     {SM_##arch, LAUNCH_SECONDS}},
+     tensor_rate,                                                                                  \
+     f32_sum_share},
 #include "configs/cards.def"
 };
 
-wm_arch_speeds wm_arch_speeds_of(uint32_t arch) {
+__attribute__((constructor)) static void add_speeds_of_architectures(void) {
+    static const uint32_t columns[] = {75, 80, 86, 89, 90, 100, 120};
+    for (wm_card *card = cards; card < cards + WM_COUNT(cards); card++) {
+        size_t column = 0;
+        while (column + 1 < WM_COUNT(columns) && columns[column + 1] <= card->arch) {
+            column++;
+        }
+#define OF_CARD(...)
+#define OF_ARCH(member, unit, least, most, probe, source, ...)                                     \
+    card->speeds.member = ((const double[WM_COUNT(columns)]){__VA_ARGS__})[column];
+#include "configs/constants.def"
+    }
+}
+
+const wm_card *wm_card_of_arch(uint32_t arch) {
     const wm_card *nearest = cards;
     for (const wm_card *card = cards; card < cards + WM_COUNT(cards); card++) {
         nearest = card->arch <= arch && card->arch > nearest->arch ? card : nearest;
     }
-    return nearest->speeds;
+    return nearest;
 }
 
 static double distance(const wm_card *a, const wm_card *b) {

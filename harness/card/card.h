@@ -17,21 +17,11 @@ enum {
     WM_SM_REGISTERS = 65536
 };
 
-/* What only the estimate needs. The rates are lanes a cycle, on one SM. */
+/* What only the estimate needs; configs/constants.def has their units. */
 typedef struct {
-    double fp32_rate;
-    double fp64_rate;
-    double int_rate;
-    double half_rate;
-    double special_rate;
-    double tensor_rate; /* f16 multiply-adds */
-    double load_store_rate;
-    double l1_rate;    /* bytes */
-    double l1_latency; /* cycles */
-    double l2_latency;
-    double dram_latency;
-    double block_seconds; /* from one block's end to the start of the next in its place */
-    double launch_seconds;
+#define OF_CARD(...)
+#define OF_ARCH(member, ...) double member;
+#include "configs/constants.def"
 } wm_arch_speeds;
 
 typedef struct {
@@ -48,11 +38,35 @@ typedef struct {
     uint32_t blocks_per_sm;
     double clock; /* of the SMs, in hertz; 0 unless the card is emulated */
     double l2_bandwidth;
+    double tensor_rate;
+    double f32_sum_share;
     wm_arch_speeds speeds;
 } wm_card;
 
-/* Those of the nearest architecture that is not later. */
-wm_arch_speeds wm_arch_speeds_of(uint32_t arch);
+/* A row of configs/constants.def. */
+typedef struct {
+    const char *name;
+    size_t offset; /* in a card */
+    const char *unit;
+    double least;
+    double most;
+    struct {
+        const char *workload;
+        const char *variant;
+        const char *params; /* members of a JSON object, in single quotes */
+    } probe;
+    const char *source;
+} wm_card_constant;
+
+/* It ends with one that has no name. */
+extern const wm_card_constant wm_card_constants[];
+
+static inline double *wm_card_value(wm_card *card, const wm_card_constant *constant) {
+    return (double *)(void *)((char *)card + constant->offset);
+}
+
+/* The card that stands for the nearest architecture that is not later. */
+const wm_card *wm_card_of_arch(uint32_t arch);
 
 /* The emulated cards. */
 size_t wm_card_count(void);

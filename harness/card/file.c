@@ -14,17 +14,15 @@ typedef enum {
 } storage;
 
 typedef struct {
-    const char *key;
+    const char *key; /* NULL past the last */
     size_t offset;
     storage stored;
     double least;
     double most;
 } member;
 
-#define SPEED(name, least, most)                                                                   \
-    { #name, offsetof(wm_card, speeds.name), REAL, least, most }
-
-static const member members[] = {
+/* A driver tells these. */
+static const member facts[] = {
     {"memory_bytes", offsetof(wm_card, memory_bytes), LONG_WORD, 0x1p20, 0x1p44},
     {"sms", offsetof(wm_card, sms), WORD, 1, 4096},
     {"l2_bytes", offsetof(wm_card, l2_bytes), LONG_WORD, 0x1p16, 0x1p32},
@@ -33,35 +31,29 @@ static const member members[] = {
     {"l1_bytes_per_sm", offsetof(wm_card, l1_bytes), WORD, 0x1p14, 0x1p21},
     {"reserved_bytes_per_block", offsetof(wm_card, reserved_bytes), WORD, 0, 0x1p13},
     {"threads_per_sm", offsetof(wm_card, threads_per_sm), WORD, WM_BLOCK_THREADS, 4096},
-    {"blocks_per_sm", offsetof(wm_card, blocks_per_sm), WORD, 1, 64},
-    {"clock", offsetof(wm_card, clock), REAL, 1e7, 1e11},
-    {"l2_bandwidth", offsetof(wm_card, l2_bandwidth), REAL, 1e9, 1e15},
-    SPEED(fp32_rate, 0.1, 1e4),
-    SPEED(fp64_rate, 0.1, 1e4),
-    SPEED(int_rate, 0.1, 1e4),
-    SPEED(half_rate, 0.1, 1e4),
-    SPEED(special_rate, 0.1, 1e4),
-    SPEED(tensor_rate, 1, 1e6),
-    SPEED(load_store_rate, 0.1, 1e4),
-    SPEED(l1_rate, 1, 1e4),
-    SPEED(l1_latency, 1, 1e5),
-    SPEED(l2_latency, 1, 1e5),
-    SPEED(dram_latency, 1, 1e5),
-    SPEED(block_seconds, 0, 1e-3),
-    SPEED(launch_seconds, 0, 1e-2)};
+    {"blocks_per_sm", offsetof(wm_card, blocks_per_sm), WORD, 1, 64}};
 
-static double get(const wm_card *card, const member *which) {
-    const void *place = (const char *)card + which->offset;
-    return which->stored == WORD        ? *(const uint32_t *)place
-           : which->stored == LONG_WORD ? (double)*(const uint64_t *)place
-                                        : *(const double *)place;
+/* The facts, and then the constants. */
+static member member_at(size_t index) {
+    if (index < WM_COUNT(facts)) {
+        return facts[index];
+    }
+    const wm_card_constant *own = &wm_card_constants[index - WM_COUNT(facts)];
+    return (member){own->name, own->offset, REAL, own->least, own->most};
 }
 
-static void set(wm_card *card, const member *which, double value) {
-    void *place = (char *)card + which->offset;
-    if (which->stored == WORD) {
+static double get(const wm_card *card, member which) {
+    const void *place = (const char *)card + which.offset;
+    return which.stored == WORD        ? *(const uint32_t *)place
+           : which.stored == LONG_WORD ? (double)*(const uint64_t *)place
+                                       : *(const double *)place;
+}
+
+static void set(wm_card *card, member which, double value) {
+    void *place = (char *)card + which.offset;
+    if (which.stored == WORD) {
         *(uint32_t *)place = (uint32_t)value;
-    } else if (which->stored == LONG_WORD) {
+    } else if (which.stored == LONG_WORD) {
         *(uint64_t *)place = (uint64_t)value;
     } else {
         *(double *)place = value;
@@ -71,35 +63,47 @@ static void set(wm_card *card, const member *which, double value) {
 void wm_card_put(json_t **object, const wm_card *card) {
     wm_json_put(object, "compute_capability",
                 json_sprintf("%u.%u", card->arch / 10, card->arch % 10));
-    for (const member *which = members; which < members + WM_COUNT(members); which++) {
-        wm_json_put(object, which->key, wm_json_number(get(card, which)));
+    for (size_t i = 0; member_at(i).key != NULL; i++) {
+        wm_json_put(object, member_at(i).key, wm_json_number(get(card, member_at(i))));
     }
 }
 
-static wm_status read_capability(const json_t *given, wm_card *card, wm_error *error) {
+static wm_status read_capability(const json_t *given, uint32_t *arch, wm_error *error) {
     char *end = NULL;
     const double number =
         json_is_string(given) ? strtod(json_string_value(given), &end) : json_number_value(given);
     if (!(number >= 7.5 && number < 100) || (end != NULL && *end != '\0')) {
-        return wm_json_expected("one from 7.5 up, such as \"9.0\"", given, error);
+        WM_TRY_AT(wm_json_expected("one from 7.5 up, such as \"9.0\"", given, error), error,
+                  "compute_capability");
     }
-    const uint32_t arch = (uint32_t)lround(number * 10);
-    card->speeds = arch == card->arch ? card->speeds : wm_arch_speeds_of(arch);
-    card->reserved_bytes = arch >= 80 ? 1024 : 0;
-    card->arch = arch;
+    *arch = (uint32_t)lround(number * 10);
     return WM_OK;
 }
 
-static wm_status read_member(const json_t *given, const member *which, wm_card *card,
-                             wm_error *error) {
+/* A printed card may lack constants that came later, and those of its namesake are meant. */
+static void adopt_arch(wm_card *card, uint32_t arch) {
+    const wm_card *model = NULL;
+    if (wm_card_find(card->name, &model, &(wm_error){""}) != WM_OK || model->arch != arch) {
+        model = wm_card_of_arch(arch);
+    }
+    if (arch != card->arch) {
+        card->speeds = model->speeds;
+        card->tensor_rate = model->tensor_rate;
+        card->f32_sum_share = model->f32_sum_share;
+    }
+    card->reserved_bytes = arch >= 80 ? 1024 : 0;
+    card->arch = arch;
+}
+
+static wm_status read_member(const json_t *given, member which, wm_card *card, wm_error *error) {
     const double value = given == NULL           ? get(card, which)
                          : json_is_number(given) ? json_number_value(given)
                                                  : (double)NAN;
-    if (!(value >= which->least && value <= which->most) ||
-        (which->stored != REAL && value != floor(value))) {
+    if (!(value >= which.least && value <= which.most) ||
+        (which.stored != REAL && value != floor(value))) {
         char wanted[96];
         snprintf(wanted, sizeof wanted, "a %snumber from %.15g to %.15g",
-                 which->stored == REAL ? "" : "whole ", which->least, which->most);
+                 which.stored == REAL ? "" : "whole ", which.least, which.most);
         return wm_json_expected(wanted, given, error);
     }
     set(card, which, value);
@@ -110,10 +114,10 @@ static wm_status read_card(json_t *object, wm_card *card, wm_error *error) {
     enum {
         OTHERS = 6
     };
-    const char *keys[OTHERS + WM_COUNT(members) + 1] = {"name", "like", "compute_capability",
-                                                        "id",   "kind", "description"};
-    for (size_t i = 0; i < WM_COUNT(members); i++) {
-        keys[OTHERS + i] = members[i].key;
+    const char *keys[OTHERS + sizeof(wm_card) / sizeof(uint32_t)] = {
+        "name", "like", "compute_capability", "id", "kind", "description"};
+    for (size_t i = 0; member_at(i).key != NULL; i++) {
+        keys[OTHERS + i] = member_at(i).key;
     }
     WM_TRY(wm_json_check_keys(object, keys, error));
     const json_t *like = json_object_get(object, "like");
@@ -133,11 +137,14 @@ static wm_status read_card(json_t *object, wm_card *card, wm_error *error) {
     }
     snprintf(card->name, sizeof card->name, "%s", name);
     if (capability != NULL || like == NULL) {
-        WM_TRY_AT(read_capability(capability, card, error), error, "compute_capability");
+        uint32_t arch = 0;
+        WM_TRY(read_capability(capability, &arch, error));
+        adopt_arch(card, arch);
     }
-    for (const member *which = members; which < members + WM_COUNT(members); which++) {
-        WM_TRY_AT(read_member(json_object_get(object, which->key), which, card, error), error, "%s",
-                  which->key);
+    for (size_t i = 0; member_at(i).key != NULL; i++) {
+        const member which = member_at(i);
+        WM_TRY_AT(read_member(json_object_get(object, which.key), which, card, error), error, "%s",
+                  which.key);
     }
     return card->l1_bytes >= card->shared_bytes
                ? WM_OK
@@ -146,10 +153,27 @@ static wm_status read_card(json_t *object, wm_card *card, wm_error *error) {
                          "shared_bytes_per_sm");
 }
 
+wm_status wm_card_from_facts(const json_t *device, wm_card *card, wm_error *error) {
+    *card = (wm_card){.sms = (uint32_t)json_integer_value(json_object_get(device, "sms")),
+                      .peak_bandwidth = wm_json_number_at(device, "peak_bandwidth")};
+    WM_TRY(read_capability(json_object_get(device, "compute_capability"), &card->arch, error));
+    const uint32_t arch = card->arch;
+    card->arch = wm_card_of_arch(arch)->arch;
+    *card = *wm_card_most_like(card);
+    card->arch = arch;
+    for (const member *fact = facts; fact < facts + WM_COUNT(facts); fact++) {
+        const json_t *given = json_object_get(device, fact->key);
+        WM_TRY_AT(read_member(json_is_number(given) ? given : NULL, *fact, card, error), error,
+                  "%s", fact->key);
+    }
+    card->l1_bytes = (uint32_t)wm_max(card->l1_bytes, card->shared_bytes);
+    return WM_OK;
+}
+
 uint64_t wm_card_hash(const wm_card *card) {
     uint64_t hash = card->arch;
-    for (const member *which = members; which < members + WM_COUNT(members); which++) {
-        const double value = get(card, which);
+    for (size_t i = 0; member_at(i).key != NULL; i++) {
+        const double value = get(card, member_at(i));
         hash = wm_hash_bytes(hash, &value, sizeof value);
     }
     return hash;

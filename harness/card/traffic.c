@@ -152,6 +152,14 @@ static uint32_t find_distinct(const uint64_t keys[WM_WARP_SIZE], uint32_t mask) 
     return leaders;
 }
 
+uint32_t wm_traffic_addresses(const uint32_t offsets[WM_WARP_SIZE], uint32_t mask) {
+    uint64_t keys[WM_WARP_SIZE];
+    WM_EACH_LANE (lane, mask) {
+        keys[lane] = offsets[lane];
+    }
+    return (uint32_t)__builtin_popcount(find_distinct(keys, mask));
+}
+
 /* The wavefronts of a word for each lane, where no two lanes have the same. */
 static uint32_t busiest_bank(const uint64_t addresses[WM_WARP_SIZE], uint32_t mask) {
     uint8_t depths[WM_SHARED_BANKS] = {0};

@@ -52,6 +52,9 @@ typedef struct {
 wm_bank_cost wm_traffic_shared(const uint32_t offsets[WM_WARP_SIZE], uint32_t mask, uint32_t bytes,
                                bool load);
 
+/* How many different ones the lanes have. */
+uint32_t wm_traffic_addresses(const uint32_t offsets[WM_WARP_SIZE], uint32_t mask);
+
 /* Of the four bits that stand for a line's sectors. */
 static inline uint32_t wm_sector_count(uint64_t sectors) {
     return (UINT64_C(0x4332322132212110) >> (4 * (sectors & 0xf))) & 0xf;

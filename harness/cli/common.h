@@ -66,6 +66,7 @@ typedef enum {
     WM_OUT_RESULTS,
     WM_OUT_REPORT,
     WM_OUT_PTX,
+    WM_OUT_CARD,
     WM_OUT_PLAN
 } wm_out_kind;
 

@@ -17,6 +17,8 @@ static const struct {
                                  "\"*"},
              [WM_OUT_REPORT] = {"report", "<!DOCTYPE html>*<title>warpmark report</title>*"},
              [WM_OUT_PTX] = {"PTX file", "?(*\n).version *.target *"},
+             [WM_OUT_CARD] = {"calibrated card's file",
+                              "{*([[:space:]])\"description\": \"calibrated from *"},
              [WM_OUT_PLAN] = {"plan", "id,lower,upper,size,?(alignment,)offset*"}};
 
 wm_status wm_cli_prepare_out(const char *path, wm_out_kind kind, bool *replaces, wm_error *error) {

@@ -333,7 +333,7 @@ wm_status wm_device_forecast(const wm_device *device, wm_arena *arena, const wm_
     if (device->notes.unestimated == NULL && cost->predicted.seconds > 0 &&
         isfinite(cost->predicted.seconds)) {
         WM_NEW(arena, *forecast, 1, error);
-        **forecast = wm_forecast_of(&cost->predicted, &device->info.card);
+        **forecast = wm_forecast_of(&cost->predicted);
         wm_params *own = wm_arena_claim(arena, 1, sizeof *own);
         *own = *params;
         (*forecast)->params = own;

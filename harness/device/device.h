@@ -76,6 +76,7 @@ typedef struct {
     bool of_program;                 /* new memory holds zeros, though nothing has written it */
     wm_watching watching;
     wm_emu_translating translating;
+    wm_profile_listener listener;
     /* On emu, as in wm_emu_options; may be NULL. It also hears after each launch. */
     wm_status (*progress)(void *context, const wm_emu_progress *progress, wm_error *error);
     void *context;

@@ -107,6 +107,7 @@ static wm_status begin_case(wm_device *device, wm_error *error) {
                                              device->settings.emulation,
                                              device->settings.watching,
                                              device->settings.seed,
+                                             device->settings.listener,
                                              &device->notes,
                                              own(device)->emu};
     own(device)->repeats = wm_arena_claim(&device->arena, 1, sizeof(wm_repeats));

@@ -21,8 +21,10 @@ typedef struct {
     uint32_t index; /* below wm_emu_site_count */
     wm_counts counts;
     uint64_t loop_entries; /* of a loop's first instruction: the runs that came from outside */
-    uint64_t wavefronts;   /* in shared memory, as wm_emu_fuse has it counted */
+    uint64_t wavefronts;   /* in shared memory, as wm_emu_fuse has it counted; or a constant load's
+                              addresses */
     uint64_t conflicts;
+    uint64_t turns; /* of an atomic that swaps */
 } wm_site;
 
 /* One request of a warp to global memory. */
@@ -32,6 +34,7 @@ typedef struct {
     uint32_t mask;
     uint32_t bytes;            /* of a lane */
     const uint64_t *addresses; /* by lane; NULL if the lanes share one run */
+    uint64_t run_start;
     const wm_footprint *footprint;
     uint32_t block;  /* counts the blocks that this emulator has started */
     uint64_t number; /* of the block, in the grid */
@@ -175,6 +178,7 @@ wm_status wm_emu_prepare(wm_emu_module *module, const wm_ptx_function *function,
 typedef struct {
     uint32_t width; /* the bytes that each lane moves, a power of two; 0 for its own */
     bool merged;    /* an atomic whose lanes on one address count as one */
+    bool swaps;     /* one in shared memory that is a loop, in which they succeed one by one */
 } wm_fusion;
 
 /* Has each site count its wavefronts that way. Its `counts` stay those of the PTX. */

@@ -69,8 +69,9 @@ static wm_status profile_kernel(profiler *own, const wm_recorded_launch *first,
     return WM_OK;
 }
 
-static wm_status profile_launches(profiler *own, wm_locality_row *row) {
-    const wm_recorder *recorder = own->recorder;
+wm_status wm_locality_of_launches(wm_recorder *recorder, uint64_t budget, wm_locality_row *row,
+                                  wm_error *error) {
+    profiler own = {recorder, &recorder->device.arena, .budget = budget, .error = error};
     row->rough =
         (recorder->merged ? WM_ROUGH_LAUNCHES : 0) | (recorder->read_back ? WM_ROUGH_READ_BACK : 0);
     for (size_t i = 0; i < recorder->launch_count; i++) {
@@ -80,8 +81,8 @@ static wm_status profile_launches(profiler *own, wm_locality_row *row) {
         }
         if (first == i) {
             wm_locality_kernel kernel;
-            WM_TRY(profile_kernel(own, &recorder->launches[i], &kernel));
-            WM_PUSH(own->arena, row->kernels, row->kernel_count, kernel);
+            WM_TRY(profile_kernel(&own, &recorder->launches[i], &kernel));
+            WM_PUSH(own.arena, row->kernels, row->kernel_count, kernel);
             row->rough |= kernel.rough;
         }
     }
@@ -119,7 +120,7 @@ static wm_status profile_variant(profiler *own, const wm_variant *variant, wm_lo
     if (!recorder->read_back || recorder->launch_count <= 0) {
         WM_TRY(status);
     }
-    return profile_launches(own, row);
+    return wm_locality_of_launches(recorder, own->budget, row, own->error);
 }
 
 static wm_status stage(profiler *own, const wm_job *job, uint64_t seed) {

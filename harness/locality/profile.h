@@ -3,6 +3,7 @@
 #ifndef WM_LOCALITY_PROFILE_H
 #define WM_LOCALITY_PROFILE_H
 
+#include "device/recorder.h"
 #include "program/feed.h"
 #include "run/case/case.h"
 
@@ -105,5 +106,9 @@ wm_status wm_locality_profile(const wm_job *job, const wm_device_info *device, u
                               uint64_t budget, const wm_input_log *input, wm_locality_case *profile,
                               wm_error *error);
 void wm_locality_free(wm_locality_case *profile);
+
+/* Gives a row the kernels of what has been recorded, in the recorder's arena. */
+wm_status wm_locality_of_launches(wm_recorder *recorder, uint64_t budget, wm_locality_row *row,
+                                  wm_error *error);
 
 #endif

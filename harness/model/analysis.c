@@ -54,7 +54,8 @@ static wm_fusion fusion_of(const void *context, const wm_ptx_instruction *instru
     const wm_code *code = context;
     const wm_code_line *line = &code->lines[wm_code_line_of(code, instruction->ptx_line)];
     const bool plain = instruction->opcode == WM_PTX_LD || instruction->opcode == WM_PTX_ST;
-    return (wm_fusion){plain ? line->width : 0, line->merged};
+    return (wm_fusion){plain ? line->width : 0, line->merged,
+                       line->swaps && !WM_PTX_HAS(instruction, CAS)};
 }
 
 static wm_status find_steering(wm_arena *arena, const wm_kernel *kernel, wm_analysis *made,
@@ -86,6 +87,11 @@ static wm_status analyse_kernel(wm_arena *arena, const wm_kernel *kernel, struct
     WM_TRY(wm_code_join(arena, &kernel->module->ptx, &kernel->reach, instructions, count,
                         &made->code, error));
     WM_NEW(arena, made->lines, made->code.line_count, error);
+    for (uint32_t i = 0; i < kernel->module->ptx.variable_count; i++) {
+        const wm_ptx_variable *variable = &kernel->module->ptx.variables[i];
+        made->code.constant_bytes +=
+            variable->space == WM_PTX_CONST && kernel->reach.variables[i] ? variable->bytes : 0;
+    }
     wm_emu_fuse(kernel->handle, fusion_of, &made->code);
     return find_steering(arena, kernel, made, error);
 }

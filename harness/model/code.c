@@ -118,6 +118,7 @@ wm_status wm_code_join(wm_arena *arena, const wm_ptx_module *module, const wm_pt
         }
     }
     bool in_routine = false;
+    bool has_elected = false;
     for (size_t i = 0; i < count; i++) {
         wm_sass *own = &code->instructions[i];
         *own = instructions[i];
@@ -126,7 +127,12 @@ wm_status wm_code_join(wm_arena *arena, const wm_ptx_module *module, const wm_pt
         own->line = in_routine ? 0 : wm_code_line_of(code, own->line);
         wm_code_line *line = &code->lines[own->line];
         code->anchors[i] = (uint8_t)anchor_of(own, wanted[own->line]);
-        line->merged |= own->kind == WM_SASS_GATHER || (own->flags & WM_SASS_MERGING);
+        /* One election may serve several atomics. */
+        has_elected |= own->kind == WM_SASS_GATHER;
+        line->merged |=
+            own->kind == WM_SASS_GATHER || (own->flags & WM_SASS_MERGING) ||
+            (has_elected && own->kind == WM_SASS_ATOMIC && (own->flags & WM_SASS_GUARDED));
+        line->swaps |= own->kind == WM_SASS_SHARED_ATOMIC && (own->flags & WM_SASS_SWAP);
         if (code->anchors[i] != WM_ANCHOR_NONE) {
             line->copies++;
             line->width = (uint32_t)wm_max(

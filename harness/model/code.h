@@ -19,6 +19,7 @@ typedef struct {
     uint32_t leader;                 /* the offset of its first instruction, in the text */
     uint32_t copies;                 /* its anchors */
     uint32_t width; /* of its widest access in the machine code, for a lane; 0 if it has none */
+    bool swaps;     /* an atomic that ptxas has made a loop of swaps */
     bool merged;    /* an atomic whose lanes are combined before they reach memory */
 } wm_code_line;
 
@@ -46,6 +47,7 @@ typedef struct {
     uint32_t *line_at; /* by line number of the PTX, from `first_line` */
     uint32_t first_line;
     uint32_t last_line;
+    uint64_t constant_bytes; /* that it may read; the caller's to set */
 } wm_code;
 
 /* The result lives in the arena. `count` is at least 1. */

@@ -49,6 +49,12 @@ typedef struct {
     wm_touches touches;
 } wm_launch_cost;
 
+/* Hears all that a launch's estimate is made from, which lasts only for the call. */
+typedef struct {
+    void (*hear)(void *context, const wm_code *code, const wm_profile *profile); /* may be NULL */
+    void *context;
+} wm_profile_listener;
+
 /* What decides the addresses and branches of the work that is measured, besides its arguments. */
 typedef enum {
     WM_ON_NOTHING,
@@ -63,7 +69,7 @@ typedef struct {
     const char *unestimated;     /* why some launch that was to be estimated was not */
     wm_demand demand;            /* of the latest one that was */
     wm_workings workings;        /* of the work that was last measured */
-    const wm_coverage *coverage; /* the same, if it was sampled */
+    const wm_coverage *coverage; /* the same */
 } wm_estimate_notes;
 
 #endif

@@ -4,14 +4,12 @@
 
 #include <string.h>
 
-/* The share of DRAM's peak that streams reach: reads or writes alone, and equal shares of both. */
-#define DRAM_ONE_WAY 0.97
-#define DRAM_BOTH_WAYS 0.90
-#define SCATTERED 0.8  /* the share of that which spills reach, a line here and a line there */
-#define TURNAROUND 0.5 /* the share by which mixing them raises its latency */
+#define MIXING_LOSS 0.072 /* of DRAM's bandwidth, to equal shares of reads and writes */
+#define SCATTERED 0.8     /* the share of that which spills reach, a line here and a line there */
+#define TURNAROUND 0.5    /* the share by which mixing them raises its latency */
 #define PORT_READ_SECTORS 2.0 /* a cycle, for one SM */
-#define PORT_WRITTEN_SECTORS 1.0
-#define ATOMIC_CYCLES 2.0 /* for each pass over one sector */
+#define CODE_CACHE_INSTRUCTIONS 8192.0
+#define CONSTANT_CACHE_BYTES 2048
 
 /* Warps' instructions, weighted by their turns in a pipe. */
 typedef struct {
@@ -22,7 +20,8 @@ typedef struct {
     double half;
     double fp64;
     double special;
-    double tensor;
+    double tensor; /* in cycles */
+    double constant;
     double load_store;
     double wavefronts;
     double passes;
@@ -34,7 +33,7 @@ typedef struct {
     const wm_code *code;
     const wm_profile *profile;
     const wm_weights *weights;
-    const wm_arch_speeds *speeds;
+    const wm_card *card;
     double *counts; /* by wm_machine_counter */
 } tally;
 
@@ -58,19 +57,29 @@ static void use_memory(const tally *state, uint32_t index, double runs, usage *u
         /* An access that is no anchor, such as the load of a loop that swaps, costs what its line
          * does. */
         const double share = runs / fmax(state->weights->issues[instruction->line], 1);
-        const bool swaps = instruction->kind == WM_SASS_SHARED_ATOMIC;
-        used->wavefronts += share * line->wavefronts * (swaps ? 2 : 1);
-        used->passes += share * line->passes;
+        const bool updates = instruction->kind == WM_SASS_SHARED_ATOMIC;
+        used->wavefronts += share * line->wavefronts *
+                            (updates ? 2 * (instruction->flags & WM_SASS_SWAP ? words : 1) : 1);
+        used->passes += instruction->flags & WM_SASS_PAST_L1 ? 0 : share * line->passes;
         state->counts[WM_MACHINE_SHARED_WAVEFRONTS] += share * line->wavefronts;
         state->counts[WM_MACHINE_SHARED_BANK_CONFLICTS] += share * line->conflicts;
     }
+}
+
+static double tensor_cycles(const wm_sass *instruction, const wm_card *card) {
+    return instruction->amount /
+           (instruction->kind == WM_SASS_DOUBLE_TENSOR
+                ? card->speeds.fp64_tensor_rate
+                : card->tensor_rate *
+                      (instruction->flags & WM_SASS_WIDE ? card->f32_sum_share : 1));
 }
 
 static void use(const tally *state, uint32_t index, double runs, usage *used) {
     const wm_sass *instruction = &state->code->instructions[index];
     const bool wide = instruction->flags & WM_SASS_WIDE;
     wm_machine_counter counter = WM_MACHINE_INT_INSTRUCTIONS;
-    used->issued += runs;
+    const wm_arch_speeds *speeds = &state->card->speeds;
+    used->issued += runs * (1 + instruction->bubbles);
     state->counts[WM_MACHINE_INSTRUCTIONS] += runs;
     switch (instruction->kind) {
     case WM_SASS_INTEGER:
@@ -84,7 +93,7 @@ static void use(const tally *state, uint32_t index, double runs, usage *used) {
         used->multiplier += wide ? 2 * runs : runs;
         break;
     case WM_SASS_FP32:
-        used->fp32 += runs;
+        used->fp32 += wide ? 2 * runs : runs;
         counter = WM_MACHINE_FP32_INSTRUCTIONS;
         break;
     case WM_SASS_HALF:
@@ -96,12 +105,18 @@ static void use(const tally *state, uint32_t index, double runs, usage *used) {
         counter = WM_MACHINE_FP64_INSTRUCTIONS;
         break;
     case WM_SASS_SPECIAL:
-        *(wide && state->speeds->fp64_rate < state->speeds->special_rate ? &used->fp64
-                                                                         : &used->special) += runs;
+        *(wide && speeds->fp64_rate < speeds->special_rate ? &used->fp64 : &used->special) += runs;
         counter = WM_MACHINE_SPECIAL_INSTRUCTIONS;
         break;
+    case WM_SASS_CONSTANT:
+        used->constant += runs * fmax(state->profile->lines[instruction->line].wavefronts /
+                                          fmax(state->weights->issues[instruction->line], 1),
+                                      1);
+        return;
     case WM_SASS_TENSOR:
-        used->tensor += runs * instruction->amount;
+    case WM_SASS_DOUBLE_TENSOR:
+    case WM_SASS_GROUP_TENSOR:
+        used->tensor += runs * tensor_cycles(instruction, state->card);
         counter = WM_MACHINE_TENSOR_INSTRUCTIONS;
         break;
     default:
@@ -127,7 +142,8 @@ static double add_cycles(const usage *used, const wm_arch_speeds *speeds, double
         [WM_BOUND_FP64] = WM_WARP_SIZE * used->fp64 / speeds->fp64_rate,
         [WM_BOUND_INT] = WM_WARP_SIZE * fmax(used->integer, used->multiplier) / speeds->int_rate,
         [WM_BOUND_SPECIAL] = WM_WARP_SIZE * used->special / speeds->special_rate,
-        [WM_BOUND_TENSOR] = used->tensor / speeds->tensor_rate,
+        [WM_BOUND_TENSOR] = used->tensor,
+        [WM_BOUND_CONSTANT] = used->constant * speeds->constant_cycles,
         [WM_BOUND_SHARED] = data * shared,
         [WM_BOUND_L1] = data * (1 - shared)};
     double busiest = data;
@@ -147,6 +163,32 @@ static double lines_per_sector(const wm_profile *profile) {
     return lines / fmax(profile->total.read_sectors + profile->total.reused_sectors, 1);
 }
 
+/* L2 reads a sector to change a part of it. */
+static double l2_sectors(const wm_line_profile *line, double read, double written,
+                         const wm_arch_speeds *speeds) {
+    return read + 2 * (written - line->partial_sectors) +
+           line->partial_sectors / speeds->partial_share;
+}
+
+/* In one slice of L2. */
+static double atomic_cycles(const wm_line_profile *line, const wm_arch_speeds *speeds) {
+    return line->lone_passes * speeds->lone_atomic_cycles +
+           fmax((line->atomic_passes - line->lone_passes) * speeds->sector_atomic_cycles,
+                line->atomic_doubles * speeds->double_atomic_cycles);
+}
+
+static void add_atomics(const wm_profile *profile, const wm_arch_speeds *speeds, double l2_cycles,
+                        wm_demand *demand) {
+    const wm_line_profile *total = &profile->total;
+    const double cycles = atomic_cycles(total, speeds);
+    demand->cycles[WM_BOUND_ATOMICS] =
+        fmax(total->atomic_passes / speeds->atomic_share, cycles) * l2_cycles;
+    demand->hottest = fmax(profile->hottest_passes * cycles / fmax(total->atomic_passes, 1),
+                           profile->hottest_real * speeds->repeat_cycles);
+    demand->counts.of[WM_MACHINE_ATOMIC_SECTORS] = total->atomic_sectors;
+    demand->counts.of[WM_MACHINE_ATOMIC_CONTENTION] = profile->hottest_passes;
+}
+
 static void add_traffic(const wm_profile *profile, const wm_misses *misses, const usage *all,
                         double far_waits, const wm_card *card, wm_demand *demand) {
     const wm_line_profile *total = &profile->total;
@@ -159,26 +201,79 @@ static void add_traffic(const wm_profile *profile, const wm_misses *misses, cons
                                  (all->local_read_sectors + all->local_written_sectors);
     const double writes = written / fmax(read + written, 1);
     const double mixing = 4 * writes * (1 - writes);
-    const double reached = DRAM_ONE_WAY - (DRAM_ONE_WAY - DRAM_BOTH_WAYS) * mixing;
+    const double reached = card->speeds.stream_share * (1 - MIXING_LOSS * mixing);
     demand->turnarounds = TURNAROUND * mixing * card->speeds.dram_latency * misses->dram_loads *
                           far_waits / wm_profile_warps(profile);
     demand->cycles[WM_BOUND_DRAM] =
         dram_bytes * card->clock / (reached * card->peak_bandwidth) / demand->blocks;
-    demand->cycles[WM_BOUND_L2] = (read + 2 * written) * l2_cycles;
+    demand->cycles[WM_BOUND_L2] = l2_sectors(total, read, written, &card->speeds) * l2_cycles;
     /* What arrives from L2 takes a pass to enter the data array, however little of a line it is. */
     demand->cycles[WM_BOUND_L1] +=
-        read * fmax(WM_SECTOR_BYTES / card->speeds.l1_rate, lines_per_sector(profile)) /
-        demand->blocks;
-    demand->cycles[WM_BOUND_ATOMICS] = ATOMIC_CYCLES * total->atomic_passes * l2_cycles;
-    demand->port = fmax(read * fmax(1 / PORT_READ_SECTORS, lines_per_sector(profile)),
-                        (written + total->atomic_passes) / PORT_WRITTEN_SECTORS) /
-                   demand->blocks;
-    demand->hottest = ATOMIC_CYCLES * profile->hottest_passes;
+        (read - total->copied_sectors) *
+        fmax(WM_SECTOR_BYTES / card->speeds.l1_rate, lines_per_sector(profile)) / demand->blocks;
+    /* A sector leaves in a cycle, and so does a line's address; a lone lane's atomic is one packet.
+     */
+    const double sent = written + total->written_lines + total->atomic_passes +
+                        (total->atomic_passes - total->lone_passes) / 4;
+    demand->port =
+        fmax(read * fmax(1 / PORT_READ_SECTORS, lines_per_sector(profile)), sent) / demand->blocks;
+    add_atomics(profile, &card->speeds, l2_cycles, demand);
     demand->sectors = total->read_sectors + total->reused_sectors + total->written_sectors;
     demand->counts.of[WM_MACHINE_L1_PASSES] = all->passes;
-    demand->counts.of[WM_MACHINE_ATOMIC_SECTORS] = total->atomic_sectors;
-    demand->counts.of[WM_MACHINE_ATOMIC_CONTENTION] = profile->hottest_passes;
     demand->counts.of[WM_MACHINE_STACK_BYTES] = profile->stack_bytes;
+}
+
+/* The instructions that ran, of a loop or with WM_SASS_NOWHERE of the whole kernel. */
+static double size_of(const tally *state, uint32_t loop) {
+    const wm_code *code = state->code;
+    const bool whole = loop == WM_SASS_NOWHERE;
+    double size = 0;
+    for (uint32_t i = whole ? 0 : loop;
+         i < (whole ? code->block_count : code->blocks[loop].loop_end); i++) {
+        size +=
+            state->weights->blocks[i].runs > 0 ? code->blocks[i].end - code->blocks[i].first : 0;
+    }
+    return size;
+}
+
+/* Code comes from L2 again each time, once its innermost loop outgrows the cache. */
+static double count_fetches(const tally *state, wm_line_demand *lines) {
+    const wm_code *code = state->code;
+    double fetches = 0;
+    for (uint32_t index = 0; index < code->block_count && code->count > CODE_CACHE_INSTRUCTIONS;
+         index++) {
+        const wm_code_block *block = &code->blocks[index];
+        const double excess =
+            size_of(state, block->loop_end != 0 ? index : block->loop) / CODE_CACHE_INSTRUCTIONS -
+            1;
+        const double missed = state->weights->blocks[index].runs * fmin(fmax(4 * excess, 0), 1);
+        for (uint32_t i = block->first; i < block->end; i++) {
+            lines[code->instructions[i].line].of[WM_BOUND_FETCH] += missed;
+            fetches += missed;
+        }
+    }
+    return fetches / wm_profile_warps(state->profile);
+}
+
+static wm_unmodelled find_unmodelled(const tally *state, const wm_misses *misses) {
+    const wm_code *code = state->code;
+    wm_unmodelled found = {{""}};
+    for (uint32_t index = 0; index < code->block_count; index++) {
+        const wm_code_block *block = &code->blocks[index];
+        for (uint32_t i = block->first; i < block->end && state->weights->blocks[index].runs > 0;
+             i++) {
+            const wm_sass *own = &code->instructions[i];
+            const wm_line_profile *line = &state->profile->lines[own->line];
+            const bool scattered = own->kind == WM_SASS_CONSTANT && line->wavefronts > line->runs;
+            wm_unmodelled_add(&found, scattered && code->constant_bytes > CONSTANT_CACHE_BYTES
+                                          ? "the constant cache"
+                                      : own->kind == WM_SASS_LOCAL_LOAD && misses->local > 0
+                                          ? "spills beyond L1"
+                                          : own->unmodelled);
+        }
+    }
+    wm_unmodelled_add(&found, state->profile->polls ? "waits between blocks" : "");
+    return found;
 }
 
 /* The lines that it has of the file in which it starts. */
@@ -208,7 +303,7 @@ wm_status wm_explain_stretches(wm_arena *arena, wm_arena *work, const wm_code *c
     wm_timeline timeline;
     WM_TRY(wm_weigh(work, code, profile, &weights, error));
     WM_TRY(wm_timeline_of(work, code, profile, &weights, &misses, card, &timeline, error));
-    const tally state = {code, profile, &weights, &card->speeds, unused.of};
+    const tally state = {code, profile, &weights, card, unused.of};
     for (uint32_t index = 0; index < code->block_count; index++) {
         const wm_code_block *block = &code->blocks[index];
         const double runs = weights.blocks[index].runs;
@@ -262,16 +357,17 @@ static void find_line_demands(wm_arena *arena, tally state, const wm_timeline *t
         const wm_line_profile *line = &state.profile->lines[i];
         double *own = lines[i].of;
         if (used[i].issued > 0) {
-            add_cycles(&used[i], state.speeds, 1, own);
+            add_cycles(&used[i], &state.card->speeds, 1, own);
         }
         const double read = line->read_sectors + line->reused_sectors * misses->reused +
                             used[i].local_read_sectors * misses->local;
         const double written =
             line->written_sectors + used[i].local_written_sectors * misses->local;
         own[WM_BOUND_L1] = own[WM_BOUND_SHARED] = own[WM_BOUND_L1] + own[WM_BOUND_SHARED];
-        own[WM_BOUND_L2] = read + 2 * written + line->atomic_passes;
+        own[WM_BOUND_L2] =
+            l2_sectors(line, read, written, &state.card->speeds) + line->atomic_passes;
         own[WM_BOUND_DRAM] = read + written + line->atomic_sectors;
-        own[WM_BOUND_ATOMICS] = line->atomic_passes;
+        own[WM_BOUND_ATOMICS] = atomic_cycles(line, &state.card->speeds);
     }
 }
 
@@ -292,7 +388,7 @@ wm_status wm_demand_of(wm_arena *arena, const wm_code *code, const wm_profile *p
                     .longest = profile->longest_warp * blocks / fmax(profile->longest_warps, 1),
                     .heaviest = profile->heaviest_block * blocks / steps};
     demand->counts.of[WM_MACHINE_MEMORY_WAITS] = timeline.memory_waits;
-    const tally state = {code, profile, &weights, &card->speeds, demand->counts.of};
+    const tally state = {code, profile, &weights, card, demand->counts.of};
     usage used[WM_MOST_STRETCHES] = {{0}};
     size_t stretch = 0;
     for (uint32_t index = 0; index < code->block_count; index++) {
@@ -313,6 +409,8 @@ wm_status wm_demand_of(wm_arena *arena, const wm_code *code, const wm_profile *p
         all.local_read_sectors += used[i].local_read_sectors;
         all.local_written_sectors += used[i].local_written_sectors;
     }
+    demand->cycles[WM_BOUND_FETCH] = count_fetches(&state, lines) * card->speeds.fetch_cycles;
+    demand->unmodelled = find_unmodelled(&state, &misses);
     find_line_demands(arena, state, &timeline, &misses, lines);
     add_traffic(profile, &misses, &all, timeline.far_waits, card, demand);
     return WM_OK;

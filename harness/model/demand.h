@@ -23,17 +23,19 @@ typedef struct {
     double warps; /* of a block */
     double blocks_per_sm;
     /* For the mean block: the cycles of one SM's pipes, or of the card's L2, DRAM and atomic units.
+     * An SM's blocks fetch their code together.
      */
     double cycles[WM_BOUND_COUNT];
     double port;        /* the cycles of the SM's way to L2 */
     double turnarounds; /* what a warp's waits grow by once DRAM is busy with reads and writes in
                            turn */
-    double hottest;     /* the launch's cycles on the one sector with most atomics */
+    double hottest;     /* the launch's cycles at the place with most atomics */
     double longest;     /* its longest warp, over the mean block's */
     double heaviest;    /* its heaviest block, over the mean */
     wm_stretch stretches[WM_MOST_STRETCHES]; /* the last takes all that remain */
     wm_machine_counts counts;
     double sectors; /* of global loads and stores */
+    wm_unmodelled unmodelled;
 } wm_demand;
 
 /* A line's use of each resource, in a unit of that resource's own. */

@@ -5,6 +5,7 @@
 #define BLOCK_START_CYCLES 1.0 /* the card starts one block at a time */
 #define HOST_SECONDS 8e-6      /* to wait for the stream and move a few bytes */
 #define HOST_BANDWIDTH 12e9
+#define UNMODELLED_DOUBT 1.6
 
 const wm_overlaps wm_fitted_overlaps = {.pipes = 3, .latency = 3};
 
@@ -19,6 +20,8 @@ static void find_limits(const wm_demand *demand, double on_sm, double on_card, d
     const double shared = demand->cycles[WM_BOUND_SHARED];
     const double l1 = demand->cycles[WM_BOUND_L1];
     limits[shared >= l1 ? WM_BOUND_SHARED : WM_BOUND_L1] = (shared + l1) * on_sm;
+    limits[WM_BOUND_CONSTANT] = demand->cycles[WM_BOUND_CONSTANT] * on_sm;
+    limits[WM_BOUND_FETCH] = demand->cycles[WM_BOUND_FETCH];
     limits[WM_BOUND_DRAM] = demand->cycles[WM_BOUND_DRAM] * on_card;
     limits[WM_BOUND_L2] = fmax(demand->cycles[WM_BOUND_L2] * on_card, demand->port * on_sm);
     limits[WM_BOUND_ATOMICS] =
@@ -30,6 +33,7 @@ typedef struct {
     double latency; /* that nothing in the block itself hides */
     double busy;
     double cycles;
+    double fp32_issue; /* the schedulers' share of the FP32 pipe's cycles */
 } lone_block;
 
 /* Warps that wait many times fall out of step, and then hide each other's waits the better the more
@@ -44,18 +48,26 @@ static double overlap_among(const wm_demand *demand, double warps, wm_overlaps o
 static lone_block alone(const wm_demand *demand, const wm_card *card, wm_overlaps overlaps) {
     const double start =
         card->speeds.block_seconds * card->clock + WARP_START_CYCLES * demand->warps;
-    lone_block block = {.latency = start, .cycles = start};
+    lone_block block = {.latency = start,
+                        .cycles = start,
+                        .fp32_issue = card->speeds.fp32_rate / (WM_SCHEDULERS * WM_WARP_SIZE)};
     for (const wm_stretch *stretch = demand->stretches;
          stretch < demand->stretches + WM_MOST_STRETCHES; stretch++) {
         block.latency += stretch->latency;
         block.cycles += wm_norm(stretch->latency, stretch->busy,
                                 overlap_among(demand, demand->warps, overlaps));
     }
-    block.busy = demand->cycles[WM_BOUND_SHARED] + demand->cycles[WM_BOUND_L1];
+    block.busy = fmax(demand->cycles[WM_BOUND_SHARED] + demand->cycles[WM_BOUND_L1],
+                      demand->cycles[WM_BOUND_CONSTANT]);
     for (wm_bound bound = WM_BOUND_ISSUE; bound <= WM_BOUND_TENSOR; bound++) {
         block.busy = fmax(block.busy, demand->cycles[bound]);
     }
     return block;
+}
+
+/* What wm_norm would need beside `part` to give `whole`. */
+static double without(double whole, double part, double p) {
+    return whole > part ? whole * pow(1 - pow(part / whole, p), 1 / p) : 0;
 }
 
 /* Adds `count` waves, in cycles. */
@@ -67,6 +79,10 @@ static void add_waves(const wm_demand *demand, lone_block block, wm_overlaps ove
     for (wm_bound bound = WM_BOUND_L1; bound <= WM_BOUND_TENSOR; bound++) {
         busy = wm_norm(busy, limits[bound], overlaps.pipes);
     }
+    /* An instruction does not hinder itself by needing both a scheduler and its pipe. */
+    busy = without(busy,
+                   fmin(limits[WM_BOUND_FP32] * fmin(block.fp32_issue, 1), limits[WM_BOUND_ISSUE]),
+                   overlaps.pipes);
     /* Deep queues part the SM from the rest, so those hinder each other less than its pipes do. */
     for (wm_bound bound = 0; bound < WM_BOUND_COUNT; bound++) {
         busy = bound < WM_BOUND_L1 || bound > WM_BOUND_TENSOR
@@ -79,7 +95,7 @@ static void add_waves(const wm_demand *demand, lone_block block, wm_overlaps ove
     const double p =
         has_barriers ? overlaps.latency : overlap_among(demand, on_sm * demand->warps, overlaps);
     /* The block's own use of the pipes is in both terms. */
-    const double others = busy * pow(fmax(1 - pow(block.busy / busy, p), 0), 1 / p);
+    const double others = without(busy, block.busy, p);
     const double load = limits[WM_BOUND_DRAM] / wm_norm(block.cycles, others, p);
     cycles->seconds += count * wm_norm(block.cycles + load * demand->turnarounds, others, p);
 }
@@ -105,6 +121,8 @@ wm_prediction wm_predict(const wm_demand *demand, const wm_card *card, wm_overla
     }
     made.limits[WM_BOUND_LAUNCH] += card->speeds.launch_seconds;
     made.longest = made.seconds = made.seconds / card->clock + card->speeds.launch_seconds;
+    made.unmodelled = demand->unmodelled;
+    made.unsure = made.unmodelled.names[0][0] == '\0' ? 0 : made.seconds;
     return made;
 }
 
@@ -142,12 +160,29 @@ wm_prediction wm_predict_move(wm_move move, uint64_t bytes, const wm_card *card)
     return made;
 }
 
-bool wm_model_is_checked_on(uint32_t arch) {
-    return arch == 75 || arch == 86;
+/* The factor either way that holds nine in ten of the published times with this bound, as `make
+ * validate` prints it. A bound with few such rows has the widest. */
+static const double doubts[WM_BOUND_COUNT] = {
+    [WM_BOUND_DRAM] = 1.15,   [WM_BOUND_L2] = 1.4,       [WM_BOUND_L1] = 1.4,
+    [WM_BOUND_SHARED] = 1.3,  [WM_BOUND_CONSTANT] = 1.4, [WM_BOUND_FETCH] = 1.5,
+    [WM_BOUND_ISSUE] = 1.3,   [WM_BOUND_FP32] = 1.3,     [WM_BOUND_FP64] = 1.3,
+    [WM_BOUND_INT] = 1.3,     [WM_BOUND_SPECIAL] = 1.5,  [WM_BOUND_TENSOR] = 1.5,
+    [WM_BOUND_ATOMICS] = 1.2, [WM_BOUND_LATENCY] = 1.4,  [WM_BOUND_LAUNCH] = 1.4};
+
+static double doubt_of(const wm_prediction *predicted) {
+    double sum = 0;
+    double whole = 0;
+    for (wm_bound bound = 0; bound < WM_BOUND_COUNT; bound++) {
+        const double part =
+            pow(predicted->limits[bound] / predicted->seconds, wm_fitted_overlaps.pipes);
+        sum += part * doubts[bound];
+        whole += part;
+    }
+    return sum / whole * pow(UNMODELLED_DOUBT, predicted->unsure / predicted->seconds);
 }
 
-wm_forecast wm_forecast_of(const wm_prediction *predicted, const wm_card *card) {
-    const double doubt = wm_model_is_checked_on(card->arch) ? 1.35 : 1.5;
+wm_forecast wm_forecast_of(const wm_prediction *predicted) {
+    const double doubt = doubt_of(predicted);
     wm_forecast forecast = {.predicted = *predicted,
                             .low = predicted->seconds / doubt,
                             .high = predicted->seconds * doubt,

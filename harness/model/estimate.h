@@ -6,7 +6,7 @@
 
 /* Raise it whenever the model's answers change; `make golden` insists. */
 enum {
-    WM_MODEL_VERSION = 2
+    WM_MODEL_VERSION = 3
 };
 
 /* The only fitted constants; `make validate` fits them. Each is the p of a wm_norm. */
@@ -33,9 +33,7 @@ typedef enum {
 /* Of work that the driver does. */
 wm_prediction wm_predict_move(wm_move move, uint64_t bytes, const wm_card *card);
 
-/* Whether kernels' estimates for this architecture have been set beside measured times. */
-bool wm_model_is_checked_on(uint32_t arch);
 /* With its bound and its range, and for no parameters yet. */
-wm_forecast wm_forecast_of(const wm_prediction *predicted, const wm_card *card);
+wm_forecast wm_forecast_of(const wm_prediction *predicted);
 
 #endif

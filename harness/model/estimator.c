@@ -33,6 +33,7 @@ static void note_steering(wm_estimator *estimator, const wm_emu_request *request
         depend_on_results(estimator, "a launch is steered by what an earlier one wrote to",
                           request->buffer);
     } else if (written != 0 && request->instruction->strong && steering == WM_STEERS_BRANCH) {
+        estimator->profiler.profile.polls |= request->kind == WM_ACCESS_LOAD;
         depend_on_results(estimator, "blocks wait for each other, or share out work, through",
                           request->buffer);
     } else {
@@ -51,9 +52,8 @@ void wm_estimator_hear_request(wm_estimator *estimator, const wm_emu_request *re
     note_steering(estimator, request);
     estimator->profiler.weight = estimator->weight * request->weight;
     wm_profiler_hear_request(&estimator->profiler, request);
-    if (estimator->emulation >= WM_SAMPLE_BLANK && request->kind != WM_ACCESS_LOAD) {
-        wm_coverage_hear(&estimator->coverage, request);
-    }
+    (estimator->emulation >= WM_SAMPLE_BLANK ? wm_coverage_hear
+                                             : wm_coverage_count)(&estimator->coverage, request);
     if (estimator->box != NULL) {
         wm_box_hear(estimator->box, request);
     }
@@ -95,9 +95,7 @@ void wm_estimator_hear_site(wm_estimator *estimator, const wm_site *site) {
 void wm_estimator_hear_write(wm_estimator *estimator, uint64_t to, uint64_t from, uint64_t bytes) {
     const uint32_t buffer = wm_emu_buffer_of(to);
     const uint32_t source = estimator->written[wm_emu_buffer_of(from)];
-    if (estimator->emulation >= WM_SAMPLE_BLANK && estimator->coverage.arena != NULL) {
-        wm_coverage_excuse(&estimator->coverage, buffer);
-    }
+    wm_coverage_excuse(&estimator->coverage, buffer);
     if (source != 0 || bytes == wm_emu_buffer_bytes(estimator->emu, buffer)) {
         estimator->written[buffer] = source;
     }
@@ -125,7 +123,7 @@ void wm_estimator_begin_work(wm_estimator *estimator) {
     estimator->seen = (wm_map){0};
     estimator->costs = NULL;
     estimator->cost_count = 0;
-    estimator->coverage = (wm_coverage){estimator->arena};
+    estimator->coverage = (wm_coverage){0};
     estimator->notes->coverage = &estimator->coverage;
     for (wm_kernel_record *record = estimator->records;
          record < estimator->records + estimator->record_count; record++) {
@@ -202,6 +200,10 @@ static wm_status predict(wm_estimator *estimator, wm_launch_cost *cost, wm_error
     wm_status status = wm_demand_of(&work, code, &estimator->profiler.profile, estimator->card,
                                     demand, lines, error);
     if (status == WM_OK) {
+        if (estimator->listener.hear != NULL) {
+            estimator->listener.hear(estimator->listener.context, code,
+                                     &estimator->profiler.profile);
+        }
         cost->whole.machine = demand->counts;
         cost->whole.predicted = wm_predict(demand, estimator->card, wm_fitted_overlaps);
         share_out(estimator, &work, lines, cost);

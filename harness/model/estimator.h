@@ -28,6 +28,7 @@ typedef struct {
     wm_emulation emulation;
     wm_watching watching;
     uint64_t seed;
+    wm_profile_listener listener;
     wm_estimate_notes *notes;
     wm_emu *emu;
 
@@ -41,6 +42,9 @@ typedef struct {
     wm_profiler profiler;
     double weight; /* of a block that runs as a launch of its own; otherwise 1 */
     uint32_t launches;
+    wm_map touches_of; /* a launch's hash to 1 + an index of what it was seen to use */
+    wm_touches *touches;
+    size_t touches_count;
     uint32_t written[WM_EMU_BUFFERS]; /* by buffer: the first launch that changed it, or 0 */
 
     /* Of sampling, since the work that is measured began. */

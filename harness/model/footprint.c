@@ -4,6 +4,8 @@
 #include "model/misses.h"
 #include "model/norm.h"
 
+#define FASTEST_SWEEP 1.5
+
 static uint32_t corner_of(wm_dim3 place) {
     return (place.x > 0 ? 1U : 0) | (place.y > 0 ? 2U : 0) | (place.z > 0 ? 4U : 0);
 }
@@ -26,9 +28,15 @@ static void add(wm_box *box, const wm_emu_request *request, uint32_t corner, boo
     }
     if (index == box->stream_count) {
         WM_PUSH(box->arena, box->streams, box->stream_count,
-                (wm_stream){request->buffer, written, (double)request->buffer_bytes});
+                (wm_stream){request->buffer, written, (double)request->buffer_bytes,
+                            .ends = {{UINT64_MAX}, {UINT64_MAX}}});
     }
     for (uint32_t i = 0; i < request->footprint->line_count; i++) {
+        for (size_t all = corner != 0; all < 2; all++) {
+            uint64_t *ends = box->streams[index].ends[all];
+            ends[0] = wm_min(ends[0], request->footprint->lines[i]);
+            ends[1] = wm_max(ends[1], request->footprint->lines[i]);
+        }
         uint64_t *seen = wm_map_insert_number(&box->lines, box->arena,
                                               2 * request->footprint->lines[i] + written);
         const uint32_t own = request->footprint->sectors[i];
@@ -77,15 +85,29 @@ static double unbounded_bytes(const extent *launch, const wm_stream *stream, dou
     return bytes * launch->scale;
 }
 
-/* A launch that would cover its buffer many times over comes back to it at places that the box
- * cannot see, so it fills L2 as random accesses would. */
+/* On a grid of one row, the blocks that share data with the box may lie far from it, as the rows of
+ * a stencil do. But a launch that sweeps its buffer once has touched no more than a block's reach,
+ * and the part that it has passed. HUGE_VAL if the box moves too fast for that, or not at all. */
+static double swept_bytes(const extent *launch, const wm_stream *stream, double blocks) {
+    const double step = stream->bytes / launch->grid.x;
+    const double reach = WM_LINE_BYTES * (double)(stream->ends[0][1] - stream->ends[0][0]);
+    const double moved = WM_LINE_BYTES * (double)(stream->ends[1][1] - stream->ends[1][0]) - reach;
+    return launch->grid.x == wm_dim3_volume(launch->grid) && stream->ends[0][1] != 0 && moved > 0 &&
+                   moved <= FASTEST_SWEEP * step * launch->box->blocks[1] + WM_LINE_BYTES
+               ? fmin(reach + step * blocks, stream->bytes)
+               : HUGE_VAL;
+}
+
+/* Any other launch that would cover its buffer many times over comes back to it at places that the
+ * box cannot see, so it fills L2 as random accesses would. */
 static double stream_bytes(const extent *launch, const wm_stream *stream, double blocks) {
     const double bytes = unbounded_bytes(launch, stream, blocks);
     const double excess =
         unbounded_bytes(launch, stream, (double)wm_dim3_volume(launch->grid)) / stream->bytes - 1;
-    return excess > 0
-               ? bytes * stream->bytes / wm_norm(bytes, stream->bytes, 1.5 + 2 / (excess * excess))
-               : bytes;
+    return excess > 0 ? fmin(bytes * stream->bytes /
+                                 wm_norm(bytes, stream->bytes, 1.5 + 2 / (excess * excess)),
+                             swept_bytes(launch, stream, blocks))
+                      : bytes;
 }
 
 static double footprint(const extent *launch, double blocks) {

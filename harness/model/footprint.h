@@ -21,6 +21,8 @@ typedef struct {
     bool written;
     double bytes;             /* of the buffer */
     double added[WM_CORNERS]; /* bytes, by all the box's blocks of that corner */
+    uint64_t
+        ends[2][2]; /* the least and the greatest line, of the box's first block and of them all */
 } wm_stream;
 
 /* Starts as {0}, with an arena that lasts for one launch. */

@@ -7,17 +7,23 @@
 
 /* What a line of the PTX did. */
 typedef struct {
-    double runs;       /* by warps */
+    double runs;       /* by warps; with each turn of an atomic that swaps */
     double entries;    /* of a loop that starts here */
-    double wavefronts; /* in shared memory, at the machine code's width */
+    double wavefronts; /* in shared memory, at the machine code's width; or a constant load's
+                          addresses */
     double conflicts;
     double passes;         /* through L1, in cycles */
     double first_requests; /* loads that wait for data which their block has not had yet */
     double reused_sectors; /* loaded, and had before */
     double read_sectors;   /* from L2, whatever the size of L1 */
     double written_sectors;
+    double written_lines;
+    double partial_sectors; /* of those written */
+    double copied_sectors;  /* of those read: straight into shared memory */
     double atomic_sectors;
-    double atomic_passes; /* a sector takes as many as the most lanes on one address */
+    double atomic_passes;  /* each of neighbouring lanes, on different words of one sector */
+    double lone_passes;    /* of those: with one lane */
+    double atomic_doubles; /* in the others */
 } wm_line_profile;
 
 enum {
@@ -41,7 +47,9 @@ typedef struct {
     /* Bin i holds the distances below 2^i. The last has the lines that are new to their block. */
     wm_reuse_bin reuse[WM_REUSE_BINS];
     double lone_sectors;   /* read by a block that has no use for their partners */
-    double hottest_passes; /* of atomics, on one sector */
+    double hottest_passes; /* of atomics, on bytes that one slice of L2 holds together */
+    double hottest_real;   /* the additions to one */
+    bool polls;            /* blocks wait for each other */
     double dram_bytes;     /* if each block's own reuse stays within L2 */
     /* In instructions of PTX. */
     double steps;

@@ -9,7 +9,8 @@ enum {
     HELD_LINES = 1 << 15,
     HOT_SECTORS = 1 << 12,
     SECTORS_PER_LINE = WM_LINE_BYTES / WM_SECTOR_BYTES,
-    TAGS_A_CYCLE = 4
+    TAGS_A_CYCLE = 4,
+    SLICE_BYTES = 512
 };
 
 #define TAG_OVERHEAD 0.8 /* cycles, once the tags take more than one */
@@ -135,7 +136,7 @@ static void hear_load(wm_profiler *profiler, const wm_emu_request *request, wm_l
     site->first_requests += waits ? weight : 0;
 }
 
-/* A sector that only one block of a sample uses is that block's own, and is not scaled up.
+/* A place that only one block of a sample uses is that block's own, and is not scaled up.
  * Returns its passes so far. */
 static double heat(wm_profiler *profiler, uint32_t block, uint64_t sector, double passes) {
     hot_sector *hot = &profiler->hot[wm_mix(sector) % HOT_SECTORS];
@@ -151,57 +152,77 @@ static double heat(wm_profiler *profiler, uint32_t block, uint64_t sector, doubl
     return hot->block == block ? hot->passes : hot->weighted;
 }
 
-/* By line and sector: the most lanes that repeat one of its addresses. */
-static void count_repeats(const wm_emu_request *request, uint8_t most[][SECTORS_PER_LINE]) {
-    const wm_footprint *footprint = request->footprint;
-    for (uint32_t left = footprint->repeats; left != 0;) {
-        const uint64_t address = request->addresses[__builtin_ctz(left)];
-        uint8_t count = 0;
-        WM_EACH_LANE (lane, left) {
-            const uint32_t same = request->addresses[lane] == address;
-            count = (uint8_t)(count + same);
-            left ^= same << lane;
-        }
-        size_t line = 0;
-        for (size_t i = 0; i < footprint->line_count; i++) {
-            line = footprint->lines[i] == address / WM_LINE_BYTES ? i : line;
-        }
-        uint8_t *own = &most[line][address / WM_SECTOR_BYTES % SECTORS_PER_LINE];
-        *own = count > *own ? count : *own;
+typedef struct {
+    wm_profiler *profiler;
+    const wm_emu_request *request;
+    wm_line_profile *site;
+} atomic;
+
+/* Of `lanes` in the sector of this address. */
+static void add_passes(const atomic *own, uint64_t address, uint32_t lanes, uint32_t count) {
+    wm_profiler *profiler = own->profiler;
+    wm_profile *profile = &profiler->profile;
+    const wm_ptx_type type = own->request->instruction->types[0];
+    const double passes = profiler->weight * count;
+    own->site->atomic_passes += passes;
+    own->site->lone_passes += lanes == 1 ? passes : 0;
+    own->site->atomic_doubles += lanes > 1 && type == WM_PTX_F64 ? passes * lanes : 0;
+    profile->hottest_passes = fmax(
+        profile->hottest_passes, heat(profiler, own->request->block, address / SLICE_BYTES, count));
+    if (wm_ptx_is_real(type)) {
+        profile->hottest_real =
+            fmax(profile->hottest_real, heat(profiler, own->request->block, ~address, count));
     }
 }
 
-/* A sector takes a pass for each of the most lanes on one of its addresses. */
-static void hear_atomic(wm_profiler *profiler, const wm_emu_request *request, bool merged,
-                        wm_line_profile *site) {
-    const wm_footprint *footprint = request->footprint;
-    uint8_t repeats[WM_COUNT(footprint->lines)][SECTORS_PER_LINE] = {{0}};
-    site->atomic_sectors += profiler->weight * footprint->sector_count;
-    if (request->addresses != NULL && !merged) {
-        count_repeats(request, repeats);
+static void hear_atomic_run(const atomic *own) {
+    const wm_emu_request *request = own->request;
+    for (uint64_t i = 0; i < request->footprint->sector_count; i++) {
+        add_passes(own, request->run_start + i * WM_SECTOR_BYTES,
+                   WM_SECTOR_BYTES * 8 / wm_ptx_bits(request->instruction->types[0]), 1);
     }
-    const bool together = !merged && footprint->bytes == request->bytes;
-    /* A list first, because a loop over each line's sectors would end unpredictably. */
-    uint8_t places[sizeof repeats];
-    size_t count = 0;
-    for (size_t i = 0; i < (size_t)footprint->line_count * SECTORS_PER_LINE; i++) {
-        places[count] = (uint8_t)i;
-        count += (footprint->sectors[i / SECTORS_PER_LINE] >> i % SECTORS_PER_LINE) & 1;
+}
+
+static void hear_atomic_lanes(const atomic *own) {
+    const wm_emu_request *request = own->request;
+    uint64_t first = 0;
+    uint32_t taken = 0; /* a bit for the first byte of each lane of this pass */
+    WM_EACH_LANE (lane, request->mask) {
+        const uint64_t address = request->addresses[lane];
+        const uint32_t bit = 1U << address % WM_SECTOR_BYTES;
+        if (taken != 0 && ((address ^ first) >= WM_SECTOR_BYTES || (taken & bit) != 0)) {
+            add_passes(own, first, (uint32_t)__builtin_popcount(taken), 1);
+            taken = 0;
+        }
+        first = taken == 0 ? address : first;
+        taken |= bit;
     }
-    uint32_t total = 0;
-    double hottest = profiler->profile.hottest_passes;
-    for (size_t i = 0; i < count; i++) {
-        const size_t line = places[i] / SECTORS_PER_LINE;
-        const size_t part = places[i] % SECTORS_PER_LINE;
-        const uint32_t passes =
-            together ? (uint32_t)__builtin_popcount(request->mask) : 1U + repeats[line][part];
-        const double whole = heat(profiler, request->block,
-                                  footprint->lines[line] * SECTORS_PER_LINE + part, passes);
-        hottest = whole > hottest ? whole : hottest;
-        total += passes;
+    add_passes(own, first, (uint32_t)__builtin_popcount(taken), 1);
+}
+
+/* ptxas merges only integers, and only where it knows that all lanes have one address. */
+static void hear_atomic(const atomic *own, bool merged) {
+    const wm_emu_request *request = own->request;
+    if (request->footprint->bytes == request->bytes && request->bytes <= WM_SECTOR_BYTES) {
+        add_passes(own,
+                   request->addresses == NULL ? request->run_start
+                                              : request->addresses[__builtin_ctz(request->mask)],
+                   1,
+                   merged && !wm_ptx_is_real(request->instruction->types[0])
+                       ? 1
+                       : (uint32_t)__builtin_popcount(request->mask));
+    } else {
+        (request->addresses == NULL ? hear_atomic_run : hear_atomic_lanes)(own);
     }
-    profiler->profile.hottest_passes = hottest;
-    site->atomic_passes += profiler->weight * total;
+}
+
+/* A sector that lacks bytes is taken to lack half of them, or more. */
+static void hear_store(const wm_footprint *footprint, double weight, wm_line_profile *site) {
+    const double sectors = footprint->sector_count;
+    site->written_sectors += weight * sectors;
+    site->written_lines += weight * footprint->line_count;
+    site->partial_sectors +=
+        weight * fmin(2 * (sectors - (double)footprint->bytes / WM_SECTOR_BYTES), sectors);
 }
 
 void wm_profiler_hear_request(wm_profiler *profiler, const wm_emu_request *request) {
@@ -212,13 +233,19 @@ void wm_profiler_hear_request(wm_profiler *profiler, const wm_emu_request *reque
     if (profiler->weight == 0) {
         return;
     }
-    site->passes += profiler->weight * passes_of(request, line->width == 0 ? 4 : line->width);
+    const double passes = passes_of(request, line->width == 0 ? 4 : line->width);
+    /* What leaves for L2 holds the pipe for its address, and again for its data. */
+    site->passes += profiler->weight * (request->kind == WM_ACCESS_STORE
+                                            ? fmax(passes, 2.0 * request->footprint->line_count - 1)
+                                            : passes);
     if (request->kind == WM_ACCESS_ATOMIC) {
-        hear_atomic(profiler, request, line->merged, site);
+        site->atomic_sectors += sectors;
+        hear_atomic(&(atomic){profiler, request, site}, line->merged);
     } else if (request->kind == WM_ACCESS_STORE) {
-        site->written_sectors += sectors;
+        hear_store(request->footprint, profiler->weight, site);
     } else if (request->instruction->passes_l1) {
         site->read_sectors += sectors;
+        site->copied_sectors += request->instruction->opcode == WM_PTX_CP_ASYNC ? sectors : 0;
         site->first_requests += profiler->weight;
     } else {
         hear_load(profiler, request, site);
@@ -238,11 +265,28 @@ void wm_profiler_hear_site(wm_profiler *profiler, const wm_site *site) {
     wm_line_profile *line = &profiler->profile.lines[index];
     /* A line may hold several instructions, and runs once for all of them. */
     if (index != 0 && profiler->code->lines[index].leader == site->instruction->span.offset) {
-        line->runs += profiler->weight * (double)site->counts.of[WM_COUNT_WARP_INSTRUCTIONS];
+        line->runs += profiler->weight *
+                      (double)wm_max(site->counts.of[WM_COUNT_WARP_INSTRUCTIONS], site->turns);
     }
     line->entries += profiler->weight * (double)site->loop_entries;
     line->wavefronts += profiler->weight * (double)site->wavefronts;
     line->conflicts += profiler->weight * (double)site->conflicts;
+}
+
+/* The figures that come from requests. */
+static void add_traffic(wm_line_profile *to, const wm_line_profile *from, double factor) {
+    to->passes += factor * from->passes;
+    to->first_requests += factor * from->first_requests;
+    to->reused_sectors += factor * from->reused_sectors;
+    to->read_sectors += factor * from->read_sectors;
+    to->written_sectors += factor * from->written_sectors;
+    to->written_lines += factor * from->written_lines;
+    to->partial_sectors += factor * from->partial_sectors;
+    to->copied_sectors += factor * from->copied_sectors;
+    to->atomic_sectors += factor * from->atomic_sectors;
+    to->atomic_passes += factor * from->atomic_passes;
+    to->lone_passes += factor * from->lone_passes;
+    to->atomic_doubles += factor * from->atomic_doubles;
 }
 
 void wm_profiler_correct(wm_profiler *profiler, const wm_emu_totals *totals) {
@@ -250,19 +294,14 @@ void wm_profiler_correct(wm_profiler *profiler, const wm_emu_totals *totals) {
     const double factor = totals->correction;
     for (wm_line_profile *line = profile->lines; line < profile->lines + profiler->code->line_count;
          line++) {
-        double *const figures[] = {&line->passes,          &line->first_requests,
-                                   &line->reused_sectors,  &line->read_sectors,
-                                   &line->written_sectors, &line->atomic_sectors,
-                                   &line->atomic_passes};
-        for (size_t i = 0; i < WM_COUNT(figures); i++) {
-            *figures[i] *= factor;
-        }
+        add_traffic(line, line, factor - 1);
     }
     for (wm_reuse_bin *bin = profile->reuse; bin < profile->reuse + WM_REUSE_BINS; bin++) {
         *bin = (wm_reuse_bin){factor * bin->lines, factor * bin->distances, factor * bin->sectors};
     }
     profile->lone_sectors *= factor;
     profile->hottest_passes *= factor;
+    profile->hottest_real *= factor;
     profile->longest_warps *= factor;
     profile->steps = (double)totals->steps;
     profile->longest_warp = (double)totals->longest_warp;
@@ -270,13 +309,7 @@ void wm_profiler_correct(wm_profiler *profiler, const wm_emu_totals *totals) {
 }
 
 void wm_profiler_end(wm_profiler *profiler) {
-    wm_line_profile *total = &profiler->profile.total;
     for (uint32_t i = 0; i < profiler->code->line_count; i++) {
-        const wm_line_profile *line = &profiler->profile.lines[i];
-        total->reused_sectors += line->reused_sectors;
-        total->read_sectors += line->read_sectors;
-        total->written_sectors += line->written_sectors;
-        total->atomic_sectors += line->atomic_sectors;
-        total->atomic_passes += line->atomic_passes;
+        add_traffic(&profiler->profile.total, &profiler->profile.lines[i], 1);
     }
 }

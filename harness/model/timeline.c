@@ -10,6 +10,7 @@ enum {
     SHORT_LATENCY = 24,   /* of special functions, shuffles, constants and special registers */
     OPERAND_LATENCY = 12, /* until a queued instruction has read its registers */
     BARRIER_LATENCY = 24,
+    FP64_STAGES = 8,
     BRANCH_LATENCY = 10, /* to fetch after one that is taken */
     DEEPEST_REPEAT = 5   /* loops within more than these are walked once */
 };
@@ -67,8 +68,11 @@ static double latency_of(walker *state, const wm_sass *instruction) {
     case WM_SASS_SHARED_LOAD:
     case WM_SASS_SHARED_ATOMIC:
         return SHORT_LATENCY + 2 * line->wavefronts / issues;
+    case WM_SASS_CONSTANT:
+        return SHORT_LATENCY + speeds->constant_cycles * line->wavefronts / issues;
     case WM_SASS_FP64:
-        return SHORT_LATENCY + WM_WARP_SIZE / speeds->fp64_rate;
+        return fmin(FP64_STAGES * WM_WARP_SIZE / speeds->fp64_rate,
+                    SHORT_LATENCY + WM_WARP_SIZE / speeds->fp64_rate);
     default:
         return SHORT_LATENCY;
     }

@@ -22,7 +22,8 @@
 #define LONGEST_GAP 0.25
 
 enum {
-    FIRST_LAUNCHES = 2,      /* the second finds what the first has left in L2 */
+    FIRST_LAUNCHES = 2, /* the second finds what the first has left in L2 */
+    MOST_KEPT_TOUCHES = 256,
     BLOCKS_PER_COLUMN = 1024 /* of a box */
 };
 
@@ -166,6 +167,19 @@ static void settle(wm_estimator *estimator, const wm_emu_totals *totals, wm_laun
     cost->touches = totals->touches;
 }
 
+/* An equal launch may go wholly unwatched, and is then taken to use the same bytes. */
+static void keep_touches(wm_estimator *estimator, const wm_launch *launch,
+                         const wm_touches *touches) {
+    if (touches->span_count > 0 && budget_of(estimator) == 0 &&
+        estimator->touches_count < MOST_KEPT_TOUCHES &&
+        wm_map_find_number(&estimator->touches_of, wm_launch_hash(launch)) == NULL) {
+        WM_PUSH(estimator->arena, estimator->touches, estimator->touches_count,
+                wm_touches_copy(estimator->arena, touches));
+        *wm_map_insert_number(&estimator->touches_of, estimator->arena, wm_launch_hash(launch)) =
+            estimator->touches_count;
+    }
+}
+
 wm_status wm_estimator_watch(wm_estimator *estimator, const wm_launch *launch, wm_error *error) {
     const wm_dim3 grid = launch->shape.grid;
     const uint64_t blocks = wm_dim3_volume(grid);
@@ -188,6 +202,7 @@ wm_status wm_estimator_watch(wm_estimator *estimator, const wm_launch *launch, w
     }
     if (status == WM_OK) {
         settle(estimator, &totals, &estimator->record->latest);
+        keep_touches(estimator, launch, &totals.touches);
     }
     wm_arena_free(&work);
     return status;
@@ -228,6 +243,7 @@ static void scale_cost(const wm_launch_cost *from, double ratio, wm_launch_cost 
                                       ratio * site->seconds};
         predicted->seconds += (ratio - 1) * site->seconds;
     }
+    predicted->unsure = predicted->unsure > 0 ? predicted->seconds : 0;
 }
 
 wm_status wm_estimator_run_unwatched(wm_estimator *estimator, const wm_launch *launch,
@@ -238,6 +254,8 @@ wm_status wm_estimator_run_unwatched(wm_estimator *estimator, const wm_launch *l
                                   &(wm_emu_watch){0}, &(wm_counts){{0}}, &totals, error));
     scale_cost(&record->latest, (double)totals.steps / fmax(record->latest.whole.steps, 1),
                &record->scaled);
+    const uint64_t *known = wm_map_find_number(&estimator->touches_of, wm_launch_hash(launch));
+    totals.touches = known == NULL ? totals.touches : estimator->touches[*known - 1];
     settle(estimator, &totals, &record->scaled);
     return WM_OK;
 }

@@ -159,6 +159,26 @@ static bool is_slow_path(const wm_code *code, const wm_code_block *block) {
            before->kind == WM_SASS_BRANCH && (before->flags & WM_SASS_GUARDED);
 }
 
+/* The block of the same loop that this one runs as often as, since every path from there leads
+ * here; or WM_SASS_NOWHERE. ptxas may have flattened the branches that its lines were under. */
+static uint32_t find_twin(const scales *state, uint32_t index) {
+    const wm_code_block *blocks = state->code->blocks;
+    uint32_t above = state->arrivals[index].dominator;
+    while (above != 0 && above - 1 != blocks[index].loop &&
+           (blocks[above - 1].loop != blocks[index].loop || blocks[above - 1].loop_end != 0)) {
+        above = state->arrivals[above - 1].dominator;
+    }
+    for (uint32_t i = above - 1; above != 0 && i < index; i++) {
+        const wm_sass *last = &state->code->instructions[blocks[i].end - 1];
+        const uint32_t target = blocks[i].next[1];
+        const bool leaves = last->kind == WM_SASS_END ||
+                            (last->kind == WM_SASS_BRANCH && last->target == WM_SASS_NOWHERE) ||
+                            (target != WM_SASS_NOWHERE && (target > index || target < above));
+        above = leaves ? 0 : above;
+    }
+    return above - 1;
+}
+
 static wm_weight weigh_block(scales *state, uint32_t index) {
     const wm_code_block *block = &state->code->blocks[index];
     arrival *at = &state->arrivals[index];
@@ -170,6 +190,11 @@ static wm_weight weigh_block(scales *state, uint32_t index) {
     if (best.line == 0 && is_slow_path(state->code, block)) {
         at->passed = 0;
         return (wm_weight){0};
+    }
+    const uint32_t twin =
+        block->loop_end == 0 && !best.fixed ? find_twin(state, index) : WM_SASS_NOWHERE;
+    if (twin != WM_SASS_NOWHERE) {
+        return (wm_weight){fmin(state->weights[twin].runs, most), 0};
     }
     const pool *own = &state->pools[best.line];
     const double runs = best.line == 0 ? median_vote(state, block)

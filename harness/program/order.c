@@ -168,10 +168,16 @@ static void send_uses(const wm_server *server, const wm_touches *touches) {
     size_t count = 0;
     for (size_t i = touches->span_count; i-- > 0 && count < MOST_USES;) {
         const wm_touched *touch = &touches->spans[i];
-
         const wm_allocation *memory = wm_server_memory_at(server, touch->start);
+        const uint64_t end = touch->end;
+        /* One use stands for all of its kind in an allocation, of which a sample shows only pieces.
+         */
+        while (memory != NULL && i > 0 && touch[-1].kind == touch->kind &&
+               touch[-1].start >= memory->address) {
+            touch = &touches->spans[--i];
+        }
         if (memory != NULL && memory->hosted) {
-            uses[count++] = (wm_wire_use){touch->start, touch->end - touch->start,
+            uses[count++] = (wm_wire_use){touch->start, end - touch->start,
                                           touch->kind & WM_TOUCHED_SIGNALS  ? WM_WIRE_USE_SIGNALLED
                                           : touch->kind & WM_TOUCHED_WRITES ? WM_WIRE_USE_WRITTEN
                                                                             : WM_WIRE_USE_READ};

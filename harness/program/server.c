@@ -127,6 +127,20 @@ static wm_status serve_lost(wm_server *server, const wm_wire_request *request, w
     return WM_OK;
 }
 
+/* Whether the program looks at the status is not known, so it is only warned. */
+static wm_status serve_no_blas(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    wm_error message;
+    WM_TRY(wm_server_receive(server, request, error));
+    wm_error_set(
+        &message,
+        "a call of %.64s was refused: a size, a leading dimension or an option is not valid",
+        (const char *)server->piece);
+    wm_server_note(server, &server->warnings,
+                   (wm_finding){wm_check_names[WM_CHECK_REFUSED_LAUNCH], .message = message.text,
+                                .text = (const char *)server->piece});
+    return WM_OK;
+}
+
 static wm_status serve_texture(wm_server *server, const wm_wire_request *request, wm_error *error) {
     wm_texture texture;
     uint64_t handle = 0;
@@ -186,6 +200,7 @@ static wm_status serve(wm_server *server, wm_error *error) {
         [WM_WIRE_LIMIT] = serve_limit,
         [WM_WIRE_NOTICED] = serve_noticed,
         [WM_WIRE_LOST] = serve_lost,
+        [WM_WIRE_NO_BLAS] = serve_no_blas,
         [WM_WIRE_TEXTURE] = serve_texture,
         [WM_WIRE_REFRESH] = serve_refresh,
         [WM_WIRE_FORGET] = serve_forget};

@@ -61,10 +61,10 @@ typedef struct {
     const void *data;
     ruler scale;
     _Atomic uint32_t sums[SUMS];
-} sketch;
+} tally;
 
 static void sketch_range(void *context, uint64_t begin, uint64_t end) {
-    sketch *whole = context;
+    tally *whole = context;
     uint32_t sums[SUMS] = {0};
     const double log_knee = log(whole->scale.knee);
     uint64_t turn = 0;
@@ -83,7 +83,7 @@ static void sketch_range(void *context, uint64_t begin, uint64_t end) {
 
 static const char *sketch_of(wm_arena *arena, const wm_output *output, const void *data) {
     const ruler scale = ruler_for(output->tolerance);
-    sketch whole = {output, data, scale};
+    tally whole = {output, data, scale};
     wm_parallel_for(output->count, LOGARITHM_COST, sketch_range, &whole);
     char text[SKETCH_LENGTH + 1];
     snprintf(text, sizeof text, "%s",

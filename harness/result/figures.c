@@ -6,7 +6,8 @@
 
 #define FEEDS(bound) (1U << WM_BOUND_##bound)
 #define PIPES                                                                                      \
-    (FEEDS(ISSUE) | FEEDS(FP32) | FEEDS(FP64) | FEEDS(INT) | FEEDS(SPECIAL) | FEEDS(TENSOR))
+    (FEEDS(ISSUE) | FEEDS(FP32) | FEEDS(FP64) | FEEDS(INT) | FEEDS(SPECIAL) | FEEDS(TENSOR) |      \
+     FEEDS(CONSTANT) | FEEDS(FETCH))
 #define MEMORY (FEEDS(L1) | FEEDS(L2) | FEEDS(DRAM) | FEEDS(LATENCY))
 #define DATA_ARRAY (FEEDS(SHARED) | FEEDS(L1))
 

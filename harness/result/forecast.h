@@ -10,6 +10,8 @@ typedef enum {
     WM_BOUND_L2,
     WM_BOUND_L1,
     WM_BOUND_SHARED,
+    WM_BOUND_CONSTANT,
+    WM_BOUND_FETCH,
     WM_BOUND_ISSUE,
     WM_BOUND_FP32,
     WM_BOUND_FP64,
@@ -31,7 +33,15 @@ extern const char *const wm_bound_names[WM_BOUND_COUNT + 1];
 /* The share of DRAM's peak at which a plain copy is taken to run. */
 #define WM_COPY_OF_PEAK 0.9
 
-#define WM_CHECKED_ARCHITECTURES "sm_75 and sm_86, and for streams alone on sm_80, sm_89 and sm_90"
+#define WM_CHECKED_ARCHITECTURES                                                                   \
+    "sm_75, sm_80, sm_86 and sm_90, and for streams and atomics alone on sm_89"
+
+/* What some work does that the model has no cost for. The first name that is empty ends them. */
+typedef struct {
+    char names[6][24];
+} wm_unmodelled;
+
+void wm_unmodelled_add(wm_unmodelled *all, const char *name);
 
 /* Of some launches, one after another. Starts as {0}. */
 typedef struct {
@@ -39,7 +49,12 @@ typedef struct {
     double limits[WM_BOUND_COUNT]; /* the seconds that each would take if nothing else took any */
     double waves;                  /* of the longest launch */
     double longest;
+    wm_unmodelled unmodelled;
+    double unsure; /* the seconds of the launches that have any */
 } wm_prediction;
+
+/* Of one launch, whose seconds are set. */
+void wm_prediction_lacks(wm_prediction *predicted, const char *name);
 
 void wm_prediction_add(wm_prediction *total, const wm_prediction *more);
 

@@ -58,6 +58,7 @@ static const wm_member forecast[] = {
     FORECAST(sampled, "sampled", FLAG, 0),
     FORECAST(model, "model", INDEX, 0),
     FORECAST(predicted.limits, "limits", CUSTOM, WM_CUSTOM(limits)),
+    FORECAST(predicted.unmodelled, "unmodelled", CUSTOM, WM_CUSTOM(unmodelled)),
     FORECAST(bytes, "bytes", AMOUNT, WM_IF_ANY),
     FORECAST(work, "work", AMOUNT, WM_IF_ANY),
     FORECAST(card_share, "card_share", AMOUNT, WM_IF_ANY),

@@ -71,8 +71,16 @@ double wm_estimated_speedup(const wm_row *row, const wm_row *base) {
                : (double)NAN;
 }
 
+/* Two estimates mostly err alike, unless the model lacks something of one. */
+static double margin_of(const wm_forecast *forecast) {
+    return forecast->predicted.unmodelled.names[0][0] == '\0'
+               ? WM_TOO_CLOSE
+               : forecast->high / forecast->predicted.seconds;
+}
+
 bool wm_too_close(const wm_row *a, const wm_row *b) {
-    return fabs(log(wm_estimated_speedup(a, b))) < log(WM_TOO_CLOSE);
+    const double apart = fabs(log(wm_estimated_speedup(a, b)));
+    return !isnan(apart) && apart < log(fmax(margin_of(a->forecast), margin_of(b->forecast)));
 }
 
 /* One that refused some of the work is no rival for one that did it all. */

@@ -292,6 +292,23 @@ wm_status wm_read_range(const wm_reader *reader, json_t *value, void *field) {
     return WM_OK;
 }
 
+json_t *wm_write_unmodelled(const void *field) {
+    const wm_unmodelled *all = field;
+    json_t *list = json_array();
+    for (size_t i = 0; i < WM_COUNT(all->names) && all->names[i][0] != '\0'; i++) {
+        wm_json_add(&list, wm_json_text(all->names[i]));
+    }
+    return list;
+}
+
+wm_status wm_read_unmodelled(const wm_reader *reader, json_t *value, void *field) {
+    (void)reader;
+    for (size_t i = 0; json_is_string(json_array_get(value, i)); i++) {
+        wm_unmodelled_add(field, json_string_value(json_array_get(value, i)));
+    }
+    return WM_OK;
+}
+
 json_t *wm_write_limits(const void *field) {
     const double *limits = field;
     json_t *object = json_object();

@@ -29,6 +29,7 @@ WM_DECLARE_CUSTOM(line_counts); /* which leave out zeros */
 WM_DECLARE_CUSTOM(machine_counts);
 WM_DECLARE_CUSTOM(rounded); /* a double, to as many digits as every C library agrees on */
 WM_DECLARE_CUSTOM(range);   /* two of those */
-WM_DECLARE_CUSTOM(limits);  /* one for each wm_bound */
+WM_DECLARE_CUSTOM(unmodelled);
+WM_DECLARE_CUSTOM(limits); /* one for each wm_bound */
 
 #endif

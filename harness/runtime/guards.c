@@ -30,6 +30,17 @@ static uint64_t known_as(const wm_rt_region *region, size_t offset) {
     return (region->device != 0 ? region->device : (uintptr_t)region->host) + offset;
 }
 
+void wm_rt_host_uses(uintptr_t address, size_t bytes, bool writes) {
+    size_t offset = 0;
+    const wm_rt_region *region = wm_rt_region_at(address, &offset);
+    const wm_wire_turn turn = {*wm_rt_own_clock(), WM_WIRE_CHAINS};
+    if (region != NULL) {
+        wm_rt_tell((wm_wire_request){WM_WIRE_TURN, .payload = sizeof turn}, &turn);
+        wm_rt_tell((wm_wire_request){WM_WIRE_TOUCH, known_as(region, offset), writes, bytes}, NULL);
+        wm_rt_tell((wm_wire_request){WM_WIRE_DONE}, NULL);
+    }
+}
+
 static bool excuse_fault(uintptr_t address) {
     WM_RT_ENTER;
     size_t offset = 0;
@@ -42,13 +53,7 @@ static bool excuse_fault(uintptr_t address) {
     }
     const wm_rt_region *region = found != NULL ? found->region : wm_rt_region_at(address, &offset);
     if (found != NULL) {
-        const wm_wire_turn turn = {*wm_rt_own_clock(), WM_WIRE_CHAINS};
-        wm_rt_tell((wm_wire_request){WM_WIRE_TURN, .payload = sizeof turn}, &turn);
-        wm_rt_tell((wm_wire_request){WM_WIRE_TOUCH,
-                                     known_as(region, address - (uintptr_t)region->host),
-                                     !found->written, 1},
-                   NULL);
-        wm_rt_tell((wm_wire_request){WM_WIRE_DONE}, NULL);
+        wm_rt_host_uses(address, 1, !found->written);
     }
     /* Another thread may have dropped the guard meanwhile. */
     return region != NULL && region->host != NULL &&
@@ -85,6 +90,17 @@ void wm_rt_guards_lift(const wm_wire_turn *turn) {
     lifts++;
 }
 
+bool wm_rt_guards_lift_for(uintptr_t address, size_t bytes) {
+    for (const guard *own = guards; own < guards + guard_count; own++) {
+        if (address < own->end && address + bytes > own->start) {
+            WM_RT_ENTER;
+            wm_rt_guards_lift(NULL);
+            return true;
+        }
+    }
+    return false;
+}
+
 void wm_rt_guards_restore(void) {
     if (--lifts > 0 || guard_count == 0) {
         return;
@@ -117,8 +133,8 @@ void wm_rt_guards_forget(const wm_rt_region *region) {
     drop_guards(&(wm_wire_clock){{0}}, region);
 }
 
-/* A system call fails on a protected page, so one that a long range shares with other data is left
- * open. */
+/* Only a page's first touch is heard, so one that a long range shares with other data is left open.
+ */
 static void add_guard(const wm_rt_region *region, size_t offset, size_t bytes, bool written) {
     const size_t size = (size_t)getpagesize();
     const bool own_pages = region->kind != WM_RT_REGISTERED;

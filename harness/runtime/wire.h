@@ -46,6 +46,7 @@ typedef enum {
     WM_WIRE_UNLAUNCHED, /* the payload says why a launch of kernel `subject` was refused after all
                          */
     WM_WIRE_BLAS,       /* the payload is a wm_blas_call */
+    WM_WIRE_NO_BLAS,    /* the payload names a routine whose arguments were refused */
     WM_WIRE_NOTICED,    /* the program has learnt of a refused launch */
     WM_WIRE_LOST, /* the payload says why a copy of `bytes`, or with `object` a fill, was refused */
     WM_WIRE_TEXTURE, /* the payload is a wm_texture; answered with its handle */

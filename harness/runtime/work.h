@@ -69,7 +69,11 @@ const wm_wire_clock *wm_rt_own_clock(void);
 void wm_rt_touch(uintptr_t address, size_t bytes, bool writes);
 /* Round carrying work out, or else reaching such memory with `turn` NULL. */
 void wm_rt_guards_lift(const wm_wire_turn *turn);
+/* The same if any covers these bytes, which it says. It takes the lock only then. */
+bool wm_rt_guards_lift_for(uintptr_t address, size_t bytes);
 void wm_rt_guards_restore(void);
+/* Has the worker judge the calling thread's use of these bytes. */
+void wm_rt_host_uses(uintptr_t address, size_t bytes, bool writes);
 /* Of the work that this clock counts. */
 void wm_rt_guards_drop(const wm_wire_clock *clock);
 void wm_rt_guards_forget(const wm_rt_region *region);

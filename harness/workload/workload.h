@@ -157,6 +157,7 @@ struct wm_workload {
     const void *config;  /* for hooks that several workloads share */
     /* Each variant is a whole program, and has only a `setup`, whose state is its wm_program. */
     bool of_programs;
+    bool on_request; /* a glob that starts with * does not select it */
 
     /* Required. Declares the buffers and checks the parameters and their files, with WM_BAD_INPUT
      * for a bad one. It also runs before anything is measured, so it must be quick. */

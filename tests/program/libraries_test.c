@@ -4,7 +4,7 @@
 #include <glib.h>
 
 enum {
-    ORDERING_CASES = 32
+    ORDERING_CASES = 35
 };
 
 START_TEST(each_mistake_of_ordering_is_found_and_its_cure_raises_nothing) {
@@ -28,8 +28,8 @@ START_TEST(each_mistake_of_ordering_is_found_and_its_cure_raises_nothing) {
                       "%s: %s", wm_params_format(&row->params).text, row->reason);
     }
     ASSERT_CONTAINS(results->rows[1].reason,
-                    "consume (ordering.cu:21) in stream 2 reads byte 0 of allocation 3, which "
-                    "produce (ordering.cu:16) in stream 1 writes, and nothing orders the two");
+                    "consume (ordering.cu:22) in stream 2 reads byte 0 of allocation 3, which "
+                    "produce (ordering.cu:17) in stream 1 writes, and nothing orders the two");
     ASSERT_CONTAINS(results->rows[39].reason, "the host reads byte 400 of allocation 1, which a "
                                               "copy in stream 1 writes, and has not waited");
 }

@@ -5,6 +5,7 @@
 #include <cublas_v2.h>
 #include <string.h>
 #include <thread>
+#include <unistd.h>
 
 enum {
     COUNT = 4096,
@@ -30,6 +31,12 @@ __global__ void follow(float *to, const float *from, bool waits) {
         cudaGridDependencySynchronize();
     }
     to[threadIdx.x] = from[threadIdx.x];
+}
+
+__constant__ float factor;
+
+__global__ void scale(float *to) {
+    to[blockIdx.x * blockDim.x + threadIdx.x] *= factor;
 }
 
 static bool right;
@@ -141,6 +148,11 @@ static void (*const cases[])() = {
          after(s, t, true); cudaStreamEndCapture(s, &graph); replay(graph); },
     [] { for (int turn = 0; turn < 20; turn++) { produce<<<ALL(s)>>>(a); await(s, turn < 19 || right); }
          copy(pinned, a, t); },
+    /* Constant memory; and a file, while the rest of a page is in flight. */
+    [] { scale<<<ALL(s)>>>(a); after(t, s); cudaMemcpyToSymbolAsync(factor, b, sizeof factor, 0, cudaMemcpyDefault, t); },
+    [] { copy(pinned + 500, a, s, 2000); FILE *file = tmpfile();
+         EXPECT(write(fileno(file), pinned + (right ? 0 : 1), 2000) == 2000); },
+    [] { copy(pinned, a, s); await(s); EXPECT(fwrite(pinned, BYTES, 1, tmpfile()) == 1); },
 };
 /* clang-format on */
 

@@ -2,6 +2,7 @@
 #ifndef WM_TESTS_VALIDATION_EXPERIMENT_H
 #define WM_TESTS_VALIDATION_EXPERIMENT_H
 
+#include "locality/figures.h"
 #include "model/demand.h"
 #include "tests/validation/spaces.h"
 
@@ -10,6 +11,8 @@ typedef struct {
     bool ran; /* false if the card cannot launch our kernel in this shape */
     wm_demand demand;
     wm_resources resources;
+    wm_locality_figures locality; /* these two if it is profiled */
+    double loaded_sectors;
 } outcome;
 
 /* An outcome that `folder` already holds is not made again. */

@@ -1,5 +1,8 @@
 #include "tests/validation/machine.h"
 
+#include "stats/correlation.h"
+
+#include <glib.h>
 #include <string.h>
 
 #define CLOSE 0.15
@@ -23,6 +26,30 @@ share check_instructions(const survey *of, FILE *details) {
     }
 
     return within;
+}
+
+hit_agreement check_hits(const survey *of, bool alone, FILE *details) {
+    g_autofree double *cards = g_new(double, 3 * of->count);
+    double *rates = cards + of->count;
+    double *degrees = rates + of->count;
+    size_t count = 0;
+    for (const point *at = of->points; at < of->points + of->count; at++) {
+        const double spilt = table_number(&of->rows, at->row, "local_load_sectors");
+        const double asked = table_number(&of->rows, at->row, "l2_read_sectors");
+        const wm_demand *demand = &at->made.demand;
+        cards[count] = 1 - asked / at->made.loaded_sectors;
+        rates[count] = at->made.locality.l1_hit_rate;
+        degrees[count] = at->made.locality.load_degree;
+        if (!alone) {
+            fprintf(details, "hits,%s,%zu,%.3f,%.3f,%.1f,%.0f,%.0f,%.0f\n", of->card->name, at->row,
+                    cards[count], rates[count], degrees[count], spilt,
+                    demand->counts.of[WM_MACHINE_INSTRUCTIONS] / demand->blocks / demand->warps,
+                    at->made.loaded_sectors);
+        }
+        count += !alone || (spilt == 0 && demand->cycles[WM_BOUND_FETCH] == 0);
+    }
+    return (hit_agreement){count, wm_rank_correlation(rates, cards, count).value,
+                           wm_rank_correlation(degrees, cards, count).value};
 }
 
 static wm_status find_card(const table *rows, size_t row, const wm_card **card, wm_error *error) {

@@ -2,6 +2,7 @@
 #ifndef WM_TESTS_VALIDATION_MACHINE_H
 #define WM_TESTS_VALIDATION_MACHINE_H
 
+#include "tests/validation/readings.h"
 #include "tests/validation/scores.h"
 
 typedef struct {
@@ -12,6 +13,16 @@ typedef struct {
 
 /* Of the survey's rows that have the counter, those within 5% of it. */
 share check_instructions(const survey *of, FILE *details);
+/* Rank correlations of the static profile with the share of loaded sectors that L2 was not asked
+ * for. */
+typedef struct {
+    size_t count;
+    double hit_rate;
+    double degree; /* of coalescing */
+} hit_agreement;
+
+/* L2's counter includes spills and code. `alone` keeps to the rows in which it has neither. */
+hit_agreement check_hits(const survey *of, bool alone, FILE *details);
 /* Each gives the share of every `step`th row within 15%. */
 wm_status check_streams(wm_arena *arena, const places *at, size_t step, share *within,
                         wm_error *error);

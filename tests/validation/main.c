@@ -1,13 +1,15 @@
 /* `make validate`: sets the estimate beside published timings. docs/figures.md has the figures.
  * Usage: validate FOLDER ROWS [SHARD SHARDS]. A shard only makes its part of the outcomes. */
 #include "base/file.h"
-#include "tests/validation/machine.h"
+#include "tests/validation/kinds.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SEED = 1,
     FULL_ROWS = 100,
+    POLYGON_SHARE = 40, /* in a hundred rows */
     PART_STEP = 13
 };
 
@@ -17,6 +19,7 @@ typedef struct {
     size_t shard;
     size_t shards;
     bool missed;
+    readings all;
 } request;
 
 static wm_status take_survey(wm_arena *arena, const request *asked, const space *of, survey *made,
@@ -27,7 +30,9 @@ static wm_status take_survey(wm_arena *arena, const request *asked, const space 
     snprintf(column, sizeof column, "ms_%s", of->card);
     WM_TRY(wm_card_find(of->card, &made->card, error));
     WM_TRY(table_load(arena, asked->at.corpus, of->file, &made->rows, error));
-    const size_t count = wm_min(asked->rows, made->rows.rows);
+    const size_t count =
+        wm_min(of == &polygon_space ? asked->rows * POLYGON_SHARE / FULL_ROWS + 1 : asked->rows,
+               made->rows.rows);
     WM_NEW(arena, chosen, count, error);
     table_choose(&made->rows, of->parameters, SEED, chosen, count);
     for (size_t i = asked->shard; i < count; i += wm_max(asked->shards, 1)) {
@@ -45,17 +50,33 @@ static wm_status take_survey(wm_arena *arena, const request *asked, const space 
     return WM_OK;
 }
 
-static void write_details(FILE *details, const survey *of) {
-    for (const point *at = of->points; at < of->points + of->count; at++) {
-        const wm_prediction predicted = wm_predict(&at->made.demand, of->card, wm_fitted_overlaps);
-        fprintf(details, "%s,%s,%zu,%.4g,%.4g", of->of->file, of->card->name, at->row,
-                at->seconds * 1e3, predicted.seconds * 1e3);
-        for (size_t i = 0; i < WM_BOUND_COUNT; i++) {
-            fprintf(details, ",%.3g", predicted.limits[i] * 1e3);
-        }
-        fprintf(details, ",%.0f,%.0f,%.0f\n", at->made.resources.registers,
-                at->made.resources.spill_bytes, at->made.resources.blocks_per_sm);
+static void keep(wm_arena *arena, request *asked, const readings *more) {
+    readings_write(asked->at.details, more);
+    for (size_t i = 0; i < more->count; i++) {
+        WM_PUSH(arena, asked->all.items, asked->all.count, more->items[i]);
     }
+}
+
+static readings readings_of(wm_arena *arena, const survey *of) {
+    readings made = {0};
+    for (const point *at = of->points; at < of->points + of->count; at++) {
+        WM_PUSH(arena, made.items, made.count,
+                (reading){wm_arena_format(arena, "%s:%zu", of->of->file, at->row), of->card->name,
+                          at->seconds, wm_predict(&at->made.demand, of->card, wm_fitted_overlaps)});
+    }
+    return made;
+}
+
+/* A negative target is a most. Only a `binding` one can be missed. */
+static void report_number(request *asked, const char *name, double value, double target,
+                          bool binding) {
+    const bool met = target >= 0 ? value >= target : value <= -target;
+    printf("%-62s %5.2f", name, value);
+    if (binding) {
+        printf("             target %.2f%s", fabs(target), met ? "" : "   MISSED");
+    }
+    putchar('\n');
+    asked->missed |= binding && !met;
 }
 
 /* A negative target is a most. Only a `binding` one can be missed. */
@@ -92,9 +113,6 @@ static void report_spaces(request *asked, const survey *surveys, bool crossed) {
                share_of(own.error) * 100);
         correlation = (share){correlation.hits + own.correlation, correlation.total + 1};
         worst.hits = fmin(worst.hits, own.correlation);
-        if (!crossed) {
-            write_details(asked->at.details, of);
-        }
     }
     report(asked, "rank correlation with time: mean", correlation, 0.9, full);
     report(asked, "rank correlation with time: worst space", worst, 0.8, full);
@@ -108,12 +126,69 @@ static void report_spaces(request *asked, const survey *surveys, bool crossed) {
     report(asked, "one-parameter changes within 2% that it fails", total.ties, 0, false);
 }
 
+static void print_agreement(const char *name, agreement found) {
+    printf("%-28s %5zu %9.1f%% %6.2f %8.1f%% %13.2f\n", name, found.count, 100 * found.mean_error,
+           found.worst, 100 * found.in_range, found.median_range);
+}
+
+static wm_status report_kinds(wm_arena *arena, request *asked, wm_error *error) {
+    const bool full = asked->rows >= FULL_ROWS;
+    readings kinds = {0};
+    readings atomics = {0};
+    readings ladders[2] = {{0}};
+    WM_TRY(read_kinds(arena, &asked->at, full ? 1 : PART_STEP / 2, &kinds, error));
+    WM_TRY(read_atomics(arena, &asked->at, full ? 1 : PART_STEP * PART_STEP, &atomics, error));
+    WM_TRY(full ? read_ladders(arena, &asked->at, &ladders[0], &ladders[1], error) : WM_OK);
+    printf("\n%-28s %5s %10s %6s %9s %13s\n", "table", "rows", "mean error", "worst", "in range",
+           "median range");
+    for (size_t i = 0; i < kinds.count; i++) {
+        if (i == 0 || strcmp(kinds.items[i].card, kinds.items[i - 1].card) != 0) {
+            print_agreement(kinds.items[i].card,
+                            readings_agreement(&kinds, kinds.items[i].card, false));
+        }
+    }
+    const agreement unseen = readings_agreement(&kinds, NULL, false);
+    print_agreement("kernels.csv", unseen);
+    print_agreement("with the rows that set any", readings_agreement(&kinds, NULL, true));
+    print_agreement("atomic-add.csv, which set some", readings_agreement(&atomics, NULL, true));
+    report_number(asked, "kernels.csv: mean error", unseen.mean_error, full ? -0.12 : -0.3, true);
+    report_number(asked, "kernels.csv: the worst factor", unseen.worst, -2, true);
+    report_number(asked, "kernels.csv: within their range", unseen.in_range, 0.9, full);
+    report_number(asked, "kernels.csv: the median range", unseen.median_range, -1.3, full);
+    if (full) {
+        report_number(asked, "the transposes' worst step", readings_worst_step(&ladders[0]), -1.3,
+                      true);
+        report_number(asked, "the histograms' worst step", readings_worst_step(&ladders[1]), -1.3,
+                      true);
+    }
+    keep(arena, asked, &kinds);
+    keep(arena, asked, &ladders[0]);
+    keep(arena, asked, &ladders[1]);
+    keep(arena, asked, &atomics);
+    return WM_OK;
+}
+
+static void report_counters(request *asked, const survey *of) {
+    const bool full = asked->rows >= FULL_ROWS;
+    report(asked, "rows within 5% of the card's instruction counter",
+           check_instructions(of, asked->at.details), 0.85, true);
+    for (int alone = 0; alone < 2; alone++) {
+        const hit_agreement found = check_hits(of, alone, asked->at.details);
+        printf("Rank correlations with the card's L1 hit rate, in %zu rows%s:\n", found.count,
+               alone ? " with no spills, and code that fits its cache" : "");
+        report_number(asked, "  the static hit rate", found.hit_rate, 0.8, full);
+        report_number(asked, "  the loads' degree of coalescing", found.degree, 0, false);
+    }
+}
+
 static wm_status validate(wm_arena *arena, request *asked, wm_error *error) {
     survey surveys[SPACES];
+    survey polygon;
     WM_TRY(wm_folder_make(asked->at.folder, error));
     for (size_t i = 0; i < SPACES; i++) {
         WM_TRY(take_survey(arena, asked, &spaces[i], &surveys[i], error));
     }
+    WM_TRY(take_survey(arena, asked, &polygon_space, &polygon, error));
     if (asked->shards > 0) {
         return WM_OK;
     }
@@ -133,8 +208,18 @@ static wm_status validate(wm_arena *arena, request *asked, wm_error *error) {
     }
     puts("\nWith the product's constants:");
     report_spaces(asked, surveys, false);
-    report(asked, "rows within 5% of the card's instruction counter",
-           check_instructions(&surveys[0], asked->at.details), 0.85, true);
+    for (size_t i = 0; i < SPACES; i++) {
+        const readings own = readings_of(arena, &surveys[i]);
+        keep(arena, asked, &own);
+    }
+    score order = {0};
+    const readings of_polygon = readings_of(arena, &polygon);
+    readings_write(asked->at.details, &of_polygon);
+    score_survey(&polygon, wm_fitted_overlaps, &order);
+    report_number(asked, "point in polygon: rank correlation", order.correlation, 0.85, full);
+    report_counters(asked, &surveys[0]);
+    WM_TRY(report_kinds(arena, asked, error));
+    readings_print_doubts(&asked->all);
 
     WM_TRY(check_streams(arena, &asked->at, full ? 1 : PART_STEP, &streams, error));
     report(asked, "stream readings within 15%", streams, 0.9, true);

@@ -27,7 +27,7 @@ typedef struct {
 static void make_side(const survey *of, size_t index, wm_overlaps overlaps, side *made) {
     const outcome *run = &of->points[index].made;
     const wm_prediction predicted = wm_predict(&run->demand, of->card, overlaps);
-    *made = (side){wm_row_empty(), {{0}}, wm_forecast_of(&predicted, of->card)};
+    *made = (side){wm_row_empty(), {{0}}, wm_forecast_of(&predicted)};
     made->counts.of[WM_COUNT_GLOBAL_LOAD_SECTORS] = (uint64_t)run->demand.sectors;
     made->counts.of[WM_COUNT_DRAM_BYTES] =
         (uint64_t)(predicted.limits[WM_BOUND_DRAM] * of->card->peak_bandwidth);

@@ -6,13 +6,29 @@
 #include <math.h>
 
 enum {
-    HALO = 14
+    HALO = 14,
+    POINTS = 20000000
 };
 
 const space spaces[SPACES] = {{"convolution-a.csv", "rtx2080ti", CONVOLUTION, 5},
                               {"convolution-a.csv", "rtx3090", CONVOLUTION, 5},
                               {"convolution-b.csv", "a4000", CONVOLUTION, 7},
                               {"gemm.csv", "rtx2080ti", GEMM, 10}};
+
+const space polygon_space = {"polygon.csv", "rtx3090", POLYGON, 4};
+
+static experiment polygon_experiment(const table *rows, size_t row, const char *macros) {
+    const double threads = table_number(rows, row, "block");
+    const double blocks = ceil(POINTS / threads / table_number(rows, row, "tile"));
+    return (experiment){"tests/validation/polygon.cu",
+                        macros,
+                        "inside",
+                        {{(uint32_t)blocks, 1, 1}, {(uint32_t)threads, 1, 1}},
+                        2 * sizeof(float) * POINTS,
+                        2,
+                        POINTS,
+                        NORMAL_FLOATS};
+}
 
 wm_status space_experiment(wm_arena *arena, const space *of, const table *rows, size_t row,
                            uint32_t side, experiment *made, wm_error *error) {
@@ -30,6 +46,10 @@ wm_status space_experiment(wm_arena *arena, const space *of, const table *rows, 
                                  table_number(rows, row, rows->cells[i]));
     }
     WM_NEED(macros, error);
+    if (of->kind == POLYGON) {
+        *made = polygon_experiment(rows, row, macros);
+        return WM_OK;
+    }
     const double across = table_number(rows, row, "block_x");
     const double down = table_number(rows, row, "block_y");
     const double width =
@@ -45,6 +65,7 @@ wm_status space_experiment(wm_arena *arena, const space *of, const table *rows, 
                                    {(uint32_t)across, (uint32_t)down, 1}},
                          .buffer_bytes = pitch * pitch * sizeof(float),
                          .buffers = convolves ? 2 : 3,
-                         .number = (int32_t)side};
+                         .number = (int32_t)side,
+                         .profiled = of == spaces};
     return WM_OK;
 }

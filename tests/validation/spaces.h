@@ -8,6 +8,7 @@
 typedef enum {
     CONVOLUTION,
     GEMM,
+    POLYGON,
     FAMILIES
 } family;
 
@@ -24,6 +25,14 @@ enum {
 };
 
 extern const space spaces[SPACES];
+extern const space polygon_space; /* only its order counts */
+
+typedef enum {
+    ZEROS,
+    RANDOM_BYTES,
+    DISTANCES, /* words below 200 */
+    NORMAL_FLOATS
+} content;
 
 /* One launch of a kernel whose arguments are `buffers` arrays and then, perhaps, a number. */
 typedef struct {
@@ -34,6 +43,8 @@ typedef struct {
     uint64_t buffer_bytes;
     size_t buffers;
     int32_t number;
+    content first; /* buffer's; the others hold zeros */
+    bool profiled; /* by `locality` too */
 } experiment;
 
 wm_status space_experiment(wm_arena *arena, const space *of, const table *rows, size_t row,

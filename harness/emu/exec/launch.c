@@ -102,6 +102,7 @@ static void add_tally(const wm_launch_state *launch, const wm_tally *tally, doub
         }
         sites[pc].wavefronts += weigh(weight, own->wavefronts);
         sites[pc].conflicts += weigh(weight, own->conflicts);
+        sites[pc].turns += weigh(weight, own->turns);
     }
 }
 

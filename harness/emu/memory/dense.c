@@ -384,6 +384,12 @@ WM_INLINE wm_control load_constant(wm_warp *warp, const wm_op *op, uint32_t mask
     if (region == NULL) {
         return wm_run_load(warp, op, mask);
     }
+    if (wm_is_watched(warp)) {
+        wm_emit_constant(&(wm_global_event){warp, op, WM_ACCESS_LOAD, mask, op->detail,
+                                            .run_start = wm_window_base(
+                                                (uint64_t)(region - warp->launch->emu->regions))},
+                         &lanes);
+    }
     move(warp, op, region->memory, &lanes, mask, false);
     return WM_CONTROL_NEXT;
 }

@@ -99,6 +99,15 @@ void wm_emit_local(wm_warp *warp, const wm_op *op, uint32_t mask) {
     }
 }
 
+void wm_emit_constant(const wm_global_event *event, const wm_spread *lanes) {
+#pragma GCC unroll 16
+    for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
+        if (HEARS_OF(event->warp, i, constant)) {
+            observers[i]->constant(event, lanes);
+        }
+    }
+}
+
 bool wm_emit_watched_order(const wm_order_event *event) {
 #pragma GCC unroll 16
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {

@@ -130,6 +130,8 @@ typedef struct {
     bool (*global)(const wm_global_event *event, const wm_footprint *footprint);
     bool (*shared)(const wm_shared_event *event);
     void (*local)(wm_warp *warp, const wm_op *op, uint32_t mask);
+    void (*constant)(const wm_global_event *event,
+                     const wm_spread *lanes); /* offsets from its `run_start` */
     bool (*order)(const wm_order_event *event);
     bool (*meeting)(const wm_meeting_event *event);
     void (*copy)(const wm_copy_event *event);
@@ -149,6 +151,7 @@ void wm_observers_start_block(wm_block *block);
 bool wm_emit_global(const wm_global_event *event);
 bool wm_emit_shared(const wm_shared_event *event);
 void wm_emit_local(wm_warp *warp, const wm_op *op, uint32_t mask);
+void wm_emit_constant(const wm_global_event *event, const wm_spread *lanes);
 bool wm_emit_watched_order(const wm_order_event *event);
 bool wm_emit_meeting(const wm_meeting_event *event);
 void wm_emit_copy(const wm_copy_event *event);

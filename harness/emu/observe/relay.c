@@ -132,6 +132,7 @@ static bool hear_global(const wm_global_event *event, const wm_footprint *footpr
                   .mask = event->mask,
                   .bytes = event->bytes,
                   .addresses = lanes == 0 ? NULL : memcpy(tail + known, event->addresses, lanes),
+                  .run_start = event->run_start,
                   .footprint = (const void *)tail,
                   .block = state->serial,
                   .number = warp->block->number,

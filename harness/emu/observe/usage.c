@@ -92,6 +92,17 @@ static bool hear_global(const wm_global_event *event, const wm_footprint *footpr
     return true;
 }
 
+static void hear_constant(const wm_global_event *event, const wm_spread *lanes) {
+    if (event->warp->launch->observed[WM_OBSERVER_usage] == NULL) {
+        return;
+    }
+    WM_EACH_LANE (lane, lanes->uniform ? 1 : event->mask) {
+        mark(event,
+             event->warp->block->observed[WM_OBSERVER_usage] != NULL ? WM_TOUCHED_AWAITED : 0,
+             event->run_start + lanes->offsets[lane], event->bytes);
+    }
+}
+
 static int by_key(const void *left, const void *right) {
     const uint64_t a = (*(const page *const *)left)->key;
     const uint64_t b = (*(const page *const *)right)->key;
@@ -119,4 +130,5 @@ const wm_observer wm_usage_observer = {.begin_launch = begin_launch,
                                        .end_launch = end_launch,
                                        .start_block = start_block,
                                        .global = hear_global,
+                                       .constant = hear_constant,
                                        .order = hear_order};

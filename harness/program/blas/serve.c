@@ -36,11 +36,11 @@ static wm_prediction roofline_of(const wm_blas_job *job, const wm_card *card) {
     const wm_bound pipe = tensor              ? WM_BOUND_TENSOR
                           : element == WM_F64 ? WM_BOUND_FP64
                                               : WM_BOUND_FP32;
-    const double rate = tensor              ? speeds->tensor_rate * 2 / wm_element_bytes(element)
+    const double sums = call->type == WM_BLAS_F32 ? card->f32_sum_share : 1;
+    const double rate = tensor ? sums * card->tensor_rate * 2 / wm_element_bytes(element)
                         : element != WM_F64 ? speeds->fp32_rate
-                        : product && 2 * speeds->fp64_rate >= speeds->fp32_rate
-                            ? 2 * speeds->fp64_rate
-                            : speeds->fp64_rate;
+                        : product           ? speeds->fp64_tensor_rate
+                                            : speeds->fp64_rate;
     double bytes = 0;
     for (const wm_blas_operand *own = call->operands; own < call->operands + call->operand_count;
          own++) {
@@ -51,6 +51,7 @@ static wm_prediction roofline_of(const wm_blas_job *job, const wm_card *card) {
     made.limits[WM_BOUND_DRAM] = call->of['b'] * bytes / (WM_COPY_OF_PEAK * card->peak_bandwidth);
     made.limits[pipe] = call->of['b'] * job->operations / (2 * rate * card->sms * card->clock);
     made.seconds = speeds->launch_seconds + fmax(made.limits[WM_BOUND_DRAM], made.limits[pipe]);
+    wm_prediction_lacks(&made, "a library's code");
     return made;
 }
 

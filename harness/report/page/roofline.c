@@ -34,8 +34,9 @@ static spot spot_of(const wm_result_device *card, const wm_row *row) {
     if (row->forecast == NULL) {
         const uint32_t arch =
             (uint32_t)fmin(fmax(strtod(card->compute_capability, NULL) * 10 + 0.5, 0), 1e3);
-        const double share = wm_row_metric(row, "flops_per_s") /
-                             (2 * wm_arch_speeds_of(arch).fp32_rate * card->sms * card->sm_clock);
+        const double share =
+            wm_row_metric(row, "flops_per_s") /
+            (2 * wm_card_of_arch(arch)->speeds.fp32_rate * card->sms * card->sm_clock);
         return (spot){share / wm_row_metric(row, "peak_bandwidth_share"), share};
     }
     const wm_prediction *predicted = &row->forecast->predicted;

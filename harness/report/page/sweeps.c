@@ -26,13 +26,20 @@ typedef struct {
     size_t count;
 } sweeps;
 
-static void add_point(wm_arena *arena, sweeps *all, const wm_ladder *ladder, size_t index) {
+/* Across cards, an emulated row stands where its estimate does. */
+static const wm_params *params_of(const wm_ladder *ladder, bool across) {
     const wm_row *row = ladder->rows[0];
-    const wm_param *param = &row->params.items[index];
-    wm_params others = row->params;
+    return across && row->forecast != NULL ? row->forecast->params : &row->params;
+}
+
+static void add_point(wm_arena *arena, sweeps *all, const wm_ladder *ladder, size_t index,
+                      bool across) {
+    wm_params others = *params_of(ladder, across);
+    const wm_param *param = &params_of(ladder, across)->items[index];
     others.items[index] = others.items[--others.count];
-    const uint64_t owner = wm_hash_number(wm_hash_text(wm_params_hash(&others), row->workload),
-                                          (uintptr_t)ladder->device);
+    const uint64_t owner =
+        wm_hash_number(wm_hash_text(wm_params_hash(&others), ladder->rows[0]->workload),
+                       across ? 0 : (uintptr_t)ladder->device);
     uint64_t *place = wm_map_insert_number(&all->places, arena, wm_hash_text(owner, param->name));
     if (*place == 0) {
         WM_PUSH(arena, all->items, all->count, (sweep){.param = param->name, .others = others});
@@ -122,17 +129,97 @@ static wm_status draw_sweep(FILE *stream, wm_arena *arena, const sweep *drawn, w
     return WM_OK;
 }
 
-wm_status wm_draw_sweeps(FILE *stream, wm_arena *arena, const wm_ladders *ladders, size_t *count,
-                         wm_error *error) {
+/* The distinct values and devices of a sweep over several cards. */
+typedef struct {
+    const char **ticks;
+    size_t tick_count;
+    const wm_result_device **cards;
+    size_t card_count;
+} axes;
+
+static size_t card_of(const axes *known, const wm_result_device *device) {
+    size_t index = 0;
+    while (index < known->card_count && known->cards[index] != device) {
+        index++;
+    }
+    return index;
+}
+
+static axes axes_of(wm_arena *arena, const sweep *drawn) {
+    axes made = {0};
+    qsort(drawn->points, drawn->count, sizeof *drawn->points, by_value);
+    for (const point *at = drawn->points; at < drawn->points + drawn->count; at++) {
+        if (at == drawn->points || at->value != at[-1].value) {
+            WM_PUSH(arena, made.ticks, made.tick_count,
+                    wm_arena_format(arena, "%s", wm_text_count(at->value).text));
+        }
+        if (card_of(&made, at->ladder->device) == made.card_count) {
+            WM_PUSH(arena, made.cards, made.card_count, at->ladder->device);
+        }
+    }
+    return made;
+}
+
+static void draw_cards(FILE *stream, wm_arena *arena, const sweep *drawn, const axes *known,
+                       const char *variant) {
+    wm_curve *curves = wm_arena_claim(arena, known->card_count, sizeof *curves);
+    double *values = wm_arena_claim(arena, known->card_count * known->tick_count, sizeof *values);
+    for (size_t i = 0; i < known->card_count * known->tick_count; i++) {
+        values[i] = NAN;
+    }
+    for (size_t i = 0, tick = 0; i < drawn->count; i++) {
+        const wm_ladder *ladder = drawn->points[i].ladder;
+        const wm_row *row = wm_ladder_row(ladder, variant);
+        const bool emulated = wm_device_is_emulated(ladder->device);
+        const size_t card = card_of(known, ladder->device);
+        tick += i > 0 && drawn->points[i].value != drawn->points[i - 1].value;
+        values[card * known->tick_count + tick] =
+            emulated ? wm_row_estimated_seconds(row) : wm_row_seconds(row);
+        curves[card] = (wm_curve){wm_arena_format(arena, "%s%s", ladder->device->name,
+                                                  emulated                   ? ", estimated"
+                                                  : ladder->device->stand_in ? ", made up"
+                                                                             : ""),
+                                  &values[card * known->tick_count], known->tick_count};
+    }
+    wm_chart_curves(stream,
+                    wm_arena_format(arena, "Time against %s, by card: %s %s, %s", drawn->param,
+                                    drawn->points->ladder->rows[0]->workload,
+                                    wm_params_format(&drawn->others).text, variant),
+                    curves, known->card_count, known->ticks, wm_text_seconds);
+}
+
+static sweeps gather(wm_arena *arena, const wm_ladders *ladders, bool across) {
     sweeps all = {0};
     for (const wm_ladder *ladder = ladders->items; ladder < ladders->items + ladders->count;
          ladder++) {
-        const wm_params *params = &ladder->rows[0]->params;
-        for (size_t i = 0; i < params->count; i++) {
+        const wm_params *params = params_of(ladder, across);
+        for (size_t i = 0; i < params->count && !(across && wm_device_is_host(ladder->device));
+             i++) {
             if (params->items[i].type <= WM_PARAM_REAL) {
-                add_point(arena, &all, ladder, i);
+                add_point(arena, &all, ladder, i, across);
             }
         }
+    }
+    return all;
+}
+
+static void draw_across_cards(FILE *stream, wm_arena *arena, const wm_ladders *ladders) {
+    const sweeps all = gather(arena, ladders, true);
+    for (const sweep *drawn = all.items; drawn < all.items + all.count; drawn++) {
+        const axes known = axes_of(arena, drawn);
+        const wm_ladder *first = drawn->points->ladder;
+        for (size_t i = 0; i < first->row_count && known.card_count > 1 && known.tick_count > 1;
+             i++) {
+            draw_cards(stream, arena, drawn, &known, first->rows[i]->variant);
+        }
+    }
+}
+
+wm_status wm_draw_sweeps(FILE *stream, wm_arena *arena, const wm_ladders *ladders, size_t *count,
+                         wm_error *error) {
+    const sweeps all = gather(arena, ladders, false);
+    if (stream != NULL) {
+        draw_across_cards(stream, arena, ladders);
     }
     *count = 0;
     for (size_t i = 0; i < all.count; i++) {

@@ -43,6 +43,19 @@ void wm_add_estimate_cells(wm_table *table, const wm_ladder *ladder, const wm_ro
                                                                     : "");
 }
 
+static void print_unmodelled(FILE *stream, wm_style style, const wm_row *row) {
+    wm_error names = {""};
+    for (size_t i = 0;
+         row->forecast != NULL && i < WM_COUNT(row->forecast->predicted.unmodelled.names); i++) {
+        const char *name = row->forecast->predicted.unmodelled.names[i];
+        wm_error_append(&names, "%s%s", i > 0 && name[0] != '\0' ? ", " : "", name);
+    }
+    if (names.text[0] != '\0') {
+        wm_print_note(stream, style, "%s: its range is wider, since the model has no cost for %s.",
+                      row->variant, names.text);
+    }
+}
+
 void wm_print_estimate_notes(FILE *stream, wm_style style, const wm_ladder *ladder) {
     const wm_forecast *forecast = NULL;
     const char *said = "";
@@ -56,6 +69,7 @@ void wm_print_estimate_notes(FILE *stream, wm_style style, const wm_ladder *ladd
                           row->forecast->caveat);
             said = row->forecast->caveat;
         }
+        print_unmodelled(stream, style, row);
         verified += row->verified_at != NULL &&
                     wm_params_hash(row->verified_at) != wm_params_hash(&row->params);
         if (row->unestimated != NULL && strcmp(row->unestimated, said) != 0) {

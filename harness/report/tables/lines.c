@@ -36,7 +36,9 @@ wm_text wm_text_expense(wm_expense expense, const wm_counts *base, const wm_coun
             return change_in("sectors a request", sectors_a_request(base), sectors_a_request(now),
                              true);
         }
-        return base != NULL && wm_counts_global_sectors(now) <= wm_counts_global_sectors(base)
+        return base != NULL && wm_counts_global_sectors(now) <= wm_counts_global_sectors(base) &&
+                       wm_count(now, WM_COUNT_L1_HIT_SECTORS) <
+                           wm_count(base, WM_COUNT_L1_HIT_SECTORS)
                    ? change_of("sectors found in L1", WM_FIGURE_L1_HIT_SECTORS, base, now)
                    : change_of("sectors", WM_FIGURE_GLOBAL_SECTORS, base, now);
     case WM_SPENT_ON_SHARED:

@@ -40,6 +40,7 @@ typedef struct {
     bool estimates;
     wm_watching watching;
     wm_emu_translating translating;
+    wm_profile_listener listener;
     bool unsampled;          /* sampling has ended a worker, and is not to be tried again */
     const char *dump_folder; /* may be NULL */
     bool dumps_npy;

@@ -39,6 +39,12 @@ wm_status wm_session_record_estimate(wm_session *session, wm_attempt *attempt,
             device->notes.unestimated != NULL ? device->notes.unestimated : "it launches nothing");
         return WM_OK;
     }
+    attempt->covers =
+        wm_arena_claim(session->arena, session->problem.buffer_count, 2 * sizeof(bool));
+    for (size_t i = 0; i < 2 * session->problem.buffer_count; i++) {
+        attempt->covers[i] = wm_coverage_is_whole(device->notes.coverage,
+                                                  wm_session_coverage_of(session, i / 2, i % 2));
+    }
     made->bytes = session->problem.bytes;
     made->work = session->problem.work;
     wm_machine_counts *counts = wm_arena_claim(session->arena, 1, sizeof *counts);

@@ -43,6 +43,7 @@ wm_case_settings wm_session_settings(wm_session *session, wm_emulation emulation
                                       ? WM_WATCH_SAMPLE
                                       : options->watching,
                               .translating = options->translating,
+                              .listener = options->listener,
                               .progress = hear,
                               .context = session};
 }

@@ -122,17 +122,33 @@ static wm_status run_variant(rerun *state, const wm_trial *verified, wm_attempt 
     return status;
 }
 
-static wm_status check_coverage(const wm_session *own) {
+/* An `out` buffer must be filled. A user's other buffers need not be, but if they were at the small
+ * size and now clearly are not, the estimate may be for a fraction of the work. */
+static wm_status check_coverage(const rerun *state, const wm_attempt *verified) {
+    const wm_session *own = &state->own;
+    const bool of_user = own->job->source_folder != NULL &&
+                         own->problem.buffer_count == state->small->problem.buffer_count;
+    wm_status doubt = WM_OK;
     for (size_t i = 0;
-         i < own->problem.buffer_count && own->device->notes.dependence == WM_ON_NOTHING; i++) {
-        const wm_buffer *buffer = &own->problem.buffers[i];
-        if (buffer->role == WM_ROLE_OUT) {
-            WM_TRY(wm_coverage_check(own->device->notes.coverage,
-                                     wm_emu_buffer_of(own->addresses[i]), buffer->name,
-                                     wm_buffer_bytes(buffer), own->error));
+         i < 2 * own->problem.buffer_count && own->device->notes.dependence == WM_ON_NOTHING; i++) {
+        const wm_role role = own->problem.buffers[i / 2].role;
+        const bool due = i % 2 == 1 && role == WM_ROLE_OUT;
+        wm_error cause;
+        const wm_status status =
+            due || (of_user && role != WM_ROLE_SCRATCH && verified->covers[i])
+                ? wm_coverage_check(own->device->notes.coverage,
+                                    wm_session_coverage_of(own, i / 2, i % 2), &cause)
+                : WM_OK;
+        if (status == WM_WRONG && due) {
+            return WM_FAIL(own->error, WM_WRONG, "%s", cause.text);
+        }
+        if (status != WM_OK && of_user) {
+            doubt = WM_FAIL(own->error, WM_SKIPPED,
+                            "at the GPU's size %s, though they cover it at the emulated size",
+                            cause.text);
         }
     }
-    return WM_OK;
+    return doubt;
 }
 
 static wm_status record(rerun *state, wm_attempt *attempt, const wm_sample *sample) {
@@ -171,7 +187,7 @@ static wm_status rerun_row(rerun *state, wm_attempt *verified) {
     }
     own->device->finding_count = sure ? own->device->finding_count : 0;
     WM_TRY(wm_session_collect_findings(own, attempt.trial.row));
-    status = status == WM_OK && sampled ? check_coverage(own) : status;
+    status = status == WM_OK && sampled ? check_coverage(state, verified) : status;
     if (status == WM_BAD_INPUT || status == WM_WRONG || (status == WM_FAULT && sure)) {
         const bool untried = status == WM_BAD_INPUT && verified->trial.row->tuned != NULL;
         wm_row_fail(attempt.trial.row, own->arena, untried ? WM_SKIPPED : status, own->error->text);

@@ -9,7 +9,9 @@
 
 typedef struct {
     wm_trial trial;
-    bool *changes;        /* the inputs that its run changes */
+    bool *changes; /* the inputs that its run changes */
+    bool *covers;  /* by buffer, for loads and then stores: whether they add up to it; NULL with no
+                      estimate */
     bool needs_restoring; /* before each run */
     bool transfers;       /* its run reads back or writes */
     bool reads_outputs;   /* it takes less time on its own outputs than on poison */
@@ -91,6 +93,13 @@ wm_status wm_session_restore(wm_session *session, wm_attempt *attempt);
 void wm_session_spoil(wm_session *session, const bool *changes);
 /* Finds which inputs and variables the attempt's run has changed. */
 wm_status wm_session_find_changes(wm_session *session, wm_attempt *attempt);
+
+static inline wm_coverage_question wm_session_coverage_of(const wm_session *session, size_t buffer,
+                                                          bool stores) {
+    const wm_buffer *own = &session->problem.buffers[buffer];
+    return (wm_coverage_question){wm_emu_buffer_of(session->addresses[buffer]), stores, own->name,
+                                  wm_buffer_bytes(own)};
+}
 
 /* attempt.c: runs a variant once, and verifies it. */
 wm_status wm_session_attempt(wm_session *session, wm_attempt *attempt);

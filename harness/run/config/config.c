@@ -172,10 +172,12 @@ static wm_status read_entry(reader *state, json_t *entry, size_t position) {
             wm_recipe_workload(&state->config->arena, recipe, state->config->builds, &own, error));
         return add_benchmark(state, own, recipe, entry, position);
     }
+    const char *filter = state->overrides->filter;
+    const bool named = suggestion.typed[0] != '*' || (filter != NULL && filter[0] != '*');
     bool found = false;
     for (wm_registry next = state->registry; *next != NULL; next++) {
         wm_suggest_offer(&suggestion, (*next)->name);
-        if (fnmatch(suggestion.typed, (*next)->name, 0) == 0) {
+        if (fnmatch(suggestion.typed, (*next)->name, 0) == 0 && (named || !(*next)->on_request)) {
             found = true;
             WM_TRY(add_benchmark(state, *next, NULL, entry, position));
         }

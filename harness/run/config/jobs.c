@@ -111,6 +111,11 @@ static wm_status add_job(wm_config *config, wm_map *seen, wm_job job, wm_jobs *j
         return WM_FAIL(error, WM_BAD_INPUT,
                        "an earlier benchmark has the same name and parameters; rename one");
     }
+    if (wm_params_hash(&jobs->items[*place - 1].full) != wm_params_hash(&job.full)) {
+        return WM_FAIL(error, WM_BAD_INPUT,
+                       "an earlier benchmark has the same \"emu\" size and another real one; give "
+                       "each its own");
+    }
     wm_variant_set_join(&jobs->items[*place - 1].variants, &job.variants);
     return WM_OK;
 }

@@ -65,6 +65,8 @@ static blas_status call_routine(const blas_handle *handle, wm_blas_call call) {
         wm_rt_lack("cuBLAS's products of such types");
     }
     if (reading.invalid) {
+        wm_rt_tell((wm_wire_request){WM_WIRE_NO_BLAS, .payload = strlen(reading.routine->name)},
+                   reading.routine->name);
         return BLAS_INVALID_VALUE;
     }
     for (size_t i = 0, scalars = 0; i < count; i++) {

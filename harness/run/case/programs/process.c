@@ -157,7 +157,7 @@ static void record_transfers(const running *run) {
     const wm_transfers *traffic = &run->server.traffic;
     wm_prediction predicted = {traffic->seconds, .limits[WM_BOUND_LAUNCH] = traffic->seconds};
     wm_forecast *forecast = wm_arena_claim(session->arena, 1, sizeof *forecast);
-    *forecast = wm_forecast_of(&predicted, &session->device->info.card);
+    *forecast = wm_forecast_of(&predicted);
     forecast->params = &run->row->params;
     wm_row_add_metric(run->row, session->arena, "copies", (double)traffic->copies);
     wm_row_add_metric(run->row, session->arena, "copied_bytes", (double)traffic->bytes);
