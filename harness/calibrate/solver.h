@@ -13,7 +13,7 @@ typedef struct {
 
 /* `card` starts as a guess, with the right facts. The settlements, which are in the arena, follow
  * wm_card_constants. */
-wm_status wm_calibrate(wm_arena *arena, wm_registry registry, const wm_results *probed, wm_card *card,
-                       wm_settlement **settlements, wm_error *error);
+wm_status wm_calibrate(wm_arena *arena, wm_registry registry, const wm_results *probed,
+                       wm_card *card, wm_settlement **settlements, wm_error *error);
 
 #endif

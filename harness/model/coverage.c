@@ -50,7 +50,8 @@ void wm_coverage_end_block(wm_coverage *coverage, double weight, bool first, boo
         own->block.reaches[0].by_edge = last;
         own->block.reaches[1].by_edge = first;
         own->by_inner |= weight > 1 && own->block.bytes.total > 0;
-        wm_sample_total_add(&own->launch.bytes, own->block.bytes.total, weight, weight == coverage->weight);
+        wm_sample_total_add(&own->launch.bytes, own->block.bytes.total, weight,
+                            weight == coverage->weight);
         add_reaches(&own->launch, &own->block);
         own->block = (wm_covered){0};
     }
@@ -79,12 +80,14 @@ void wm_coverage_excuse(wm_coverage *coverage, uint32_t buffer) {
 }
 
 bool wm_coverage_is_whole(const wm_coverage *coverage, wm_coverage_question asked) {
-    return asked.buffer < WM_COVERED_BUFFERS && coverage->buffers[asked.buffer][asked.stores].run.bytes.total >= (double)asked.bytes;
+    return asked.buffer < WM_COVERED_BUFFERS &&
+           coverage->buffers[asked.buffer][asked.stores].run.bytes.total >= (double)asked.bytes;
 }
 
 /* A sum that is a little short may lack one odd block. It does not if the grid ends before the
  * buffer does. */
-wm_status wm_coverage_check(const wm_coverage *coverage, wm_coverage_question asked, wm_error *error) {
+wm_status wm_coverage_check(const wm_coverage *coverage, wm_coverage_question asked,
+                            wm_error *error) {
     if (asked.buffer >= WM_COVERED_BUFFERS) {
         return WM_OK;
     }
@@ -98,12 +101,15 @@ wm_status wm_coverage_check(const wm_coverage *coverage, wm_coverage_question as
         return WM_OK;
     }
     wm_error_set(error,
-                 "its %s add up to %.0f of the %" PRIu64 " bytes of \"%s\", by a sample of its blocks",
+                 "its %s add up to %.0f of the %" PRIu64
+                 " bytes of \"%s\", by a sample of its blocks",
                  asked.stores ? "stores" : "loads", sum, asked.bytes, asked.name);
     if (ends_early) {
         wm_error_append(error, ", and its last block stops at byte %" PRIu64, reaches[0].distance);
     } else if (starts_late) {
-        wm_error_append(error, ", and its first block starts at byte %" PRIu64, asked.bytes - reaches[1].distance);
+        wm_error_append(error, ", and its first block starts at byte %" PRIu64,
+                        asked.bytes - reaches[1].distance);
     }
-    return ends_early || starts_late || most < CLEARLY_SHORT * (double)asked.bytes ? WM_WRONG : WM_SKIPPED;
+    return ends_early || starts_late || most < CLEARLY_SHORT * (double)asked.bytes ? WM_WRONG
+                                                                                   : WM_SKIPPED;
 }

@@ -9,7 +9,8 @@ enum {
     WM_COVERED_BUFFERS = 128 /* by their numbers; later ones are not judged */
 };
 
-/* How far accesses have come from one end, and whether the block at that end of the grid made them. */
+/* How far accesses have come from one end, and whether the block at that end of the grid made them.
+ */
 typedef struct {
     uint64_t distance;
     bool by_edge;
@@ -31,8 +32,8 @@ typedef struct {
 /* Starts as {0}. */
 typedef struct {
     wm_buffer_coverage buffers[WM_COVERED_BUFFERS][2]; /* loads, and then the rest */
-    uint32_t end;  /* past the last that was used */
-    double weight; /* of the block before */
+    uint32_t end;                                      /* past the last that was used */
+    double weight;                                     /* of the block before */
     bool has_inner;
 } wm_coverage;
 
@@ -60,7 +61,9 @@ typedef struct {
 
 bool wm_coverage_is_whole(const wm_coverage *coverage, wm_coverage_question asked);
 
-/* Says how much is missing: WM_WRONG if the sample leaves no doubt of that, and WM_SKIPPED if blocks outside it might make it up. */
-wm_status wm_coverage_check(const wm_coverage *coverage, wm_coverage_question asked, wm_error *error);
+/* Says how much is missing: WM_WRONG if the sample leaves no doubt of that, and WM_SKIPPED if
+ * blocks outside it might make it up. */
+wm_status wm_coverage_check(const wm_coverage *coverage, wm_coverage_question asked,
+                            wm_error *error);
 
 #endif

@@ -8,7 +8,7 @@
 #define SCATTERED 0.8     /* the share of that which spills reach, a line here and a line there */
 #define TURNAROUND 0.5    /* the share by which mixing them raises its latency */
 #define PORT_READ_SECTORS 2.0 /* a cycle, for one SM */
-#define CODE_CACHE_INSTRUCTIONS 8192.0
+
 #define CONSTANT_CACHE_BYTES 2048
 
 /* Warps' instructions, weighted by their turns in a pipe. */
@@ -57,9 +57,12 @@ static void use_memory(const tally *state, uint32_t index, double runs, usage *u
         /* An access that is no anchor, such as the load of a loop that swaps, costs what its line
          * does. */
         const double share = runs / fmax(state->weights->issues[instruction->line], 1);
-        const bool updates = instruction->kind == WM_SASS_SHARED_ATOMIC;
+        const bool updates =
+            instruction->kind == WM_SASS_SHARED_ATOMIC && !(instruction->flags & WM_SASS_MERGING);
         used->wavefronts += share * line->wavefronts *
-                            (updates ? 2 * (instruction->flags & WM_SASS_SWAP ? words : 1) : 1);
+                            (instruction->flags & WM_SASS_SWAP ? 2 * words
+                             : updates                         ? 2
+                                                               : 1);
         used->passes += instruction->flags & WM_SASS_PAST_L1 ? 0 : share * line->passes;
         state->counts[WM_MACHINE_SHARED_WAVEFRONTS] += share * line->wavefronts;
         state->counts[WM_MACHINE_SHARED_BANK_CONFLICTS] += share * line->conflicts;
@@ -239,14 +242,13 @@ static double size_of(const tally *state, uint32_t loop) {
 /* Code comes from L2 again each time, once its innermost loop outgrows the cache. */
 static double count_fetches(const tally *state, wm_line_demand *lines) {
     const wm_code *code = state->code;
+    const double room = wm_cached_instructions(state->card->arch);
     double fetches = 0;
-    for (uint32_t index = 0; index < code->block_count && code->count > CODE_CACHE_INSTRUCTIONS;
-         index++) {
+    for (uint32_t index = 0; index < code->block_count && code->count > room; index++) {
         const wm_code_block *block = &code->blocks[index];
         const double excess =
-            size_of(state, block->loop_end != 0 ? index : block->loop) / CODE_CACHE_INSTRUCTIONS -
-            1;
-        const double missed = state->weights->blocks[index].runs * fmin(fmax(4 * excess, 0), 1);
+            1 - room / fmax(size_of(state, block->loop_end != 0 ? index : block->loop), room);
+        const double missed = state->weights->blocks[index].runs * fmin(2 * excess, 1);
         for (uint32_t i = block->first; i < block->end; i++) {
             lines[code->instructions[i].line].of[WM_BOUND_FETCH] += missed;
             fetches += missed;
@@ -272,6 +274,9 @@ static wm_unmodelled find_unmodelled(const tally *state, const wm_misses *misses
                                           : own->unmodelled);
         }
     }
+    wm_unmodelled_add(&found, size_of(state, WM_SASS_NOWHERE) > wm_cached_instructions(UINT32_MAX)
+                                  ? "warps that fetch apart"
+                                  : "");
     wm_unmodelled_add(&found, state->profile->polls ? "waits between blocks" : "");
     return found;
 }

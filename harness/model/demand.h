@@ -38,6 +38,11 @@ typedef struct {
     wm_unmodelled unmodelled;
 } wm_demand;
 
+/* In the last cache before L2: 46 KiB on Turing, as Jia et al. found, and 128 KiB since. */
+static inline double wm_cached_instructions(uint32_t arch) {
+    return (arch < 80 ? 46 : 128) * 1024 / 16.0;
+}
+
 /* A line's use of each resource, in a unit of that resource's own. */
 typedef struct {
     double of[WM_BOUND_COUNT];

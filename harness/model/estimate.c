@@ -7,7 +7,7 @@
 #define HOST_BANDWIDTH 12e9
 #define UNMODELLED_DOUBT 1.6
 
-const wm_overlaps wm_fitted_overlaps = {.pipes = 3, .latency = 3};
+const wm_overlaps wm_fitted_overlaps = {.pipes = 2.5, .latency = 4};
 
 /* The cycles for which each resource is busy, with `on_sm` blocks on the fullest SM. */
 static void find_limits(const wm_demand *demand, double on_sm, double on_card, double *limits) {

@@ -9,14 +9,17 @@
 #include <unistd.h>
 
 /* The C library's own, with the guards lifted if they cover any of the bytes. */
-#define PASS_ON(name, memory, unit, wanted, writes, ...) \
-    static __typeof__(name) *own; \
-    own = own != NULL ? own : (__typeof__(own))dlsym(RTLD_NEXT, #name); \
-    const bool lifted = wm_rt_guards_lift_for((uintptr_t)(memory), (unit) * (wanted)); \
-    const __typeof__(own(__VA_ARGS__)) done = own(__VA_ARGS__); \
-    if (lifted) { \
-        tell_use((uintptr_t)(memory), (ssize_t)done < 0 ? 0 : (unit) * ((size_t)done < (wanted) ? (size_t)done : (wanted)), writes); \
-    } \
+#define PASS_ON(name, memory, unit, wanted, writes, ...)                                           \
+    static __typeof__(name) *own;                                                                  \
+    own = own != NULL ? own : (__typeof__(own))dlsym(RTLD_NEXT, #name);                            \
+    const bool lifted = wm_rt_guards_lift_for((uintptr_t)(memory), (unit) * (wanted));             \
+    const __typeof__(own(__VA_ARGS__)) done = own(__VA_ARGS__);                                    \
+    if (lifted) {                                                                                  \
+        tell_use((uintptr_t)(memory),                                                              \
+                 (ssize_t)done < 0 ? 0                                                             \
+                                   : (unit) * ((size_t)done < (wanted) ? (size_t)done : (wanted)), \
+                 writes);                                                                          \
+    }                                                                                              \
     return done
 
 #define WEAK __attribute__((weak))

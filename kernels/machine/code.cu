@@ -3,5 +3,6 @@
 
 PROBE(probe_long_code) {
     const float unit = one;
-    count<float, PROBE_CHAINS, 44>(out, rounds, [=](float value, unsigned, int) { return value + unit; });
+    count<float, PROBE_CHAINS, 44>(out, rounds,
+                                   [=](float value, unsigned, int) { return value + unit; });
 }

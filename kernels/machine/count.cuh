@@ -1,10 +1,11 @@
-// Every probe counts its steps with the operation that it times, and gives its index plus the rounds
-// that it counted. The compiler is not told that `zero` is 0 and `one` is 1.
+// Every probe counts its steps with the operation that it times, and gives its index plus the
+// rounds that it counted. The compiler is not told that `zero` is 0 and `one` is 1.
 #pragma once
 
 #include "kernels/machine/probes.h"
 
-#define PROBE(name) extern "C" __global__ void name(unsigned *out, unsigned rounds, unsigned zero, unsigned one)
+#define PROBE(name)                                                                                \
+    extern "C" __global__ void name(unsigned *out, unsigned rounds, unsigned zero, unsigned one)
 
 __device__ inline void give(unsigned *out, unsigned steps, unsigned rounds, unsigned per_round) {
     const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;

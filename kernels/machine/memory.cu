@@ -10,7 +10,8 @@ __device__ unsigned place() {
 
 // The table holds zeros, so each load only delays the next one's address.
 template <bool cached>
-__device__ void chase(unsigned *out, const unsigned *table, unsigned words, unsigned lines, unsigned rounds) {
+__device__ void chase(unsigned *out, const unsigned *table, unsigned words, unsigned lines,
+                      unsigned rounds) {
     unsigned at = threadIdx.x % lines * 32;
 #pragma unroll 16
     for (unsigned round = 0; round < rounds; round++) {
@@ -21,7 +22,8 @@ __device__ void chase(unsigned *out, const unsigned *table, unsigned words, unsi
 }
 
 // The table holds ones. A block reads its own stretch, and the stretches wrap round.
-__device__ const uint4 *vector_at(const uint4 *table, unsigned vectors, unsigned rounds, unsigned round) {
+__device__ const uint4 *vector_at(const uint4 *table, unsigned vectors, unsigned rounds,
+                                  unsigned round) {
     return table + (((blockIdx.x * rounds + round) * blockDim.x + threadIdx.x) & (vectors - 1));
 }
 
@@ -42,13 +44,15 @@ __device__ void read(unsigned *out, const uint4 *table, unsigned vectors, unsign
 
 // Each thread then reads what the opposite one has brought.
 template <typename Copy, typename Wait>
-__device__ void stage(unsigned *out, const uint4 *table, unsigned vectors, unsigned rounds, Copy copy, Wait wait) {
+__device__ void stage(unsigned *out, const uint4 *table, unsigned vectors, unsigned rounds,
+                      Copy copy, Wait wait) {
     extern __shared__ uint4 staged[];
     unsigned sum = 0;
     for (unsigned first = 0; first < rounds; first += PROBE_STAGED) {
 #pragma unroll
         for (unsigned i = 0; i < PROBE_STAGED; i++) {
-            copy(&staged[i * blockDim.x + threadIdx.x], vector_at(table, vectors, rounds, first + i));
+            copy(&staged[i * blockDim.x + threadIdx.x],
+                 vector_at(table, vectors, rounds, first + i));
         }
         wait();
         __syncthreads();
@@ -79,11 +83,13 @@ __device__ void store(unsigned *out, unsigned index, unsigned rounds) {
 
 #define KERNEL extern "C" __global__ void
 
-KERNEL latency_cached(unsigned *out, const unsigned *table, unsigned words, unsigned lines, unsigned rounds) {
+KERNEL latency_cached(unsigned *out, const unsigned *table, unsigned words, unsigned lines,
+                      unsigned rounds) {
     chase<true>(out, table, words, lines, rounds);
 }
 
-KERNEL latency_past_l1(unsigned *out, const unsigned *table, unsigned words, unsigned lines, unsigned rounds) {
+KERNEL latency_past_l1(unsigned *out, const unsigned *table, unsigned words, unsigned lines,
+                       unsigned rounds) {
     chase<false>(out, table, words, lines, rounds);
 }
 
@@ -96,16 +102,20 @@ KERNEL bandwidth_past_l1(unsigned *out, const uint4 *table, unsigned vectors, un
 }
 
 KERNEL bandwidth_load_store(unsigned *out, const uint4 *table, unsigned vectors, unsigned rounds) {
-    stage(out, table, vectors, rounds, [](uint4 *to, const uint4 *from) { *to = __ldg(from); }, [] {});
+    stage(
+        out, table, vectors, rounds, [](uint4 *to, const uint4 *from) { *to = __ldg(from); },
+        [] {});
 }
 
 #if __CUDA_ARCH__ >= 800
 KERNEL bandwidth_cp_async(unsigned *out, const uint4 *table, unsigned vectors, unsigned rounds) {
-    stage(out, table, vectors, rounds, [](uint4 *to, const uint4 *from) { async::copy(async::shared(to), from); },
-          [] {
-              async::commit();
-              async::wait_groups<0>();
-          });
+    stage(
+        out, table, vectors, rounds,
+        [](uint4 *to, const uint4 *from) { async::copy(async::shared(to), from); },
+        [] {
+            async::commit();
+            async::wait_groups<0>();
+        });
 }
 #endif
 
@@ -134,7 +144,8 @@ KERNEL stores_rows(unsigned *out, unsigned rounds) {
 }
 
 KERNEL stores_scattered(unsigned *out, unsigned rounds) {
-    store(out, blockIdx.x * blockDim.x + threadIdx.x % 32 * (blockDim.x / 32) + threadIdx.x / 32, rounds);
+    store(out, blockIdx.x * blockDim.x + threadIdx.x % 32 * (blockDim.x / 32) + threadIdx.x / 32,
+          rounds);
 }
 
 KERNEL launch_empty(unsigned *out, unsigned rounds) {

@@ -24,8 +24,10 @@ __constant__ Ones ones = make_ones();
 struct Pair {
     __half2 halves;
     Pair() = default;
-    __device__ explicit Pair(__half2 given) : halves(given) {}
-    __device__ explicit Pair(unsigned value) : halves(__float2half2_rn(value)) {}
+    __device__ explicit Pair(__half2 given) : halves(given) {
+    }
+    __device__ explicit Pair(unsigned value) : halves(__float2half2_rn(value)) {
+    }
     __device__ explicit operator unsigned() const {
         return (unsigned(__low2float(halves)) + unsigned(__high2float(halves))) / 2;
     }
@@ -33,7 +35,8 @@ struct Pair {
 
 template <typename Real, int chains = PROBE_CHAINS>
 __device__ void multiply_and_add(unsigned *out, unsigned rounds, Real unit) {
-    count<Real, chains>(out, rounds, [=](Real value, unsigned, int) { return fma(value, unit, Real(1)); });
+    count<Real, chains>(out, rounds,
+                        [=](Real value, unsigned, int) { return fma(value, unit, Real(1)); });
 }
 
 template <typename Cell>
@@ -94,10 +97,13 @@ __device__ unsigned &bits_of(Pair &pair) {
 
 // Every element of A is 1, and every one of B is 1/K.
 #if __CUDA_ARCH__ >= 800
-#define PRODUCT(types, sums, a, b) "mma.sync.aligned.m16n8k16.row.col." types " " sums ", {" a "," a "," a "," a "}, {" b "," b "}, " sums ";"
+#define PRODUCT(types, sums, a, b)                                                                 \
+    "mma.sync.aligned.m16n8k16.row.col." types " " sums ", {" a "," a "," a "," a "}, {" b "," b   \
+    "}, " sums ";"
 constexpr unsigned INVERSE_DEPTHS = 0x2c002c00;
 #else
-#define PRODUCT(types, sums, a, b) "mma.sync.aligned.m16n8k8.row.col." types " " sums ", {" a "," a "}, {" b "}, " sums ";"
+#define PRODUCT(types, sums, a, b)                                                                 \
+    "mma.sync.aligned.m16n8k8.row.col." types " " sums ", {" a "," a "}, {" b "}, " sums ";"
 constexpr unsigned INVERSE_DEPTHS = 0x30003000;
 #endif
 constexpr unsigned UNITS = 0x3c003c00;
@@ -118,21 +124,28 @@ PROBE(probe_fp64) {
 
 PROBE(probe_half) {
     const __half2 unit = Pair(one).halves;
-    count<Pair>(out, rounds, [=](Pair value, unsigned, int) { return Pair(__hfma2(value.halves, unit, unit)); });
+    count<Pair>(out, rounds,
+                [=](Pair value, unsigned, int) { return Pair(__hfma2(value.halves, unit, unit)); });
 }
 
 // An addition may go to the multiplier, so two of three instructions are ones that cannot.
 PROBE(probe_int) {
-    count<unsigned>(out, rounds, [=](unsigned value, unsigned, int) { return (__funnelshift_l(value, value, zero) ^ zero) + one; });
+    count<unsigned>(out, rounds, [=](unsigned value, unsigned, int) {
+        return (__funnelshift_l(value, value, zero) ^ zero) + one;
+    });
 }
 
 PROBE(probe_special) {
-    count<unsigned>(out, rounds, [=](unsigned value, unsigned, int) { return value + __popc((value & zero) | one); });
+    count<unsigned>(out, rounds, [=](unsigned value, unsigned, int) {
+        return value + __popc((value & zero) | one);
+    });
 }
 
 PROBE(probe_shared_words) {
     const unsigned *cells = share(one);
-    count<unsigned>(out, rounds, [=](unsigned value, unsigned round, int i) { return value + (cells + (round & zero))[i]; });
+    count<unsigned>(out, rounds, [=](unsigned value, unsigned round, int i) {
+        return value + (cells + (round & zero))[i];
+    });
 }
 
 PROBE(probe_shared_vectors) {
@@ -144,20 +157,26 @@ PROBE(probe_shared_vectors) {
 }
 
 PROBE(probe_constant) {
-    count<unsigned>(out, rounds, [=](unsigned value, unsigned round, int i) { return value + (ones.of + threadIdx.x % 32 + (round & zero))[i]; });
+    count<unsigned>(out, rounds, [=](unsigned value, unsigned round, int i) {
+        return value + (ones.of + threadIdx.x % 32 + (round & zero))[i];
+    });
 }
 
 PROBE(probe_f16_sums) {
     using Sum = Fragment<Pair, 2>;
     count_products<Sum>(out, rounds, [=](Sum &sum) {
-        asm(PRODUCT("f16.f16.f16.f16", "{%0,%1}", "%2", "%3") : "+r"(bits_of(sum.of[0])), "+r"(bits_of(sum.of[1])) : "r"(UNITS * one), "r"(INVERSE_DEPTHS * one));
+        asm(PRODUCT("f16.f16.f16.f16", "{%0,%1}", "%2", "%3")
+            : "+r"(bits_of(sum.of[0])), "+r"(bits_of(sum.of[1]))
+            : "r"(UNITS * one), "r"(INVERSE_DEPTHS * one));
     });
 }
 
 PROBE(probe_f32_sums) {
     using Sum = Fragment<float, 4>;
     count_products<Sum>(out, rounds, [=](Sum &sum) {
-        asm(PRODUCT("f32.f16.f16.f32", "{%0,%1,%2,%3}", "%4", "%5") : "+f"(sum.of[0]), "+f"(sum.of[1]), "+f"(sum.of[2]), "+f"(sum.of[3]) : "r"(UNITS * one), "r"(INVERSE_DEPTHS * one));
+        asm(PRODUCT("f32.f16.f16.f32", "{%0,%1,%2,%3}", "%4", "%5")
+            : "+f"(sum.of[0]), "+f"(sum.of[1]), "+f"(sum.of[2]), "+f"(sum.of[3])
+            : "r"(UNITS * one), "r"(INVERSE_DEPTHS * one));
     });
 }
 
@@ -165,7 +184,9 @@ PROBE(probe_f32_sums) {
 PROBE(probe_f64) {
     using Sum = Fragment<double, 2>;
     count_products<Sum>(out, rounds, [=](Sum &sum) {
-        asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};" : "+d"(sum.of[0]), "+d"(sum.of[1]) : "d"(double(one)), "d"(0.25 * one));
+        asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+            : "+d"(sum.of[0]), "+d"(sum.of[1])
+            : "d"(double(one)), "d"(0.25 * one));
     });
 }
 #endif

@@ -2,7 +2,8 @@
 #include "suites/machine/probe.h"
 
 #define IMAGE "machine/memory"
-#define BYTES(gpu) WM_PROBE_PARAM("bytes", 4096, INT64_C(1) << 31, gpu, 4096, "of the table, a power of two")
+#define BYTES(gpu)                                                                                 \
+    WM_PROBE_PARAM("bytes", 4096, INT64_C(1) << 31, gpu, 4096, "of the table, a power of two")
 
 static wm_status plan(wm_case *problem) {
     const uint32_t bytes = wm_probe_number(problem, "bytes");
@@ -16,14 +17,15 @@ static wm_status plan(wm_case *problem) {
 
 static wm_status run_chase(wm_trial *trial) {
     const wm_case *problem = trial->problem;
-    return WM_LAUNCH(trial, wm_probe_kernel(trial, "latency", (char[64]){0}), wm_probe_shape(problem),
-                     WM_PTR(trial->buffers[WM_PROBE_OUT]), WM_PTR(trial->buffers[WM_PROBE_TABLE]),
-                     WM_U32(problem->buffers[WM_PROBE_TABLE].count), WM_U32(wm_probe_number(problem, "lines")), WM_U32(wm_probe_number(problem, "rounds")));
+    return WM_LAUNCH(
+        trial, wm_probe_kernel(trial, "latency", (char[64]){0}), wm_probe_shape(problem),
+        WM_PTR(trial->buffers[WM_PROBE_OUT]), WM_PTR(trial->buffers[WM_PROBE_TABLE]),
+        WM_U32(problem->buffers[WM_PROBE_TABLE].count), WM_U32(wm_probe_number(problem, "lines")),
+        WM_U32(wm_probe_number(problem, "rounds")));
 }
 
 static const wm_param_spec latency_params[] = {
-    BYTES(1 << 20),
-    WM_PROBE_PARAM("lines", 1, 32, 32, 32, "that each load takes"),
+    BYTES(1 << 20), WM_PROBE_PARAM("lines", 1, 32, 32, 32, "that each load takes"),
     WM_PROBE_ROUNDS(1 << 21, 1 << 15, "loads, each of which waits for the last")};
 
 static const wm_variant latency_variants[] = {
@@ -52,10 +54,12 @@ static wm_status read_with(wm_trial *trial, uint32_t shared_bytes) {
     const wm_case *problem = trial->problem;
     const uint32_t resident = wm_probe_number(problem, "resident");
     wm_shape shape = wm_probe_shape(problem);
-    shape.shared_bytes = (uint32_t)wm_max(shared_bytes, resident == 0 ? 0 : trial->card->shared_bytes / (resident + 1) + 1);
+    shape.shared_bytes = (uint32_t)wm_max(
+        shared_bytes, resident == 0 ? 0 : trial->card->shared_bytes / (resident + 1) + 1);
     return WM_LAUNCH(trial, wm_probe_kernel(trial, "bandwidth", (char[64]){0}), shape,
                      WM_PTR(trial->buffers[WM_PROBE_OUT]), WM_PTR(trial->buffers[WM_PROBE_TABLE]),
-                     WM_U32(problem->buffers[WM_PROBE_TABLE].count / 4), WM_U32(wm_probe_number(problem, "rounds")));
+                     WM_U32(problem->buffers[WM_PROBE_TABLE].count / 4),
+                     WM_U32(wm_probe_number(problem, "rounds")));
 }
 
 static wm_status run_read(wm_trial *trial) {
@@ -75,7 +79,8 @@ static const wm_variant bandwidth_variants[] = {
     {"cached", "plain loads", .image = IMAGE, .run = run_read},
     {"past_l1", "loads that go to L2", .image = IMAGE, .run = run_read},
     {"load_store", "into shared memory, through registers", .image = IMAGE, .run = run_staged},
-    {"cp_async", "into shared memory, directly", .least_arch = 80, .image = IMAGE, .run = run_staged},
+    {"cp_async", "into shared memory, directly", .least_arch = 80, .image = IMAGE,
+     .run = run_staged},
 };
 
 const wm_workload wm_machine_bandwidth = {

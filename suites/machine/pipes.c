@@ -6,16 +6,20 @@ enum {
 };
 
 static wm_status run(wm_trial *trial) {
-    return WM_LAUNCH(trial, wm_probe_kernel(trial, "probe", (char[64]){0}), wm_probe_shape(trial->problem),
-                     WM_PTR(trial->buffers[WM_PROBE_OUT]), WM_U32(wm_probe_number(trial->problem, "rounds")), WM_U32(0), WM_U32(1));
+    return WM_LAUNCH(trial, wm_probe_kernel(trial, "probe", (char[64]){0}),
+                     wm_probe_shape(trial->problem), WM_PTR(trial->buffers[WM_PROBE_OUT]),
+                     WM_U32(wm_probe_number(trial->problem, "rounds")), WM_U32(0), WM_U32(1));
 }
 
 static wm_status run_half(wm_trial *trial) {
-    return wm_probe_number(trial->problem, "rounds") <= HALF_ROUNDS ? run(trial)
-        : WM_FAIL(trial->error, WM_SKIPPED, "a half cannot count more than %d rounds", HALF_ROUNDS);
+    return wm_probe_number(trial->problem, "rounds") <= HALF_ROUNDS
+               ? run(trial)
+               : WM_FAIL(trial->error, WM_SKIPPED, "a half cannot count more than %d rounds",
+                         HALF_ROUNDS);
 }
 
-static const wm_param_spec pipe_params[] = {WM_PROBE_SHAPE(8192, 256), WM_PROBE_ROUNDS(1 << 15, 64, "of 256 steps each")};
+static const wm_param_spec pipe_params[] = {WM_PROBE_SHAPE(8192, 256),
+                                            WM_PROBE_ROUNDS(1 << 15, 64, "of 256 steps each")};
 
 static const wm_variant pipe_variants[] = {
     {"fp32", "multiply-adds of floats", .run = run},
@@ -38,7 +42,8 @@ const wm_workload wm_machine_pipes = {
     .reference = wm_probe_reference,
 };
 
-static const wm_param_spec tensor_params[] = {WM_PROBE_SHAPE(8192, 256), WM_PROBE_ROUNDS(1000, 64, "of 16 products each")};
+static const wm_param_spec tensor_params[] = {WM_PROBE_SHAPE(8192, 256),
+                                              WM_PROBE_ROUNDS(1000, 64, "of 16 products each")};
 
 static const wm_variant tensor_variants[] = {
     {"f16_sums", "mma.sync on halves, summed in halves", .image = "machine/pipes", .run = run},

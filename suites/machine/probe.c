@@ -14,7 +14,8 @@ uint64_t wm_probe_threads(const wm_case *problem) {
 
 wm_status wm_probe_plan_for(wm_case *problem, uint64_t outputs) {
     if (wm_probe_shape(problem).block.x % WM_WARP_SIZE != 0) {
-        return WM_FAIL(problem->error, WM_BAD_INPUT, "threads must be a multiple of %d", WM_WARP_SIZE);
+        return WM_FAIL(problem->error, WM_BAD_INPUT, "threads must be a multiple of %d",
+                       WM_WARP_SIZE);
     }
     wm_case_add_buffer(problem, "counted", WM_U32, outputs, WM_ROLE_OUT);
     return WM_OK;

@@ -6,18 +6,21 @@
 #include "kernels/machine/probes.h"
 #include "suites/registry.h"
 
-#define WM_PROBE_PARAM(called, fewest, largest, gpu, cpu, text) \
-    { .name = (called), .least = (fewest), .most = (largest), .gpu_default = (gpu), .cpu_default = (cpu), .help = (text) }
+#define WM_PROBE_PARAM(called, fewest, largest, gpu, cpu, text)                                    \
+    {                                                                                              \
+        .name = (called), .least = (fewest), .most = (largest), .gpu_default = (gpu),              \
+        .cpu_default = (cpu), .help = (text)                                                       \
+    }
 
-#define WM_PROBE_SHAPE(blocks, threads) \
-    WM_PROBE_PARAM("blocks", 1, 1 << 20, blocks, 2, "of the grid"), \
-    WM_PROBE_PARAM("threads", 32, 1024, threads, 64, "of a block, in whole warps")
+#define WM_PROBE_SHAPE(blocks, threads)                                                            \
+    WM_PROBE_PARAM("blocks", 1, 1 << 20, blocks, 2, "of the grid"),                                \
+        WM_PROBE_PARAM("threads", 32, 1024, threads, 64, "of a block, in whole warps")
 
 #define WM_PROBE_ROUNDS(largest, gpu, text) WM_PROBE_PARAM("rounds", 1, largest, gpu, 5, text)
 
 /* The members of a workload that all probes have alike. */
-#define WM_PROBE_TABLES(param_table, variant_table) \
-    .params = (param_table), .param_count = WM_COUNT(param_table), .variants = (variant_table), \
+#define WM_PROBE_TABLES(param_table, variant_table)                                                \
+    .params = (param_table), .param_count = WM_COUNT(param_table), .variants = (variant_table),    \
     .variant_count = WM_COUNT(variant_table), .on_request = true
 
 enum {

@@ -14,7 +14,8 @@ static uint64_t additions(const wm_case *problem) {
 /* The output is the sum of the table. */
 static wm_status plan_atomics(wm_case *problem) {
     WM_TRY(wm_probe_plan_for(problem, 1));
-    wm_case_add_buffer(problem, "table", WM_U32, wm_max(wm_probe_threads(problem), 2 * WM_WARP_SIZE), WM_ROLE_SCRATCH);
+    wm_case_add_buffer(problem, "table", WM_U32,
+                       wm_max(wm_probe_threads(problem), 2 * WM_WARP_SIZE), WM_ROLE_SCRATCH);
     return WM_OK;
 }
 
@@ -32,12 +33,16 @@ static wm_status clear_table(wm_trial *trial) {
 }
 
 static wm_status launch_on(wm_trial *trial, const char *prefix, size_t buffer, uint32_t rounds) {
-    return WM_LAUNCH(trial, wm_probe_kernel(trial, prefix, (char[64]){0}), wm_probe_shape(trial->problem), WM_PTR(trial->buffers[buffer]), WM_U32(rounds));
+    return WM_LAUNCH(trial, wm_probe_kernel(trial, prefix, (char[64]){0}),
+                     wm_probe_shape(trial->problem), WM_PTR(trial->buffers[buffer]),
+                     WM_U32(rounds));
 }
 
 static wm_status run_atomics(wm_trial *trial) {
-    if (*(const wm_element *)trial->variant->config == WM_F32 && additions(trial->problem) > FLOAT_COUNTS) {
-        return WM_FAIL(trial->error, WM_SKIPPED, "a float cannot count more than %d additions", FLOAT_COUNTS);
+    if (*(const wm_element *)trial->variant->config == WM_F32 &&
+        additions(trial->problem) > FLOAT_COUNTS) {
+        return WM_FAIL(trial->error, WM_SKIPPED, "a float cannot count more than %d additions",
+                       FLOAT_COUNTS);
     }
     return launch_on(trial, "atomics", WM_PROBE_TABLE, wm_probe_number(trial->problem, "rounds"));
 }
@@ -54,9 +59,12 @@ static wm_status sum_table(wm_trial *trial) {
     return wm_trial_write(trial, trial->buffers[WM_PROBE_OUT], &sum, sizeof sum);
 }
 
-#define ADDING(type) .image = IMAGE, .config = &(const wm_element){type}, .reset = clear_table, .run = run_atomics, .finish = sum_table
+#define ADDING(type)                                                                               \
+    .image = IMAGE, .config = &(const wm_element){type}, .reset = clear_table, .run = run_atomics, \
+    .finish = sum_table
 
-static const wm_param_spec atomic_params[] = {WM_PROBE_SHAPE(1024, 256), WM_PROBE_ROUNDS(1 << 15, 32, "additions by each thread")};
+static const wm_param_spec atomic_params[] = {
+    WM_PROBE_SHAPE(1024, 256), WM_PROBE_ROUNDS(1 << 15, 32, "additions by each thread")};
 
 static const wm_variant atomic_variants[] = {
     {"spread", "a word for each thread", ADDING(WM_U32)},
@@ -78,11 +86,13 @@ static wm_status run_stores(wm_trial *trial) {
     return launch_on(trial, "stores", WM_PROBE_OUT, wm_probe_number(trial->problem, "rounds"));
 }
 
-static const wm_param_spec store_params[] = {WM_PROBE_SHAPE(2048, 256), WM_PROBE_ROUNDS(1 << 15, 64, "stores by each thread")};
+static const wm_param_spec store_params[] = {WM_PROBE_SHAPE(2048, 256),
+                                             WM_PROBE_ROUNDS(1 << 15, 64, "stores by each thread")};
 
 static const wm_variant store_variants[] = {
     {"rows", "whole sectors", .image = IMAGE, .run = run_stores},
-    {"scattered", "a block's warps interleaved, so that each fills a part of many", .image = IMAGE, .run = run_stores},
+    {"scattered", "a block's warps interleaved, so that each fills a part of many", .image = IMAGE,
+     .run = run_stores},
 };
 
 const wm_workload wm_machine_stores = {
@@ -105,9 +115,11 @@ static wm_status run_launches(wm_trial *trial) {
     return WM_OK;
 }
 
-static const wm_param_spec launch_params[] = {WM_PROBE_SHAPE(1 << 17, 1024), WM_PROBE_ROUNDS(512, 1, "launches, one behind another")};
+static const wm_param_spec launch_params[] = {
+    WM_PROBE_SHAPE(1 << 17, 1024), WM_PROBE_ROUNDS(512, 1, "launches, one behind another")};
 
-static const wm_variant launch_variants[] = {{"empty", "one store a block", .image = IMAGE, .run = run_launches}};
+static const wm_variant launch_variants[] = {
+    {"empty", "one store a block", .image = IMAGE, .run = run_launches}};
 
 const wm_workload wm_machine_launch = {
     .name = "machine/launch",

@@ -66,8 +66,8 @@ static const char *macro_for(const char *type) {
                                            : "#define REAL int\n";
 }
 
-static wm_status add_reading(wm_arena *arena, const places *at, const experiment *wanted, const wm_card *card,
-                             reading own, readings *all, wm_error *error) {
+static wm_status add_reading(wm_arena *arena, const places *at, const experiment *wanted,
+                             const wm_card *card, reading own, readings *all, wm_error *error) {
     outcome made;
     WM_TRY(experiment_run(at->folder, wanted, card, &made, error));
     if (!made.ran) {
@@ -79,25 +79,45 @@ static wm_status add_reading(wm_arena *arena, const places *at, const experiment
     return WM_OK;
 }
 
-static wm_status read_kind(wm_arena *arena, const places *at, const table *rows, size_t row, size_t card_index, readings *all, wm_error *error) {
-    static const char *const cards[][2] = {{"us_H100", "h100-ncu"}, {"us_A100", "a100-ncu"}, {"us_3080", "rtx3080-ncu"}, {"us_A10", "a10-ncu"}};
+static wm_status read_kind(wm_arena *arena, const places *at, const table *rows, size_t row,
+                           size_t card_index, readings *all, wm_error *error) {
+    static const char *const cards[][2] = {{"us_H100", "h100-ncu"},
+                                           {"us_A100", "a100-ncu"},
+                                           {"us_3080", "rtx3080-ncu"},
+                                           {"us_A10", "a10-ncu"}};
     const char *name = table_text(rows, row, "kernel");
     const double seconds = 1e-6 * table_number(rows, row, cards[card_index][0]);
-    for (const stand_in *own = stand_ins; own < stand_ins + WM_COUNT(stand_ins) && !isnan(seconds); own++) {
+    for (const stand_in *own = stand_ins; own < stand_ins + WM_COUNT(stand_ins) && !isnan(seconds);
+         own++) {
         if (fnmatch(own->published, name, 0) == 0) {
             wm_card card;
-            const experiment wanted = {SOURCE, macro_for(name), own->kernel,
-                {extent_of(table_text(rows, row, "grid")), extent_of(table_text(rows, row, "block"))},
-                own->elements * (strstr(name, "double") != NULL ? sizeof(double) : sizeof(float)), own->buffers, own->number, own->first};
-            WM_TRY(wm_card_load(wm_arena_format(arena, "%s/timings/cards/%s.json", at->corpus, cards[card_index][1]), &card, error));
-            return add_reading(arena, at, &wanted, &card, (reading){name, .seconds = seconds, .known = own->known}, all, error);
+            const experiment wanted = {
+                SOURCE,
+                macro_for(name),
+                own->kernel,
+                {extent_of(table_text(rows, row, "grid")),
+                 extent_of(table_text(rows, row, "block"))},
+                own->elements * (strstr(name, "double") != NULL ? sizeof(double) : sizeof(float)),
+                own->buffers,
+                own->number,
+                own->first};
+            WM_TRY(wm_card_load(wm_arena_format(arena, "%s/timings/cards/%s.json", at->corpus,
+                                                cards[card_index][1]),
+                                &card, error));
+            return add_reading(arena, at, &wanted, &card,
+                               (reading){name, .seconds = seconds, .known = own->known}, all,
+                               error);
         }
     }
-    return isnan(seconds) ? WM_OK : WM_FAIL(error, WM_BAD_INPUT, "no kernel stands in for %s", name);
+    return isnan(seconds) ? WM_OK
+                          : WM_FAIL(error, WM_BAD_INPUT, "no kernel stands in for %s", name);
 }
 
-wm_status read_kinds(wm_arena *arena, const places *at, size_t step, readings *all, wm_error *error) {
-    enum { CARDS = 4 };
+wm_status read_kinds(wm_arena *arena, const places *at, size_t step, readings *all,
+                     wm_error *error) {
+    enum {
+        CARDS = 4
+    };
     table rows;
     WM_TRY(table_load(arena, at->corpus, "kernels.csv", &rows, error));
     /* Short runs keep to one card, which saves assembling for the others. */
@@ -122,8 +142,9 @@ static wm_status card_for_atomics(const char *name, wm_card *card, wm_error *err
 }
 
 /* Rows with few threads time the loop round the add, and those whose blocks are not all resident
- * time one wave of them. */
-wm_status read_atomics(wm_arena *arena, const places *at, size_t step, readings *all, wm_error *error) {
+ * time one wave of them. The published build merged a warp's adds only for ints. */
+wm_status read_atomics(wm_arena *arena, const places *at, size_t step, readings *all,
+                       wm_error *error) {
     table rows;
     WM_TRY(table_load(arena, at->corpus, "atomic-add.csv", &rows, error));
     for (size_t row = 0; row < rows.rows; row += step) {
@@ -136,29 +157,53 @@ wm_status read_atomics(wm_arena *arena, const places *at, size_t step, readings 
         if (threads < 256 || blocks * threads > card.sms * card.threads_per_sm) {
             continue;
         }
-        const experiment wanted = {SOURCE, macro_for(type), stride == 0 ? "repeat_merged_adds" : "repeat_adds", {{blocks, 1, 1}, {threads, 1, 1}},
-                                   sizeof(double) * ((uint64_t)blocks * threads * (uint64_t)stride + 1), 1, stride};
-        const char *name = wm_arena_format(arena, "%s stride=%d %ux%u", type, stride, blocks, threads);
-        WM_TRY(add_reading(arena, at, &wanted, &card, (reading){name, .seconds = ADDS * table_number(&rows, row, "cycles") / card.clock, .known = true}, all, error));
+        const experiment wanted = {
+            SOURCE,
+            macro_for(type),
+            stride == 0 && strcmp(type, "int") == 0 ? "repeat_merged_adds" : "repeat_adds",
+            {{blocks, 1, 1}, {threads, 1, 1}},
+            sizeof(double) * ((uint64_t)blocks * threads * (uint64_t)stride + 1),
+            1,
+            stride};
+        const char *name =
+            wm_arena_format(arena, "%s stride=%d %ux%u", type, stride, blocks, threads);
+        WM_TRY(add_reading(
+            arena, at, &wanted, &card,
+            (reading){name, .seconds = ADDS * table_number(&rows, row, "cycles") / card.clock,
+                      .known = true},
+            all, error));
     }
     return WM_OK;
 }
 
 /* From github.com/yencal: gpu-matrix-transpose and gpu-histogram-optimization. */
-wm_status read_ladders(wm_arena *arena, const places *at, readings *transposes, readings *histograms, wm_error *error) {
+wm_status read_ladders(wm_arena *arena, const places *at, readings *transposes,
+                       readings *histograms, wm_error *error) {
     static const struct {
         const char *kernel;
         double milliseconds;
         uint32_t rows; /* of a transposing block */
-    } rungs[] = {{"turn_directly", 18.06, 32}, {"turn_tiles", 8.62, 32}, {"turn_padded", 5.07, 32}, {"turn_fours", 3.10, 8},
-                 {"bin_globally", 276}, {"bin_in_block", 1.53}, {"bin_vectors", 0.47}};
+    } rungs[] = {{"turn_directly", 18.06, 32}, {"turn_tiles", 8.62, 32}, {"turn_padded", 5.07, 32},
+                 {"turn_fours", 3.10, 8},      {"bin_globally", 276},    {"bin_in_block", 1.53},
+                 {"bin_vectors", 0.47}};
     const wm_card *card = NULL;
     WM_TRY(wm_card_find("h100", &card, error));
     for (size_t i = 0; i < WM_COUNT(rungs); i++) {
         const bool turns = rungs[i].rows > 0;
-        const experiment wanted = turns ? (experiment){SOURCE, macro_for(""), rungs[i].kernel, {{1024, 1024, 1}, {32, rungs[i].rows, 1}}, 4 * WM_GIB, 2, 32768}
-            : (experiment){SOURCE, macro_for(""), rungs[i].kernel, {{32 * card->sms, 1, 1}, {512, 1, 1}}, WM_GIB, 2, 1 << 30, RANDOM_BYTES};
-        WM_TRY(add_reading(arena, at, &wanted, card, (reading){rungs[i].kernel, .seconds = 1e-3 * rungs[i].milliseconds},
+        const experiment wanted =
+            turns ? (experiment){SOURCE,
+                                 macro_for(""),
+                                 rungs[i].kernel,
+                                 {{1024, 1024, 1}, {32, rungs[i].rows, 1}},
+                                 4 * WM_GIB,
+                                 2,
+                                 32768}
+                  : (experiment){SOURCE,          macro_for(""),
+                                 rungs[i].kernel, {{32 * card->sms, 1, 1}, {512, 1, 1}},
+                                 WM_GIB,          2,
+                                 1 << 30,         RANDOM_BYTES};
+        WM_TRY(add_reading(arena, at, &wanted, card,
+                           (reading){rungs[i].kernel, .seconds = 1e-3 * rungs[i].milliseconds},
                            turns ? transposes : histograms, error));
     }
     return WM_OK;

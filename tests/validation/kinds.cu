@@ -18,20 +18,20 @@ KERNEL own_plainly(REAL *data, int times) {
 }
 
 // The shared sum is stored by no block, which the compiler cannot know.
-#define CONTEND(name, place) \
-    KERNEL name##_global(REAL *data, int n) { \
-        for (int i = I; i < n; i += gridDim.x * blockDim.x) { \
-            atomicAdd(&data[place], REAL(1)); \
-        } \
-    } \
-    KERNEL name##_shared(REAL *data, int n) { \
-        __shared__ REAL sums[256]; \
-        for (int i = I; i < n; i += gridDim.x * blockDim.x) { \
-            atomicAdd(&sums[place], REAL(1)); \
-        } \
-        if (blockIdx.x == gridDim.x) { \
-            data[threadIdx.x] = sums[threadIdx.x]; \
-        } \
+#define CONTEND(name, place)                                                                       \
+    KERNEL name##_global(REAL *data, int n) {                                                      \
+        for (int i = I; i < n; i += gridDim.x * blockDim.x) {                                      \
+            atomicAdd(&data[place], REAL(1));                                                      \
+        }                                                                                          \
+    }                                                                                              \
+    KERNEL name##_shared(REAL *data, int n) {                                                      \
+        __shared__ REAL sums[256];                                                                 \
+        for (int i = I; i < n; i += gridDim.x * blockDim.x) {                                      \
+            atomicAdd(&sums[place], REAL(1));                                                      \
+        }                                                                                          \
+        if (blockIdx.x == gridDim.x) {                                                             \
+            data[threadIdx.x] = sums[threadIdx.x];                                                 \
+        }                                                                                          \
     }
 CONTEND(block, threadIdx.x)
 CONTEND(warp, i % 32)
@@ -59,7 +59,8 @@ KERNEL total(const int *in, int *out, int n) {
     atomicAdd(out, sum);
 }
 
-#define STREAM(name) KERNEL name(REAL *__restrict__ a, REAL *__restrict__ b, REAL *__restrict__ c, int n)
+#define STREAM(name)                                                                               \
+    KERNEL name(REAL *__restrict__ a, REAL *__restrict__ b, REAL *__restrict__ c, int n)
 STREAM(stream_init) {
     a[I] = 1;
     b[I] = 2;
@@ -116,7 +117,8 @@ KERNEL heat_initial(double *u, int n) {
     const int i = I;
     const double length = 0.25 * n;
     if (i < n * n) {
-        u[i] = sin(M_PI * (0.24 * (i % n + 1)) / length) * sin(M_PI * (0.24 * (i / n + 1)) / length);
+        u[i] =
+            sin(M_PI * (0.24 * (i % n + 1)) / length) * sin(M_PI * (0.24 * (i / n + 1)) / length);
     }
 }
 
@@ -162,7 +164,8 @@ KERNEL sum_columns(const int *in, int *out) {
     sum_up<1, 4096>(in, out);
 }
 
-KERNEL scale_rows(const int *__restrict__ links, const float *__restrict__ ranks, float *__restrict__ out, int n) {
+KERNEL scale_rows(const int *__restrict__ links, const float *__restrict__ ranks,
+                  float *__restrict__ out, int n) {
     const int row = I;
     if (row < n) {
         const float share = ranks[row];

@@ -28,28 +28,35 @@ share check_instructions(const survey *of, FILE *details) {
     return within;
 }
 
-hit_agreement check_hits(const survey *of, bool alone, FILE *details) {
-    g_autofree double *cards = g_new(double, 3 * of->count);
-    double *rates = cards + of->count;
-    double *degrees = rates + of->count;
-    size_t count = 0;
-    for (const point *at = of->points; at < of->points + of->count; at++) {
-        const double spilt = table_number(&of->rows, at->row, "local_load_sectors");
-        const double asked = table_number(&of->rows, at->row, "l2_read_sectors");
-        const wm_demand *demand = &at->made.demand;
-        cards[count] = 1 - asked / at->made.loaded_sectors;
-        rates[count] = at->made.locality.l1_hit_rate;
-        degrees[count] = at->made.locality.load_degree;
-        if (!alone) {
-            fprintf(details, "hits,%s,%zu,%.3f,%.3f,%.1f,%.0f,%.0f,%.0f\n", of->card->name, at->row,
-                    cards[count], rates[count], degrees[count], spilt,
-                    demand->counts.of[WM_MACHINE_INSTRUCTIONS] / demand->blocks / demand->warps,
-                    at->made.loaded_sectors);
-        }
-        count += !alone || (spilt == 0 && demand->cycles[WM_BOUND_FETCH] == 0);
+hit_agreement check_hits(const survey *of, FILE *details) {
+    const size_t count = of->count;
+    g_autofree double *cards = g_new(double, 3 * count);
+    double *rates = cards + count;
+    double *degrees = rates + count;
+    for (size_t i = 0; i < count; i++) {
+        const point *at = &of->points[i];
+        cards[i] =
+            1 - table_number(&of->rows, at->row, "l2_read_sectors") / at->made.loaded_sectors;
+        rates[i] = at->made.locality.l1_hit_rate;
+        degrees[i] = at->made.locality.load_degree;
+        fprintf(details, "hits,%s,%zu,%.3f,%.3f,%.1f\n", of->card->name, at->row, cards[i],
+                rates[i], degrees[i]);
     }
     return (hit_agreement){count, wm_rank_correlation(rates, cards, count).value,
                            wm_rank_correlation(degrees, cards, count).value};
+}
+
+double check_order_by_counter(const survey *of) {
+    g_autofree double *times = g_new(double, 2 * of->count);
+    double *estimates = times + of->count;
+    for (size_t i = 0; i < of->count; i++) {
+        const wm_demand *demand = &of->points[i].made.demand;
+        times[i] = of->points[i].seconds;
+        estimates[i] = wm_predict(demand, of->card, wm_fitted_overlaps).seconds *
+                       table_number(&of->rows, of->points[i].row, "instructions_rtx2080ti") /
+                       demand->counts.of[WM_MACHINE_INSTRUCTIONS];
+    }
+    return wm_rank_correlation(estimates, times, of->count).value;
 }
 
 static wm_status find_card(const table *rows, size_t row, const wm_card **card, wm_error *error) {

@@ -21,8 +21,11 @@ typedef struct {
     double degree; /* of coalescing */
 } hit_agreement;
 
-/* L2's counter includes spills and code. `alone` keeps to the rows in which it has neither. */
-hit_agreement check_hits(const survey *of, bool alone, FILE *details);
+hit_agreement check_hits(const survey *of, FILE *details);
+
+/* Its rank correlation once each estimate is scaled to the instructions that the published build
+ * ran. */
+double check_order_by_counter(const survey *of);
 /* Each gives the share of every `step`th row within 15%. */
 wm_status check_streams(wm_arena *arena, const places *at, size_t step, share *within,
                         wm_error *error);

@@ -9,6 +9,7 @@
 enum {
     SEED = 1,
     FULL_ROWS = 100,
+    COUNTED_DRAWS = 4,  /* for each row whose counter is of loads alone */
     POLYGON_SHARE = 40, /* in a hundred rows */
     PART_STEP = 13
 };
@@ -30,11 +31,17 @@ static wm_status take_survey(wm_arena *arena, const request *asked, const space 
     snprintf(column, sizeof column, "ms_%s", of->card);
     WM_TRY(wm_card_find(of->card, &made->card, error));
     WM_TRY(table_load(arena, asked->at.corpus, of->file, &made->rows, error));
-    const size_t count =
-        wm_min(of == &polygon_space ? asked->rows * POLYGON_SHARE / FULL_ROWS + 1 : asked->rows,
-               made->rows.rows);
-    WM_NEW(arena, chosen, count, error);
-    table_choose(&made->rows, of->parameters, SEED, chosen, count);
+    const size_t wanted_rows =
+        of == &polygon_space ? asked->rows * POLYGON_SHARE / FULL_ROWS + 1 : asked->rows;
+    const size_t drawn =
+        wm_min(of == &counted_space ? COUNTED_DRAWS * wanted_rows : wanted_rows, made->rows.rows);
+    size_t count = 0;
+    WM_NEW(arena, chosen, drawn, error);
+    table_choose(&made->rows, of->parameters, SEED, chosen, drawn);
+    for (size_t i = 0; i < drawn && count < wanted_rows; i++) {
+        chosen[count] = chosen[i];
+        count += of != &counted_space || space_counts_loads_alone(&made->rows, chosen[i]);
+    }
     for (size_t i = asked->shard; i < count; i += wm_max(asked->shards, 1)) {
         point next = {chosen[i], table_number(&made->rows, chosen[i], column) / 1e3};
         experiment wanted;
@@ -168,15 +175,15 @@ static wm_status report_kinds(wm_arena *arena, request *asked, wm_error *error) 
     return WM_OK;
 }
 
-static void report_counters(request *asked, const survey *of) {
-    const bool full = asked->rows >= FULL_ROWS;
+static void report_counters(request *asked, const survey *any, const survey *alone) {
     report(asked, "rows within 5% of the card's instruction counter",
-           check_instructions(of, asked->at.details), 0.85, true);
-    for (int alone = 0; alone < 2; alone++) {
-        const hit_agreement found = check_hits(of, alone, asked->at.details);
+           check_instructions(any, asked->at.details), 0.85, true);
+    for (const survey *of = any; of != NULL; of = of == any ? alone : NULL) {
+        const hit_agreement found = check_hits(of, asked->at.details);
         printf("Rank correlations with the card's L1 hit rate, in %zu rows%s:\n", found.count,
-               alone ? " with no spills, and code that fits its cache" : "");
-        report_number(asked, "  the static hit rate", found.hit_rate, 0.8, full);
+               of == alone ? " with no spills, and code that fits its cache" : "");
+        report_number(asked, "  the static hit rate", found.hit_rate, 0.8,
+                      of == alone && asked->rows >= FULL_ROWS);
         report_number(asked, "  the loads' degree of coalescing", found.degree, 0, false);
     }
 }
@@ -184,11 +191,13 @@ static void report_counters(request *asked, const survey *of) {
 static wm_status validate(wm_arena *arena, request *asked, wm_error *error) {
     survey surveys[SPACES];
     survey polygon;
+    survey counted;
     WM_TRY(wm_folder_make(asked->at.folder, error));
     for (size_t i = 0; i < SPACES; i++) {
         WM_TRY(take_survey(arena, asked, &spaces[i], &surveys[i], error));
     }
     WM_TRY(take_survey(arena, asked, &polygon_space, &polygon, error));
+    WM_TRY(take_survey(arena, asked, &counted_space, &counted, error));
     if (asked->shards > 0) {
         return WM_OK;
     }
@@ -217,7 +226,9 @@ static wm_status validate(wm_arena *arena, request *asked, wm_error *error) {
     readings_write(asked->at.details, &of_polygon);
     score_survey(&polygon, wm_fitted_overlaps, &order);
     report_number(asked, "point in polygon: rank correlation", order.correlation, 0.85, full);
-    report_counters(asked, &surveys[0]);
+    report_number(asked, "  scaled to the published build's instructions",
+                  check_order_by_counter(&polygon), 0, false);
+    report_counters(asked, &surveys[0], &counted);
     WM_TRY(report_kinds(arena, asked, error));
     readings_print_doubts(&asked->all);
 

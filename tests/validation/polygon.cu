@@ -11,7 +11,8 @@ constexpr Polygon circle() {
     Polygon made = {{{1, 0}}};
     for (int i = 1; i < VERTICES; i++) {
         const float2 last = made.of[i - 1];
-        made.of[i] = {0.99994517f * last.x - 0.01047178f * last.y, 0.01047178f * last.x + 0.99994517f * last.y};
+        made.of[i] = {0.99994517f * last.x - 0.01047178f * last.y,
+                      0.01047178f * last.x + 0.99994517f * last.y};
     }
     return made;
 }
@@ -41,6 +42,8 @@ extern "C" __global__ void inside(const float2 *points, int *flags, int n) {
     for (int t = 0; t < TILE; t++) {
         own[t] = points[min(first + t * BLOCK, n - 1)];
     }
+    // The published counts of instructions are those of a loop that was not unrolled.
+#pragma unroll 1
     for (int to = 0, from = VERTICES - 1; to < VERTICES; from = to++) {
         const float2 a = polygon.of[to];
         const float2 b = polygon.of[from];
@@ -48,7 +51,9 @@ extern "C" __global__ void inside(const float2 *points, int *flags, int n) {
 #pragma unroll
         for (int t = 0; t < TILE; t++) {
             const float2 point = own[t];
-            const auto crosses = [&] { return is_between(point.y, a.y, b.y) && point.x < slope * (point.y - a.y) + a.x; };
+            const auto crosses = [&] {
+                return is_between(point.y, a.y, b.y) && point.x < slope * (point.y - a.y) + a.x;
+            };
             if (USE_METHOD == 1) {
                 crossings[t] += crosses();
             } else if (crosses()) {

@@ -30,7 +30,8 @@ agreement readings_agreement(const readings *all, const char *card, bool with_kn
 double readings_worst_step(const readings *ladder) {
     double worst = 1;
     for (const reading *own = ladder->items + 1; own < ladder->items + ladder->count; own++) {
-        worst = fmax(worst, factor_off(own->predicted.seconds / own[-1].predicted.seconds / (own->seconds / own[-1].seconds)));
+        worst = fmax(worst, factor_off(own->predicted.seconds / own[-1].predicted.seconds /
+                                       (own->seconds / own[-1].seconds)));
     }
     return worst;
 }
@@ -51,14 +52,17 @@ void readings_print_doubts(const readings *all) {
         }
         qsort(factors, count, sizeof *factors, by_value);
         if (count > 0) {
-            printf("  %-9s %4.2f of %zu rows\n", wm_bound_names[bound], factors[count * 9 / 10], count);
+            printf("  %-9s %4.2f of %zu rows\n", wm_bound_names[bound], factors[count * 9 / 10],
+                   count);
         }
     }
 }
 
 void readings_write(FILE *details, const readings *all) {
     for (const reading *own = all->items; own < all->items + all->count; own++) {
-        fprintf(details, "%s,%s,%s,%.4g,%.4g", own->name, own->card, wm_bound_names[wm_forecast_of(&own->predicted).bound], own->seconds * 1e3, own->predicted.seconds * 1e3);
+        fprintf(details, "%s,%s,%s,%.4g,%.4g", own->name, own->card,
+                wm_bound_names[wm_forecast_of(&own->predicted).bound], own->seconds * 1e3,
+                own->predicted.seconds * 1e3);
         for (size_t i = 0; i < WM_BOUND_COUNT; i++) {
             fprintf(details, ",%.3g", own->predicted.limits[i] * 1e3);
         }

@@ -1,6 +1,7 @@
 #include "tests/validation/spaces.h"
 
 #include "base/sizes.h"
+#include "model/demand.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -16,6 +17,18 @@ const space spaces[SPACES] = {{"convolution-a.csv", "rtx2080ti", CONVOLUTION, 5}
                               {"gemm.csv", "rtx2080ti", GEMM, 10}};
 
 const space polygon_space = {"polygon.csv", "rtx3090", POLYGON, 4};
+
+const space counted_space = {"convolution-a.csv", "rtx2080ti", CONVOLUTION, 5};
+
+bool space_counts_loads_alone(const table *rows, size_t row) {
+    const double across = table_number(rows, row, "block_x");
+    const double down = table_number(rows, row, "block_y");
+    const double warps = ceil(across * down / WM_WARP_SIZE) *
+                         ceil(SIDE / across / table_number(rows, row, "tile_x")) *
+                         ceil(SIDE / down / table_number(rows, row, "tile_y"));
+    return table_number(rows, row, "local_load_sectors") == 0 &&
+           table_number(rows, row, "instructions") / warps <= wm_cached_instructions(75);
+}
 
 static experiment polygon_experiment(const table *rows, size_t row, const char *macros) {
     const double threads = table_number(rows, row, "block");
@@ -66,6 +79,6 @@ wm_status space_experiment(wm_arena *arena, const space *of, const table *rows, 
                          .buffer_bytes = pitch * pitch * sizeof(float),
                          .buffers = convolves ? 2 : 3,
                          .number = (int32_t)side,
-                         .profiled = of == spaces};
+                         .profiled = of == spaces || of == &counted_space};
     return WM_OK;
 }

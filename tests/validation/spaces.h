@@ -26,6 +26,10 @@ enum {
 
 extern const space spaces[SPACES];
 extern const space polygon_space; /* only its order counts */
+extern const space counted_space; /* the first, for its counters */
+
+/* L2's counter includes spills and code. Whether the published row has neither. */
+bool space_counts_loads_alone(const table *rows, size_t row);
 
 typedef enum {
     ZEROS,
