@@ -23,6 +23,9 @@ static void add_param(wm_table *table, const wm_param_spec *spec) {
 }
 
 static const char *role_of(const wm_workload *workload, const wm_variant *variant) {
+    if (workload->control == NULL) {
+        return "probe";
+    }
     if (strcmp(variant->name, workload->control) == 0) {
         return "control";
     }
@@ -78,7 +81,7 @@ static json_t *workload_to_json(const wm_workload *workload) {
                               role_of(workload, variant), "min_sm",
                               integer_if(variant->least_arch != 0, variant->least_arch)));
     }
-    return json_pack("{sssssssoso}", "name", workload->name, "summary", workload->summary,
+    return json_pack("{ssssss?soso}", "name", workload->name, "summary", workload->summary,
                      "control", workload->control, "params", params, "variants", variants);
 }
 

@@ -23,7 +23,7 @@ static wm_status make_listing(wm_arena *work, wm_cubin cubin, wm_bytes *listing,
     WM_TRY(wm_disassembler_find(work, &program, error));
     if (!wm_toolkit_recall(work, key, "listing", listing)) {
         WM_TRY(wm_disassemble(work, program, cubin, &text, error));
-        wm_listing_pack(work, text, listing, error);
+        wm_listing_pack(work, text, listing);
         wm_toolkit_keep(work, key, "listing", listing->data, listing->size);
     }
     return WM_OK;

@@ -161,13 +161,14 @@ wm_prediction wm_predict_move(wm_move move, uint64_t bytes, const wm_card *card)
 }
 
 /* The factor either way that holds nine in ten of the published times with this bound, as `make
- * validate` prints it. A bound with few such rows has the widest. */
+ * validate` prints it. A bound with fewer than ten such rows has UNTRIED. */
+#define UNTRIED 1.4
 static const double doubts[WM_BOUND_COUNT] = {
-    [WM_BOUND_DRAM] = 1.15,   [WM_BOUND_L2] = 1.4,       [WM_BOUND_L1] = 1.4,
-    [WM_BOUND_SHARED] = 1.3,  [WM_BOUND_CONSTANT] = 1.4, [WM_BOUND_FETCH] = 1.5,
-    [WM_BOUND_ISSUE] = 1.3,   [WM_BOUND_FP32] = 1.3,     [WM_BOUND_FP64] = 1.3,
-    [WM_BOUND_INT] = 1.3,     [WM_BOUND_SPECIAL] = 1.5,  [WM_BOUND_TENSOR] = 1.5,
-    [WM_BOUND_ATOMICS] = 1.2, [WM_BOUND_LATENCY] = 1.4,  [WM_BOUND_LAUNCH] = 1.4};
+    [WM_BOUND_DRAM] = 1.15,     [WM_BOUND_L2] = 1.25,          [WM_BOUND_L1] = 1.3,
+    [WM_BOUND_SHARED] = 1.2,    [WM_BOUND_CONSTANT] = UNTRIED, [WM_BOUND_FETCH] = UNTRIED,
+    [WM_BOUND_ISSUE] = UNTRIED, [WM_BOUND_FP32] = UNTRIED,     [WM_BOUND_FP64] = 1.75,
+    [WM_BOUND_INT] = UNTRIED,   [WM_BOUND_SPECIAL] = UNTRIED,  [WM_BOUND_TENSOR] = UNTRIED,
+    [WM_BOUND_ATOMICS] = 1.4,   [WM_BOUND_LATENCY] = 1.5,      [WM_BOUND_LAUNCH] = 1.2};
 
 static double doubt_of(const wm_prediction *predicted) {
     double sum = 0;

@@ -34,7 +34,6 @@ typedef struct {
     uint16_t next_flags;
     long reused[SOURCES]; /* by operand: the register that the instruction before has kept */
     uint32_t unread[2];   /* by bank */
-    wm_error *error;
 } reader;
 
 static bool starts(const char *text, const char *start) {
@@ -255,8 +254,8 @@ static void read_line(reader *state, char *line) {
     }
 }
 
-void wm_listing_pack(wm_arena *arena, char *text, wm_bytes *packed, wm_error *error) {
-    reader state = {.arena = arena, .error = error};
+void wm_listing_pack(wm_arena *arena, char *text, wm_bytes *packed) {
+    reader state = {.arena = arena};
     while (text != NULL) {
         read_line(&state, strsep(&text, "\n"));
     }

@@ -83,7 +83,7 @@ static inline bool wm_sass_uses_load_store(const wm_sass *instruction) {
 }
 
 /* Packs each kernel's instructions into bytes of the arena. The text is overwritten. */
-void wm_listing_pack(wm_arena *arena, char *text, wm_bytes *packed, wm_error *error);
+void wm_listing_pack(wm_arena *arena, char *text, wm_bytes *packed);
 /* Returns how many instructions the kernel has; 0 if it is not there. */
 size_t wm_listing_find(wm_bytes packed, const char *kernel, const wm_sass **instructions);
 

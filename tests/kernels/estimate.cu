@@ -186,6 +186,67 @@ __global__ void queue(float *out, const float *in, int n) {
     }
 }
 
+// As `column`, with rows of 4096 on a 1-D grid.
+__global__ void flat_column(float *out, const float *in, int n) {
+    const int i = thread();
+    out[i] = in[max(i - 4096, 0)] + in[i] + in[min(i + 4096, n - 1)];
+}
+
+// A division splits the loop's body, and ptxas flattens the branches after it.
+__global__ void seldom(float *out, const float *in, int n) {
+    float values[8];
+    int counts[8] = {};
+    for (int i = 0; i < 8; i++) {
+        values[i] = in[thread() + 128 * i];
+    }
+#pragma unroll 1
+    for (int turn = 2; turn < n; turn++) {
+        const float slope = 5.0f / turn;
+#pragma unroll
+        for (int i = 0; i < 8; i++) {
+            if (values[i] > turn && values[7 - i] < slope * (values[i] - turn) + turn) {
+                counts[i]++;
+            }
+        }
+    }
+    for (int i = 0; i < 8; i++) {
+        out[thread() + 128 * i] = counts[i];
+    }
+}
+
+__constant__ float table[256];
+template <bool LANES_DIFFER>
+__global__ void look_up(float *out, const float *, int n) {
+    float sum = 0;
+    for (int i = 0; i < 8; i++) {
+        sum += table[(LANES_DIFFER ? threadIdx.x : blockIdx.x) % 32 + 32 * i];
+    }
+    out[thread()] = sum;
+}
+
+// Each block writes the same words either way.
+template <bool SCATTERED>
+__global__ void store_words(float *out, const float *, int) {
+    out[blockIdx.x * 128 + (SCATTERED ? threadIdx.x % 16 * 8 + threadIdx.x / 16 : threadIdx.x)] = 1;
+}
+
+// The card adds to a double in shared memory with a loop that swaps.
+template <bool ONE_PLACE>
+__global__ void share_sums(float *out, const float *, int) {
+    __shared__ double sums[128];
+    sums[threadIdx.x] = 0;
+    __syncthreads();
+    atomicAdd(sums + (ONE_PLACE ? 0 : threadIdx.x), 1.0);
+    __syncthreads();
+    out[thread()] = sums[threadIdx.x];
+}
+
+// No two lanes of a warp share an address either way.
+template <bool ONE_SLICE>
+__global__ void add_nearby(float *out, const float *, int) {
+    atomicAdd(out + (ONE_SLICE ? threadIdx.x : thread()), 1);
+}
+
 #define PAIR(name, a, b)                                                                           \
     template __global__ void name<a>(float *, const float *, int);                                 \
     template __global__ void name<b>(float *, const float *, int);
@@ -195,3 +256,7 @@ PAIR(tally, false, true)
 PAIR(bins, false, true)
 PAIR(flip, false, true)
 PAIR(sixteen, false, true)
+PAIR(look_up, false, true)
+PAIR(store_words, false, true)
+PAIR(share_sums, false, true)
+PAIR(add_nearby, false, true)

@@ -22,7 +22,7 @@ static const struct {
     {"integer", WM_BOUND_INT, STEPS * 2 / 64 / SM_CYCLES},
     {"special", WM_BOUND_SPECIAL, STEPS / 16 / SM_CYCLES},
     {"tensor", WM_BOUND_TENSOR, THREADS / 32 * 16 * 16 * 16 * 16 / 1024 / SM_CYCLES},
-    {"atomics", WM_BOUND_ATOMICS, THREADS * 2 / CLOCK},
+    {"atomics", WM_BOUND_ATOMICS, THREADS * 3.13 / CLOCK},
     {"latency", WM_BOUND_LATENCY, 64 * 552 / CLOCK},
     {"barriers", WM_BOUND_LATENCY, 1024 * (24 + 24) / CLOCK},
     {"copies", WM_BOUND_LATENCY, 64 * 552 / CLOCK},

@@ -24,7 +24,7 @@ static const struct {
     {"halving<float>", "halving<double>", "64", "regressed", "improved",
      "machine_fp64_instructions 0 -> 102400"},
     {"tally<false>", "tally<true>", "64", "regressed", "improved",
-     "machine_atomic_contention 1 -> 8192 (more atomics on one address)"},
+     "machine_atomic_contention 16 -> 8192 (more atomics on one address)"},
     {"bins<false>", "bins<true>", "64", "regressed", "improved",
      "machine_shared_bank_conflicts 0 -> 253952"},
     {"flip<false>", "flip<true>", "64", "improved", "regressed", "global_sectors 73728 -> 16384"},

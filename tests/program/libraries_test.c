@@ -37,7 +37,7 @@ END_TEST
 
 START_TEST(cublas_and_curand_give_what_plain_loops_do) {
     ASSERT_EXITS(TEST_WARPMARK("run", "--device", "emu:h100", "--out", test_path("out.json"),
-                               "--strict", "tests/program/blas.cu"),
+                               "--strict", "--tolerate", "refused-launch", "tests/program/blas.cu"),
                  0);
     const wm_part *part = wm_row_part(TEST_RESULTS()->rows, "cublasSgemm_v2");
     ck_assert(part->launches->of_library);

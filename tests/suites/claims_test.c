@@ -58,7 +58,9 @@ END_TEST
 
 START_TEST(each_workload_has_a_control) {
     for (wm_registry next = wm_builtin_workloads; *next != NULL; next++) {
-        ck_assert_msg((*next)->control != NULL && has_variant(*next, (*next)->control),
+        const bool is_probe = strncmp((*next)->name, "machine/", strlen("machine/")) == 0;
+        ck_assert_msg(is_probe ||
+                          ((*next)->control != NULL && has_variant(*next, (*next)->control)),
                       "%s has no control", (*next)->name);
     }
 }
