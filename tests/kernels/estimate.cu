@@ -227,7 +227,8 @@ __global__ void look_up(float *out, const float *, int n) {
 // Each block writes the same words either way.
 template <bool SCATTERED>
 __global__ void store_words(float *out, const float *, int) {
-    out[blockIdx.x * 128 + (SCATTERED ? threadIdx.x % 16 * 8 + threadIdx.x / 16 : threadIdx.x)] = 1;
+    const unsigned place = blockIdx.x % 2 * 128 + threadIdx.x;
+    out[blockIdx.x / 2 * 256 + (SCATTERED ? place % 32 * 8 + place / 32 : place)] = 1;
 }
 
 // The card adds to a double in shared memory with a loop that swaps.

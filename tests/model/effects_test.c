@@ -23,7 +23,8 @@ START_TEST(an_effect_costs_time_and_names_its_bound) {
     const double before =
         wm_row_estimated_seconds(run_large(test_format("%s<false>", pairs[_i].kernel), NULL));
     const wm_forecast *after = run_large(test_format("%s<true>", pairs[_i].kernel), NULL)->forecast;
-    ck_assert_msg(after->predicted.seconds > pairs[_i].factor * before && after->bound == pairs[_i].bound,
+    ck_assert_msg(after->predicted.seconds > pairs[_i].factor * before &&
+                      after->bound == pairs[_i].bound,
                   "%s: %g times, bound by %s", pairs[_i].kernel, after->predicted.seconds / before,
                   wm_bound_names[after->bound]);
     ck_assert_str_eq(after->predicted.unmodelled.names[0], "");
@@ -32,7 +33,8 @@ END_TEST
 
 START_TEST(a_flat_grid_reuses_the_row_above) {
     const double least = 2 * 4 * 16777216.0 / 3352e9;
-    const double share = run_large("flat_column", NULL)->forecast->predicted.limits[WM_BOUND_DRAM] / least;
+    const double share =
+        run_large("flat_column", NULL)->forecast->predicted.limits[WM_BOUND_DRAM] / least;
     ck_assert_msg(share > 1 && share < 1.25, "%g of the least traffic", share);
 }
 END_TEST
@@ -49,8 +51,10 @@ START_TEST(a_flattened_branch_runs_whatever_the_data) {
 END_TEST
 
 START_TEST(what_has_no_cost_is_named_and_widens_the_range) {
-    const wm_row *plain = TEST_ESTIMATE("plain.json", test_launch("turns", "1"), "'params': {'n': 700}");
-    const wm_row *unsure = TEST_ESTIMATE("out.json", test_launch("cases", "1"), "'params': {'n': 700}");
+    const wm_row *plain =
+        TEST_ESTIMATE("plain.json", test_launch("turns", "1"), "'params': {'n': 700}");
+    const wm_row *unsure =
+        TEST_ESTIMATE("out.json", test_launch("cases", "1"), "'params': {'n': 700}");
     ck_assert_str_eq(unsure->forecast->predicted.unmodelled.names[0], "sleep");
     ASSERT_CONTAINS(TEST_WARPMARK("show", test_path("out.json")).output.data, "no cost for sleep");
     ck_assert_double_gt(unsure->forecast->high / unsure->forecast->predicted.seconds,
@@ -81,4 +85,5 @@ END_TEST
 
 TEST_SUITE(TEST_LOOP(an_effect_costs_time_and_names_its_bound, WM_COUNT(pairs)),
            TEST(a_flat_grid_reuses_the_row_above), TEST(a_flattened_branch_runs_whatever_the_data),
-           TEST(what_has_no_cost_is_named_and_widens_the_range), TEST(an_unknown_mnemonic_is_named));
+           TEST(what_has_no_cost_is_named_and_widens_the_range),
+           TEST(an_unknown_mnemonic_is_named));
