@@ -22,7 +22,9 @@ wm_dim3 wm_dim3_at(wm_dim3 size, uint64_t index) {
 }
 
 uint64_t wm_shape_hash(uint64_t hash, const wm_shape *shape) {
-    return wm_hash_bytes(hash, shape, offsetof(wm_shape, cooperative));
+    hash = wm_hash_bytes(hash, shape, offsetof(wm_shape, cooperative));
+    return shape->cluster.x == 0 ? hash
+                                 : wm_hash_bytes(hash, &shape->cluster, sizeof shape->cluster);
 }
 
 static wm_shape_text format_extent(wm_dim3 size) {
@@ -60,12 +62,24 @@ wm_status wm_shape_check(const wm_shape *shape, wm_error *error) {
             "the block (%u,%u,%u) is outside the limits: 1 to %d threads, and at most %d in z",
             block.x, block.y, block.z, WM_BLOCK_THREADS, BLOCK_DEPTH);
     }
+    const wm_dim3 cluster = shape->cluster;
+    if ((cluster.x | cluster.y | cluster.z) != 0 &&
+        (wm_dim3_volume(cluster) - 1 >= WM_CLUSTER_BLOCKS || grid.x % cluster.x != 0 ||
+         grid.y % cluster.y != 0 || grid.z % cluster.z != 0)) {
+        return WM_FAIL(
+            error, WM_BAD_INPUT,
+            "the cluster (%u,%u,%u) must have 1 to %d blocks, and divide the grid (%u,%u,%u)",
+            cluster.x, cluster.y, cluster.z, WM_CLUSTER_BLOCKS, grid.x, grid.y, grid.z);
+    }
     return WM_OK;
 }
 
 wm_status wm_shape_check_card(const wm_shape *shape, uint64_t static_bytes, const wm_card *card,
                               wm_error *error) {
     WM_TRY(wm_shape_check(shape, error));
+    if (wm_dim3_volume(shape->cluster) > 1 && card->arch < WM_FIRST_CLUSTER_ARCH) {
+        return WM_FAIL(error, WM_SKIPPED, "needs clusters, which %s does not have", card->name);
+    }
     if (static_bytes > WM_STATIC_SHARED_BYTES) {
         return WM_FAIL(error, WM_SKIPPED,
                        "needs %" PRIu64 " bytes of static shared memory; the limit is %d (48 KiB)",

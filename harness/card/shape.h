@@ -17,13 +17,23 @@ typedef struct {
     wm_dim3 block;
     uint32_t shared_bytes; /* dynamic */
     bool cooperative;      /* all blocks are resident at once, and may synchronise */
+    wm_dim3 cluster;       /* in blocks; zeros if the launch gives none */
 } wm_shape;
+
+enum {
+    WM_CLUSTER_BLOCKS = 16, /* at most, and over 8 only where a kernel allows it */
+    WM_FIRST_CLUSTER_ARCH = 90
+};
 
 /* Saturates. */
 uint64_t wm_dim3_volume(wm_dim3 size);
 
 /* The coordinates of a linear index, with x running fastest. */
 wm_dim3 wm_dim3_at(wm_dim3 size, uint64_t index);
+
+static inline uint32_t wm_dim3_along(wm_dim3 size, uint32_t axis) {
+    return axis == 0 ? size.x : axis == 1 ? size.y : size.z;
+}
 
 /* Continues a digest. */
 uint64_t wm_shape_hash(uint64_t hash, const wm_shape *shape);

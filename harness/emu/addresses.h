@@ -17,7 +17,8 @@ enum {
     WM_WINDOW_FIRST_BUFFER = 5,
 
     /* A 32-bit shared address is (array + 1) << WM_ARRAY_SHIFT, plus WM_ARRAY_BIAS, plus the offset
-     * in the block's memory. */
+     * in the block's memory. The arrays of another block of the cluster are numbered on from there,
+     * rank by rank. */
     WM_ARRAY_SHIFT = 20,
     WM_ARRAY_BIAS = 1 << (WM_ARRAY_SHIFT - 1),
     WM_MOST_ARRAYS = 2000

@@ -24,6 +24,15 @@ wm_handler wm_half_handler(const wm_op *op);
 /* product.c */
 wm_handler wm_product_handler(const wm_op *op, bool wide);
 
+/* warpgroup.c: a product's accumulators are also the last of `in`. */
+wm_handler wm_group_product_handler(bool wide);
+wm_control wm_run_group_wait(wm_warp *warp, const wm_op *op, uint32_t mask); /* or a commit */
+
+/* cluster_barrier.c, remote.c */
+wm_control wm_run_cluster_barrier(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_cluster_address(wm_warp *warp, const wm_op *op, uint32_t mask);
+wm_control wm_run_signalling_access(wm_warp *warp, const wm_op *op, uint32_t mask);
+
 /* matrix.c: in[0] is the address, and wmma's stride, if it has one, is the last of `in`. */
 wm_control wm_run_tile_access(wm_warp *warp, const wm_op *op, uint32_t mask);
 wm_control wm_run_fragment_access(wm_warp *warp, const wm_op *op, uint32_t mask);

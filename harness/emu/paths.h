@@ -37,6 +37,13 @@ static inline bool wm_is_diverged(const wm_warp *warp) {
     return warp->path->mask != warp->live;
 }
 
+/* The paths that wait for this reason issue their operation again. */
+static inline void wm_paths_wake(wm_warp *warp, wm_wait wait) {
+    for (uint32_t i = 0; i < warp->path_count; i++) {
+        warp->paths[i].wait = warp->paths[i].wait == wait ? WM_WAIT_NONE : warp->paths[i].wait;
+    }
+}
+
 static inline void wm_path_resume(wm_path *path) {
     path->wait = WM_WAIT_NONE;
     path->pc++;

@@ -140,6 +140,8 @@ struct wm_emu_kernel {
     uint32_t granule_shift;      /* log2 of the narrowest access that may reach shared memory */
     uint64_t written_parameters; /* the pointers that it may write through */
     bool syncs_grid;             /* it asks for the state that a cooperative launch gives */
+    bool syncs_cluster;          /* it uses its cluster's barrier */
+    bool multiplies_in_groups;   /* by wgmma */
     bool blocks_interact;        /* through atomics or volatile accesses to global memory */
     bool keeps_state;            /* beyond the buffers: it reads a clock, or uses the heap */
     bool needs_order;            /* its outputs may depend on the order of its blocks */

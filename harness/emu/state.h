@@ -8,6 +8,7 @@
 #include "card/cache.h"
 #include "emu/machine.h"
 #include "emu/program.h"
+#include "ptx/semantics/warpgroup.h"
 
 #include <string.h>
 
@@ -21,13 +22,16 @@ enum {
 };
 
 typedef struct wm_block wm_block;
+typedef struct wm_cluster wm_cluster;
 
 typedef enum {
     WM_WAIT_NONE,
     WM_WAIT_PARKED, /* it spun, and lets the warp's other paths go first */
     WM_WAIT_WARP,   /* for the other lanes of a collective */
     WM_WAIT_BARRIER,
-    WM_WAIT_MBARRIER
+    WM_WAIT_MBARRIER,
+    WM_WAIT_GROUP, /* for the other three warps of a wgmma */
+    WM_WAIT_CLUSTER
 } wm_wait;
 
 /* Lanes that are at the same operation. A waiting path stays at the one that it waits in. */
@@ -81,6 +85,8 @@ struct wm_warp {
 
     wm_copy_queue copies;
     wm_copy_queue bulk_stores;
+    uint32_t product_groups; /* that it has committed */
+    uint32_t at_cluster; /* the lanes that have arrived at the cluster's barrier, in this phase */
     struct wm_native *native; /* its state in translated code, once it has had any */
     bool translated; /* that holds its uniform and affine values now, and the file does not */
 };
@@ -94,6 +100,7 @@ typedef struct {
 } wm_barrier;
 
 typedef struct {
+    wm_block *owner;
     uint32_t offset;
     bool valid;
     uint32_t phase;
@@ -103,6 +110,21 @@ typedef struct {
 
     wm_transfers transfers; /* `group` is the phase that each completes in */
 } wm_mbarrier;
+
+/* A factor in shared memory that a wgmma has not yet been seen to finish with. */
+typedef struct {
+    const wm_op *op;
+    wm_matrix_role role;
+    uint32_t group;
+    uint64_t descriptor;
+} wm_read_factor;
+
+typedef struct {
+    uint32_t arrived; /* warps, at the next product */
+    wm_read_factor *factors;
+    size_t factor_count;
+    size_t factor_room;
+} wm_warpgroup;
 
 /* How often an operation has been issued, and to how many threads. */
 typedef struct {
@@ -128,6 +150,8 @@ typedef enum {
 
 struct wm_block {
     struct wm_launch_state *launch;
+    wm_cluster *cluster;
+    uint32_t rank; /* in that */
     wm_dim3 index;
     uint64_t number; /* in the grid */
     uint32_t sm;
@@ -146,7 +170,17 @@ struct wm_block {
     size_t mbarrier_count;
     size_t mbarrier_room; /* entries that earlier blocks have left for reuse */
 
+    wm_warpgroup groups[WM_BLOCK_WARPS / WM_GROUP_WARPS];
+
     void *observed[WM_OBSERVER_COUNT]; /* each observer's own */
+};
+
+/* Blocks that are resident together. A lone block is a cluster of one. */
+struct wm_cluster {
+    wm_block *blocks; /* by rank */
+    uint32_t size;
+    bool running;
+    uint32_t awaited; /* the live threads that have not arrived at its barrier */
 };
 
 /* A finding, or with no kernel what printf made. */
@@ -161,7 +195,7 @@ typedef struct wm_launch_state {
     wm_arena arena;
     wm_emu *emu;
     const wm_emu_kernel *kernel;
-    wm_shape shape;
+    wm_shape shape; /* with the cluster that it runs in */
     uint32_t threads;
     uint32_t warp_count;
     uint32_t shared_bytes;
@@ -174,9 +208,10 @@ typedef struct wm_launch_state {
     double weighted_steps;             /* of the watched blocks */
     uint64_t atomic_requests;          /* of theirs, to global memory */
     const struct wm_term_lanes *terms; /* by warp and term, once unwatched blocks are translated */
-    bool has_gaps;                     /* a block has run unwatched, and may have ordered others */
-    struct wm_crew *crew;              /* NULL but in such a copy */
-    wm_note *notes;                    /* that a crew's thread keeps for the end */
+    bool is_excerpt;      /* of one block, for whose sake the rest of its cluster runs unwatched */
+    bool has_gaps;        /* a block has run unwatched, and may have ordered others */
+    struct wm_crew *crew; /* NULL but in such a copy */
+    wm_note *notes;       /* that a crew's thread keeps for the end */
     size_t note_count;
     void *observed[WM_OBSERVER_COUNT]; /* each observer's own */
     wm_random random;

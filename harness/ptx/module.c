@@ -45,6 +45,9 @@ void wm_ptx_visit(const wm_ptx_instruction *instruction, wm_ptx_visitor visit, v
             visit(context, operand, written);
         }
         for (uint32_t item = 0; item < operand->count; item++) {
+            if (written && instruction->opcode == WM_PTX_WGMMA) {
+                visit(context, &operand->items[item], false);
+            }
             visit(context, &operand->items[item], written);
         }
     }

@@ -138,8 +138,8 @@ typedef struct {
     const char *name;
     bool kernel;
     bool defined;
-    bool uses_clusters;
-    uint32_t *params; /* variables */
+    bool needs_cluster; /* .explicitcluster */
+    uint32_t *params;   /* variables */
     uint32_t param_count;
     uint32_t *results; /* variables */
     uint32_t result_count;
@@ -147,10 +147,11 @@ typedef struct {
     uint32_t register_count;
     wm_ptx_instruction *instructions; /* a defined function always ends with a ret */
     uint32_t instruction_count;
-    uint64_t most_threads;      /* .maxntid, or 0 */
-    uint32_t required_block[3]; /* .reqntid, or zeros */
-    wm_ptx_span span;           /* from the first directive to the closing brace */
-    uint32_t body_offset;       /* just after the opening brace */
+    uint64_t most_threads;        /* .maxntid, or 0 */
+    uint32_t required_block[3];   /* .reqntid, or zeros */
+    uint32_t required_cluster[3]; /* .reqnctapercluster, or zeros */
+    wm_ptx_span span;             /* from the first directive to the closing brace */
+    uint32_t body_offset;         /* just after the opening brace */
 } wm_ptx_function;
 
 typedef struct {

@@ -32,7 +32,7 @@ wm_ptx_type wm_ptx_type_named(const char *word, size_t length) {
 }
 
 wm_ptx_space wm_ptx_space_named(const char *word, size_t length) {
-    /* Without a cluster launch, a block's own shared memory is all of shared::cluster. */
+    /* A shared address says by itself which block of its cluster it is in. */
     static const struct {
         const char *text;
         wm_ptx_space space;

@@ -45,6 +45,10 @@ typedef enum {
     WM_PTX_UNIT_HINT,
     WM_PTX_UNIT_MATRIX,        /* on fragments in registers */
     WM_PTX_UNIT_MATRIX_ACCESS, /* between fragments and memory */
+    WM_PTX_UNIT_GROUP_PRODUCT, /* of four warps; its result is also a source */
+    WM_PTX_UNIT_GROUP_WAIT,
+    WM_PTX_UNIT_CLUSTER_BARRIER,
+    WM_PTX_UNIT_CLUSTER_ADDRESS,
     WM_PTX_UNIT_TEXTURE,
     WM_PTX_UNIT_COUNT
 } wm_ptx_unit;
@@ -88,7 +92,7 @@ typedef enum {
     X(UP, "up") X(VOLATILE, "volatile") X(WB, "wb") X(WEAK, "weak") X(WIDE, "wide")                \
     X(WRAP, "wrap") X(WT, "wt") X(XOR, "xor") X(A, "a") X(ABS, "abs") X(B, "b") X(C, "c")          \
     X(D, "d") X(RNA, "rna") X(SATFINITE, "satfinite") X(TRANS, "trans") X(X1, "x1") X(X2, "x2")    \
-    X(X4, "x4") X(XORSIGN, "xorsign")
+    X(X4, "x4") X(XORSIGN, "xorsign") X(MULTICAST, "multicast::cluster")
 
 typedef enum {
     WM_PTX_FAMILY_BITS,
@@ -141,6 +145,20 @@ typedef enum {
     X(NCTAID_X, "%nctaid.x")                                                                       \
     X(NCTAID_Y, "%nctaid.y")                                                                       \
     X(NCTAID_Z, "%nctaid.z")                                                                       \
+    X(CLUSTERID_X, "%clusterid.x")                                                                 \
+    X(CLUSTERID_Y, "%clusterid.y")                                                                 \
+    X(CLUSTERID_Z, "%clusterid.z")                                                                 \
+    X(CLUSTER_CTAID_X, "%cluster_ctaid.x")                                                         \
+    X(CLUSTER_CTAID_Y, "%cluster_ctaid.y")                                                         \
+    X(CLUSTER_CTAID_Z, "%cluster_ctaid.z")                                                         \
+    X(NCLUSTERID_X, "%nclusterid.x")                                                               \
+    X(NCLUSTERID_Y, "%nclusterid.y")                                                               \
+    X(NCLUSTERID_Z, "%nclusterid.z")                                                               \
+    X(CLUSTER_NCTAID_X, "%cluster_nctaid.x")                                                       \
+    X(CLUSTER_NCTAID_Y, "%cluster_nctaid.y")                                                       \
+    X(CLUSTER_NCTAID_Z, "%cluster_nctaid.z")                                                       \
+    X(CLUSTER_CTARANK, "%cluster_ctarank")                                                         \
+    X(CLUSTER_NCTARANK, "%cluster_nctarank")                                                       \
     X(LANEID, "%laneid")                                                                           \
     X(WARPID, "%warpid")                                                                           \
     X(NWARPID, "%nwarpid")                                                                         \

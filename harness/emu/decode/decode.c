@@ -118,10 +118,6 @@ static wm_status decode(wm_decoder *decoder) {
     wm_symbol symbol;
     WM_TRY(wm_symbol_read(decoder->arena, kernel->function->name, &symbol, decoder->error));
     kernel->name = symbol.brief;
-    if (kernel->function->uses_clusters) {
-        return WM_FAIL(decoder->error, WM_SKIPPED, "%s: the emulator does not implement clusters",
-                       kernel->name);
-    }
     WM_TRY(wm_ptx_reach_from(&decoder->scratch, ptx, kernel->function, &decoder->reach,
                              decoder->error));
     WM_NEW(decoder->arena, kernel->routines, ptx->function_count, decoder->error);

@@ -60,6 +60,10 @@ static void note_use(void *context, const wm_ptx_operand *operand, bool written)
     } else if (life->block != block || (!written && life->first == state->instruction)) {
         life->temporary = false;
     }
+    /* A wgmma holds its registers until a wait. */
+    life->temporary &= state->decoder->ptx->functions[state->decoder->function]
+                           .instructions[state->instruction]
+                           .opcode != WM_PTX_WGMMA;
     life->last = state->instruction;
     life->read |= !written;
 }

@@ -11,11 +11,9 @@ static const wm_slot frame = {.offset = WM_FILE_FRAME, .bits = 64};
 
 /* What an instruction that is not implemented belongs to, or NULL. */
 static const char *feature_of(const char *text, size_t length) {
-    static const char *const features[][2] = {{"wgmma", "warpgroup products"},
-                                              {"tcgen05", "tensor memory"},
-                                              {"cluster", "clusters"},
-                                              {"mapa", "clusters"},
-                                              {"getctarank", "clusters"},
+    static const char *const features[][2] = {{"wgmma.mma_async.sp", "sparse products"},
+                                              {"tcgen05", "Blackwell's tensor memory"},
+                                              {"tensormap.", "tensor maps that kernels change"},
                                               {"suld.", "surfaces"},
                                               {"sust.", "surfaces"},
                                               {"sured.", "surfaces"},
@@ -143,6 +141,7 @@ static wm_status make_slots(wm_decoder *decoder, wm_op *op) {
         *(i == 0 && op->source->writes ? &op->out_count : &op->in_count) +=
             has_own_slot(operand) + operand->count;
     }
+    op->in_count += op->source->opcode == WM_PTX_WGMMA ? op->out_count : 0;
     const uint64_t results = wm_max(op->out_count, WM_LEAST_SLOTS);
     const uint64_t all = results + wm_max(op->in_count, WM_LEAST_SLOTS);
     WM_NEW(decoder->arena, op->out, all, decoder->error);
@@ -274,17 +273,17 @@ static wm_status translate_access(wm_decoder *decoder, wm_op *op) {
     wm_emu_kernel *kernel = decoder->kernel;
     const uint32_t address = instruction->accesses[0].operand;
     const wm_ptx_space space = instruction->spaces[0];
-    const bool atomic = instruction->accesses[0].kind == WM_ACCESS_ATOMIC;
+    const bool signals = WM_PTX_HAS(instruction, ASYNC);
     op->detail = wm_ptx_access_bytes(instruction);
     if (op->detail == 0 || !instruction->operands[address].address ||
-        (atomic && WM_PTX_HAS(instruction, ASYNC))) {
+        (signals && (instruction->writes || op->in_count != instruction->vector + 2))) {
         return refuse(decoder, instruction);
     }
     WM_TRY(take_results(decoder, op));
     WM_TRY(take_address(decoder, op, &instruction->operands[address]));
     WM_TRY(flatten(decoder, op, address + 1, instruction->operand_count, op->in, 1));
     op->spare = has_spare(op);
-    op->run = wm_dense_handler(op, kernel->module->emu->wide);
+    op->run = signals ? wm_run_signalling_access : wm_dense_handler(op, kernel->module->emu->wide);
     note_width(kernel, instruction, op->detail / (op->spare ? instruction->vector : 1));
     if (space != WM_PTX_SHARED && instruction->strong) {
         note_order(decoder, op);
@@ -326,6 +325,19 @@ static wm_status translate_product(wm_decoder *decoder, wm_op *op) {
     }
     wm_fragment_hold(&held[WM_MATRIX_D], wm_fragment_of(op->source, WM_MATRIX_D), op->out);
     op->fragments = held;
+    return WM_OK;
+}
+
+static wm_status translate_group_product(wm_decoder *decoder, wm_op *op) {
+    WM_TRY(take_operands(decoder, op));
+    for (uint32_t i = 0; i < op->out_count; i++) {
+        if (op->out[i].bits != 32) {
+            return refuse(decoder, op->source);
+        }
+        op->in[op->in_count - op->out_count + i] = op->out[i];
+    }
+    op->run = wm_group_product_handler(decoder->kernel->module->emu->wide);
+    decoder->kernel->multiplies_in_groups = true;
     return WM_OK;
 }
 
@@ -449,7 +461,10 @@ static wm_handler copy_handler(wm_op *op) {
                                                                                   : NULL;
     }
     const bool tensor = copy->opcode == WM_PTX_CP_TENSOR;
-    if ((!inward && !outward) || copy->operand_count < 3U + inward - tensor) {
+    const bool across =
+        !tensor && copy->spaces[0] == WM_PTX_SHARED && copy->spaces[1] == WM_PTX_SHARED;
+    if ((!inward && !outward && !across) ||
+        copy->operand_count < 3U + !outward - tensor + WM_PTX_HAS(copy, MULTICAST)) {
         return NULL;
     }
     const uint32_t rank = copy->operands[inward].count;
@@ -464,6 +479,9 @@ static wm_handler plain_handler(wm_op *op) {
         [WM_PTX_UNIT_COPY_ARRIVE] = wm_run_copy_arrive,
         [WM_PTX_UNIT_COPY_COMMIT] = wm_run_copy_commit,
         [WM_PTX_UNIT_COPY_WAIT] = wm_run_copy_wait,
+        [WM_PTX_UNIT_GROUP_WAIT] = wm_run_group_wait,
+        [WM_PTX_UNIT_CLUSTER_BARRIER] = wm_run_cluster_barrier,
+        [WM_PTX_UNIT_CLUSTER_ADDRESS] = wm_run_cluster_address,
         [WM_PTX_UNIT_MBARRIER] = wm_run_mbarrier,
         [WM_PTX_UNIT_MBARRIER_WAIT] = wm_run_mbarrier_wait};
     return op->source->unit == WM_PTX_UNIT_COPY ? copy_handler(op) : handlers[op->source->unit];
@@ -491,6 +509,8 @@ wm_status wm_decoder_translate(wm_decoder *decoder, const wm_ptx_instruction *in
         return translate_product(decoder, op);
     case WM_PTX_UNIT_MATRIX_ACCESS:
         return translate_matrix_access(decoder, op);
+    case WM_PTX_UNIT_GROUP_PRODUCT:
+        return translate_group_product(decoder, op);
     case WM_PTX_UNIT_TEXTURE:
         return translate_texture(decoder, op);
     case WM_PTX_UNIT_COLLECTIVE:
@@ -503,6 +523,7 @@ wm_status wm_decoder_translate(wm_decoder *decoder, const wm_ptx_instruction *in
     default:
         break;
     }
+    decoder->kernel->syncs_cluster |= instruction->unit == WM_PTX_UNIT_CLUSTER_BARRIER;
     op->run = plain_handler(op);
     return op->run == NULL ? refuse(decoder, instruction) : take_operands(decoder, op);
 }

@@ -14,9 +14,30 @@ enum {
     SURE_POLLS = 4 /* that show a spin, once others of the launch have been found in one */
 };
 
+/* Of the four vectors from %clusterid on. */
+static uint32_t place_in_clusters(const wm_block *block, uint32_t number) {
+    const wm_shape *shape = &block->launch->shape;
+    const uint32_t axis = number % 3;
+    const uint32_t index = wm_dim3_along(block->index, axis);
+    const uint32_t side = wm_dim3_along(shape->cluster, axis);
+    return (const uint32_t[]){index / side, index % side, wm_dim3_along(shape->grid, axis) / side,
+                              side}[number / 3];
+}
+
+static bool is_of_cluster(wm_ptx_special special) {
+    return special >= WM_PTX_CLUSTERID_X && special <= WM_PTX_CLUSTER_NCTAID_Z;
+}
+
 static uint32_t special_value(const wm_warp *warp, wm_ptx_special special, uint32_t lane) {
     const wm_launch_state *launch = warp->launch;
+    if (is_of_cluster(special)) {
+        return place_in_clusters(warp->block, special - WM_PTX_CLUSTERID_X);
+    }
     switch (special) {
+    case WM_PTX_CLUSTER_CTARANK:
+        return warp->block->rank;
+    case WM_PTX_CLUSTER_NCTARANK:
+        return warp->block->cluster->size;
     case WM_PTX_WARPID:
         return warp->index;
     case WM_PTX_NWARPID:
@@ -40,7 +61,8 @@ static uint32_t special_value(const wm_warp *warp, wm_ptx_special special, uint3
 }
 
 static bool varies_by_block(wm_ptx_special special) {
-    return special == WM_PTX_SMID || wm_special_scope_of(special) == WM_SPECIAL_OF_BLOCK;
+    return special == WM_PTX_SMID || is_of_cluster(special) ||
+           wm_special_scope_of(special) == WM_SPECIAL_OF_BLOCK;
 }
 
 static wm_status create_warp(wm_block *block, uint32_t index) {
@@ -65,18 +87,16 @@ static wm_status create_warp(wm_block *block, uint32_t index) {
     return WM_OK;
 }
 
-wm_status wm_block_create(wm_launch_state *launch, wm_block **block) {
-    wm_block *made = wm_arena_claim(&launch->arena, 1, sizeof *made);
-    made->launch = launch;
-    WM_NEW(&launch->arena, made->warps, launch->warp_count, launch->error);
-    WM_NEW(&launch->arena, made->shared, launch->shared_bytes, launch->error);
+wm_status wm_block_create(wm_block *block) {
+    wm_launch_state *launch = block->launch;
+    WM_NEW(&launch->arena, block->warps, launch->warp_count, launch->error);
+    WM_NEW(&launch->arena, block->shared, launch->shared_bytes, launch->error);
     if (launch->crew == NULL) {
-        WM_TRY(wm_observers_create_block(made));
+        WM_TRY(wm_observers_create_block(block));
     }
     for (uint32_t i = 0; i < launch->warp_count; i++) {
-        WM_TRY(create_warp(made, i));
+        WM_TRY(create_warp(block, i));
     }
-    *block = made;
     return WM_OK;
 }
 
@@ -112,6 +132,8 @@ static void start_warp(wm_warp *warp) {
     warp->translated = !wm_is_watched(warp) && warp->launch->terms != NULL;
     warp->copies.transfers.count = 0;
     warp->bulk_stores.transfers.count = 0;
+    warp->at_cluster = warp->product_groups = 0;
+    warp->block->groups[warp->index / WM_GROUP_WARPS].factor_count = 0;
     if (kernel->local_bytes > 0) {
         for (size_t lane = 0; lane < WM_WARP_SIZE; lane++) {
             wm_wide_words(warp, WM_FILE_FRAME)[lane] = wm_window_base(WM_WINDOW_LOCAL);
@@ -167,15 +189,14 @@ void wm_block_start(wm_block *block, uint64_t index, double weight) {
 }
 
 /* A thread to blame: of those that have not exited, one whose wait says most. */
-static wm_culprit stuck_thread(wm_block *block, wm_wait *wait) {
-    static const uint8_t rank[] = {[WM_WAIT_BARRIER] = 1,
-                                   [WM_WAIT_MBARRIER] = 2,
-                                   [WM_WAIT_WARP] = 3,
-                                   [WM_WAIT_PARKED] = 4,
-                                   [WM_WAIT_NONE] = 4};
+static wm_culprit stuck_thread(wm_block *blocks, size_t count, wm_wait *wait) {
+    static const uint8_t rank[] = {
+        [WM_WAIT_CLUSTER] = 1, [WM_WAIT_BARRIER] = 2, [WM_WAIT_GROUP] = 3, [WM_WAIT_MBARRIER] = 4,
+        [WM_WAIT_WARP] = 5,    [WM_WAIT_PARKED] = 6,  [WM_WAIT_NONE] = 6};
+    const uint32_t warps = blocks->launch->warp_count;
     wm_culprit culprit = {0};
-    for (uint32_t index = 0; index < block->launch->warp_count; index++) {
-        wm_warp *warp = &block->warps[index];
+    for (size_t index = 0; index < count * warps; index++) {
+        wm_warp *warp = &blocks[index / warps].warps[index % warps];
         for (const wm_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
             if (culprit.warp == NULL || rank[path->wait] > rank[*wait]) {
                 culprit = (wm_culprit){warp, wm_path_op(warp, path), wm_first_lane(path->mask)};
@@ -186,8 +207,7 @@ static wm_culprit stuck_thread(wm_block *block, wm_wait *wait) {
     return culprit;
 }
 
-/* Nothing can run. A wait on an mbarrier may give up and do something else; any other is final. */
-static wm_status break_standstill(wm_block *block) {
+bool wm_block_time_out(wm_block *block) {
     bool woken = false;
     for (uint32_t index = 0; index < block->launch->warp_count && block->timeouts < MOST_TIMEOUTS;
          index++) {
@@ -200,14 +220,16 @@ static wm_status break_standstill(wm_block *block) {
         }
     }
     block->timeouts++;
-    if (woken) {
-        return WM_OK;
-    }
+    return woken;
+}
+
+wm_status wm_blocks_blame_standstill(wm_block *blocks, size_t count) {
     wm_wait wait = WM_WAIT_BARRIER;
-    const wm_culprit culprit = stuck_thread(block, &wait);
+    const wm_culprit culprit = stuck_thread(blocks, count, &wait);
     wm_fault(culprit, "deadlocks: it waits %s",
              wait == WM_WAIT_MBARRIER ? "on an mbarrier whose phase never ends"
              : wait == WM_WAIT_WARP   ? "for lanes of its mask that never come"
+             : wait == WM_WAIT_GROUP  ? "at a wgmma that not all four warps of its group reach"
                                       : "at a barrier that too few threads reach");
     return WM_FAULT;
 }
@@ -224,19 +246,19 @@ static void end_block(wm_block *block) {
         own.watched_steps = own.steps;
         launch->weighted_steps += block->tally->weight * (double)own.steps;
         wm_relay_end_block(block, own.steps, own.longest_warp);
+        wm_emit_sync(block->warps, NULL, WM_ORDER_BLOCK_END, 0);
     }
     wm_emu_totals_add(&launch->totals, &own);
 }
 
-wm_status wm_block_run(wm_block *block) {
+wm_status wm_block_run(wm_block *block, bool *ran) {
     wm_launch_state *launch = block->launch;
     uint32_t order[WM_BLOCK_WARPS];
     wm_random_permutation(&block->random, order, launch->warp_count);
-    bool ran = false;
     for (uint32_t i = 0; i < launch->warp_count; i++) {
         wm_warp *warp = &block->warps[order[i]];
         if (warp->live != 0 && !warp->arrived &&
-            (wm_warp_run(warp, &ran) == WM_CONTROL_FAULT || launch->failure != WM_OK)) {
+            (wm_warp_run(warp, ran) == WM_CONTROL_FAULT || launch->failure != WM_OK)) {
             return launch->failure;
         }
     }
@@ -246,14 +268,14 @@ wm_status wm_block_run(wm_block *block) {
     }
     if (block->running && block->steps > launch->emu->options.block_instruction_limit) {
         wm_wait wait = WM_WAIT_BARRIER;
-        wm_fault(stuck_thread(block, &wait),
+        wm_fault(stuck_thread(block, 1, &wait),
                  "is in a runaway loop: its block has passed the limit of %" PRIu64
                  " warp instructions",
                  launch->emu->options.block_instruction_limit);
         /* At a GPU's size, so long a block may be no mistake. */
         return launch->emu->options.sampling ? WM_SKIPPED : WM_FAULT;
     }
-    return ran ? WM_OK : break_standstill(block);
+    return WM_OK;
 }
 
 wm_status wm_blocks_blame_spin(wm_block *const *blocks, uint64_t waiting) {
@@ -261,7 +283,7 @@ wm_status wm_blocks_blame_spin(wm_block *const *blocks, uint64_t waiting) {
     while (!(*blocks)->running) {
         blocks++;
     }
-    wm_fault(stuck_thread(*blocks, &wait),
+    wm_fault(stuck_thread(*blocks, 1, &wait),
              "is in a runaway loop: it spins, and no running thread will change what it waits for");
     if (waiting > 0) {
         wm_error_append((*blocks)->launch->error, " (%" PRIu64 " blocks have not started)",

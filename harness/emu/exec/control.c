@@ -19,11 +19,13 @@ wm_control wm_run_indexed_branch(wm_warp *warp, const wm_op *op, uint32_t mask) 
 }
 
 wm_control wm_run_exit(wm_warp *warp, const wm_op *op, uint32_t mask) {
-    (void)op;
     wm_path *path = wm_path_split(warp, mask);
     *path = warp->paths[--warp->path_count];
     warp->live &= ~mask;
     warp->block->live_warps -= warp->live == 0;
+    if (warp->launch->kernel->syncs_cluster) {
+        wm_cluster_arrive(warp, op, mask);
+    }
     wm_collectives_settle(warp);
     return wm_barriers_settle(warp);
 }

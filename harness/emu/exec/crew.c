@@ -2,7 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/sizes.h"
-#include "emu/exec/block.h"
+#include "emu/exec/cluster.h"
 #include "emu/exec/progress.h"
 #include "emu/fault.h"
 
@@ -34,7 +34,7 @@ typedef struct {
     GMutex reporting;
 } shift;
 
-static int by_block(const void *left, const void *right) {
+int wm_by_block(const void *left, const void *right) {
     const uint64_t a = *(const uint64_t *)left;
     const uint64_t b = *(const uint64_t *)right;
     return (a > b) - (a < b);
@@ -50,26 +50,28 @@ static wm_status report(shift *all, wm_launch_state *own, uint64_t block) {
     return status;
 }
 
-static wm_status run_block(shift *all, wm_block *block, uint64_t index) {
-    wm_block_start(block, index, WM_NOT_WATCHED);
-    while (block->running && index < all->end) {
-        WM_TRY(wm_block_run(block));
-        if (block->launch->clock >= WM_STEPS_PER_REPORT) {
-            WM_TRY(report(all, block->launch, index));
+static wm_status run_cluster(shift *all, wm_cluster *cluster, uint64_t index) {
+    wm_launch_state *launch = cluster->blocks->launch;
+    wm_cluster_start(cluster, index, WM_NOT_WATCHED, WM_NOT_WATCHED);
+    while (cluster->running && index < all->end) {
+        WM_TRY(wm_cluster_run(cluster));
+        if (launch->clock >= WM_STEPS_PER_REPORT) {
+            WM_TRY(report(all, launch, index));
         }
     }
     return WM_OK;
 }
 
 static wm_status run_batches(shift *all, member *own) {
-    wm_block *block = NULL;
-    WM_TRY(wm_block_create(&own->launch, &block));
+    wm_cluster *cluster = NULL;
+    WM_TRY(wm_cluster_create(&own->launch, &cluster));
     for (uint64_t first = 0; (first = atomic_fetch_add(&all->next, all->batch)) < all->end;) {
         for (uint64_t index = first; index < wm_min(first + all->batch, all->end); index++) {
             own->failed_block = index;
-            if (all->picked.count == 0 || bsearch(&index, all->picked.items, all->picked.count,
-                                                  sizeof(wm_emu_pick), by_block) == NULL) {
-                WM_TRY(run_block(all, block, index));
+            if (wm_cluster_leader(&own->launch.shape, index) == index &&
+                (all->picked.count == 0 || bsearch(&index, all->picked.items, all->picked.count,
+                                                   sizeof(wm_emu_pick), wm_by_block) == NULL)) {
+                WM_TRY(run_cluster(all, cluster, index));
             }
         }
     }

@@ -26,4 +26,7 @@ static inline void wm_crew_unlock(const wm_warp *warp, bool global) {
 /* Runs the blocks from `first` on, unwatched, but for those that were picked. */
 wm_status wm_crew_run(wm_launch_state *launch, uint64_t first, wm_emu_picks picked);
 
+/* Orders picks, or a block's number and a pick. */
+int wm_by_block(const void *left, const void *right);
+
 #endif

@@ -13,8 +13,25 @@ enum {
     GRID_STATE_BYTES = 64
 };
 
-static wm_status check_launch(const wm_emu_kernel *kernel, const wm_shape *shape, wm_error *error) {
+/* A kernel's own size of cluster stands for the launch's, and a lone block is a cluster of one. */
+static wm_status settle_cluster(const wm_ptx_function *function, wm_dim3 *cluster,
+                                wm_error *error) {
+    const uint32_t *sides = function->required_cluster;
+    const wm_dim3 own = {sides[0], sides[1], sides[2]};
+    if (own.x != 0 && cluster->x != 0 && memcmp(&own, cluster, sizeof own) != 0) {
+        return WM_FAIL(error, WM_FAULT, "the launch's cluster is not the kernel's own, (%u,%u,%u)",
+                       own.x, own.y, own.z);
+    }
+    if (own.x == 0 && cluster->x == 0 && function->needs_cluster) {
+        return WM_FAIL(error, WM_FAULT, "the kernel needs a launch with a cluster");
+    }
+    *cluster = own.x != 0 ? own : cluster->x != 0 ? *cluster : (wm_dim3){1, 1, 1};
+    return WM_OK;
+}
+
+static wm_status check_launch(const wm_emu_kernel *kernel, wm_shape *shape, wm_error *error) {
     const wm_ptx_function *function = kernel->function;
+    WM_TRY(settle_cluster(function, &shape->cluster, error));
     const wm_status status =
         wm_shape_check_card(shape, kernel->static_shared_bytes, &kernel->module->emu->card, error);
     if (status != WM_OK) {
@@ -160,20 +177,25 @@ typedef struct {
     const wm_emu_watch *watch;
     wm_counts *counts;
     wm_emu_totals *totals;
+    bool is_excerpt;
 } extent;
 
 static wm_status launch_blocks(wm_emu_kernel *kernel, const wm_shape *shape,
                                const void *const *arguments, extent wanted, wm_error *error) {
-    WM_TRY_AT(check_launch(kernel, shape, error), error, "%s", kernel->name);
-    wm_launch_state launch = {
-        .emu = kernel->module->emu, .kernel = kernel, .shape = *shape, .error = error};
+    wm_launch_state launch = {.emu = kernel->module->emu,
+                              .kernel = kernel,
+                              .shape = *shape,
+                              .is_excerpt = wanted.is_excerpt,
+                              .error = error};
+    WM_TRY_AT(check_launch(kernel, &launch.shape, error), error, "%s", kernel->name);
     wm_status status = set_up(&launch, arguments);
     if (status == WM_OK) {
         status = wm_schedule_blocks(&launch, kernel, wanted.first, wanted.end, wanted.watch);
     }
     if (status == WM_OK) {
-        launch.totals.correction =
-            launch.weighted_steps > 0 ? (double)launch.totals.steps / launch.weighted_steps : 1;
+        launch.totals.correction = launch.weighted_steps > 0 && !launch.is_excerpt
+                                       ? (double)launch.totals.steps / launch.weighted_steps
+                                       : 1;
         launch.totals.repeatable = !kernel->keeps_state && launch.totals.printed_bytes == 0 &&
                                    launch.emu->heap.used_bytes == 0;
         wm_observers_end_launch(&launch);
@@ -199,7 +221,7 @@ wm_status wm_emu_launch(wm_emu_kernel *kernel, const wm_shape *shape, const void
 
 wm_status wm_emu_launch_block(wm_emu_kernel *kernel, const wm_shape *shape,
                               const void *const *arguments, uint64_t index, wm_error *error) {
-    return launch_blocks(kernel, shape, arguments,
-                         (extent){index, index + 1, NULL, &(wm_counts){{0}}, &(wm_emu_totals){0}},
-                         error);
+    return launch_blocks(
+        kernel, shape, arguments,
+        (extent){index, index + 1, NULL, &(wm_counts){{0}}, &(wm_emu_totals){0}, true}, error);
 }

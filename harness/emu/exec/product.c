@@ -1,11 +1,8 @@
 /* mma, wmma.mma and movmatrix. Products of narrow reals are summed in double precision and rounded
  * once. The manual leaves their order and rounding open, so a card may differ in the last bits. */
+#include "emu/exec/elements.h"
 #include "emu/exec/fragment.h"
-#include "emu/exec/narrow.h"
 #include "emu/handlers.h"
-#include "emu/lanes.h"
-#include "ptx/semantics/formats.h"
-#include "ptx/semantics/semantics.h"
 
 /* The analyser cannot see that a fragment's elements fill its matrix. */
 #ifndef __clang__
@@ -26,35 +23,13 @@ WM_INLINE void read_matrix(const wm_warp *warp, const wm_held_fragment *fragment
     for (size_t i = 0; i < size; i++) {
         memcpy(&bits[i], warp->file + fragment->offsets[i], sizeof *bits);
     }
-    if (type == WM_PTX_F16) {
-        for (size_t i = 0; i < size; i++) {
-            values[i] = (double)wm_f16_value(bits[i]);
-        }
-    } else if (type == WM_PTX_BF16 || type == WM_PTX_F32 || type == WM_PTX_TF32) {
-        const uint32_t kept = type == WM_PTX_TF32 ? 0xffffe000U : UINT32_MAX;
-        const uint32_t shift = 32 - wm_ptx_bits(type);
-        for (size_t i = 0; i < size; i++) {
-            values[i] = (double)wm_f32_of((bits[i] << shift) & kept);
-        }
-    } else if (type == WM_PTX_F64) {
+    if (type == WM_PTX_F64) {
         for (size_t i = 0; i < size; i++) {
             memcpy(&values[i], warp->file + fragment->offsets[i], sizeof *values);
         }
     } else {
-        for (size_t i = 0; i < size; i++) {
-            values[i] = wm_ptx_is_real(type)
-                            ? (double)wm_real_decode(wm_ptx_format(type), bits[i] & UINT8_MAX)
-                            : (double)(int64_t)wm_ptx_extend(bits[i], type);
-        }
+        wm_elements_widen(type, bits, size, values);
     }
-}
-
-static uint64_t encode(const wm_ptx_instruction *product, wm_ptx_type type, double value) {
-    if (type == WM_PTX_S32) {
-        return WM_PTX_HAS(product, SATFINITE) ? (uint32_t)wm_ptx_saturate((int64_t)value, 32, true)
-                                              : (uint32_t)(int64_t)value;
-    }
-    return wm_real_encode(wm_ptx_format(type), (long double)value, FE_TONEAREST);
 }
 
 WM_INLINE void write_matrix(const wm_warp *warp, const wm_op *op, const matrix values) {
@@ -63,7 +38,7 @@ WM_INLINE void write_matrix(const wm_warp *warp, const wm_op *op, const matrix v
     const size_t size = size_of(result);
     if (type != WM_PTX_F32) {
         for (size_t i = 0; i < size; i++) {
-            const uint64_t bits = encode(op->source, type, values[i]);
+            const uint64_t bits = wm_element_encode(op->source, type, values[i]);
             wm_move_element(warp->file + result->offsets[i], &bits, wm_ptx_bits(type) / 8);
         }
         return;
@@ -81,7 +56,6 @@ WM_INLINE void write_matrix(const wm_warp *warp, const wm_op *op, const matrix v
 /* A tile of the sum at a time, which stays in the CPU's registers. */
 WM_INLINE void accumulate(const wm_fragment *sum, size_t depth, const double *a, const double *b,
                           double *restrict c) {
-    typedef double quad __attribute__((vector_size(32), aligned(8), may_alias));
     enum {
         ROWS = 4,
         COLUMNS = 8,
@@ -91,21 +65,21 @@ WM_INLINE void accumulate(const wm_fragment *sum, size_t depth, const double *a,
     for (size_t row = 0; row < (size_t)sum->products * sum->rows; row += ROWS) {
         for (size_t column = 0; column < columns; column += COLUMNS) {
             const double *own = &b[row / sum->rows * depth * columns + column];
-            quad tile[QUADS];
+            wm_quad tile[QUADS];
 #pragma GCC unroll 8
             for (size_t i = 0; i < QUADS; i++) {
-                tile[i] = ((const quad *)&c[(row + i / 2) * columns + column])[i % 2];
+                tile[i] = ((const wm_quad *)&c[(row + i / 2) * columns + column])[i % 2];
             }
             for (size_t k = 0; k < depth; k++) {
 #pragma GCC unroll 8
                 for (size_t i = 0; i < QUADS; i++) {
                     tile[i] +=
-                        a[(row + i / 2) * depth + k] * ((const quad *)&own[k * columns])[i % 2];
+                        a[(row + i / 2) * depth + k] * ((const wm_quad *)&own[k * columns])[i % 2];
                 }
             }
 #pragma GCC unroll 8
             for (size_t i = 0; i < QUADS; i++) {
-                ((quad *)&c[(row + i / 2) * columns + column])[i % 2] = tile[i];
+                ((wm_quad *)&c[(row + i / 2) * columns + column])[i % 2] = tile[i];
             }
         }
     }

@@ -1,11 +1,13 @@
 #include "emu/exec/schedule.h"
 
-#include "emu/exec/block.h"
+#include "emu/exec/cluster.h"
 #include "emu/exec/crew.h"
 #include "emu/exec/progress.h"
 #include "emu/fast/fast.h"
 #include "emu/observe/relay.h"
 #include "emu/observe/spin.h"
+
+#include <stdlib.h>
 
 enum {
     INTERACTING_BLOCKS = 8, /* resident at first, where blocks can see each other's work */
@@ -16,8 +18,9 @@ typedef struct {
     wm_launch_state *launch;
     wm_emu_kernel *kernel;
     const wm_emu_watch *watch; /* NULL once it has chosen */
-    wm_block **blocks;
+    wm_block **blocks;         /* cluster by cluster */
     size_t count;
+    uint32_t cluster_size;
     uint64_t wanted;
     uint64_t most;
     uint64_t next;
@@ -42,6 +45,25 @@ static void learn_from_blocks(const schedule *plan) {
     }
 }
 
+/* A cluster is watched whole, so its first block takes the picks of all. */
+static void pick_clusters(schedule *plan) {
+    wm_emu_pick *picks = plan->picks.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < plan->picks.count; i++) {
+        picks[i] = (wm_emu_pick){wm_cluster_leader(&plan->launch->shape, picks[i].block),
+                                 picks[i].weight / plan->cluster_size};
+    }
+    qsort(picks, plan->picks.count, sizeof *picks, wm_by_block);
+    for (size_t i = 0; i < plan->picks.count; i++) {
+        if (kept > 0 && picks[kept - 1].block == picks[i].block) {
+            picks[kept - 1].weight += picks[i].weight;
+        } else if (picks[i].block >= plan->cut) {
+            picks[kept++] = picks[i];
+        }
+    }
+    plan->picks.count = kept;
+}
+
 static wm_status cut_watching(schedule *plan) {
     const wm_emu_watch *watch = plan->watch;
     wm_emu_kernel *kernel = plan->kernel;
@@ -53,6 +75,9 @@ static wm_status cut_watching(schedule *plan) {
         return WM_OK;
     }
     plan->cut = plan->next;
+    if (plan->cluster_size > 1 && plan->picks.count > 0) {
+        pick_clusters(plan);
+    }
     plan->in_order = kernel->needs_order || kernel->keeps_state || plan->launch->shape.cooperative;
     return wm_fast_prepare(plan->launch, kernel,
                            kernel->steps_per_block *
@@ -60,7 +85,7 @@ static wm_status cut_watching(schedule *plan) {
 }
 
 /* Leaves the place free if no block is left for it. */
-static wm_status start_next(schedule *plan, wm_block *block) {
+static wm_status start_next(schedule *plan, wm_cluster *cluster) {
     wm_launch_state *launch = plan->launch;
     const wm_emu_watch *watch = plan->watch;
     if (watch != NULL && (watch->choose == NULL ||
@@ -74,11 +99,12 @@ static wm_status start_next(schedule *plan, wm_block *block) {
     }
     if (plan->next < plan->end) {
         const bool picked = pick != NULL && pick->block == plan->next;
-        wm_block_start(block, plan->next,
-                       plan->next < plan->cut ? 1
-                       : picked               ? pick->weight
-                                              : WM_NOT_WATCHED);
-        plan->next++;
+        const double weight = plan->next < plan->cut ? 1 : picked ? pick->weight : WM_NOT_WATCHED;
+        wm_cluster_start(cluster, plan->next, weight, launch->is_excerpt ? WM_NOT_WATCHED : weight);
+        do {
+            plan->next++;
+        } while (plan->next < plan->end &&
+                 wm_cluster_leader(&launch->shape, plan->next) != plan->next);
         plan->next_pick += picked;
         launch->polls = 0;
         wm_spin_reset(&plan->spin, launch);
@@ -90,22 +116,24 @@ static wm_status start_next(schedule *plan, wm_block *block) {
 static wm_status run_round(schedule *plan, bool *busy) {
     wm_launch_state *launch = plan->launch;
     while (plan->count < plan->wanted) {
-        wm_block *block = NULL;
-        WM_TRY(wm_block_create(launch, &block));
-        WM_PUSH(&launch->arena, plan->blocks, plan->count, block);
+        wm_cluster *cluster = NULL;
+        WM_TRY(wm_cluster_create(launch, &cluster));
+        for (uint32_t rank = 0; rank < cluster->size; rank++) {
+            WM_PUSH(&launch->arena, plan->blocks, plan->count, &cluster->blocks[rank]);
+        }
     }
     *busy = false;
-    for (size_t i = 0; i < plan->count && plan->next < plan->end; i++) {
-        if (!plan->blocks[i]->running) {
-            WM_TRY(start_next(plan, plan->blocks[i]));
+    for (size_t i = 0; i < plan->count && plan->next < plan->end; i += plan->cluster_size) {
+        if (!plan->blocks[i]->cluster->running) {
+            WM_TRY(start_next(plan, plan->blocks[i]->cluster));
         }
     }
     const size_t first = plan->count > 1 ? wm_random_below(&launch->random, plan->count) : 0;
-    for (size_t i = 0; i < plan->count; i++) {
-        wm_block *block = plan->blocks[(first + i) % plan->count];
-        *busy |= block->running;
-        if (block->running) {
-            WM_TRY(wm_block_run(block));
+    for (size_t i = 0; i < plan->count; i += plan->cluster_size) {
+        wm_cluster *cluster = plan->blocks[(first + i) % plan->count]->cluster;
+        *busy |= cluster->running;
+        if (cluster->running) {
+            WM_TRY(wm_cluster_run(cluster));
         }
     }
     return WM_OK;
@@ -149,7 +177,10 @@ static wm_status run_blocks(schedule *plan) {
 
 wm_status wm_schedule_blocks(wm_launch_state *launch, wm_emu_kernel *kernel, uint64_t first,
                              uint64_t end, const wm_emu_watch *watch) {
-    schedule plan = {launch, kernel, watch, .next = first, .end = end, .cut = end};
+    schedule plan = {launch,        kernel,
+                     watch,         .cluster_size = (uint32_t)wm_dim3_volume(launch->shape.cluster),
+                     .next = first, .end = end,
+                     .cut = end};
     plan.most = wm_min(launch->blocks_per_sm * launch->emu->card.sms, end - first);
     plan.wanted = wm_min(kernel->blocks_interact ? INTERACTING_BLOCKS : 1, plan.most);
     if (launch->shape.cooperative) {

@@ -6,5 +6,6 @@
 
 void wm_collectives_settle(wm_warp *warp);
 wm_control wm_barriers_settle(wm_warp *warp);
+void wm_cluster_arrive(wm_warp *warp, const wm_op *op, uint32_t mask);
 
 #endif

@@ -22,24 +22,17 @@ static wm_path *furthest_behind(wm_warp *warp, wm_wait wait) {
     return best;
 }
 
-static void unpark(wm_warp *warp) {
-    for (uint32_t i = 0; i < warp->path_count; i++) {
-        warp->paths[i].wait =
-            warp->paths[i].wait == WM_WAIT_PARKED ? WM_WAIT_NONE : warp->paths[i].wait;
-    }
-}
-
 /* Chooses the path to run, merged with those at the same place, and says where it meets the next.
  */
 static bool choose_path(wm_warp *warp, uint32_t *meeting) {
     *meeting = UINT32_MAX;
     if (warp->path_count <= 1) {
         warp->path = warp->paths;
-        unpark(warp);
+        wm_paths_wake(warp, WM_WAIT_PARKED);
         return warp->path_count == 1 && warp->path->wait == WM_WAIT_NONE;
     }
     if (furthest_behind(warp, WM_WAIT_NONE) == NULL) {
-        unpark(warp);
+        wm_paths_wake(warp, WM_WAIT_PARKED);
     }
     wm_path *best = furthest_behind(warp, WM_WAIT_NONE);
     if (best == NULL) {

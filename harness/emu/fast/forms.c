@@ -249,6 +249,8 @@ static wm_means means_of(const wm_translation *made, uint32_t pc) {
     case WM_PTX_UNIT_CONTROL:
     case WM_PTX_UNIT_BARRIER:
     case WM_PTX_UNIT_MBARRIER_WAIT:
+    case WM_PTX_UNIT_CLUSTER_BARRIER:
+    case WM_PTX_UNIT_GROUP_PRODUCT:
         return WM_BY_INTERPRETER;
     case WM_PTX_UNIT_COLLECTIVE:
     case WM_PTX_UNIT_MATRIX:

@@ -12,6 +12,10 @@ enum {
     STRAY_BYTES = 1 << 20 /* from a buffer; a card maps memory in pages of twice that */
 };
 
+static const wm_shared_kind kinds[] = {[WM_ACCESS_LOAD] = WM_SHARED_LOAD,
+                                       [WM_ACCESS_STORE] = WM_SHARED_STORE,
+                                       [WM_ACCESS_ATOMIC] = WM_SHARED_ATOMIC};
+
 static bool land_lane(wm_culprit culprit, wm_range range, wm_landing *places) {
     const wm_ptx_space space = culprit.op->source->spaces[0];
     const wm_warp *warp = culprit.warp;
@@ -21,7 +25,13 @@ static bool land_lane(wm_culprit culprit, wm_range range, wm_landing *places) {
         return false;
     }
     const uint64_t window = wm_window_of(range.address);
-    if (window == WM_WINDOW_SHARED) {
+    if (window == WM_WINDOW_SHARED && wm_rank_at(warp, range.address) != warp->block->rank) {
+        wm_block *owner = &warp->block->cluster->blocks[wm_rank_at(warp, range.address)];
+        const wm_access_kind kind = culprit.op->source->accesses[0].kind;
+        wm_emit_remote(&(wm_remote_event){
+            culprit, owner, kind == WM_ACCESS_ATOMIC ? WM_SHARED_UPDATED : kinds[kind],
+            (uint32_t)(places->memory[lane] - owner->shared), places->bytes});
+    } else if (window == WM_WINDOW_SHARED) {
         places->spread.offsets[lane] = (uint32_t)(places->memory[lane] - warp->block->shared);
         places->shared |= 1U << lane;
     } else if (window == WM_WINDOW_LOCAL && space != WM_PTX_PARAM) {
@@ -53,9 +63,6 @@ static void publish_if_releasing(wm_warp *warp, const wm_op *op, uint32_t mask) 
 }
 
 bool wm_land(wm_warp *warp, const wm_op *op, uint32_t mask, wm_landing *places) {
-    static const wm_shared_kind kinds[] = {[WM_ACCESS_LOAD] = WM_SHARED_LOAD,
-                                           [WM_ACCESS_STORE] = WM_SHARED_STORE,
-                                           [WM_ACCESS_ATOMIC] = WM_SHARED_ATOMIC};
     const wm_access_kind kind = op->source->accesses[0].kind;
     places->global = places->shared = places->local = 0;
     places->spread.row = places->spread.consecutive = places->spread.uniform = false;

@@ -31,13 +31,20 @@ bool wm_mbarrier_advance(wm_culprit culprit, wm_mbarrier *barrier, int64_t arriv
 typedef struct {
     wm_culprit culprit;
     bool to_shared;
-    uint32_t offset; /* in shared memory */
+    uint64_t address; /* of its shared side */
+    uint64_t barrier; /* that a copy to shared memory completes on */
+    bool repeats;     /* a multicast's requests have been made for an earlier block */
+
+    wm_shared_spot spot;
     uint32_t bytes;
     bool requested;
 } wm_bulk;
 
+/* Calls `move` for each block that a copy goes to. The mask of a multicast is in[slot]. */
+bool wm_bulk_each(wm_bulk bulk, uint32_t slot, bool (*move)(wm_bulk *bulk));
+
 /* Checks the shared side of the copy and starts it. */
-bool wm_bulk_begin(wm_bulk *bulk, uint64_t shared_address, uint64_t bytes, uint32_t alignment);
+bool wm_bulk_begin(wm_bulk *bulk, uint64_t bytes, uint32_t alignment);
 
 /* Resolves and reports one run of its global side. */
 bool wm_bulk_run(wm_bulk *bulk, wm_range range, uint8_t **memory);
@@ -46,6 +53,6 @@ bool wm_bulk_run(wm_bulk *bulk, wm_range range, uint8_t **memory);
 void wm_bulk_moved(const wm_bulk *bulk, uint32_t offset, uint64_t address, uint32_t bytes);
 
 /* A copy to shared memory completes on the mbarrier; one from it joins the lane's bulk group. */
-bool wm_bulk_end(const wm_bulk *bulk, uint64_t barrier_address);
+bool wm_bulk_end(const wm_bulk *bulk);
 
 #endif

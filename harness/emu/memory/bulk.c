@@ -1,4 +1,4 @@
-/* cp.async.bulk: one run of bytes between global and shared memory. */
+/* cp.async.bulk: one run of bytes between global and shared memory, or between two blocks. */
 #include "base/sizes.h"
 #include "emu/handlers.h"
 #include "emu/memory/async.h"
@@ -11,7 +11,29 @@ enum {
     FOOTPRINT_BYTES = 4096
 };
 
-bool wm_bulk_begin(wm_bulk *bulk, uint64_t shared_address, uint64_t bytes, uint32_t alignment) {
+bool wm_bulk_each(wm_bulk bulk, uint32_t slot, bool (*move)(wm_bulk *bulk)) {
+    const wm_culprit culprit = bulk.culprit;
+    if (!WM_PTX_HAS(culprit.op->source, MULTICAST)) {
+        return move(&bulk);
+    }
+    const uint32_t ranks = (uint16_t)wm_read(culprit.warp, culprit.op->in[slot], culprit.lane);
+    if (ranks >> culprit.warp->block->cluster->size != 0) {
+        wm_fault(culprit, "multicasts with the mask %#x, in a cluster of %u", ranks,
+                 culprit.warp->block->cluster->size);
+        return false;
+    }
+    WM_EACH_LANE (rank, ranks) {
+        wm_bulk own = {culprit, true, wm_map_to_rank(culprit.warp, bulk.address, rank),
+                       wm_map_to_rank(culprit.warp, bulk.barrier, rank),
+                       rank != wm_first_lane(ranks)};
+        if (!move(&own)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool wm_bulk_begin(wm_bulk *bulk, uint64_t bytes, uint32_t alignment) {
     if (bytes % BULK_UNIT != 0) {
         wm_fault(bulk->culprit,
                  "starts a bulk copy of %" PRIu64 " bytes, which is no multiple of %d", bytes,
@@ -19,11 +41,13 @@ bool wm_bulk_begin(wm_bulk *bulk, uint64_t shared_address, uint64_t bytes, uint3
         return false;
     }
     bulk->bytes = (uint32_t)bytes;
-    return wm_resolve_shared(bulk->culprit,
-                             (wm_range){shared_address, bytes, alignment, bulk->to_shared},
-                             &bulk->offset) &&
-           wm_emit_lane(bulk->culprit, bulk->to_shared ? WM_SHARED_BULK_IN : WM_SHARED_BULK_OUT,
-                        shared_address, bulk->offset, bulk->bytes);
+    const wm_range range = {bulk->address, bytes, alignment, bulk->to_shared};
+    bulk->spot.owner = bulk->culprit.warp->block;
+    return (bulk->to_shared ? wm_resolve_cluster(bulk->culprit, range, &bulk->spot)
+                            : wm_resolve_shared(bulk->culprit, range, &bulk->spot.offset)) &&
+           wm_emit_lane(bulk->culprit, bulk->spot.owner,
+                        bulk->to_shared ? WM_SHARED_BULK_IN : WM_SHARED_BULK_OUT, bulk->address,
+                        bulk->spot.offset, bulk->bytes);
 }
 
 bool wm_bulk_run(wm_bulk *bulk, wm_range range, uint8_t **memory) {
@@ -31,7 +55,7 @@ bool wm_bulk_run(wm_bulk *bulk, wm_range range, uint8_t **memory) {
         return false;
     }
     const uint64_t end = range.address + range.bytes;
-    for (uint64_t next = range.address; next < end;) {
+    for (uint64_t next = range.address; next < end && !bulk->repeats;) {
         const uint64_t stop = wm_min(end, wm_round_up(next + 1, FOOTPRINT_BYTES));
         const wm_global_event run = {.warp = bulk->culprit.warp,
                                      .op = bulk->culprit.op,
@@ -51,45 +75,78 @@ bool wm_bulk_run(wm_bulk *bulk, wm_range range, uint8_t **memory) {
 }
 
 void wm_bulk_moved(const wm_bulk *bulk, uint32_t offset, uint64_t address, uint32_t bytes) {
+    if (bulk->spot.owner != bulk->culprit.warp->block) {
+        return;
+    }
     const uint64_t near = wm_shared_place(offset);
     wm_emit_copy(&(wm_copy_event){bulk->culprit, bulk->to_shared ? near : address,
                                   bulk->to_shared ? address : near, bytes});
 }
 
-bool wm_bulk_end(const wm_bulk *bulk, uint64_t barrier_address) {
+bool wm_bulk_end(const wm_bulk *bulk) {
     const wm_culprit culprit = bulk->culprit;
     wm_copy_queue *stores = &culprit.warp->bulk_stores;
-    const wm_transfer transfer = {bulk->offset, bulk->bytes, stores->groups[culprit.lane],
+    const wm_transfer transfer = {bulk->spot.offset, bulk->bytes, stores->groups[culprit.lane],
                                   wm_thread_of(culprit.warp, culprit.lane)};
     if (!bulk->to_shared) {
         return wm_transfers_add(culprit, &stores->transfers, transfer);
     }
     wm_mbarrier *barrier = NULL;
-    return wm_mbarrier_find(culprit, barrier_address, &barrier) &&
-           wm_mbarrier_track(culprit, barrier, transfer) &&
+    if (!wm_mbarrier_find(culprit, bulk->barrier, &barrier)) {
+        return false;
+    }
+    if (barrier->owner != bulk->spot.owner) {
+        wm_fault(culprit, "completes a copy on an mbarrier of another block than it goes to");
+        return false;
+    }
+    return wm_mbarrier_track(culprit, barrier, transfer) &&
            wm_mbarrier_advance(culprit, barrier, 0, bulk->bytes);
+}
+
+/* The source of a copy between blocks counts as read at once. */
+static bool reach_far_side(wm_bulk *bulk, wm_ptx_space space, wm_range range, uint8_t **memory) {
+    wm_block *block = bulk->culprit.warp->block;
+    uint32_t offset = 0;
+    if (space == WM_PTX_GLOBAL) {
+        return wm_bulk_run(bulk, range, memory);
+    }
+    if (!wm_resolve_shared(bulk->culprit, range, &offset)) {
+        return false;
+    }
+    *memory = block->shared + offset;
+    return wm_emit_lane(bulk->culprit, block, WM_SHARED_BULK_OUT, range.address, offset,
+                        bulk->bytes) &&
+           wm_emit_order(&(wm_order_event){
+               bulk->culprit.warp, bulk->culprit.op, WM_ORDER_COPY_OUT, 1U << bulk->culprit.lane, 0,
+               &(wm_transfer){offset, bulk->bytes, 0,
+                              wm_thread_of(bulk->culprit.warp, bulk->culprit.lane)}});
+}
+
+static bool move_run(wm_bulk *bulk) {
+    const wm_culprit culprit = bulk->culprit;
+    const bool inward = bulk->to_shared;
+    const wm_ptx_space space = culprit.op->source->spaces[inward];
+    const uint64_t bytes = wm_read(culprit.warp, culprit.op->in[2], culprit.lane);
+    const wm_range range = {wm_async_address(culprit, inward, inward, space), bytes, BULK_UNIT,
+                            !inward};
+    uint8_t *far = NULL;
+    if (!wm_bulk_begin(bulk, bytes, BULK_UNIT) || !reach_far_side(bulk, space, range, &far)) {
+        return false;
+    }
+    uint8_t *near = bulk->spot.owner->shared + bulk->spot.offset;
+    memmove(inward ? near : far, inward ? far : near, bytes);
+    if (space == WM_PTX_GLOBAL) {
+        wm_bulk_moved(bulk, bulk->spot.offset, range.address, bulk->bytes);
+    }
+    return wm_bulk_end(bulk);
 }
 
 static bool copy_lane(wm_culprit culprit) {
     const bool inward = culprit.op->source->spaces[0] == WM_PTX_SHARED;
-    const uint32_t shared_operand = inward ? 0 : 1;
-    const uint32_t global_operand = 1 - shared_operand;
-    const uint64_t bytes = wm_read(culprit.warp, culprit.op->in[2], culprit.lane);
-    const wm_range global = {
-        wm_async_address(culprit, global_operand, global_operand, WM_PTX_GLOBAL), bytes, BULK_UNIT,
-        !inward};
-    wm_bulk bulk = {.culprit = culprit, .to_shared = inward};
-    uint8_t *far = NULL;
-    if (!wm_bulk_begin(&bulk,
-                       wm_async_address(culprit, shared_operand, shared_operand, WM_PTX_SHARED),
-                       bytes, BULK_UNIT) ||
-        !wm_bulk_run(&bulk, global, &far)) {
-        return false;
-    }
-    uint8_t *near = culprit.warp->block->shared + bulk.offset;
-    memcpy(inward ? near : far, inward ? far : near, bytes);
-    wm_bulk_moved(&bulk, bulk.offset, global.address, bulk.bytes);
-    return wm_bulk_end(&bulk, inward ? wm_async_address(culprit, 3, 3, WM_PTX_SHARED) : 0);
+    return wm_bulk_each((wm_bulk){culprit, inward,
+                                  wm_async_address(culprit, !inward, !inward, WM_PTX_SHARED),
+                                  inward ? wm_async_address(culprit, 3, 3, WM_PTX_SHARED) : 0},
+                        4, move_run);
 }
 
 wm_control wm_run_bulk(wm_warp *warp, const wm_op *op, uint32_t mask) {

@@ -11,33 +11,42 @@ enum {
 
 static bool emit(wm_culprit culprit, wm_order_kind kind, uint32_t mask, const wm_mbarrier *barrier,
                  const wm_transfer *transfer) {
-    const uint32_t index = (uint32_t)(barrier - culprit.warp->block->mbarriers);
-    return wm_emit_order(&(wm_order_event){culprit.warp, culprit.op, kind, mask, index, transfer});
+    const uint32_t object = WM_OBJECT_MBARRIERS + (uint32_t)(barrier - barrier->owner->mbarriers);
+    return wm_emit_order(
+        &(wm_order_event){culprit.warp, culprit.op, kind, mask, object, transfer, barrier->owner});
 }
 
-static bool locate(wm_culprit culprit, uint64_t address, uint32_t *offset, wm_mbarrier **barrier) {
-    const wm_block *block = culprit.warp->block;
+static bool locate(wm_culprit culprit, uint64_t address, wm_shared_spot *spot,
+                   wm_mbarrier **barrier) {
     *barrier = NULL;
-    if (!wm_resolve_shared(culprit, (wm_range){address, OBJECT_BYTES, OBJECT_BYTES, true},
-                           offset)) {
+    if (!wm_resolve_cluster(culprit, (wm_range){address, OBJECT_BYTES, OBJECT_BYTES, true}, spot)) {
+        return false;
+    }
+    const wm_block *block = spot->owner;
+    const wm_ptx_instruction *instruction = culprit.op->source;
+    if (block != culprit.warp->block && (instruction->unit == WM_PTX_UNIT_MBARRIER_WAIT ||
+                                         instruction->opcode == WM_PTX_MBARRIER_INIT ||
+                                         instruction->opcode == WM_PTX_MBARRIER_INVAL)) {
+        wm_fault(culprit, "uses an mbarrier of another block for more than arriving");
         return false;
     }
     for (size_t i = 0; i < block->mbarrier_count; i++) {
-        *barrier = block->mbarriers[i].offset == *offset ? &block->mbarriers[i] : *barrier;
+        *barrier = block->mbarriers[i].offset == spot->offset ? &block->mbarriers[i] : *barrier;
     }
     return true;
 }
 
 bool wm_mbarrier_find(wm_culprit culprit, uint64_t address, wm_mbarrier **barrier) {
-    uint32_t offset = 0;
-    if (!locate(culprit, address, &offset, barrier)) {
+    wm_shared_spot spot;
+    if (!locate(culprit, address, &spot, barrier)) {
         return false;
     }
     if (*barrier == NULL || !(*barrier)->valid) {
         wm_fault(culprit, "uses an mbarrier that is not initialised");
         return false;
     }
-    return wm_emit_lane(culprit, WM_SHARED_OBJECT_USED, address, offset, OBJECT_BYTES);
+    return wm_emit_lane(culprit, spot.owner, WM_SHARED_OBJECT_USED, address, spot.offset,
+                        OBJECT_BYTES);
 }
 
 bool wm_mbarrier_track(wm_culprit culprit, wm_mbarrier *barrier, wm_transfer transfer) {
@@ -48,11 +57,7 @@ bool wm_mbarrier_track(wm_culprit culprit, wm_mbarrier *barrier, wm_transfer tra
 
 static void wake_waiters(wm_block *block) {
     for (uint32_t index = 0; index < block->launch->warp_count; index++) {
-        wm_warp *warp = &block->warps[index];
-        for (uint32_t i = 0; i < warp->path_count; i++) {
-            warp->paths[i].wait =
-                warp->paths[i].wait == WM_WAIT_MBARRIER ? WM_WAIT_NONE : warp->paths[i].wait;
-        }
+        wm_paths_wake(&block->warps[index], WM_WAIT_MBARRIER);
     }
     block->timeouts = 0;
 }
@@ -69,7 +74,7 @@ bool wm_mbarrier_advance(wm_culprit culprit, wm_mbarrier *barrier, int64_t arriv
         barrier->phase++;
         barrier->pending = barrier->expected;
         emit(culprit, WM_ORDER_MBARRIER_PHASE, 1U << culprit.lane, barrier, NULL);
-        wake_waiters(culprit.warp->block);
+        wake_waiters(barrier->owner);
     }
     return true;
 }
@@ -82,20 +87,25 @@ static wm_mbarrier *add_barrier(wm_block *block) {
 }
 
 static bool initialise(wm_culprit culprit, uint64_t address, int64_t count) {
-    uint32_t offset = 0;
+    wm_shared_spot spot;
     wm_mbarrier *barrier = NULL;
     if (count < 1 || count > LARGEST_COUNT) {
         wm_fault(culprit, "initialises an mbarrier with a count outside 1 to %d", LARGEST_COUNT);
         return false;
     }
-    if (!locate(culprit, address, &offset, &barrier) ||
-        !wm_emit_lane(culprit, WM_SHARED_OBJECT_MADE, address, offset, OBJECT_BYTES)) {
+    if (!locate(culprit, address, &spot, &barrier) ||
+        !wm_emit_lane(culprit, spot.owner, WM_SHARED_OBJECT_MADE, address, spot.offset,
+                      OBJECT_BYTES)) {
         return false;
     }
     barrier = barrier == NULL ? add_barrier(culprit.warp->block) : barrier;
     const wm_transfers emptied = {barrier->transfers.items, 0, barrier->transfers.capacity};
-    *barrier = (wm_mbarrier){
-        .offset = offset, .valid = true, .expected = count, .pending = count, .transfers = emptied};
+    *barrier = (wm_mbarrier){.owner = spot.owner,
+                             .offset = spot.offset,
+                             .valid = true,
+                             .expected = count,
+                             .pending = count,
+                             .transfers = emptied};
     return emit(culprit, WM_ORDER_MBARRIER_INIT, 1U << culprit.lane, barrier, NULL);
 }
 
@@ -168,7 +178,7 @@ static void observe(wm_culprit culprit, uint32_t mask, wm_mbarrier *barrier) {
 }
 
 /* A wait sleeps until its phase ends, so that a polling loop counts once. It gives up only when
- * nothing else in the block can run. */
+ * nothing else in the cluster can run. */
 wm_control wm_run_mbarrier_wait(wm_warp *warp, const wm_op *op, uint32_t mask) {
     wm_mbarrier *barriers[WM_WARP_SIZE];
     wm_mbarrier *barrier = NULL;

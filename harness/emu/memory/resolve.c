@@ -51,12 +51,45 @@ bool wm_resolve_global(wm_culprit culprit, wm_range range, uint8_t **memory) {
     return within(culprit, range, region->name, region->memory, region->bytes, memory);
 }
 
-bool wm_resolve_shared(wm_culprit culprit, wm_range range, uint32_t *offset) {
+uint64_t wm_map_to_rank(const wm_warp *warp, uint64_t address, uint32_t rank) {
+    const uint64_t arrays = warp->launch->kernel->array_count;
+    const uint64_t number = wm_array_number(address);
+    const uint64_t first = rank == warp->block->rank ? 0 : (rank + 1) * arrays;
+    return arrays == 0 ? address : address + ((first + number % arrays - number) << WM_ARRAY_SHIFT);
+}
+
+static bool reach_block(wm_culprit culprit, wm_range range, wm_block **owner) {
+    const wm_cluster *cluster = culprit.warp->block->cluster;
+    const wm_ptx_instruction *access = culprit.op->source;
+    const uint64_t rank = wm_rank_at(culprit.warp, range.address);
+    if (cluster->size == 1 || culprit.warp->launch->kernel->array_count == 0 ||
+        rank >= cluster->size) {
+        return refuse(culprit, range, "out of bounds of every shared array");
+    }
+    *owner = &cluster->blocks[rank];
+    if (access->spaces[0] != WM_PTX_GENERIC &&
+        strstr(access->mnemonic, "shared::cluster") == NULL) {
+        return refuse(culprit, range, "in another block, where only .shared::cluster reaches");
+    }
+    if ((*owner)->live_warps == 0) {
+        wm_fault(culprit,
+                 "%s the shared memory of the block of rank %u, which has exited; a cluster "
+                 "barrier is missing before the kernel's end",
+                 verb(range), (*owner)->rank);
+    }
+    return (*owner)->live_warps > 0;
+}
+
+bool wm_resolve_cluster(wm_culprit culprit, wm_range range, wm_shared_spot *spot) {
     const wm_launch_state *launch = culprit.warp->launch;
     const uint64_t address = range.address - wm_window_base(WM_WINDOW_SHARED);
-    const uint64_t number = wm_array_number(range.address);
+    uint64_t number = wm_array_number(range.address);
+    spot->owner = culprit.warp->block;
     if (number >= launch->kernel->array_count) {
-        return refuse(culprit, range, "out of bounds of every shared array");
+        if (!reach_block(culprit, range, &spot->owner)) {
+            return false;
+        }
+        number %= launch->kernel->array_count;
     }
     const wm_shared_array *array = &launch->kernel->arrays[number];
     const uint64_t place = (address & wm_low_bits(WM_ARRAY_SHIFT)) - WM_ARRAY_BIAS;
@@ -67,8 +100,17 @@ bool wm_resolve_shared(wm_culprit culprit, wm_range range, uint32_t *offset) {
                      .text);
         return false;
     }
-    *offset = (uint32_t)place;
+    spot->offset = (uint32_t)place;
     return check_alignment(culprit, range);
+}
+
+bool wm_resolve_shared(wm_culprit culprit, wm_range range, uint32_t *offset) {
+    wm_shared_spot spot = {0};
+    const bool found = wm_resolve_cluster(culprit, range, &spot);
+    *offset = spot.offset;
+    return found &&
+           (spot.owner == culprit.warp->block ||
+            refuse(culprit, range, "in another block, where this instruction does not reach"));
 }
 
 wm_extent wm_extent_at(wm_warp *warp, wm_ptx_space space, uint64_t address, bool write) {
@@ -95,13 +137,13 @@ wm_extent wm_extent_at(wm_warp *warp, wm_ptx_space space, uint64_t address, bool
 bool wm_resolve(wm_culprit culprit, wm_range range, uint8_t **memory) {
     const wm_warp *warp = culprit.warp;
     const wm_emu_kernel *kernel = warp->launch->kernel;
-    uint32_t offset = 0;
+    wm_shared_spot spot = {0};
     switch (wm_window_of(range.address)) {
     case WM_WINDOW_SHARED:
-        if (!wm_resolve_shared(culprit, range, &offset)) {
+        if (!wm_resolve_cluster(culprit, range, &spot)) {
             return false;
         }
-        *memory = warp->block->shared + offset;
+        *memory = spot.owner->shared + spot.offset;
         return true;
     case WM_WINDOW_LOCAL:
         return within(culprit, range, "local memory",

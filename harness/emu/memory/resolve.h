@@ -40,11 +40,28 @@ static inline bool wm_extent_holds(wm_extent extent, uint64_t address, uint64_t 
     return wm_is_inside(address - extent.start, bytes, extent.bytes);
 }
 
+/* A place in the shared memory of a cluster's block. */
+typedef struct {
+    wm_block *owner;
+    uint32_t offset;
+} wm_shared_spot;
+
+/* The generic address by which a warp reaches the same place in the block of this rank. */
+uint64_t wm_map_to_rank(const wm_warp *warp, uint64_t address, uint32_t rank);
+
+/* Of the block that a generic address in shared memory is meant for. There may be no such block. */
+static inline uint64_t wm_rank_at(const wm_warp *warp, uint64_t address) {
+    const uint32_t arrays = warp->launch->kernel->array_count;
+    return wm_array_number(address) < arrays || arrays == 0 ? warp->block->rank
+                                                            : wm_array_number(address) / arrays - 1;
+}
+
 /* In any space. */
 bool wm_resolve(wm_culprit culprit, wm_range range, uint8_t **memory);
 
-/* These two also fault for an address in another space. */
+/* These also fault for an address in another space, and the last for one in another block. */
 bool wm_resolve_global(wm_culprit culprit, wm_range range, uint8_t **memory);
+bool wm_resolve_cluster(wm_culprit culprit, wm_range range, wm_shared_spot *spot);
 bool wm_resolve_shared(wm_culprit culprit, wm_range range, uint32_t *offset);
 
 #endif

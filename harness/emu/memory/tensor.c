@@ -91,8 +91,8 @@ static bool move_row(wm_bulk *bulk, const wm_tensor *tensor, const int64_t *star
         memcpy(staged + skipped, far, range.bytes);
     }
     for (uint32_t done = 0; done < row_bytes; done += CHUNK_BYTES) {
-        const uint32_t offset = swizzled(tensor, bulk->offset + row * row_bytes + done);
-        uint8_t *near = bulk->culprit.warp->block->shared + offset;
+        const uint32_t offset = swizzled(tensor, bulk->spot.offset + row * row_bytes + done);
+        uint8_t *near = bulk->spot.owner->shared + offset;
         memcpy(bulk->to_shared ? near : staged + done, bulk->to_shared ? staged + done : near,
                CHUNK_BYTES);
         if (done - skipped < range.bytes) {
@@ -127,9 +127,10 @@ static bool check_start(wm_culprit culprit, const wm_tensor *tensor, const int64
     return culprit.warp->launch->failure == WM_OK;
 }
 
-static bool copy_lane(wm_culprit culprit) {
+static bool move_box(wm_bulk *bulk) {
+    const wm_culprit culprit = bulk->culprit;
     const wm_ptx_instruction *instruction = culprit.op->source;
-    const bool inward = instruction->spaces[0] == WM_PTX_SHARED;
+    const bool inward = bulk->to_shared;
     const uint32_t map_operand = inward ? 1 : 0;
     const uint32_t rank = instruction->operands[map_operand].count;
     wm_tensor tensor;
@@ -144,19 +145,26 @@ static bool copy_lane(wm_culprit culprit) {
             wm_read(culprit.warp, culprit.op->in[map_operand + 1 + i], culprit.lane), 32);
         rows *= i == 0 ? 1 : tensor.box[i];
     }
-    wm_bulk bulk = {.culprit = culprit, .to_shared = inward};
-    const uint64_t shared = inward ? wm_async_address(culprit, 0, 0, WM_PTX_SHARED)
-                                   : wm_async_address(culprit, 1, rank + 1, WM_PTX_SHARED);
     if (!check_start(culprit, &tensor, start, inward) ||
-        !wm_bulk_begin(&bulk, shared, rows * tensor.box[0] * tensor.element_bytes, BOX_ALIGNMENT)) {
+        !wm_bulk_begin(bulk, rows * tensor.box[0] * tensor.element_bytes, BOX_ALIGNMENT)) {
         return false;
     }
     for (uint32_t row = 0; row < rows; row++) {
-        if (!move_row(&bulk, &tensor, start, row)) {
+        if (!move_row(bulk, &tensor, start, row)) {
             return false;
         }
     }
-    return wm_bulk_end(&bulk, inward ? wm_async_address(culprit, 2, rank + 2, WM_PTX_SHARED) : 0);
+    return wm_bulk_end(bulk);
+}
+
+static bool copy_lane(wm_culprit culprit) {
+    const bool inward = culprit.op->source->spaces[0] == WM_PTX_SHARED;
+    const uint32_t rank = culprit.op->source->operands[inward].count;
+    return wm_bulk_each(
+        (wm_bulk){culprit, inward,
+                  wm_async_address(culprit, !inward, inward ? 0 : rank + 1, WM_PTX_SHARED),
+                  inward ? wm_async_address(culprit, 2, rank + 2, WM_PTX_SHARED) : 0},
+        rank + 3, move_box);
 }
 
 wm_control wm_run_tensor(wm_warp *warp, const wm_op *op, uint32_t mask) {

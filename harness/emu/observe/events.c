@@ -91,6 +91,14 @@ bool wm_emit_shared(const wm_shared_event *event) {
     return true;
 }
 
+void wm_emit_remote(const wm_remote_event *event) {
+    for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
+        if (HEARS_OF(event->culprit.warp, i, remote)) {
+            observers[i]->remote(event);
+        }
+    }
+}
+
 void wm_emit_local(wm_warp *warp, const wm_op *op, uint32_t mask) {
     for (size_t i = 0; i < WM_OBSERVER_COUNT; i++) {
         if (HEARS_OF(warp, i, local)) {
@@ -143,8 +151,12 @@ void wm_emit_step(wm_warp *warp, const wm_op *op, uint32_t active, uint32_t mask
     }
 }
 
-bool wm_emit_lane(wm_culprit culprit, wm_shared_kind kind, uint64_t address, uint32_t offset,
-                  uint32_t bytes) {
+bool wm_emit_lane(wm_culprit culprit, wm_block *owner, wm_shared_kind kind, uint64_t address,
+                  uint32_t offset, uint32_t bytes) {
+    if (owner != culprit.warp->block) {
+        wm_emit_remote(&(wm_remote_event){culprit, owner, kind, offset, bytes});
+        return true;
+    }
     wm_spread lanes = {0};
     uint64_t addresses[WM_WARP_SIZE];
     lanes.offsets[culprit.lane] = offset;

@@ -39,6 +39,8 @@ typedef enum {
     WM_SHARED_COPY_IN, /* cp.async begins */
     WM_SHARED_BULK_IN,
     WM_SHARED_BULK_OUT,
+    WM_SHARED_FACTOR, /* a wgmma begins to read; the lanes stand for its chunks */
+    WM_SHARED_FACTOR_DONE,
     WM_SHARED_OBJECT_MADE, /* an mbarrier, whose bytes are opaque */
     WM_SHARED_OBJECT_USED
 } wm_shared_kind;
@@ -66,6 +68,15 @@ typedef struct {
         *values;      /* of a store, lane after lane; NULL if they are its operation's sources */
     uint32_t request; /* counts those of one matrix load or store */
 } wm_shared_event;
+
+/* One lane's access to the shared memory of another block of its cluster. */
+typedef struct {
+    wm_culprit culprit;
+    wm_block *owner;
+    wm_shared_kind kind; /* an atomic gives only WM_SHARED_UPDATED */
+    uint32_t offset;
+    uint32_t bytes;
+} wm_remote_event;
 
 /* An address that does not depend on which array it was reached through. */
 static inline uint64_t wm_shared_place(uint32_t offset) {
@@ -96,16 +107,25 @@ typedef enum {
     WM_ORDER_MBARRIER_COPY,  /* a wait covers a transfer; a WM_ORDER_MBARRIER_WAIT follows */
     WM_ORDER_MBARRIER_WAIT,  /* it succeeds */
     WM_ORDER_COPY_IN,        /* its own thread has waited for a transfer */
-    WM_ORDER_COPY_OUT
+    WM_ORDER_COPY_OUT,
+    WM_ORDER_BLOCK_END
 } wm_order_kind;
+
+/* What has phases, and so orders accesses as an mbarrier does. */
+enum {
+    WM_OBJECT_CLUSTER, /* its barrier, whose phases end in each of its blocks */
+    WM_OBJECT_GROUPS,  /* each warpgroup's products */
+    WM_OBJECT_MBARRIERS = WM_OBJECT_GROUPS + WM_BLOCK_WARPS / WM_GROUP_WARPS
+};
 
 typedef struct {
     wm_warp *warp;
     const wm_op *op; /* NULL where a barrier is passed */
     wm_order_kind kind;
     uint32_t mask;
-    uint32_t object; /* a barrier's number, or an mbarrier's index in its block */
+    uint32_t object; /* a barrier's number, or one of those above */
     const wm_transfer *transfer;
+    wm_block *owner; /* of the latter */
 } wm_order_event;
 
 /* A shuffle, a vote or their like, before it is carried out. A whole warp's shuffle gives none
@@ -129,6 +149,7 @@ typedef struct {
     void (*start_block)(wm_block *block);
     bool (*global)(const wm_global_event *event, const wm_footprint *footprint);
     bool (*shared)(const wm_shared_event *event);
+    void (*remote)(const wm_remote_event *event);
     void (*local)(wm_warp *warp, const wm_op *op, uint32_t mask);
     void (*constant)(const wm_global_event *event,
                      const wm_spread *lanes); /* offsets from its `run_start` */
@@ -150,6 +171,7 @@ void wm_observers_start_block(wm_block *block);
 
 bool wm_emit_global(const wm_global_event *event);
 bool wm_emit_shared(const wm_shared_event *event);
+void wm_emit_remote(const wm_remote_event *event);
 void wm_emit_local(wm_warp *warp, const wm_op *op, uint32_t mask);
 void wm_emit_constant(const wm_global_event *event, const wm_spread *lanes);
 bool wm_emit_watched_order(const wm_order_event *event);
@@ -157,9 +179,9 @@ bool wm_emit_meeting(const wm_meeting_event *event);
 void wm_emit_copy(const wm_copy_event *event);
 void wm_emit_step(wm_warp *warp, const wm_op *op, uint32_t active, uint32_t mask);
 
-/* A shared event of one lane. */
-bool wm_emit_lane(wm_culprit culprit, wm_shared_kind kind, uint64_t address, uint32_t offset,
-                  uint32_t bytes);
+/* A shared event of one lane, or a remote one. */
+bool wm_emit_lane(wm_culprit culprit, wm_block *owner, wm_shared_kind kind, uint64_t address,
+                  uint32_t offset, uint32_t bytes);
 
 static inline bool wm_emit_order(const wm_order_event *event) {
     return !wm_is_watched(event->warp) || wm_emit_watched_order(event);

@@ -151,11 +151,33 @@ static bool acquires(const wm_ptx_instruction *instruction) {
             WM_PTX_HAS(instruction, ACQ_REL));
 }
 
+/* What blocks of a cluster signal to each other passes through a word that no buffer has. */
+static void pass_through_cluster(const wm_order_event *event, knowledge *known) {
+    const wm_block *block = event->warp->block;
+    of_launch *all = launch_part(block->launch);
+    const uint64_t word = block->cluster->blocks->number;
+    if (block->cluster->size == 1 || !wm_is_checking(block->launch->emu)) {
+        return;
+    }
+    const uint64_t *place = wm_map_find_number(&all->words, word);
+    if (event->kind == WM_ORDER_MBARRIER_WAIT && place != NULL) {
+        learn(&all->pool, known,
+              &(knowledge){all->released[*place - 1], all->released[*place - 1]});
+    } else if (event->kind == WM_ORDER_MBARRIER_ARRIVE &&
+               (event->owner != block || event->object == WM_OBJECT_CLUSTER)) {
+        fence(event->warp);
+        release(block->launch, word, block_part(block)->fenced);
+    }
+}
+
 static bool hear_order(const wm_order_event *event) {
     const wm_warp *warp = event->warp;
     of_launch *all = launch_part(warp->launch);
     of_block *state = block_part(warp->block);
     knowledge *known = &state->warps[warp->index];
+    if (event->owner != NULL) {
+        pass_through_cluster(event, known);
+    }
     switch (event->kind) {
     case WM_ORDER_PUBLISH:
         learn(&all->pool, &state->offered, known);

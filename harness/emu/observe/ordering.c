@@ -61,18 +61,17 @@ static void pass_barrier(wm_ordering *order, const wm_order_event *event) {
     order->barriers[event->object] = (wm_clocks){{0}};
 }
 
-static wm_status initialise(wm_ordering *order, const wm_order_event *event) {
-    wm_launch_state *launch = event->warp->launch;
-    const wm_mbarrier_clocks none = {{{0}}, {{0}}};
+/* Those that an earlier object has left hold only times that are long past. */
+static wm_mbarrier_clocks *clocks_of(wm_ordering *order, const wm_order_event *event) {
     while (order->mbarrier_count <= event->object) {
-        WM_PUSH(&launch->arena, order->mbarriers, order->mbarrier_count, none);
+        WM_PUSH(&event->warp->launch->arena, order->mbarriers, order->mbarrier_count,
+                (wm_mbarrier_clocks){{{0}}, {{0}}});
     }
-    order->mbarriers[event->object] = none;
-    return WM_OK;
+    return &order->mbarriers[event->object];
 }
 
 static void end_wait(wm_ordering *order, const wm_order_event *event) {
-    wm_mbarrier_clocks *barrier = &order->mbarriers[event->object];
+    wm_mbarrier_clocks *barrier = clocks_of(order, event);
     if (order->has_landed) {
         barrier->released.of[WM_MBARRIER_CLOCK] = ++order->now;
         barrier->completed.of[WM_MBARRIER_CLOCK] = order->now;
@@ -81,7 +80,7 @@ static void end_wait(wm_ordering *order, const wm_order_event *event) {
     acquire(order, event->warp, event->mask, &barrier->completed);
 }
 
-bool wm_ordering_hear(wm_ordering *order, const wm_order_event *event) {
+void wm_ordering_hear(wm_ordering *order, const wm_order_event *event) {
     wm_warp *warp = event->warp;
     WM_INVARIANT(order->started <= order->settled && order->settled <= order->now);
     switch (event->kind) {
@@ -113,13 +112,15 @@ bool wm_ordering_hear(wm_ordering *order, const wm_order_event *event) {
         pass_barrier(order, event);
         break;
     case WM_ORDER_MBARRIER_INIT:
-        warp->launch->failure = initialise(order, event);
-        return warp->launch->failure == WM_OK;
+        *clocks_of(order, event) = (wm_mbarrier_clocks){{{0}}, {{0}}};
+        break;
     case WM_ORDER_MBARRIER_ARRIVE:
-        release(order, warp, event->mask, &order->mbarriers[event->object].released);
+        release(order, warp, event->mask,
+                event->owner == warp->block ? &clocks_of(order, event)->released
+                                            : &(wm_clocks){{0}});
         break;
     case WM_ORDER_MBARRIER_PHASE:
-        order->mbarriers[event->object].completed = order->mbarriers[event->object].released;
+        clocks_of(order, event)->completed = clocks_of(order, event)->released;
         break;
     case WM_ORDER_MBARRIER_COPY:
         order->has_landed = true;
@@ -130,5 +131,4 @@ bool wm_ordering_hear(wm_ordering *order, const wm_order_event *event) {
     default:
         break;
     }
-    return true;
 }

@@ -49,8 +49,8 @@ typedef struct {
     size_t mbarrier_count;
 } wm_ordering;
 
-/* Returns whether the launch goes on. */
-bool wm_ordering_hear(wm_ordering *order, const wm_order_event *event);
+/* `order` is that of the event's warp; or for the end of a phase, of its owner. */
+void wm_ordering_hear(wm_ordering *order, const wm_order_event *event);
 
 /* Of an access by `thread` at `time`, and the next of a warp's lane. */
 static inline wm_order wm_order_of(const wm_ordering *order, uint32_t warp, uint32_t lane,

@@ -177,7 +177,7 @@ static inline void check_write(wm_culprit culprit, const wm_cell *cell, uint32_t
         (cell->read_time >= wm_shadow_of(block)->order.started &&
          (cell->reader & WM_CELL_IN_FLIGHT))) {
         report(culprit, WM_CHECK_ASYNC, index, "writes",
-               "before the wait for an asynchronous copy that uses it", 0);
+               "before the wait for an asynchronous copy or a wgmma that uses it", 0);
         return;
     }
     if (same_value) {
@@ -291,7 +291,9 @@ void wm_shadow_begin_drain(wm_culprit culprit, uint32_t offset, uint32_t bytes) 
         const bool fenced = (cell.writer & WM_CELL_BY_COPY) ||
                             wm_shadow_of(block)->order.proxy_fence > cell.write_time;
         if (!fenced) {
-            report(culprit, WM_CHECK_ASYNC, index, "starts a bulk copy from",
+            report(culprit, WM_CHECK_ASYNC, index,
+                   culprit.op->source->opcode == WM_PTX_WGMMA ? "gives wgmma"
+                                                              : "starts a bulk copy from",
                    "with no fence.proxy.async since it was written", 0);
         }
         cell = after_read(block, cell, wm_thread_of(culprit.warp, culprit.lane));

@@ -1,5 +1,5 @@
 /* The checks of races.c for a whole warp at once, in the usual case that they plainly pass. A row
- * is lanes that lie side by side in shared memory. Each returns false, having changed nothing, if
+ * is lanes that lie side by side in shared memory. Each returns false if
  * the lanes must be looked at one by one. */
 #ifndef WM_EMU_OBSERVE_ROWS_H
 #define WM_EMU_OBSERVE_ROWS_H
@@ -116,6 +116,36 @@ WM_INLINE bool wm_row_store(const wm_shared_event *event) {
         }
     }
     return true;
+}
+
+/* The chunks of a wgmma's factor, which count as read by the warp once it is done with them. */
+WM_INLINE bool wm_row_factor(const wm_shared_event *event) {
+    const wm_warp *warp = event->warp;
+    const wm_shadow *shadow = wm_shadow_of(warp->block);
+    const wm_cells cells = shadow->cells;
+    const wm_moment moment = wm_moment_in(warp);
+    const uint32_t shift = warp->launch->kernel->granule_shift;
+    const uint32_t site = wm_cell_site(event->warp, event->op, event->mask);
+    const uint32_t fenced = shadow->order.proxy_fence;
+    const uint32_t flight = wm_ones_if(event->kind == WM_SHARED_FACTOR) & WM_CELL_IN_FLIGHT;
+    uint32_t doubt = 0;
+    WM_EACH_LANE (lane, event->mask) {
+        const size_t first = event->lanes->offsets[lane] >> shift;
+        for (size_t part = first; part < first + (WM_CHUNK_BYTES >> shift); part += 4) {
+            WM_INDEPENDENT
+            for (size_t i = 0; i < 4; i++) {
+                wm_cell cell = wm_cell_at(&cells, part + i);
+                doubt |= ~(wm_cell_is_readable(cell, moment, WM_PTX_NO_INDEX) &
+                           (wm_ones_if((cell.writer & WM_CELL_BY_COPY) != 0) |
+                            wm_ones_if(fenced > cell.write_time)));
+                cell =
+                    wm_cell_read(cell, moment, 1U << warp->index, wm_thread_of(warp, 0), 0, site);
+                cell.reader = (cell.reader & ~(uint32_t)WM_CELL_IN_FLIGHT) | flight;
+                wm_cell_put_reads(&cells, part + i, cell);
+            }
+        }
+    }
+    return (doubt & flight) == 0;
 }
 
 #endif

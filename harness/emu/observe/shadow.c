@@ -60,8 +60,8 @@ static void start_block(wm_block *block) {
             wm_cell_put(&shadow->cells, (offset + i) >> kernel->granule_shift,
                         (wm_cell){.write_time = order->now});
         }
-        order->settled = ++order->now;
     }
+    order->settled = ++order->now;
 }
 
 static wm_touch touch_of(const wm_op *op) {
@@ -210,6 +210,15 @@ WM_INLINE void check(const wm_shared_event *event) {
     case WM_SHARED_UPDATED:
         check_atomic(event);
         break;
+    case WM_SHARED_FACTOR:
+    case WM_SHARED_FACTOR_DONE:
+        if (!wm_row_factor(event)) {
+            WM_EACH_LANE (lane, event->mask) {
+                wm_shadow_begin_drain((wm_culprit){warp, event->op, lane}, lanes->offsets[lane],
+                                      event->bytes);
+            }
+        }
+        break;
     case WM_SHARED_OBJECT_USED:
         wm_shadow_load(warp, event->op, lanes->offsets, event->mask, event->bytes, WM_TOUCH_STRONG);
         break;
@@ -244,8 +253,23 @@ static bool hear_shared(const wm_shared_event *event) {
     return true;
 }
 
+/* peers.c judges it. Here a write counts as made before the block began, and a copy as in flight.
+ */
+static void hear_remote(const wm_remote_event *event) {
+    const wm_shadow *shadow = wm_shadow_of(event->owner);
+    const uint32_t shift = event->owner->launch->kernel->granule_shift;
+    const bool writes = event->kind != WM_SHARED_LOAD && event->kind != WM_SHARED_OBJECT_USED;
+    for (uint32_t i = event->offset >> shift; writes && i < (event->offset + event->bytes) >> shift;
+         i++) {
+        wm_cell_put(&shadow->cells, i,
+                    (wm_cell){.write_time = shadow->order.started,
+                              .writer = event->kind == WM_SHARED_BULK_IN ? WM_CELL_IN_FLIGHT
+                                                                         : WM_CELL_BY_COPY});
+    }
+}
+
 static bool hear_order(const wm_order_event *event) {
-    wm_block *block = event->warp->block;
+    wm_block *block = event->kind == WM_ORDER_MBARRIER_PHASE ? event->owner : event->warp->block;
     if (event->kind == WM_ORDER_COPY_IN) {
         wm_shadow_end_fill(block, event->transfer);
     } else if (event->kind == WM_ORDER_COPY_OUT) {
@@ -253,11 +277,13 @@ static bool hear_order(const wm_order_event *event) {
     } else if (event->kind == WM_ORDER_MBARRIER_COPY) {
         wm_shadow_end_tracked_fill(block, event->transfer);
     }
-    return wm_ordering_hear(&wm_shadow_of(block)->order, event);
+    wm_ordering_hear(&wm_shadow_of(block)->order, event);
+    return true;
 }
 
 const wm_observer wm_shadow_observer = {.begin_launch = begin_launch,
                                         .create_block = create_block,
                                         .start_block = start_block,
                                         .shared = hear_shared,
+                                        .remote = hear_remote,
                                         .order = hear_order};

@@ -135,6 +135,11 @@ static bool hear_shared(const wm_shared_event *event) {
         }
         site->wavefronts += cost.wavefronts;
         site->conflicts += cost.conflicts;
+    } else if (kind == WM_SHARED_FACTOR) {
+        const uint32_t wavefronts =
+            (uint32_t)__builtin_popcount(event->mask) * event->bytes / WM_LINE_BYTES;
+        site->counts.of[WM_COUNT_SHARED_LOAD_WAVEFRONTS] += wavefronts;
+        site->wavefronts += wavefronts;
     }
     return true;
 }
@@ -153,7 +158,8 @@ static void hear_constant(const wm_global_event *event, const wm_spread *lanes) 
 }
 
 static bool hear_order(const wm_order_event *event) {
-    if (event->kind == WM_ORDER_BARRIER_ARRIVE) {
+    if (event->kind == WM_ORDER_BARRIER_ARRIVE ||
+        (event->kind == WM_ORDER_MBARRIER_WAIT && event->object == WM_OBJECT_CLUSTER)) {
         wm_site_of(event->warp, event->op)->counts.of[WM_COUNT_BARRIERS]++;
     }
     return true;

@@ -352,7 +352,8 @@ static void step_with_effect(wm_warp *warp, const wm_op *op, uint32_t mask) {
     const wm_access_kind kind = op->source->accesses[0].kind;
     const bool has_values = unit == WM_PTX_UNIT_ACCESS || unit == WM_PTX_UNIT_MATRIX_ACCESS ||
                             unit == WM_PTX_UNIT_CONTROL;
-    for (size_t i = 0; i < (has_values ? 1 : op->in_count); i++) {
+    const size_t steering = unit == WM_PTX_UNIT_GROUP_PRODUCT ? 0 : has_values ? 1 : op->in_count;
+    for (size_t i = 0; i < steering; i++) {
         check_use(warp, op, op->in[i], mask,
                   kind == WM_ACCESS_NONE ? "branches on it" : "takes an address from it");
     }

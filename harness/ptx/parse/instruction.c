@@ -256,7 +256,8 @@ void wm_parser_check_instruction(wm_ptx_instruction *instruction) {
     instruction->opcode = unknown ? WM_PTX_UNKNOWN : instruction->opcode;
     wm_parser_resolve(instruction);
     unknown |= instruction->unit == WM_PTX_UNIT_NONE &&
-               (facts->unit == WM_PTX_UNIT_MATRIX || facts->unit == WM_PTX_UNIT_MATRIX_ACCESS);
+               (facts->unit == WM_PTX_UNIT_MATRIX || facts->unit == WM_PTX_UNIT_MATRIX_ACCESS ||
+                facts->unit == WM_PTX_UNIT_GROUP_PRODUCT);
     wm_ptx_visit(instruction, note_unknown, &unknown);
     if (unknown || !has_valid_targets(instruction)) {
         instruction->opcode = WM_PTX_UNKNOWN;

@@ -111,9 +111,10 @@ static wm_status read_tuning(wm_ptx_parser *parser) {
         current(parser)->most_threads = wm_size_product((uint64_t)values[0] * values[1], values[2]);
     } else if (wm_ptx_word_is(word.text, word.length, ".reqntid")) {
         memcpy(current(parser)->required_block, values, sizeof values);
-    } else if (wm_ptx_word_is(word.text, word.length, ".explicitcluster") ||
-               wm_ptx_word_is(word.text, word.length, ".reqnctapercluster")) {
-        current(parser)->uses_clusters = true;
+    } else if (wm_ptx_word_is(word.text, word.length, ".reqnctapercluster")) {
+        memcpy(current(parser)->required_cluster, values, sizeof values);
+    } else if (wm_ptx_word_is(word.text, word.length, ".explicitcluster")) {
+        current(parser)->needs_cluster = true;
     }
     return WM_OK;
 }

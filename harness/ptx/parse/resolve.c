@@ -1,6 +1,7 @@
 /* The one pass that gives an instruction its types and memory effects, from its row of isa.def. */
 #include "ptx/parse/parser.h"
 #include "ptx/semantics/matrix.h"
+#include "ptx/semantics/warpgroup.h"
 
 #include <string.h>
 
@@ -49,6 +50,8 @@ static wm_ptx_unit unit_of(const wm_ptx_instruction *instruction, wm_ptx_unit un
     case WM_PTX_UNIT_MATRIX:
     case WM_PTX_UNIT_MATRIX_ACCESS:
         return wm_matrix_is_known(instruction) ? unit : WM_PTX_UNIT_NONE;
+    case WM_PTX_UNIT_GROUP_PRODUCT:
+        return wm_group_product_is_known(instruction) ? unit : WM_PTX_UNIT_NONE;
     case WM_PTX_UNIT_NUMERIC:
         return wm_ptx_is_real(type) ? WM_PTX_UNIT_REAL : WM_PTX_UNIT_INTEGER;
     case WM_PTX_UNIT_INTEGER:
