@@ -37,8 +37,9 @@ $(foreach level,$(LEVELS),$(eval $(call ptx_rule,$(level),tests/,tests/kernels))
 define later_ptx_rule
 $(KERNEL_BUILD)/%.$(1).ptx: kernels/%.cu $(KERNEL_BUILD)/%.$(2).ptx
 	$$(call say,NVCC,$$@)
-	if grep -qP '$(3)' $$$$(grep -oE '\<kernels/[^ :]*\.(cu|cuh|h)\>' $(KERNEL_BUILD)/$$*.75.ptx.d); \
-	then $$(call compile_ptx,$(1)); \
+	files=$$$$(grep -oE '\<kernels/[^ :]*\.(cu|cuh|h)\>' $(KERNEL_BUILD)/$$*.75.ptx.d); \
+	if grep -q __CUDA_ARCH_FEAT_SM$(1)_ALL $$$$files; then $$(call compile_ptx,$(1)a); \
+	elif grep -qP '$(3)' $$$$files; then $$(call compile_ptx,$(1)); \
 	else sed 's/^\.target sm_$(2)/.target sm_$(1)/' $$(word 2,$$^) >$$@; fi
 endef
 $(eval $(call later_ptx_rule,80,75,__CUDA_ARCH))

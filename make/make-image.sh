@@ -13,6 +13,9 @@ embed() {
     printf 'extern const char %s[] __attribute__((visibility("hidden")));\n' "$1"
 }
 
+# The target of a level's PTX: 90a serves that architecture alone.
+target() { sed -n 's/^\.target sm_\([0-9]*a\?\).*/\1/p' "$stem.$1.ptx"; }
+
 echo '#include "compile/image.h"'
 images=() ptx='' logs=''
 for level in "${levels[@]}"; do
@@ -20,21 +23,25 @@ for level in "${levels[@]}"; do
     # ptxas 12.0 crashes on some inlined places, and only the PTX's own line numbers are needed of it.
     sed '/^\s*\.loc\s/s/, function_name.*//' "$stem.$level.ptx" >"$stem.$level.ptx.flat"
     ptx+="{$level, ptx_$level}, "
-    images+=("--image3=kind=ptx,sm=$level,file=$stem.$level.ptx")
+    images+=("--image3=kind=ptx,sm=$(target "$level"),file=$stem.$level.ptx")
 done
 for arch in "${archs[@]}"; do
     grep -qx "sm_$arch" <<<"$known" || continue
     for level in "${levels[@]}"; do
-        ((level > arch)) || source=$stem.$level.ptx
+        if ((level == arch)); then
+            source=$stem.$level.ptx sm=$(target "$level")
+        elif ((level < arch)) && [[ $(target "$level") != *a ]]; then
+            source=$stem.$level.ptx sm=$arch
+        fi
     done
     [[ $stem.$arch.cubin -nt $source && $stem.$arch.cubin -nt $0 ]] ||
-        "$tools/ptxas" -v -lineinfo -arch="sm_$arch" -o "$stem.$arch.cubin" "$source.flat" 2>"$stem.$arch.log" ||
+        "$tools/ptxas" -v -lineinfo -arch="sm_$sm" -o "$stem.$arch.cubin" "$source.flat" 2>"$stem.$arch.log" ||
         { cat "$stem.$arch.log" >&2; exit 1; }
     # The time that ptxas took would make each build's binary differ.
     sed -i '/Compile time/d' "$stem.$arch.log"
     embed "log_$arch" "$stem.$arch.log"
     logs+="{$arch, log_$arch}, "
-    images+=("--image3=kind=elf,sm=$arch,file=$stem.$arch.cubin")
+    images+=("--image3=kind=elf,sm=$sm,file=$stem.$arch.cubin")
 done
 # Uncompressed, so that the tests' stand-in driver can read the PTX.
 "$tools/fatbinary" -64 --compress=false --create="$stem.fatbin" "${images[@]}"

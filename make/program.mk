@@ -35,7 +35,7 @@ $(BUILD)/obj/version.o: $(BUILD)/obj/version.c $(BUILD)/obj/flags.txt
 	$(COMPILE) -include base/version.h -c -o $@ $<
 
 # The runtime library of users' programs travels as text, and is compiled against their toolkit.
-RUNTIME_FILES := $(sort $(wildcard harness/runtime/*.[ch] harness/runtime/*/*.*)) harness/card/texture.h
+RUNTIME_FILES := $(sort $(wildcard harness/runtime/*.[ch] harness/runtime/*/*.*)) harness/card/texture.h harness/card/tensor.h
 # So do the headers that translated kernels are compiled with, in this order.
 TRANSLATION_FILES := $(addprefix harness/,base/bits.h emu/masks.h emu/exec/narrow.h emu/exec/vector_ops.h \
     ptx/semantics/relation.h ptx/semantics/shuffle.h emu/exec/formulas.h emu/fast/contract.h)

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -81,6 +82,11 @@ wm_status wm_card_find(const char *name, const wm_card **card, wm_error *error);
 /* The most shared memory that one block can opt in to. */
 static inline uint32_t wm_card_block_shared_bytes(const wm_card *card) {
     return card->shared_bytes - card->reserved_bytes;
+}
+
+/* Whether several warps together multiply faster than mma does: by wgmma, or by tcgen05. */
+static inline bool wm_card_has_group_products(const wm_card *card) {
+    return card->arch >= 90 && card->arch < 120;
 }
 
 #endif

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     GRID_HEIGHT = 65535,
@@ -72,6 +73,22 @@ wm_status wm_shape_check(const wm_shape *shape, wm_error *error) {
             cluster.x, cluster.y, cluster.z, WM_CLUSTER_BLOCKS, grid.x, grid.y, grid.z);
     }
     return WM_OK;
+}
+
+wm_status wm_shape_settle_cluster(wm_shape *shape, const uint32_t own[3], bool needed,
+                                  wm_error *error) {
+    const wm_dim3 fixed = {own[0], own[1], own[2]};
+    const bool given = (shape->cluster.x | shape->cluster.y | shape->cluster.z) != 0;
+    if (fixed.x != 0 && given && memcmp(&fixed, &shape->cluster, sizeof fixed) != 0) {
+        return WM_FAIL(error, WM_BAD_INPUT,
+                       "the launch's cluster is not the kernel's own, (%u,%u,%u)", fixed.x, fixed.y,
+                       fixed.z);
+    }
+    if (fixed.x == 0 && !given && needed) {
+        return WM_FAIL(error, WM_BAD_INPUT, "the kernel needs a launch with a cluster");
+    }
+    shape->cluster = fixed.x != 0 ? fixed : given ? shape->cluster : (wm_dim3){1, 1, 1};
+    return wm_shape_check(shape, error);
 }
 
 wm_status wm_shape_check_card(const wm_shape *shape, uint64_t static_bytes, const wm_card *card,

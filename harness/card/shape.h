@@ -21,7 +21,8 @@ typedef struct {
 } wm_shape;
 
 enum {
-    WM_CLUSTER_BLOCKS = 16, /* at most, and over 8 only where a kernel allows it */
+    WM_PORTABLE_CLUSTER_BLOCKS = 8,
+    WM_CLUSTER_BLOCKS = 16, /* where a kernel's attribute allows it */
     WM_FIRST_CLUSTER_ARCH = 90
 };
 
@@ -47,6 +48,11 @@ wm_shape_text wm_shape_format(const wm_shape *shape);
 
 /* WM_BAD_INPUT for a shape that no card launches. */
 wm_status wm_shape_check(const wm_shape *shape, wm_error *error);
+
+/* Gives the shape the cluster that it runs in: the kernel's `own`, unless those are zeros, or else
+ * the launch's, or one block. WM_BAD_INPUT if it cannot. */
+wm_status wm_shape_settle_cluster(wm_shape *shape, const uint32_t own[3], bool needed,
+                                  wm_error *error);
 
 /* As wm_shape_check; and WM_SKIPPED when this card has too little shared memory. */
 wm_status wm_shape_check_card(const wm_shape *shape, uint64_t static_bytes, const wm_card *card,

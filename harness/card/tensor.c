@@ -23,7 +23,7 @@ static const char *broken_dimension_rule(const wm_tensor *tensor, uint32_t i) {
     return NULL;
 }
 
-static const char *broken_rule(const wm_tensor *tensor) {
+const char *wm_tensor_broken_rule(const wm_tensor *tensor) {
     const uint32_t size = tensor->element_bytes;
     const uint32_t swizzle = tensor->swizzle_bytes;
     if (tensor->rank < 1 || tensor->rank > WM_TENSOR_RANK) {
@@ -52,9 +52,4 @@ static const char *broken_rule(const wm_tensor *tensor) {
         return "a swizzle must span 32, 64 or 128 bytes, and a row of the box must fit in it";
     }
     return NULL;
-}
-
-wm_status wm_tensor_check(const wm_tensor *tensor, wm_error *error) {
-    const char *rule = broken_rule(tensor);
-    return rule == NULL ? WM_OK : WM_FAIL(error, WM_FAULT, "invalid tensor map: %s", rule);
 }

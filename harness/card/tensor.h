@@ -2,8 +2,6 @@
 #ifndef WM_CARD_TENSOR_H
 #define WM_CARD_TENSOR_H
 
-#include "base/error.h"
-
 #include <stdalign.h>
 #include <stdint.h>
 
@@ -27,7 +25,7 @@ typedef struct {
     alignas(64) uint8_t opaque[128];
 } wm_tensor_map;
 
-/* WM_FAULT if cuTensorMapEncodeTiled would refuse it. */
-wm_status wm_tensor_check(const wm_tensor *tensor, wm_error *error);
+/* Why cuTensorMapEncodeTiled would refuse it, or NULL. */
+const char *wm_tensor_broken_rule(const wm_tensor *tensor);
 
 #endif

@@ -2,6 +2,7 @@
 #include "cli/common.h"
 #include "compile/link.h"
 #include "compile/nvcc.h"
+#include "compile/objects.h"
 #include "recipe/draft/draft.h"
 
 enum {
@@ -54,7 +55,8 @@ static wm_status draft_from_signatures(wm_invocation *call, const char *const *f
     wm_ptx_module ptx;
     WM_TRY(wm_compile_file(&call->arena, path, DRAFT_ARCH, flags, &text, error));
     WM_TRY(wm_ptx_parse(&call->arena, path, text, &ptx, error));
-    return wm_draft_config(&call->arena, path, source, &ptx, config, error);
+    return wm_draft_config(&call->arena, path, wm_path_has_suffix(path, ".ptx") ? "" : source, &ptx,
+                           config, error);
 }
 
 static wm_status run(wm_invocation *call, wm_error *error) {
@@ -63,9 +65,10 @@ static wm_status run(wm_invocation *call, wm_error *error) {
     size_t count = 0;
     wm_bytes source;
     json_t *config = NULL;
-    if (!wm_path_has_suffix(path, ".cu") && !wm_path_has_suffix(path, ".cuh")) {
-        return WM_FAIL(error, WM_BAD_INPUT, "init: %s%s", path,
-                       path[0] == '\0' ? "expected one .cu file" : " is not a .cu file");
+    if (!wm_matches(path, call->passes ? "*.@(cu|cuh)" : "*.@(cu|cuh|ptx)")) {
+        return WM_FAIL(error, WM_BAD_INPUT, "init: %s%s%s", path,
+                       path[0] == '\0' ? "expected one .cu" : " is not a .cu",
+                       call->passes ? " file" : " file, or a .ptx one");
     }
     wm_option_all(call, "nvcc", &flags, &count);
     WM_PUSH(&call->arena, flags, count, NULL);
@@ -81,7 +84,7 @@ static wm_status run(wm_invocation *call, wm_error *error) {
 
 const wm_command wm_init_command = {
     .name = "init",
-    .operands = "FILE.cu [-- ARGS]",
+    .operands = "FILE.cu [-- ARGS] | FILE.ptx",
     .takes_programs = true,
     .least_operands = 1,
     .most_operands = 1,

@@ -5,8 +5,11 @@
 #include "base/workspace.h"
 #include "compile/toolkit.h"
 
+#include <glib.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 typedef struct {
     wm_arena *arena;
@@ -83,21 +86,42 @@ static char *without_inlining(wm_arena *arena, const char *ptx) {
     return text;
 }
 
+static wm_status try_ptxas(job *state, const char *work, const char *ptx,
+                           wm_process_result *result) {
+    WM_TRY(wm_file_replace(wm_path_join(state->arena, work, "kernel.ptx"), ptx, strlen(ptx),
+                           state->error));
+    return wm_process_run(state->arena, work, state->arguments, result, state->error);
+}
+
+/* The PTX as of the version that ptxas has named as its own, or NULL if it has not. */
+static const char *as_current(wm_arena *arena, const char *ptx, const char *complaint) {
+    g_autoptr(GRegex) directive = g_regex_new("^[ \\t]*\\.version[ \\t]+\\K[0-9.]+",
+                                              G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    const char *mention = strstr(complaint, "current version is '");
+    char version[16];
+    if (mention == NULL || sscanf(mention, "current version is '%15[0-9.]", version) != 1) {
+        return NULL;
+    }
+    g_autofree char *text = g_regex_replace_literal(directive, ptx, -1, 0, version, 0, NULL);
+    return wm_arena_format(arena, "%s", text);
+}
+
 static wm_status run_ptxas(job *state, const char *work, wm_assembly *assembly) {
     const char *ptx = without_inlining(state->arena, state->ptx);
-    const char *path = wm_path_join(state->arena, work, "kernel.ptx");
     wm_process_result result;
     wm_bytes fatbin;
-    WM_TRY(wm_file_replace(path, ptx, strlen(ptx), state->error));
     WM_PUSH(state->arena, state->arguments, state->argument_count, NULL);
-    WM_TRY(wm_process_run(state->arena, work, state->arguments, &result, state->error));
+    WM_TRY(try_ptxas(state, work, ptx, &result));
+    const char *older = as_current(state->arena, ptx, result.errors.data);
+    if (older != NULL) {
+        WM_TRY(try_ptxas(state, work, older, &result));
+    }
     if (result.exit_code != 0) {
         wm_error_set(state->error, "ptxas failed: %s", result.errors.data);
         WM_TRY(wm_workspace_check_room(work, state->error));
         /* The emulator does without ptxas, and the driver may be newer than it. */
-        const bool newer = strstr(result.errors.data, "Unsupported .version") != NULL;
-        *assembly = newer ? (wm_assembly){.binary = state->ptx}
-                          : (wm_assembly){.refusal = result.errors.data};
+        *assembly = older != NULL ? (wm_assembly){.binary = state->ptx}
+                                  : (wm_assembly){.refusal = result.errors.data};
         return WM_OK;
     }
     WM_TRY(pack(state, work, &fatbin));
@@ -117,6 +141,24 @@ static const char *target_for(wm_arena *arena, const char *ptx, uint32_t arch) {
     return wm_arena_format(arena, "%u%.*s", arch, specific, specific ? suffix : "");
 }
 
+static wm_status find_ptxas(job *state, const char **path) {
+    const char *name = getenv("PTXAS");
+    *path = wm_path_join(state->arena, state->toolkit.folder, "ptxas");
+    if (name == NULL || name[0] == '\0') {
+        return WM_OK;
+    }
+    g_autofree char *found = g_find_program_in_path(name);
+    struct stat facts;
+    if (found == NULL || stat(found, &facts) != 0) {
+        return WM_FAIL(state->error, WM_ENVIRONMENT, "$PTXAS names %s, which is no program", name);
+    }
+    g_autofree char *whole = g_canonicalize_filename(found, NULL);
+    *path = wm_arena_format(state->arena, "%s", whole);
+    state->key = wm_hash_number(wm_hash_number(state->key, (uint64_t)facts.st_size),
+                                (uint64_t)facts.st_mtime);
+    return WM_OK;
+}
+
 wm_status wm_assemble(wm_arena *arena, const char *ptx, uint32_t arch, const char *const *flags,
                       wm_assembly *assembly, wm_error *error) {
     job state = {.arena = arena, .ptx = ptx, .error = error};
@@ -131,13 +173,11 @@ wm_status wm_assemble(wm_arena *arena, const char *ptx, uint32_t arch, const cha
     }
     state.key = wm_hash_text(state.toolkit.identity, ptx);
     state.target = target_for(arena, ptx, arch);
-    const char *const fixed[] = {wm_path_join(arena, state.toolkit.folder, "ptxas"),
-                                 "-v",
-                                 "-lineinfo",
-                                 wm_arena_format(arena, "-arch=sm_%s", state.target),
-                                 "-o",
-                                 "kernel.cubin",
-                                 "kernel.ptx"};
+    const char *ptxas = NULL;
+    WM_TRY(find_ptxas(&state, &ptxas));
+    const char *const fixed[] = {
+        ptxas, "-v",           "-lineinfo", wm_arena_format(arena, "-arch=sm_%s", state.target),
+        "-o",  "kernel.cubin", "kernel.ptx"};
     for (size_t i = 0; i < WM_COUNT(fixed); i++) {
         add_argument(&state, fixed[i]);
     }

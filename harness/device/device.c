@@ -82,6 +82,10 @@ wm_status wm_device_find_module(wm_device *device, const wm_image *image, const 
     module->image = image;
     module->assembly = (wm_assembly){wm_image_log(image, device->info.card.arch), image->binary};
     WM_TRY(wm_ptx_parse(&device->arena, image->name, text, &module->ptx, error));
+    if (module->ptx.only_arch && module->ptx.arch != device->info.card.arch) {
+        return WM_FAIL(error, WM_SKIPPED, "%s is for sm_%u alone, and %s is sm_%u", image->name,
+                       module->ptx.arch, device->info.card.name, device->info.card.arch);
+    }
     if (device->ops->load != NULL) {
         WM_TRY(device->ops->load(device, module, error));
     }
@@ -132,6 +136,8 @@ static void trace_launch(wm_device *device, const wm_kernel *kernel, const wm_sh
     }
     if (known == trace->kernel_count) {
         WM_PUSH(&device->arena, trace->kernels, trace->kernel_count, kernel);
+        trace->has_older_products |=
+            kernel->reach.multiplies_by_warp && wm_card_has_group_products(&device->info.card);
         trace->code_hash = wm_hash_number(trace->code_hash, kernel->reach.code_hash);
     }
     const double spills = fmax(trace->resources.spill_bytes, kernel->resources.spill_bytes);
@@ -286,8 +292,13 @@ wm_status wm_device_release(wm_device *device, wm_address address, wm_error *err
 
 wm_status wm_device_tensor_map(wm_device *device, const wm_tensor *tensor, wm_tensor_map *map,
                                wm_error *error) {
-    WM_TRY(wm_tensor_check(tensor, error));
-    return device->ops->make_tensor_map(device, tensor, map, error);
+    const char *rule = wm_tensor_broken_rule(tensor);
+    if (device->info.card.arch < WM_FIRST_CLUSTER_ARCH) {
+        return WM_FAIL(error, WM_SKIPPED, "needs tensor maps, which %s does not have",
+                       device->info.card.name);
+    }
+    return rule != NULL ? WM_FAIL(error, WM_FAULT, "invalid tensor map: %s", rule)
+                        : device->ops->make_tensor_map(device, tensor, map, error);
 }
 
 wm_status wm_device_reserve(wm_device *device, wm_room room, uint64_t bytes, wm_error *error) {

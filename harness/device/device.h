@@ -57,8 +57,9 @@ typedef struct {
 /* What has happened since the trace was last cleared. */
 typedef struct {
     uint64_t code_hash;
-    uint64_t launch_hash;   /* of the shapes and arguments */
-    wm_resources resources; /* of the launch with most threads; the spills are the worst of any */
+    bool has_older_products; /* the card has faster tensor instructions than a kernel uses */
+    uint64_t launch_hash;    /* of the shapes and arguments */
+    wm_resources resources;  /* of the launch with most threads; the spills are the worst of any */
     uint64_t most_threads;
     uint32_t launches;
     uint32_t transfers; /* to or from the host */

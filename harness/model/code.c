@@ -24,6 +24,8 @@ static uint64_t counterparts(const wm_ptx_instruction *instruction) {
     case WM_PTX_BAR_SYNC:
     case WM_PTX_BAR_RED:
         return KIND(BARRIER);
+    case WM_PTX_WGMMA:
+        return KIND(GROUP_TENSOR);
     case WM_PTX_SHFL:
         return KIND(SHUFFLE);
     case WM_PTX_ADD:

@@ -71,8 +71,9 @@ static void use_memory(const tally *state, uint32_t index, double runs, usage *u
 
 static double tensor_cycles(const wm_sass *instruction, const wm_card *card) {
     return instruction->amount /
-           (instruction->kind == WM_SASS_DOUBLE_TENSOR
-                ? card->speeds.fp64_tensor_rate
+           (instruction->kind == WM_SASS_DOUBLE_TENSOR ? card->speeds.fp64_tensor_rate
+            : instruction->kind == WM_SASS_GROUP_TENSOR
+                ? card->speeds.group_tensor_rate
                 : card->tensor_rate *
                       (instruction->flags & WM_SASS_WIDE ? card->f32_sum_share : 1));
 }
@@ -116,9 +117,12 @@ static void use(const tally *state, uint32_t index, double runs, usage *used) {
                                           fmax(state->weights->issues[instruction->line], 1),
                                       1);
         return;
+    case WM_SASS_GROUP_TENSOR:
+        used->wavefronts += runs * state->profile->lines[instruction->line].wavefronts /
+                            fmax(state->weights->issues[instruction->line], 1);
+    /* fall through */
     case WM_SASS_TENSOR:
     case WM_SASS_DOUBLE_TENSOR:
-    case WM_SASS_GROUP_TENSOR:
         used->tensor += runs * tensor_cycles(instruction, state->card);
         counter = WM_MACHINE_TENSOR_INSTRUCTIONS;
         break;

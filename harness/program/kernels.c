@@ -213,31 +213,39 @@ wm_status wm_serve_kernel(wm_server *server, const wm_wire_request *request, wm_
     return WM_OK;
 }
 
-/* *allowed is the dynamic shared memory that the kernel's attribute allows. */
+/* What a kernel's attributes allow. */
+typedef struct {
+    uint64_t shared_bytes; /* dynamic */
+    uint64_t cluster_blocks;
+} allowance;
+
 static wm_status receive_shape(wm_server *server, const wm_wire_request *request,
-                               wm_program_launch *launch, uint64_t *allowed, wm_error *error) {
+                               wm_program_launch *launch, allowance *allowed, wm_error *error) {
     wm_wire_shape told;
     if (request->subject >= server->kernel_count || request->payload < sizeof told) {
         return wm_server_garbled(error);
     }
     WM_TRY(wm_server_receive(server, request, error));
     memcpy(&told, server->piece, sizeof told);
-    *allowed = told.allowed_shared_bytes;
+    *allowed = (allowance){told.allowed_shared_bytes,
+                           told.large_clusters ? WM_CLUSTER_BLOCKS : WM_PORTABLE_CLUSTER_BLOCKS};
     server->kernels[request->subject].kernel->resources.carveout = (uint32_t)told.carveout + 1;
     *launch = (wm_program_launch){&server->kernels[request->subject],
                                   {{told.grid[0], told.grid[1], told.grid[2]},
                                    {told.block[0], told.block[1], told.block[2]},
                                    (uint32_t)wm_min(told.shared_bytes, UINT32_MAX),
-                                   told.cooperative != 0}};
+                                   told.cooperative != 0,
+                                   {told.cluster[0], told.cluster[1], told.cluster[2]}}};
     return WM_OK;
 }
 
 wm_status wm_serve_occupancy(wm_server *server, const wm_wire_request *request, wm_error *error) {
     wm_program_launch launch;
-    uint64_t allowed = 0;
+    allowance allowed;
     WM_TRY(receive_shape(server, request, &launch, &allowed, error));
     const wm_kernel *kernel = launch.kernel->kernel;
-    if (launch.shape.shared_bytes > allowed || launch.shape.block.x > threads_by_bounds(kernel)) {
+    if (launch.shape.shared_bytes > allowed.shared_bytes ||
+        launch.shape.block.x > threads_by_bounds(kernel)) {
         return wm_server_answer(server, 0);
     }
     wm_resources resources = kernel->resources;
@@ -249,20 +257,32 @@ wm_status wm_serve_occupancy(wm_server *server, const wm_wire_request *request, 
 }
 
 static wm_wire_refusal judge_launch(const wm_card *card, const wm_program_launch *launch,
-                                    uint64_t allowed, wm_error *why) {
+                                    allowance allowed, wm_error *why) {
     const wm_kernel *kernel = launch->kernel->kernel;
     const uint64_t threads = wm_dim3_volume(launch->shape.block);
-    if (wm_shape_check(&launch->shape, why) != WM_OK) {
+    wm_shape shape = {launch->shape.grid, launch->shape.block};
+    if (wm_shape_check(&shape, why) != WM_OK) {
         return WM_WIRE_BAD_SHAPE;
+    }
+    shape.cluster = launch->shape.cluster;
+    if (wm_shape_settle_cluster(&shape, kernel->function->required_cluster,
+                                kernel->function->needs_cluster, why) != WM_OK) {
+        return WM_WIRE_BAD_CLUSTER;
+    }
+    if (wm_dim3_volume(shape.cluster) >
+        (card->arch < WM_FIRST_CLUSTER_ARCH ? 1 : allowed.cluster_blocks)) {
+        wm_error_set(why, "it is not allowed a cluster of %" PRIu64 " blocks",
+                     wm_dim3_volume(shape.cluster));
+        return WM_WIRE_BAD_CLUSTER;
     }
     if (threads > threads_by_bounds(kernel)) {
         wm_error_set(why, "its launch bounds allow %" PRIu64 " threads, not %" PRIu64,
                      threads_by_bounds(kernel), threads);
         return WM_WIRE_BAD_VALUE;
     }
-    if (launch->shape.shared_bytes > allowed) {
+    if (launch->shape.shared_bytes > allowed.shared_bytes) {
         wm_error_set(why, "it is allowed %" PRIu64 " bytes of dynamic shared memory, not %u",
-                     allowed, launch->shape.shared_bytes);
+                     allowed.shared_bytes, launch->shape.shared_bytes);
         return WM_WIRE_BAD_VALUE;
     }
     if (wm_occupancy_check_registers(&launch->shape, registers_of(kernel), why) != WM_OK) {
@@ -289,7 +309,7 @@ static void note_refusal(wm_server *server, const wm_program_launch *launch, wm_
 
 wm_status wm_serve_admit(wm_server *server, const wm_wire_request *request, wm_error *error) {
     wm_program_launch launch;
-    uint64_t allowed = 0;
+    allowance allowed;
     wm_error why;
     WM_TRY(receive_shape(server, request, &launch, &allowed, error));
     const wm_wire_refusal refusal =
@@ -329,7 +349,7 @@ static void note_pointers(const wm_server *server, const wm_program_kernel *kern
 wm_status wm_serve_launch(wm_server *server, const wm_wire_request *request, wm_error *error) {
     wm_arg arguments[WM_WIRE_MOST_PARAMS];
     wm_program_launch launch;
-    uint64_t allowed = 0;
+    allowance allowed;
     uint64_t used = sizeof(wm_wire_shape);
     WM_TRY(receive_shape(server, request, &launch, &allowed, error));
     launch.arguments = arguments;

@@ -155,6 +155,29 @@ static wm_status serve_texture(wm_server *server, const wm_wire_request *request
     return wm_server_answer(server, handle);
 }
 
+/* A program that does not look at the error would copy by a map that is none. */
+static wm_status serve_tensor(wm_server *server, const wm_wire_request *request, wm_error *error) {
+    wm_tensor tensor;
+    wm_tensor_map map;
+    WM_TRY(wm_server_receive(server, request, error));
+    if (request->payload != sizeof tensor) {
+        return wm_server_garbled(error);
+    }
+    memcpy(&tensor, server->piece, sizeof tensor);
+    if (wm_tensor_broken_rule(&tensor) != NULL) {
+        wm_server_note(
+            server, &server->warnings,
+            (wm_finding){wm_check_names[WM_CHECK_REFUSED_COPY],
+                         .message = wm_arena_format(&server->arena, "a tensor map was refused: %s",
+                                                    wm_tensor_broken_rule(&tensor))});
+        return wm_server_answer(server, false);
+    }
+    WM_TRY(wm_device_tensor_map(server->device, &tensor, &map, error));
+    wm_server_answer(server, true);
+    wm_connection_send(server->connection, &map, sizeof map);
+    return WM_OK;
+}
+
 static wm_status serve_refresh(wm_server *server, const wm_wire_request *request, wm_error *error) {
     return wm_device_refresh_texture(server->device, request->subject, error);
 }
@@ -202,6 +225,7 @@ static wm_status serve(wm_server *server, wm_error *error) {
         [WM_WIRE_LOST] = serve_lost,
         [WM_WIRE_NO_BLAS] = serve_no_blas,
         [WM_WIRE_TEXTURE] = serve_texture,
+        [WM_WIRE_TENSOR] = serve_tensor,
         [WM_WIRE_REFRESH] = serve_refresh,
         [WM_WIRE_FORGET] = serve_forget};
     for (;;) {

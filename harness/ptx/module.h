@@ -157,7 +157,8 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *text;
-    uint32_t arch; /* of .target: 90 for sm_90 */
+    uint32_t arch;  /* of .target: 90 for sm_90 */
+    bool only_arch; /* no later one runs it, as for sm_90a */
     wm_ptx_variable *variables;
     uint32_t variable_count;
     wm_ptx_function *functions;

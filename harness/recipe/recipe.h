@@ -2,6 +2,7 @@
 #ifndef WM_RECIPE_RECIPE_H
 #define WM_RECIPE_RECIPE_H
 
+#include "card/tensor.h"
 #include "program/program.h"
 #include "recipe/values/value.h"
 #include "scratchpad/plan.h"
@@ -37,8 +38,18 @@ typedef struct {
     wm_value value;
 } wm_recipe_field;
 
+/* Its lists are innermost first. */
+typedef struct {
+    wm_value buffer;
+    wm_value size[WM_TENSOR_RANK];
+    wm_value box[WM_TENSOR_RANK];
+    wm_value swizzle;
+    uint32_t rank;
+} wm_recipe_tensor;
+
 typedef struct {
     wm_value value;
+    wm_recipe_tensor *tensor; /* NULL unless it is a tensor map */
     bool is_struct;
     wm_recipe_field *fields;
     size_t field_count;
@@ -48,6 +59,7 @@ typedef struct {
     wm_value kernel;
     wm_value grid[3];
     wm_value block[3];
+    wm_value cluster[3];
     wm_value shared;
     bool cooperative;
     wm_recipe_argument *arguments;

@@ -56,6 +56,9 @@ extern const char *const wm_standing_names[WM_STANDING_COUNT + 1];
 /* The flag of a program some of whose kernels have no line information. */
 #define WM_FLAG_NO_LINES "no_line_info"
 
+/* Its card has faster tensor instructions than it uses. */
+#define WM_FLAG_OLDER_PRODUCTS "older_mma"
+
 /* The flag of a row that is there only to tell which outputs differ from run to run. */
 #define WM_FLAG_OTHER_SCHEDULE "other_schedule"
 

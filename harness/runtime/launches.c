@@ -61,28 +61,46 @@ void wm_rt_launch_params(wm_rt_work work, struct cudaKernelNodeParams *params, v
     }
 }
 
+/* Most attributes are hints. */
+static wm_wire_shape shape_of(const wm_rt_kernel *kernel, const cudaLaunchConfig_t *launch,
+                              bool cooperative) {
+    const dim3 grid = launch->gridDim;
+    const dim3 block = launch->blockDim;
+    wm_wire_shape shape = {launch->dynamicSmemBytes,
+                           kernel->allowed_shared_bytes,
+                           {grid.x, grid.y, grid.z},
+                           {block.x, block.y, block.z},
+                           cooperative,
+                           carveout_of(kernel),
+                           .large_clusters = kernel->large_clusters};
+    for (unsigned i = 0; i < launch->numAttrs; i++) {
+        const cudaLaunchAttribute *given = &launch->attrs[i];
+        shape.cooperative |=
+            given->id == cudaLaunchAttributeCooperative && given->val.cooperative != 0;
+        if (given->id == cudaLaunchAttributeClusterDimension) {
+            memcpy(shape.cluster, &given->val.clusterDim, sizeof shape.cluster);
+        }
+    }
+    return shape;
+}
+
 /* The program waits for the worker only when the shape is not that of the kernel's last launch. */
 cudaError_t wm_rt_launch_work(const void *function, const cudaLaunchConfig_t *launch,
                               void **arguments, bool cooperative, wm_rt_work *work) {
     static const cudaError_t refusals[] = {[WM_WIRE_BAD_SHAPE] = cudaErrorInvalidConfiguration,
                                            [WM_WIRE_BAD_VALUE] = cudaErrorInvalidValue,
+                                           [WM_WIRE_BAD_CLUSTER] = cudaErrorInvalidClusterSize,
                                            [WM_WIRE_NO_REGISTERS] = cudaErrorLaunchOutOfResources,
                                            [WM_WIRE_NOT_RESIDENT] =
                                                cudaErrorCooperativeLaunchTooLarge};
     static packed_launch message;
     FIND_KERNEL(kernel, function);
     WM_RT_VALID(arguments != NULL || kernel->facts->param_count == 0);
-    const dim3 grid = launch->gridDim;
-    const dim3 block = launch->blockDim;
-    message.shape = (wm_wire_shape){launch->dynamicSmemBytes,
-                                    kernel->allowed_shared_bytes,
-                                    {grid.x, grid.y, grid.z},
-                                    {block.x, block.y, block.z},
-                                    cooperative,
-                                    carveout_of(kernel)};
+    message.shape = shape_of(kernel, launch, cooperative);
     const wm_wire_request request = {WM_WIRE_ADMIT, kernel->facts->number,
                                      .payload = sizeof message.shape};
-    if (grid.x == 0 || memcmp(&message.shape, &kernel->admitted, sizeof message.shape) != 0) {
+    if (launch->gridDim.x == 0 ||
+        memcmp(&message.shape, &kernel->admitted, sizeof message.shape) != 0) {
         WM_RT_TRY(refusals[wm_rt_ask(request, &message.shape)]);
         kernel->admitted = message.shape;
     }
@@ -164,20 +182,10 @@ cudaError_t cudaLaunchCooperativeKernel(const void *function, dim3 grid, dim3 bl
         issue(function, &(cudaLaunchConfig_t){grid, block, shared_bytes, stream}, arguments, true));
 }
 
-/* Most attributes are hints. */
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *launch, const void *function,
                                 void **arguments) {
-    bool cooperative = false;
     WM_RT_VALID(launch != NULL);
-    for (unsigned i = 0; i < launch->numAttrs; i++) {
-        const cudaLaunchAttribute *given = &launch->attrs[i];
-        cooperative |= given->id == cudaLaunchAttributeCooperative && given->val.cooperative != 0;
-        if (given->id == cudaLaunchAttributeClusterDimension &&
-            given->val.clusterDim.x * given->val.clusterDim.y * given->val.clusterDim.z > 1) {
-            wm_rt_lack("launches in clusters");
-        }
-    }
-    return told(issue(function, launch, arguments, cooperative));
+    return told(issue(function, launch, arguments, false));
 }
 
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *found, const void *function) {
@@ -211,10 +219,12 @@ cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttribute at
         WM_RT_VALID(value >= cudaSharedmemCarveoutDefault &&
                     value <= cudaSharedmemCarveoutMaxShared);
         kernel->carveout = value;
-    } else {
+    } else if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed) {
+        kernel->large_clusters = value != 0;
+    } else if (attribute != cudaFuncAttributeClusterSchedulingPolicyPreference) {
         WM_RT_VALID(attribute > cudaFuncAttributePreferredSharedMemoryCarveout &&
                     attribute < cudaFuncAttributeMax);
-        wm_rt_lack("the attributes of clusters");
+        wm_rt_lack("a cluster's size as an attribute of its kernel");
     }
     return cudaSuccess;
 }
@@ -251,6 +261,23 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks,
                                                                    unsigned flags) {
     WM_RT_VALID(flags <= cudaOccupancyDisableCachingOverride);
     return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads, shared_bytes);
+}
+
+/* A card's SMs are taken to be of one group, so this may be a few more than a card fits. */
+cudaError_t cudaOccupancyMaxActiveClusters(int *clusters, const void *function,
+                                           const cudaLaunchConfig_t *launch) {
+    WM_RT_VALID(launch != NULL);
+    FIND_KERNEL(kernel, function);
+    const wm_wire_shape shape = shape_of(kernel, launch, false);
+    const uint32_t size = shape.cluster[0] * shape.cluster[1] * shape.cluster[2];
+    if (size == 0) {
+        wm_rt_lack("the occupancy of clusters whose size the launch does not give");
+    }
+    WM_RT_TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+        clusters, function, (int)(shape.block[0] * shape.block[1] * shape.block[2]),
+        shape.shared_bytes));
+    *clusters *= (int)(wm_rt_card()->sms / size);
+    return cudaSuccess;
 }
 
 cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, const void *function,

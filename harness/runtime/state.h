@@ -188,6 +188,7 @@ typedef struct wm_rt_kernel {
     wm_wire_kernel *facts; /* once it is loaded */
     size_t allowed_shared_bytes;
     int carveout;
+    bool large_clusters;
     wm_wire_shape admitted; /* its last launch */
 } wm_rt_kernel;
 

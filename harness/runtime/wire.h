@@ -52,8 +52,9 @@ typedef enum {
     WM_WIRE_TEXTURE, /* the payload is a wm_texture; answered with its handle */
     WM_WIRE_REFRESH, /* the array behind texture `subject` has been written */
     WM_WIRE_FORGET,  /* texture `subject` */
-    WM_WIRE_LIMIT,   /* `bytes` for the heap of malloc in kernels; or with `object`, for a stack */
-    WM_WIRE_CALL,    /* answered with a wm_wire_call; each later one brings a buffer back */
+    WM_WIRE_TENSOR, /* the payload is a wm_tensor; answered with whether it is valid, and its map */
+    WM_WIRE_LIMIT,  /* `bytes` for the heap of malloc in kernels; or with `object`, for a stack */
+    WM_WIRE_CALL,   /* answered with a wm_wire_call; each later one brings a buffer back */
     WM_WIRE_OPERATIONS
 } wm_wire_operation;
 
@@ -153,6 +154,8 @@ typedef struct {
     uint32_t block[3];
     uint32_t cooperative;
     int32_t carveout;
+    uint32_t cluster[3];     /* or zeros */
+    uint32_t large_clusters; /* the kernel's attribute allows them */
 } wm_wire_shape;
 
 /* Any aligned eight bytes of an argument may be a pointer, alone or in a struct. */
@@ -165,6 +168,7 @@ typedef enum {
     WM_WIRE_ADMITTED,
     WM_WIRE_BAD_SHAPE,
     WM_WIRE_BAD_VALUE,
+    WM_WIRE_BAD_CLUSTER,
     WM_WIRE_NO_REGISTERS,
     WM_WIRE_NOT_RESIDENT /* a cooperative grid does not fit */
 } wm_wire_refusal;

@@ -101,6 +101,9 @@ static void note_use(const tracer *state, const wm_ptx_instruction *instruction,
         note_unknown(state, instruction, use);
     } else if (opcode == WM_PTX_CALL) {
         wm_flow_pin(state->flow, named, "its address is passed to a function", instruction);
+    } else if (opcode == WM_PTX_WGMMA || opcode == WM_PTX_MAPA) {
+        wm_flow_pin(state->flow, UINT64_MAX, "a wgmma or another block may use it at any time",
+                    instruction);
     } else if (class == WM_PTX_CLASS_ASYNC || class == WM_PTX_CLASS_MBARRIER) {
         wm_flow_pin(state->flow, named, "an mbarrier or a bulk copy uses it", instruction);
     } else if (opcode == WM_PTX_SETP || opcode == WM_PTX_SET || opcode == WM_PTX_MATCH) {

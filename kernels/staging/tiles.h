@@ -29,7 +29,13 @@ enum {
 
     HGEMM_SIDE = 128,
     HGEMM_THREADS = 128,
-    HGEMM_BOX_WIDTH = 32 /* floats' worth: 64 terms of each sum */
+    HGEMM_BOX_WIDTH = 32, /* floats' worth: 64 terms of each sum */
+
+    WARPGROUP_CLUSTER = 2,
+    WARPGROUP_SIDE = WARPGROUP_CLUSTER * HGEMM_SIDE, /* of a cluster's part of the product */
+    WARPGROUP_THREADS = 2 * 128 + 32,
+    WARPGROUP_BOXES = 3, /* in a stage: one of a, and two of b */
+    WARPGROUP_STAGES = 4 /* as many as fit */
 };
 
 /* Every staging kernel takes this. */

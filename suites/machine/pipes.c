@@ -2,6 +2,7 @@
 #include "suites/machine/probe.h"
 
 enum {
+    GROUP_THREADS = 128,
     HALF_ROUNDS = 126 /* past which a half's sum is no longer exact */
 };
 
@@ -42,6 +43,20 @@ const wm_workload wm_machine_pipes = {
     .reference = wm_probe_reference,
 };
 
+/* Its blocks are warpgroups, whatever `threads` says. */
+static wm_status run_groups(wm_trial *trial) {
+    const uint64_t threads = wm_probe_threads(trial->problem);
+    if (threads % GROUP_THREADS != 0) {
+        return WM_FAIL(trial->error, WM_SKIPPED,
+                       "the threads of all blocks must be a multiple of %d", GROUP_THREADS);
+    }
+    return WM_LAUNCH(
+        trial, "probe_warpgroup",
+        ((wm_shape){{(uint32_t)(threads / GROUP_THREADS), 1, 1}, {GROUP_THREADS, 1, 1}}),
+        WM_PTR(trial->buffers[WM_PROBE_OUT]), WM_U32(wm_probe_number(trial->problem, "rounds")),
+        WM_U32(0), WM_U32(1));
+}
+
 static const wm_param_spec tensor_params[] = {WM_PROBE_SHAPE(8192, 256),
                                               WM_PROBE_ROUNDS(1000, 64, "of 16 products each")};
 
@@ -49,6 +64,8 @@ static const wm_variant tensor_variants[] = {
     {"f16_sums", "mma.sync on halves, summed in halves", .image = "machine/pipes", .run = run},
     {"f32_sums", "the same, summed in floats", .image = "machine/pipes", .run = run},
     {"f64", "mma.sync on doubles", .least_arch = 80, .image = "machine/pipes", .run = run},
+    {"warpgroup", "wgmma on halves, from shared memory", .least_arch = 90,
+     .image = "machine/warpgroup", .run = run_groups},
 };
 
 const wm_workload wm_machine_tensor = {

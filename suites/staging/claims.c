@@ -14,7 +14,7 @@ static const wm_claim targets[] = {
     {"staging/convolution", "85% of copy bandwidth", WM_COPY_SHARE, 0.85, .params = "size=8192"},
     {"staging/sgemm", "95% of cuBLAS", WM_VENDOR_SHARE, 0.95, .params = "size=4096"},
     {"staging/hgemm", "staging gives 1.5x", WM_SPEED_UP, 0.5, .params = "size=4096"},
-    {"staging/hgemm", "60% of cuBLAS", WM_VENDOR_SHARE, 0.6, .params = "size=4096"},
+    {"staging/hgemm", "95% of cuBLAS", WM_VENDOR_SHARE, 0.95, .params = "size=4096"},
     {0},
 };
 

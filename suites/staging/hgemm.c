@@ -92,10 +92,31 @@ static wm_status prepare(wm_trial *trial, wm_staged *staged) {
     return WM_OK;
 }
 
+/* It takes the ladder's tensor maps, and has a shape of its own. */
+static wm_status set_up_warpgroup(wm_trial *trial) {
+    WM_TRY(wm_ladder_setup(trial));
+    wm_shape *shape = &((wm_staged *)trial->state)->shape;
+    const uint64_t tiles = wm_divide_up(shape->grid.x, WARPGROUP_CLUSTER) *
+                           wm_divide_up(shape->grid.y, WARPGROUP_CLUSTER);
+    const uint64_t clusters = wm_min(tiles, wm_max(trial->card->sms / WARPGROUP_CLUSTER, 1));
+    *shape = (wm_shape){
+        {(uint32_t)clusters * WARPGROUP_CLUSTER, 1, 1},
+        {WARPGROUP_THREADS, 1, 1},
+        WARPGROUP_STAGES *
+            (WARPGROUP_BOXES * sizeof(float) * HGEMM_SIDE * HGEMM_BOX_WIDTH + 2 * sizeof(uint64_t)),
+        .cluster = {WARPGROUP_CLUSTER, 1, 1}};
+    return WM_OK;
+}
+
 static const wm_param_spec params[] = {WM_PRODUCT_PARAMS(4096, 256), WM_LADDER_SHARED_PARAMS(3)};
 
 static const wm_variant variants[] = {
-    WM_PRODUCT_VARIANTS("cuBLAS, with factors in half precision and sums in single")};
+    WM_LADDER_VARIANTS,
+    {"warpgroup", "wgmma reads shared memory itself; a pair of blocks stays, and shares its copies",
+     .least_arch = 90, .aside = true, .image = "staging/warpgroup",
+     .config = &(const wm_mechanism){.has_engine = true, .needs_map = true},
+     .setup = set_up_warpgroup, .run = wm_ladder_run},
+    WM_PRODUCT_VENDOR("cuBLAS, with factors in half precision and sums in single")};
 
 const wm_workload wm_staging_hgemm = {
     .name = "staging/hgemm",

@@ -39,8 +39,8 @@ wm_status wm_product_open_vendor(wm_trial *trial);
 wm_status wm_product_run_vendor(wm_trial *trial);
 void wm_product_close_vendor(wm_trial *trial);
 
-#define WM_PRODUCT_VARIANTS(vendor_idea)                                                           \
-    WM_LADDER_VARIANTS, {                                                                          \
+#define WM_PRODUCT_VENDOR(vendor_idea)                                                             \
+    {                                                                                              \
         .name = "vendor", .vendor = true, .idea = (vendor_idea), .setup = wm_product_open_vendor,  \
         .run = wm_product_run_vendor, .teardown = wm_product_close_vendor                          \
     }

@@ -76,7 +76,8 @@ static const wm_param_spec params[] = {
     WM_LADDER_SHARED_PARAMS(3),
 };
 
-static const wm_variant variants[] = {WM_PRODUCT_VARIANTS("cuBLAS in plain FP32")};
+static const wm_variant variants[] = {WM_LADDER_VARIANTS,
+                                      WM_PRODUCT_VENDOR("cuBLAS in plain FP32")};
 
 const wm_workload wm_staging_sgemm = {
     .name = "staging/sgemm",

@@ -279,8 +279,8 @@ static const struct {
      "past the end of \"out\""},
     {"mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 " FOUR ", {b0}, {b0}, " FOUR ";", 32,
      WM_SKIPPED, "does not implement mma.sync"},
-    {"wgmma.fence.sync.aligned;", 32, WM_SKIPPED, "wgmma.fence.sync.aligned (warpgroup products)"},
-    {"mov.u32 t, %clusterid.x;", 32, WM_SKIPPED, "the operand %clusterid.x (clusters)"},
+    {"tcgen05.fence::before_thread_sync;", 32, WM_SKIPPED, "(Blackwell's tensor memory)"},
+    {"mov.u32 t, %gridid;", 32, WM_SKIPPED, "the operand %gridid"},
     {"sust.b.1d.b32.trap [to, {t}], {t};", 32, WM_SKIPPED, "(surfaces)"}};
 
 START_TEST(a_mistake_or_a_missing_feature_is_named) {

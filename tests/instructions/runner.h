@@ -24,11 +24,15 @@ extern const instruction_case warp_cases[];
 extern const instruction_case narrow_cases[];
 extern const instruction_case matrix_cases[];
 
+/* For sm_90 alone. A cluster of two blocks of 128 threads runs each, and thread 39 of the second
+ * counts. They also have `thread`, its number in its block, and the 16 KiB of `tile`. */
+extern const instruction_case hopper_cases[];
+
 typedef struct {
     const instruction_case **cases; /* those that the card can run */
     uint64_t *results;
     size_t count;
-    const char *ptx;
+    const char *ptx[2]; /* the second has Hopper's cases, or is NULL */
 } instruction_run;
 
 wm_status instructions_run(wm_arena *arena, const wm_device_info *info,

@@ -105,10 +105,10 @@ END_TEST
 static const struct {
     const char *source;
     const char *said;
-} refusals[] = {{"__global__ void __cluster_dims__(2) k(int *y) {}",
-                 "v: k: the emulator does not implement clusters"},
-                {"__global__ void child() {}\n__global__ void k(int *y) { child<<<1, 1>>>(); }",
-                 "(dynamic parallelism)"}};
+} refusals[] = {
+    {"__global__ void k(int *y) { surf1Dwrite(1, cudaSurfaceObject_t(*y), 0); }", "(surfaces)"},
+    {"__global__ void child() {}\n__global__ void k(int *y) { child<<<1, 1>>>(); }",
+     "(dynamic parallelism)"}};
 
 START_TEST(a_refusal_names_the_kernel_and_the_feature) {
     const char *source = test_write("k.cu", refusals[_i].source);

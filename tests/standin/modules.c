@@ -86,6 +86,9 @@ CUresult standin_FuncGetAttribute(int *value, CUfunction_attribute attribute, CU
 
 CUresult standin_FuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
     STANDIN_TRY(enter_with("cuFuncSetAttribute", function));
+    if (attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) {
+        return CUDA_SUCCESS;
+    }
     if (attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) {
 
         return value >= -1 && value <= 100

@@ -200,6 +200,24 @@ CUresult standin_LaunchCooperativeKernel(CUfunction function, unsigned int grid_
     return launch(function, shape, stream, arguments, NULL);
 }
 
+CUresult standin_LaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **arguments,
+                                void **extra) {
+    STANDIN_TRY(enter_stream("cuLaunchKernelEx", config->hStream));
+    wm_shape shape = {{config->gridDimX, config->gridDimY, config->gridDimZ},
+                      {config->blockDimX, config->blockDimY, config->blockDimZ},
+                      config->sharedMemBytes};
+    for (const CUlaunchAttribute *own = config->attrs; own < config->attrs + config->numAttrs;
+         own++) {
+        shape.cooperative |=
+            own->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && own->value.cooperative != 0;
+        if (own->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+            shape.cluster = (wm_dim3){own->value.clusterDim.x, own->value.clusterDim.y,
+                                      own->value.clusterDim.z};
+        }
+    }
+    return launch(function, shape, config->hStream, arguments, extra);
+}
+
 /* A copy of pageable memory waits for the stream. */
 static CUresult reach_pageable(const char *call, CUstream stream, uint64_t address, size_t bytes,
                                void **memory) {

@@ -31,7 +31,8 @@ typedef CUresult (*PFN_cuProfilerStop_v4000)(void);
     X(EventRecord, 2000) X(EventElapsedTime, 2000) X(TensorMapEncodeTiled, 12000) \
     X(ProfilerStart, 4000) X(ProfilerStop, 4000) X(LaunchCooperativeKernel, 9000) \
     X(Array3DCreate, 3020) X(ArrayDestroy, 2000) X(Memcpy3DAsync, 3020) \
-    X(TexObjectCreate, 5000) X(TexObjectDestroy, 5000) X(CtxSetLimit, 3010)
+    X(TexObjectCreate, 5000) X(TexObjectDestroy, 5000) X(CtxSetLimit, 3010) \
+    X(LaunchKernelEx, 11060)
 /* clang-format on */
 
 #define WM_DRIVER_MEMBER(name, version) PFN_cu##name##_v##version name;

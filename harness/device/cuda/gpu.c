@@ -148,6 +148,28 @@ static wm_status find_variable(wm_device *device, const wm_module *module, const
     return WM_OK;
 }
 
+static wm_status launch_clusters(wm_gpu *gpu, const wm_kernel *kernel, wm_shape shape,
+                                 void **arguments, wm_error *error) {
+    const wm_ptx_function *function = kernel->function;
+    WM_TRY_AT(
+        wm_shape_settle_cluster(&shape, function->required_cluster, function->needs_cluster, error),
+        error, "%s", function->name);
+    CUlaunchAttribute attributes[] = {
+        {CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+         .value.clusterDim = {shape.cluster.x, shape.cluster.y, shape.cluster.z}},
+        {CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1}};
+    const CUlaunchConfig config = {
+        shape.grid.x,  shape.grid.y,       shape.grid.z, shape.block.x, shape.block.y,
+        shape.block.z, shape.shared_bytes, gpu->stream,  attributes,    1 + shape.cooperative};
+    if (wm_dim3_volume(shape.cluster) > WM_PORTABLE_CLUSTER_BLOCKS) {
+        WM_TRY(WM_GPU_CALL(gpu, error, FuncSetAttribute, kernel->handle,
+                           CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1));
+    }
+    WM_TRY_AT(WM_GPU_CALL(gpu, error, LaunchKernelEx, &config, kernel->handle, arguments, NULL),
+              error, "%s", function->name);
+    return WM_OK;
+}
+
 static wm_status launch(wm_device *device, wm_kernel *kernel, const wm_shape *shape,
                         const void *const *arguments, wm_error *error) {
     wm_gpu *gpu = own(device);
@@ -170,6 +192,9 @@ static wm_status launch(wm_device *device, wm_kernel *kernel, const wm_shape *sh
         void **wanted;
     } list = {arguments};
     wm_gpu_count_queued(gpu);
+    if (wm_dim3_volume(shape->cluster) > 1 || kernel->function->needs_cluster) {
+        return launch_clusters(gpu, kernel, *shape, list.wanted, error);
+    }
     if (shape->cooperative) {
         WM_TRY_AT(WM_GPU_CALL(gpu, error, LaunchCooperativeKernel, kernel->handle, shape->grid.x,
                               shape->grid.y, shape->grid.z, shape->block.x, shape->block.y,

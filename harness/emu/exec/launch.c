@@ -13,25 +13,12 @@ enum {
     GRID_STATE_BYTES = 64
 };
 
-/* A kernel's own size of cluster stands for the launch's, and a lone block is a cluster of one. */
-static wm_status settle_cluster(const wm_ptx_function *function, wm_dim3 *cluster,
-                                wm_error *error) {
-    const uint32_t *sides = function->required_cluster;
-    const wm_dim3 own = {sides[0], sides[1], sides[2]};
-    if (own.x != 0 && cluster->x != 0 && memcmp(&own, cluster, sizeof own) != 0) {
-        return WM_FAIL(error, WM_FAULT, "the launch's cluster is not the kernel's own, (%u,%u,%u)",
-                       own.x, own.y, own.z);
-    }
-    if (own.x == 0 && cluster->x == 0 && function->needs_cluster) {
-        return WM_FAIL(error, WM_FAULT, "the kernel needs a launch with a cluster");
-    }
-    *cluster = own.x != 0 ? own : cluster->x != 0 ? *cluster : (wm_dim3){1, 1, 1};
-    return WM_OK;
-}
-
 static wm_status check_launch(const wm_emu_kernel *kernel, wm_shape *shape, wm_error *error) {
     const wm_ptx_function *function = kernel->function;
-    WM_TRY(settle_cluster(function, &shape->cluster, error));
+    if (wm_shape_settle_cluster(shape, function->required_cluster, function->needs_cluster,
+                                error) != WM_OK) {
+        return WM_FAULT;
+    }
     const wm_status status =
         wm_shape_check_card(shape, kernel->static_shared_bytes, &kernel->module->emu->card, error);
     if (status != WM_OK) {

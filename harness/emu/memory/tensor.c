@@ -19,7 +19,10 @@ typedef struct {
 _Static_assert(sizeof(encoded_map) <= sizeof(wm_tensor_map), "a tensor must fit in its map");
 
 wm_status wm_emu_encode_tensor(const wm_tensor *tensor, wm_tensor_map *map, wm_error *error) {
-    WM_TRY(wm_tensor_check(tensor, error));
+    const char *rule = wm_tensor_broken_rule(tensor);
+    if (rule != NULL) {
+        return WM_FAIL(error, WM_FAULT, "invalid tensor map: %s", rule);
+    }
     const encoded_map encoded = {SIGNATURE, *tensor};
     *map = (wm_tensor_map){{0}};
     memcpy(map->opaque, &encoded, sizeof encoded);
@@ -33,11 +36,10 @@ static bool read_map(wm_culprit culprit, uint64_t address, uint32_t rank, wm_ten
         return false;
     }
     encoded_map encoded;
-    wm_error unused;
     memcpy(&encoded, memory, sizeof encoded);
     const uint64_t window = wm_window_of(address);
     if (window == WM_WINDOW_LOCAL || window == WM_WINDOW_SHARED || encoded.signature != SIGNATURE ||
-        wm_tensor_check(&encoded.tensor, &unused) != WM_OK || encoded.tensor.rank != rank) {
+        wm_tensor_broken_rule(&encoded.tensor) != NULL || encoded.tensor.rank != rank) {
         wm_fault(culprit,
                  "uses no valid %u-D tensor map; pass one as a __grid_constant__ parameter", rank);
         return false;

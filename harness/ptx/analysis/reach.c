@@ -37,6 +37,9 @@ static void walk_function(walk *state, const wm_ptx_function *function) {
     *hash = wm_hash_number(*hash, function->most_threads);
     for (uint32_t i = 0; i < function->instruction_count; i++) {
         const wm_ptx_instruction *instruction = &function->instructions[i];
+        state->reach->multiplies_by_warp |=
+            (instruction->opcode == WM_PTX_MMA || instruction->opcode == WM_PTX_WMMA_MMA) &&
+            instruction->types[0] != WM_PTX_F64;
         *hash = wm_hash_text(*hash, instruction->mnemonic);
         *hash =
             wm_hash_number(*hash, 2 * (uint64_t)instruction->guard + instruction->guard_negated);

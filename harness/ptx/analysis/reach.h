@@ -10,6 +10,7 @@ typedef struct {
     uint64_t *shared_offsets; /* by variable: where a reached shared one lies in the block */
     uint64_t static_shared_bytes;
     uint64_t dynamic_shared_offset;
+    bool multiplies_by_warp; /* with mma or wmma, on other than doubles */
     uint64_t code_hash; /* of the reached code, whatever its names, comments and line numbers */
 } wm_ptx_reach;
 

@@ -218,6 +218,7 @@ static wm_status read_heading(wm_ptx_parser *parser) {
         WM_TRY(wm_parser_name(parser, &target));
         if (strncmp(target.text, "sm_", 3) == 0) {
             parser->module->arch = (uint32_t)strtoul(target.text + 3, NULL, 10);
+            parser->module->only_arch = target.text[target.length - 1] == 'a';
         }
     } while (wm_parser_accept(parser, ","));
     if (!wm_parser_accept(parser, ".address_size") || !wm_parser_accept(parser, "64")) {

@@ -1,6 +1,9 @@
 #include "recipe/draft/draft.h"
 
+#include "card/tensor.h"
+#include "ptx/analysis/reach.h"
 #include "ptx/symbol.h"
+#include "recipe/draft/pointers.h"
 #include "recipe/draft/signatures.h"
 #include "recipe/values/scope.h"
 
@@ -12,7 +15,8 @@
 
 enum {
     FIRST_SIZE = 1024,
-    FIRST_BLOCK = 256
+    FIRST_BLOCK = 256,
+    FIRST_SHARED = 32768
 };
 
 /* A benchmark while its kernel's parameters are gone through. */
@@ -35,7 +39,17 @@ static json_t *struct_fields(const wm_ptx_variable *variable) {
 }
 
 static bool is_whole(const wm_declared *param) {
-    return !param->pointer && param->element >= WM_U32 && param->element <= WM_I64;
+    return !param->pointer && !param->unused && param->element >= WM_U32 &&
+           param->element <= WM_I64;
+}
+
+static void add_tensor_map(draft *own, const char *name) {
+    wm_json_put(&own->buffers, name,
+                json_pack("{ssssss}", "type", "f16", "count", "64*64", "role", "inout"));
+    wm_json_add(&own->arguments, json_pack("{s{sss[ii]s[ii]si}}", "tensor_map", "buffer", name,
+                                           "size", 64, 64, "box", 64, 64, "swizzle", 0));
+    wm_error_append(&own->notes, " %s is a tensor map: give its type, size, box and swizzle.",
+                    name);
 }
 
 /* `variable` may be NULL. */
@@ -48,6 +62,11 @@ static void add_argument(draft *own, const wm_declared *param, const wm_ptx_vari
                               "role", param->constant ? "in" : "inout", "fill",
                               wm_element_is_real(type) ? "normal" : "random"));
         wm_json_add(&own->arguments, json_string(param->name));
+    } else if (param->unused) {
+        wm_json_add(&own->arguments, json_null());
+    } else if (variable != NULL && variable->bytes == sizeof(wm_tensor_map) &&
+               variable->alignment >= alignof(wm_tensor_map)) {
+        add_tensor_map(own, param->name);
     } else if (variable != NULL && variable->array && !plain) {
         wm_json_add(&own->arguments, struct_fields(variable));
         wm_error_append(&own->notes, " %s is a struct: list its fields.", param->name);
@@ -75,6 +94,44 @@ json_t *wm_draft_workload(wm_arena *arena, const char *path, const char *kernel)
     return wm_json_text(wm_arena_format(arena, "%.*s/%s", (int)strcspn(file, "."), file, kernel));
 }
 
+json_t *wm_draft_extent(wm_dim3 size) {
+    return size.z > 1
+               ? json_pack("[III]", (json_int_t)size.x, (json_int_t)size.y, (json_int_t)size.z)
+           : size.y > 1 ? json_pack("[II]", (json_int_t)size.x, (json_int_t)size.y)
+           : size.x > 0 ? json_integer(size.x)
+                        : NULL;
+}
+
+static bool has_dynamic_memory(wm_arena *arena, const wm_ptx_module *ptx,
+                               const wm_ptx_function *function) {
+    wm_ptx_reach reach;
+    bool found = false;
+    const bool known = function->defined &&
+                       wm_ptx_reach_from(arena, ptx, function, &reach, &(wm_error){""}) == WM_OK;
+    for (uint32_t i = 0; known && i < ptx->variable_count; i++) {
+        found |= reach.variables[i] && ptx->variables[i].space == WM_PTX_SHARED &&
+                 ptx->variables[i].external;
+    }
+    return found;
+}
+
+static json_t *draft_variant(wm_arena *arena, draft *own, const char *name,
+                             const wm_ptx_module *ptx, const wm_ptx_function *function) {
+    const uint32_t *required = function->required_block;
+    const uint64_t most = function->most_threads;
+    const wm_dim3 block =
+        required[0] != 0
+            ? (wm_dim3){required[0], required[1], required[2]}
+            : (wm_dim3){most > 0 && most < FIRST_BLOCK ? (uint32_t)most : FIRST_BLOCK, 1, 1};
+    const bool dynamic = has_dynamic_memory(arena, ptx, function);
+    wm_error_append(&own->notes, "%s",
+                    dynamic ? " Give \"shared\" the bytes of dynamic shared memory." : "");
+    return json_pack("{sssssososo*so}", "name", "first", "kernel", name, "grid",
+                     wm_json_text(wm_arena_format(arena, "ceil_div(%s, %u)", own->size, block.x)),
+                     "block", wm_draft_extent(block), "shared",
+                     dynamic ? json_integer(FIRST_SHARED) : NULL, "args", own->arguments);
+}
+
 /* `function` may be NULL. */
 static json_t *draft_benchmark(wm_arena *arena, const char *path, const char *name,
                                const wm_signature *kernel, const wm_ptx_module *ptx,
@@ -94,15 +151,11 @@ static json_t *draft_benchmark(wm_arena *arena, const char *path, const char *na
     if (function == NULL) {
         wm_error_append(&own.notes, " The template's arguments are a guess.");
     }
-    const uint64_t most = function == NULL ? 0 : function->most_threads;
-    const json_int_t threads = most > 0 && most < FIRST_BLOCK ? (json_int_t)most : FIRST_BLOCK;
-    return json_pack(
-        "{sosososososo}", "workload", wm_draft_workload(arena, path, name), "description",
-        wm_json_text(own.notes.text), "source", wm_json_text(path), "params", own.params, "buffers",
-        own.buffers, "variants",
-        json_pack("[{sssssosIso}]", "name", "first", "kernel", name, "grid",
-                  wm_json_text(wm_arena_format(arena, "ceil_div(%s, %d)", own.size, (int)threads)),
-                  "block", threads, "args", own.arguments));
+    json_t *variant =
+        draft_variant(arena, &own, name, ptx, function != NULL ? function : &(wm_ptx_function){0});
+    return json_pack("{sososososos[o]}", "workload", wm_draft_workload(arena, path, name),
+                     "description", wm_json_text(own.notes.text), "source", wm_json_text(path),
+                     "params", own.params, "buffers", own.buffers, "variants", variant);
 }
 
 static void name_params(wm_arena *arena, wm_signature *kernel) {
@@ -186,6 +239,9 @@ static wm_status list_benchmarks(wm_arena *arena, const char *path, const char *
          function < ptx->functions + ptx->function_count; function++) {
         wm_signature kernel;
         WM_TRY(find_signature(arena, declared, count, compiled, function, &kernel, error));
+        if (kernel.name != NULL && source[0] == '\0' && strncmp(function->name, "_Z", 2) != 0) {
+            wm_guess_params(arena, ptx, function, kernel.params);
+        }
         if (kernel.name != NULL) {
             add_benchmark(arena, path, &kernel, ptx, function, list);
         }
@@ -198,7 +254,8 @@ static wm_status list_benchmarks(wm_arena *arena, const char *path, const char *
     WM_NEED(*list, error);
     return json_array_size(*list) > 0
                ? WM_OK
-               : WM_FAIL(error, WM_BAD_INPUT, "%s has no __global__ function", path);
+               : WM_FAIL(error, WM_BAD_INPUT, "%s has no %s", path,
+                         source[0] == '\0' ? "kernel" : "__global__ function");
 }
 
 wm_status wm_draft_config(wm_arena *arena, const char *path, const char *source,

@@ -152,13 +152,6 @@ static void give_role(const drafted_buffer *buffer, const wm_touches *touches) {
     }
 }
 
-static json_t *extent_of(wm_dim3 size) {
-    return size.z > 1
-               ? json_pack("[III]", (json_int_t)size.x, (json_int_t)size.y, (json_int_t)size.z)
-           : size.y > 1 ? json_pack("[II]", (json_int_t)size.x, (json_int_t)size.y)
-                        : json_integer(size.x);
-}
-
 static wm_status draft_launch(observer *run, const wm_signature *kernel,
                               const wm_program_launch *launch, wm_error *error) {
     drafted_launch own = {run, json_object(), json_object(), json_array()};
@@ -171,8 +164,9 @@ static wm_status draft_launch(observer *run, const wm_signature *kernel,
         give_role(&own.known[i], &run->server.device->trace.touches);
     }
     json_t *variant =
-        json_pack("{sssssososo*so*so}", "name", "first", "kernel", kernel->name, "grid",
-                  extent_of(shape->grid), "block", extent_of(shape->block), "shared",
+        json_pack("{sssssososo*so*so*so}", "name", "first", "kernel", kernel->name, "grid",
+                  wm_draft_extent(shape->grid), "block", wm_draft_extent(shape->block), "cluster",
+                  wm_draft_extent(shape->cluster), "shared",
                   shape->shared_bytes == 0 ? NULL : json_integer(shape->shared_bytes),
                   "cooperative", shape->cooperative ? json_true() : NULL, "args", own.arguments);
     wm_json_put(&run->benchmarks, kernel->name,

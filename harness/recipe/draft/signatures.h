@@ -11,6 +11,7 @@ typedef struct {
     wm_element element; /* its type, or its target's; WM_ELEMENT_COUNT if that is not plain */
     bool pointer;
     bool constant; /* what it points at */
+    bool unused;   /* it may be a pointer that a compiler has added, as Triton does */
 } wm_declared;
 
 typedef struct {

@@ -109,6 +109,42 @@ static wm_status store_pointer(const wm_case *problem, wm_own_launch *launch, co
     return WM_OK;
 }
 
+/* Its rows lie end to end. */
+static wm_status store_tensor(const wm_case *problem, wm_own_launch *launch,
+                              const wm_recipe_tensor *given, uint8_t *place) {
+    const wm_scope *scope = wm_own_scope(problem);
+    wm_error *error = problem->error;
+    wm_tensor *tensor = wm_arena_claim(problem->arena, 1, sizeof *tensor);
+    wm_own_pointer pointer = {.place = place, .tensor = tensor};
+    uint64_t number = 0;
+    WM_TRY_AT(wm_own_plan_pointer(problem, &given->buffer, &pointer), error, "buffer");
+    const wm_buffer *buffer = &problem->buffers[pointer.buffer];
+    uint64_t bytes = wm_element_bytes(buffer->type);
+    if (given->swizzle.kind != WM_VALUE_ABSENT) {
+        WM_TRY_AT(wm_value_whole(&given->swizzle, scope, 0, UINT32_MAX, &number, error), error,
+                  "swizzle");
+    }
+    *tensor = (wm_tensor){pointer.offset, .rank = given->rank, .element_bytes = (uint32_t)bytes,
+                          .swizzle_bytes = (uint32_t)number};
+    for (uint32_t i = 0; i < given->rank; i++) {
+        WM_TRY_AT(wm_value_whole(&given->size[i], scope, 1, UINT32_MAX, &tensor->extents[i], error),
+                  error, "size");
+        WM_TRY_AT(wm_value_whole(&given->box[i], scope, 1, UINT32_MAX, &number, error), error,
+                  "box");
+        tensor->box[i] = (uint32_t)number;
+        if (i > 0) {
+            tensor->strides[i - 1] = bytes;
+        }
+        bytes = wm_size_product(bytes, tensor->extents[i]);
+    }
+    if (bytes > wm_buffer_bytes(buffer) - pointer.offset) {
+        return WM_FAIL(error, WM_BAD_INPUT, "its size has more elements than \"%s\"", buffer->name);
+    }
+    WM_PUSH(problem->arena, launch->pointers, launch->pointer_count, pointer);
+    const char *rule = wm_tensor_broken_rule(tensor);
+    return rule == NULL ? WM_OK : WM_FAIL(error, WM_BAD_INPUT, "%s", rule);
+}
+
 static wm_status store_scalar(const wm_case *problem, const wm_value *given, wm_element element,
                               bool either_sign, uint8_t *place) {
     long double value = 0;
@@ -190,6 +226,14 @@ static wm_status bind_argument(const wm_case *problem, wm_own_launch *launch, pa
     WM_NEW(problem->arena, place, wanted.variable->bytes, problem->error);
     WM_PUSH(problem->arena, launch->arguments, launch->argument_count,
             (wm_arg){place, wanted.variable->bytes});
+    if (argument->tensor != NULL) {
+        WM_TRY_AT(
+            wanted.variable->bytes == sizeof(wm_tensor_map)
+                ? store_tensor(problem, launch, argument->tensor, place)
+                : WM_FAIL(problem->error, WM_BAD_INPUT, "the parameter is no CUtensorMap by value"),
+            problem->error, "tensor_map");
+        return WM_OK;
+    }
     /* To C++ a narrow real is a struct. */
     const bool narrow = wm_element_is_narrow(wanted.element) && !argument->is_struct &&
                         wm_element_bytes(wanted.element) == wanted.variable->bytes;
@@ -236,9 +280,10 @@ static void append_signatures(const wm_case *problem, const wm_ptx_module *ptx,
                         buffer == NULL ? "" : wm_element_names[buffer->type],
                         buffer == NULL ? "" : "* ");
         wm_error_append(problem->error, "%s",
-                        given->text != NULL                       ? given->text
-                        : launch->written->arguments[i].is_struct ? "struct"
-                                                                  : given->spelling);
+                        given->text != NULL                            ? given->text
+                        : launch->written->arguments[i].tensor != NULL ? "tensor_map"
+                        : launch->written->arguments[i].is_struct      ? "struct"
+                                                                       : given->spelling);
     }
     wm_error_append(problem->error, ")");
 }
@@ -265,7 +310,13 @@ wm_status wm_own_bind(const wm_case *problem, const wm_ptx_module *ptx, wm_own_l
     }
     launch->shape.shared_bytes = (uint32_t)bytes;
     launch->shape.cooperative = launch->written->cooperative;
-    WM_TRY(wm_shape_check(&launch->shape, error));
+    if (launch->written->cluster[0].kind != WM_VALUE_ABSENT) {
+        WM_TRY_AT(plan_extent(problem, launch->written->cluster, &launch->shape.cluster), error,
+                  "cluster");
+    }
+    WM_TRY(wm_shape_settle_cluster(
+        &(wm_shape){launch->shape.grid, launch->shape.block, .cluster = launch->shape.cluster},
+        launch->function->required_cluster, launch->function->needs_cluster, error));
     if (launch->function->most_threads != 0 &&
         wm_dim3_volume(launch->shape.block) > launch->function->most_threads) {
         return WM_FAIL(error, WM_BAD_INPUT,

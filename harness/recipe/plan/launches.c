@@ -53,6 +53,20 @@ static wm_address address_of(const wm_trial *trial, const wm_own_pointer *pointe
     return (bound != 0 ? bound : trial->buffers[pointer->buffer]) + pointer->offset;
 }
 
+static wm_status place_pointer(wm_trial *trial, const wm_own_pointer *pointer) {
+    const wm_address address = address_of(trial, pointer);
+    if (pointer->tensor == NULL) {
+        memcpy(pointer->place, &address, sizeof address);
+        return WM_OK;
+    }
+    wm_tensor tensor = *pointer->tensor;
+    wm_tensor_map map;
+    tensor.address = address;
+    WM_TRY(wm_trial_tensor_map(trial, &tensor, &map));
+    memcpy(pointer->place, &map, sizeof map);
+    return WM_OK;
+}
+
 wm_status wm_own_setup(wm_trial *trial) {
     const wm_own_plan *plan = trial->problem->state;
     wm_own_variant *variant = &plan->variants[trial->variant - trial->problem->workload->variants];
@@ -88,8 +102,7 @@ wm_status wm_own_setup(wm_trial *trial) {
                                      &loaded->kernels[i], trial->error));
         for (const wm_own_pointer *pointer = launch->pointers;
              pointer < launch->pointers + launch->pointer_count; pointer++) {
-            const wm_address address = address_of(trial, pointer);
-            memcpy(pointer->place, &address, sizeof address);
+            WM_TRY(place_pointer(trial, pointer));
         }
     }
     WM_TRY(keep_variables(trial, variant));

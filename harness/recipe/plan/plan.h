@@ -20,7 +20,8 @@ static inline const wm_recipe *wm_recipe_of(const wm_case *problem) {
 typedef struct {
     uint8_t *place;
     size_t buffer;
-    uint64_t offset; /* in bytes */
+    uint64_t offset;         /* in bytes */
+    const wm_tensor *tensor; /* unless NULL, the place takes a map of this */
 } wm_own_pointer;
 
 typedef struct {

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "recipe/recipe.h"
 
-#define WM_LAUNCH_KEYS "kernel", "grid", "block", "args", "shared", "cooperative"
+#define WM_LAUNCH_KEYS "kernel", "grid", "block", "args", "shared", "cooperative", "cluster"
 
 /* The keys that such an entry may have; ends with NULL. */
 const char *const *wm_recipe_keys(const json_t *entry);

@@ -17,8 +17,36 @@ static wm_status read_field(wm_arena *arena, json_t *object, wm_recipe_field *fi
     return wm_value_read(arena, json_object_get(object, type), &field->value, error);
 }
 
-static wm_status read_argument(wm_arena *arena, const json_t *given, wm_recipe_argument *argument,
+static wm_status read_tensor(wm_arena *arena, json_t *object, wm_recipe_tensor *tensor,
+                             wm_error *error) {
+    WM_TRY(wm_json_check_keys(
+        object, (const char *const[]){"buffer", "size", "box", "swizzle", NULL}, error));
+    const json_t *size = json_object_get(object, "size");
+    const json_t *box = json_object_get(object, "box");
+    if (json_array_size(size) - 1 >= WM_TENSOR_RANK ||
+        json_array_size(box) != json_array_size(size)) {
+        return WM_FAIL(
+            error, WM_BAD_INPUT,
+            "\"size\" and \"box\" must be lists of one length, from 1 to %d, innermost first",
+            WM_TENSOR_RANK);
+    }
+    tensor->rank = (uint32_t)json_array_size(size);
+    for (size_t i = 0; i < tensor->rank; i++) {
+        WM_TRY(wm_value_read(arena, json_array_get(size, i), &tensor->size[i], error));
+        WM_TRY(wm_value_read(arena, json_array_get(box, i), &tensor->box[i], error));
+    }
+    WM_TRY(wm_value_read(arena, json_object_get(object, "buffer"), &tensor->buffer, error));
+    return wm_value_read(arena, json_object_get(object, "swizzle"), &tensor->swizzle, error);
+}
+
+static wm_status read_argument(wm_arena *arena, json_t *given, wm_recipe_argument *argument,
                                wm_error *error) {
+    if (json_object_get(given, "tensor_map") != NULL) {
+        WM_TRY(wm_json_check_keys(given, (const char *const[]){"tensor_map", NULL}, error));
+        WM_NEW(arena, argument->tensor, 1, error);
+        WM_TRY_AT(read_tensor(arena, json_object_get(given, "tensor_map"), argument->tensor, error),
+                  error, "tensor_map");
+    }
     argument->is_struct = json_is_array(given);
     argument->field_count = json_array_size(given);
     WM_NEW(arena, argument->fields, argument->field_count, error);
@@ -56,6 +84,8 @@ static wm_status read_launch(wm_arena *arena, const json_t *object, wm_recipe_la
               "grid");
     WM_TRY_AT(read_extent(arena, json_object_get(object, "block"), launch->block, error), error,
               "block");
+    WM_TRY_AT(read_extent(arena, json_object_get(object, "cluster"), launch->cluster, error), error,
+              "cluster");
     if (list != NULL && !json_is_array(list)) {
         WM_TRY_AT(wm_json_expected("a list", list, error), error, "args");
     }

@@ -113,6 +113,18 @@ bool wm_lineup_turns(const wm_lineup *lineup) {
     return turns && !wm_device_is_host(lineup->ladders[0]->device);
 }
 
+static void print_older_products(FILE *stream, wm_style style, const wm_lineup *lineup) {
+    for (size_t card = 0; card < lineup->count; card++) {
+        const wm_row *best = wm_ladder_best(lineup->ladders[card]);
+        if (best != NULL && wm_row_has_flag(best, WM_FLAG_OLDER_PRODUCTS)) {
+            wm_print_note(
+                stream, style,
+                "%s has faster tensor instructions than %s uses, so this understates the card.",
+                lineup->ladders[card]->device->name, best->variant);
+        }
+    }
+}
+
 static void print_best(FILE *stream, wm_style style, const wm_lineup *lineup) {
     static const char *const subjects[] = {"best variant", "best variant, by estimate,",
                                            "last variant that runs"};
@@ -171,6 +183,7 @@ static wm_status print_lineup(FILE *stream, wm_style style, const wm_lineup *lin
     }
     WM_TRY(wm_table_print(&table, stream, style, error));
     print_best(stream, style, lineup);
+    print_older_products(stream, style, lineup);
     return WM_OK;
 }
 
@@ -193,7 +206,9 @@ static void add_bests(wm_table *table, const wm_lineup *lineup) {
             .text);
     for (size_t card = 0; card < lineup->count; card++) {
         const wm_row *best = wm_ladder_best(lineup->ladders[card]);
-        wm_table_cell(table, "%s", best == NULL ? "" : best->variant);
+        wm_table_cell(table, "%s%s", best == NULL ? "" : best->variant,
+                      best != NULL && wm_row_has_flag(best, WM_FLAG_OLDER_PRODUCTS) ? " (older mma)"
+                                                                                    : "");
         wm_table_cell(table, "%s",
                       kind == ESTIMATES ? wm_text_estimate(wm_row_estimated_seconds(best)).text
                                         : wm_text_seconds(wm_row_seconds(best)).text);

@@ -28,6 +28,9 @@ wm_status wm_session_record_trace(wm_session *session, wm_attempt *attempt,
     row->inputs = session->input_hashes;
     row->input_count = session->input_count;
     if (trace->launches > 0) {
+        if (trace->has_older_products) {
+            wm_row_add_flag(row, session->arena, WM_FLAG_OLDER_PRODUCTS);
+        }
         row->code_hash =
             wm_arena_format(session->arena, "%s", wm_hash_format(trace->code_hash).text);
     }
