@@ -13,7 +13,8 @@ enum {
     KIND_PTX = 1,
     KIND_ELF = 2,
     FLAG_LZ4 = 0x2000,
-    FLAG_ZSTD = 0x8000
+    FLAG_ZSTD = 0x8000,
+    FLAG_SPECIFIC = 0x100000 /* as for sm_90a */
 };
 
 typedef struct {
@@ -46,6 +47,11 @@ uint64_t wm_fatbin_bytes(const void *binary) {
     return header.header_bytes + header.bytes;
 }
 
+/* What is specific to an architecture is the best for that one, and of no use to another. */
+static uint32_t merit_of(const fatbin_entry *entry, uint32_t arch) {
+    return !(entry->flags & FLAG_SPECIFIC) ? entry->arch : entry->arch == arch ? arch + 1 : 0;
+}
+
 /* The content of the latest entry of a kind, up to an architecture; or NULL. */
 static const char *find_entry(const char *image, uint64_t bytes, uint16_t kind, uint32_t arch,
                               fatbin_entry *best) {
@@ -59,7 +65,7 @@ static const char *find_entry(const char *image, uint64_t bytes, uint16_t kind, 
             break;
         }
         if (entry.kind == kind && entry.arch <= arch &&
-            (content == NULL || entry.arch > best->arch)) {
+            (content == NULL || merit_of(&entry, arch) > merit_of(best, arch))) {
             *best = entry;
             content = image + at + entry.header_bytes;
         }

@@ -33,6 +33,14 @@ static void sort_flags(maker *state) {
             option = wm_arena_format(state->arena, "%s=%s", option, *++flag);
         }
         state->relocatable |= wm_matches(option, "-?(-)@(dc|device-c|@(rdc|relocatable*)=true)");
+        /* For "90a" nvcc would make no PTX, or also some that lacks the features. */
+        if (wm_matches(option,
+                       wm_arena_format(state->arena,
+                                       "-?(-)@(arch|gpu-architecture|gencode|generate-code)=*_%ua*",
+                                       state->job.each.arch))) {
+            option = wm_arena_format(state->arena, "-gencode=arch=compute_%ua,code=compute_%ua",
+                                     state->job.each.arch, state->job.each.arch);
+        }
         if (!is_dropped(option)) {
             WM_PUSH(state->arena, state->made->flags, state->made->flag_count, option);
         }

@@ -174,11 +174,12 @@ wm_status wm_emu_find_variable(const wm_emu_module *module, const char *name, ui
 wm_status wm_emu_prepare(wm_emu_module *module, const wm_ptx_function *function,
                          wm_emu_kernel **kernel, wm_error *error);
 
-/* What ptxas has made of an access. */
+/* What the estimate knows of an instruction: mostly, what ptxas has made of an access. */
 typedef struct {
-    uint32_t width; /* the bytes that each lane moves, a power of two; 0 for its own */
-    bool merged;    /* an atomic whose lanes on one address count as one */
-    bool swaps;     /* one in shared memory that is a loop, in which they succeed one by one */
+    uint32_t width;      /* the bytes that each lane moves, a power of two; 0 for its own */
+    bool merged;         /* an atomic whose lanes on one address count as one */
+    bool swaps;          /* one in shared memory that is a loop, in which they succeed one by one */
+    bool steers_nothing; /* no address or branch depends on its result */
 } wm_fusion;
 
 /* Has each site count its wavefronts that way. Its `counts` stay those of the PTX. */

@@ -51,11 +51,13 @@ static struct wm_known list_module(wm_arena *arena, uint32_t arch, const void *b
 }
 
 static wm_fusion fusion_of(const void *context, const wm_ptx_instruction *instruction) {
-    const wm_code *code = context;
+    const wm_analysis *analysis = context;
+    const wm_code *code = &analysis->code;
     const wm_code_line *line = &code->lines[wm_code_line_of(code, instruction->ptx_line)];
     const bool plain = instruction->opcode == WM_PTX_LD || instruction->opcode == WM_PTX_ST;
     return (wm_fusion){plain ? line->width : 0, line->merged,
-                       line->swaps && !WM_PTX_HAS(instruction, CAS)};
+                       line->swaps && !WM_PTX_HAS(instruction, CAS),
+                       analysis->steering[line - code->lines] == 0};
 }
 
 static wm_status find_steering(wm_arena *arena, const wm_kernel *kernel, wm_analysis *made,
@@ -92,8 +94,9 @@ static wm_status analyse_kernel(wm_arena *arena, const wm_kernel *kernel, struct
         made->code.constant_bytes +=
             variable->space == WM_PTX_CONST && kernel->reach.variables[i] ? variable->bytes : 0;
     }
-    wm_emu_fuse(kernel->handle, fusion_of, &made->code);
-    return find_steering(arena, kernel, made, error);
+    WM_TRY(find_steering(arena, kernel, made, error));
+    wm_emu_fuse(kernel->handle, fusion_of, made);
+    return WM_OK;
 }
 
 static const struct wm_known *recall(const wm_analyses *analyses, const void *owner) {

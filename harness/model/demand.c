@@ -419,6 +419,9 @@ wm_status wm_demand_of(wm_arena *arena, const wm_code *code, const wm_profile *p
         all.local_written_sectors += used[i].local_written_sectors;
     }
     demand->cycles[WM_BOUND_FETCH] = count_fetches(&state, lines) * card->speeds.fetch_cycles;
+    for (uint32_t i = 0; i < code->count; i++) {
+        demand->multiplies_in_groups |= code->instructions[i].kind == WM_SASS_GROUP_TENSOR;
+    }
     demand->unmodelled = find_unmodelled(&state, &misses);
     find_line_demands(arena, state, &timeline, &misses, lines);
     add_traffic(profile, &misses, &all, timeline.far_waits, card, demand);

@@ -34,7 +34,8 @@ typedef struct {
     double heaviest;    /* its heaviest block, over the mean */
     wm_stretch stretches[WM_MOST_STRETCHES]; /* the last takes all that remain */
     wm_machine_counts counts;
-    double sectors; /* of global loads and stores */
+    double sectors;            /* of global loads and stores */
+    bool multiplies_in_groups; /* so that all four schedulers' tensor cores have the same work */
     wm_unmodelled unmodelled;
 } wm_demand;
 

@@ -15,7 +15,9 @@ static void find_limits(const wm_demand *demand, double on_sm, double on_card, d
     const double uneven =
         WM_SCHEDULERS * ceil(on_sm * demand->warps / WM_SCHEDULERS) / (on_sm * demand->warps);
     for (wm_bound bound = WM_BOUND_ISSUE; bound <= WM_BOUND_TENSOR; bound++) {
-        limits[bound] = demand->cycles[bound] * on_sm * (bound == WM_BOUND_FP64 ? 1 : uneven);
+        const bool even =
+            bound == WM_BOUND_FP64 || (bound == WM_BOUND_TENSOR && demand->multiplies_in_groups);
+        limits[bound] = demand->cycles[bound] * on_sm * (even ? 1 : uneven);
     }
     const double shared = demand->cycles[WM_BOUND_SHARED];
     const double l1 = demand->cycles[WM_BOUND_L1];

@@ -51,12 +51,26 @@ static const char *shorten(wm_arena *arena, const char *full) {
                            full[end] == '\0' ? "" : "<...>");
 }
 
+/* The demangler gives up past about 1,000 characters, which CUTLASS's kernels have. Such a symbol
+ * starts with its scopes and its name, each after its length. */
+static const char *shorten_mangled(wm_arena *arena, const char *mangled) {
+    const char *brief = mangled;
+    for (const char *next = mangled + strspn(mangled, "_ZN"); isdigit((unsigned char)*next);) {
+        char *name = NULL;
+        const size_t length = strtoul(next, &name, 10);
+        next = name + strnlen(name, length);
+        brief = wm_arena_format(arena, "%.*s<...>", (int)(next - name), name);
+    }
+    return brief;
+}
+
 wm_status wm_symbol_read(wm_arena *arena, const char *mangled, wm_symbol *symbol, wm_error *error) {
     *symbol = (wm_symbol){.name = mangled, .brief = mangled};
     int status = 0;
     char *readable =
         strncmp(mangled, "_Z", 2) == 0 ? wm_demangle(mangled, NULL, NULL, &status) : NULL;
     if (readable == NULL) {
+        symbol->brief = status == 0 ? mangled : shorten_mangled(arena, mangled);
         return WM_OK;
     }
     char *text = wm_arena_copy(arena, readable, strlen(readable));

@@ -17,7 +17,8 @@ static const char *const cards[] = {
     "'block_seconds': 250e-9, 'l1_latency': 36, 'l2_latency': 240, 'dram_latency': 800, "
     "'stream_share': 0.9, 'l1_rate': 110, 'load_store_rate': 20, 'constant_cycles': 1.5, "
     "'fp32_rate': 96, 'fp64_rate': 32, 'int_rate': 48, 'half_rate': 64, 'special_rate': 12, "
-    "'fetch_cycles': 5, 'tensor_rate': 1000, 'f32_sum_share': 0.8, 'fp64_tensor_rate': 100, "
+    "'fetch_cycles': 5, 'tensor_rate': 1000, 'group_tensor_rate': 1500, 'f32_sum_share': 0.8, "
+    "'fp64_tensor_rate': 100, "
     "'atomic_share': 0.3, 'partial_share': 0.18, 'sector_atomic_cycles': 1.2, "
     "'lone_atomic_cycles': 1.5, 'double_atomic_cycles': 0.6, 'repeat_cycles': 3.5",
     "'like': 'rtx4090', 'sms': 58, 'clock': 2.04e9, 'l2_bandwidth': 2.5e12, 'launch_seconds': "

@@ -80,6 +80,10 @@ START_TEST(no_pipe_beats_its_rated_peak) {
         ck_assert_msg(peak == 0 || (share < 1.005 && share > 0.3), "%s of %s: %g of its peak",
                       probes[pipe].variant, card->name, share);
     }
+    const double by_groups =
+        PRODUCTS * 2 * 16 * 256 * 16 / (1e12 * rated[_i].of[F32_SUMS]) /
+        wm_row_estimated_seconds(test_result_row(TEST_RESULTS(), "warpgroup", NULL));
+    ck_assert_msg(card->arch != 90 || (by_groups < 1.005 && by_groups > 0.8), "%g", by_groups);
 }
 END_TEST
 

@@ -9,6 +9,11 @@
 
 typedef double wm_quad __attribute__((vector_size(32), aligned(8), may_alias));
 
+/* A sample needs no product that steers nothing. */
+static inline bool wm_is_moot(const wm_warp *warp, const wm_op *op) {
+    return op->fusion.steers_nothing && warp->launch->emu->options.sampling;
+}
+
 /* Each element is in the low bits of its word, and has at most 32. */
 WM_INLINE void wm_elements_widen(wm_ptx_type type, const uint32_t *restrict bits, size_t count,
                                  double *restrict values) {

@@ -106,6 +106,9 @@ WM_INLINE wm_control multiply(wm_warp *warp, const wm_op *op, uint32_t mask) {
     if (mask != WM_ALL_LANES) {
         return wm_await_warp(warp, op, mask);
     }
+    if (wm_is_moot(warp, op)) {
+        return WM_CONTROL_NEXT;
+    }
     const wm_held_fragment *result = &op->fragments[WM_MATRIX_D];
     matrix values[3];
     for (wm_matrix_role role = WM_MATRIX_A; role <= WM_MATRIX_C; role++) {

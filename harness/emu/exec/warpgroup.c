@@ -34,6 +34,12 @@ static wm_warpgroup *group_of(const wm_warp *warp) {
     return &warp->block->groups[warp->index / WM_GROUP_WARPS];
 }
 
+static bool emit(wm_warp *warp, const wm_op *op, wm_order_kind kind) {
+    return wm_emit_order(&(wm_order_event){warp, op, kind, warp->live,
+                                           WM_OBJECT_GROUPS + warp->index / WM_GROUP_WARPS, NULL,
+                                           warp->block});
+}
+
 static void announce(wm_warp *warp, const wm_op *op, wm_shared_kind kind, const uint32_t *offsets,
                      uint32_t count) {
     wm_spread lanes = {0};
@@ -78,7 +84,7 @@ WM_INLINE size_t place_of(wm_matrix_role role, size_t depth, size_t line, size_t
            (role == WM_MATRIX_A ? within : within % 2 * 4 + within / 2);
 }
 
-/* With a constant `size`, of an element. */
+/* `size` is that of an element. */
 WM_INLINE void gather(const uint8_t *shared, const uint32_t *offsets, wm_factor factor,
                       wm_matrix_role role, size_t size, uint32_t *restrict bits) {
     const size_t each = WM_CHUNK_BYTES / size;
@@ -124,11 +130,12 @@ WM_INLINE bool read_factor(wm_warp *warp, const wm_op *op, wm_matrix_role role, 
         gather_registers(warp - warp->index % WM_GROUP_WARPS, op, bits);
     } else if (!take_factor(warp, op, role, offsets)) {
         return false;
+    } else if (wm_is_moot(warp, op)) {
+        return true;
     } else if (wm_ptx_bits(factor.type) == 16) {
         gather(shared, offsets, factor, role, 2, bits);
     } else {
-        (void)(factor.type == WM_PTX_TF32 ? gather(shared, offsets, factor, role, 4, bits)
-                                          : gather(shared, offsets, factor, role, 1, bits));
+        gather(shared, offsets, factor, role, wm_ptx_bits(factor.type) / 8, bits);
     }
     wm_elements_widen(factor.type, bits, count, values);
     for (size_t i = 0; factor.negated && i < count; i++) {
@@ -203,6 +210,7 @@ WM_INLINE wm_control multiply(wm_warp *warp, const wm_op *op, uint32_t mask) {
         !read_factor(warp, op, WM_MATRIX_B, both.b)) {
         return WM_CONTROL_FAULT;
     }
+    emit(warp, op, WM_ORDER_MBARRIER_ARRIVE);
     for (wm_warp *own = first; own < first + WM_GROUP_WARPS; own++) {
         if (!agrees(warp, own, op)) {
             return wm_fault(
@@ -211,7 +219,8 @@ WM_INLINE wm_control multiply(wm_warp *warp, const wm_op *op, uint32_t mask) {
                 own->index);
         }
         const bool adds = wm_read(own, op->in[descriptor_slot(op, WM_MATRIX_B) + 1], 0) != 0;
-        for (uint32_t element = 0; element < op->source->shape.n / 2U; element++) {
+        for (uint32_t element = 0; element < op->source->shape.n / 2U && !wm_is_moot(warp, op);
+             element++) {
             accumulate(own, op, element, adds, &both);
         }
         wm_path_resume(own->path);
@@ -232,13 +241,6 @@ wm_control wm_run_group_wait(wm_warp *warp, const wm_op *op, uint32_t mask) {
     }
     wm_warpgroup *group = group_of(warp);
     const int64_t allowed = (int64_t)wm_read(warp, op->in[0], wm_first_lane(mask));
-    wm_order_event event = {warp,
-                            op,
-                            WM_ORDER_MBARRIER_ARRIVE,
-                            mask,
-                            WM_OBJECT_GROUPS + warp->index / WM_GROUP_WARPS,
-                            NULL,
-                            warp->block};
     size_t done = 0;
     for (; done < group->factor_count &&
            (int32_t)(warp->product_groups - group->factors[done].group) > allowed;
@@ -253,11 +255,9 @@ wm_control wm_run_group_wait(wm_warp *warp, const wm_op *op, uint32_t mask) {
         group->factor_count -= done;
         memmove(group->factors, group->factors + done,
                 group->factor_count * sizeof *group->factors);
-        wm_emit_order(&event);
-        event.kind = WM_ORDER_MBARRIER_PHASE;
-        wm_emit_order(&event);
+        emit(warp, op, WM_ORDER_MBARRIER_ARRIVE);
+        emit(warp, op, WM_ORDER_MBARRIER_PHASE);
     }
-    event.kind = WM_ORDER_MBARRIER_WAIT;
-    wm_emit_order(&event);
+    emit(warp, op, WM_ORDER_MBARRIER_WAIT);
     return WM_CONTROL_NEXT;
 }

@@ -40,6 +40,10 @@ typedef struct {
     bool requested;
 } wm_bulk;
 
+/* Calls `copy` for each lane. Those that store the same as the first add nothing. */
+wm_control wm_bulk_lanes(wm_warp *warp, const wm_op *op, uint32_t mask,
+                         bool (*copy)(wm_culprit culprit));
+
 /* Calls `move` for each block that a copy goes to. The mask of a multicast is in[slot]. */
 bool wm_bulk_each(wm_bulk bulk, uint32_t slot, bool (*move)(wm_bulk *bulk));
 

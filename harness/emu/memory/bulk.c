@@ -11,6 +11,21 @@ enum {
     FOOTPRINT_BYTES = 4096
 };
 
+wm_control wm_bulk_lanes(wm_warp *warp, const wm_op *op, uint32_t mask,
+                         bool (*copy)(wm_culprit culprit)) {
+    const uint32_t first = wm_first_lane(mask);
+    WM_EACH_LANE (lane, mask) {
+        bool repeats = lane != first && op->source->spaces[0] == WM_PTX_GLOBAL;
+        for (uint32_t i = 0; i < op->in_count && repeats; i++) {
+            repeats = wm_read(warp, op->in[i], lane) == wm_read(warp, op->in[i], first);
+        }
+        if (!repeats && !copy((wm_culprit){warp, op, lane})) {
+            return WM_CONTROL_FAULT;
+        }
+    }
+    return WM_CONTROL_NEXT;
+}
+
 bool wm_bulk_each(wm_bulk bulk, uint32_t slot, bool (*move)(wm_bulk *bulk)) {
     const wm_culprit culprit = bulk.culprit;
     if (!WM_PTX_HAS(culprit.op->source, MULTICAST)) {
@@ -150,10 +165,5 @@ static bool copy_lane(wm_culprit culprit) {
 }
 
 wm_control wm_run_bulk(wm_warp *warp, const wm_op *op, uint32_t mask) {
-    WM_EACH_LANE (lane, mask) {
-        if (!copy_lane((wm_culprit){warp, op, lane})) {
-            return WM_CONTROL_FAULT;
-        }
-    }
-    return WM_CONTROL_NEXT;
+    return wm_bulk_lanes(warp, op, mask, copy_lane);
 }

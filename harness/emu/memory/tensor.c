@@ -170,10 +170,5 @@ static bool copy_lane(wm_culprit culprit) {
 }
 
 wm_control wm_run_tensor(wm_warp *warp, const wm_op *op, uint32_t mask) {
-    WM_EACH_LANE (lane, mask) {
-        if (!copy_lane((wm_culprit){warp, op, lane})) {
-            return WM_CONTROL_FAULT;
-        }
-    }
-    return WM_CONTROL_NEXT;
+    return wm_bulk_lanes(warp, op, mask, copy_lane);
 }

@@ -151,16 +151,20 @@ static bool acquires(const wm_ptx_instruction *instruction) {
             WM_PTX_HAS(instruction, ACQ_REL));
 }
 
-/* What blocks of a cluster signal to each other passes through a word that no buffer has. */
+/* What blocks of a cluster signal to each other passes through two words that no buffer has: the
+ * second holds what the first did when a phase last ended. */
 static void pass_through_cluster(const wm_order_event *event, knowledge *known) {
     const wm_block *block = event->warp->block;
     of_launch *all = launch_part(block->launch);
-    const uint64_t word = block->cluster->blocks->number;
+    const uint64_t word = 2 * block->cluster->blocks->number;
     if (block->cluster->size == 1 || !wm_is_checking(block->launch->emu)) {
         return;
     }
-    const uint64_t *place = wm_map_find_number(&all->words, word);
-    if (event->kind == WM_ORDER_MBARRIER_WAIT && place != NULL) {
+    const uint64_t *place =
+        wm_map_find_number(&all->words, word + (event->kind == WM_ORDER_MBARRIER_WAIT));
+    if (event->kind == WM_ORDER_MBARRIER_PHASE && place != NULL) {
+        release(block->launch, word + 1, all->released[*place - 1]);
+    } else if (event->kind == WM_ORDER_MBARRIER_WAIT && place != NULL) {
         learn(&all->pool, known,
               &(knowledge){all->released[*place - 1], all->released[*place - 1]});
     } else if (event->kind == WM_ORDER_MBARRIER_ARRIVE &&

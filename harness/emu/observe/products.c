@@ -5,6 +5,7 @@
 typedef struct {
     const wm_op *product; /* that holds it, or last did */
     uint32_t group;       /* 1 + that one's */
+    uint32_t computed;    /* 1 + the fences before an ordinary instruction computed it; or 0 */
     bool sum;             /* it is written, and not only read */
     bool renamed;         /* a move has made it, so it may be overwritten */
 } hold;
@@ -12,7 +13,7 @@ typedef struct {
 typedef struct {
     hold *holds;      /* by word of the register file */
     uint32_t retired; /* groups */
-    bool fenced;      /* since its start, and since it last computed with a product's sums */
+    uint32_t fences;
 } of_warp;
 
 static const uint32_t own_bit = 1U << WM_OBSERVER_products;
@@ -57,9 +58,14 @@ static void report(wm_culprit culprit, const hold *held, const char *verb) {
 
 static void begin_product(wm_culprit culprit, of_warp *own) {
     const wm_op *op = culprit.op;
-    if (!own->fenced) {
+    bool fenced = own->fences > 0;
+    for (uint32_t i = 0; i < op->out_count; i++) {
+        fenced &= hold_of(own, op->out[i])->computed <= own->fences;
+    }
+    if (!fenced) {
         WM_TRIP(culprit, WM_CHECK_ASYNC, NULL,
-                "starts a wgmma with no wgmma.fence since its registers were last used");
+                "starts a wgmma with no wgmma.fence since its warp began, or since its "
+                "accumulators were computed");
     }
     for (uint32_t i = 0; i < op->source->operands[1].count; i++) {
         const hold *held = hold_of(own, op->in[i]);
@@ -69,17 +75,17 @@ static void begin_product(wm_culprit culprit, of_warp *own) {
         *hold_of(own, op->in[i]) = (hold){op, culprit.warp->product_groups + 1};
     }
     for (uint32_t i = 0; i < op->out_count; i++) {
-        *hold_of(own, op->out[i]) = (hold){op, culprit.warp->product_groups + 1, true};
+        *hold_of(own, op->out[i]) = (hold){op, culprit.warp->product_groups + 1, .sum = true};
     }
 }
 
 static void use_registers(wm_culprit culprit, of_warp *own) {
     const wm_op *op = culprit.op;
-    hold moved = {0};
+    hold moved = {.computed = op->source->opcode == WM_PTX_MOV ? 0 : own->fences + 1};
     for (uint32_t i = 0; i < op->in_count; i++) {
         const hold *held = hold_of(own, op->in[i]);
         if (op->source->opcode == WM_PTX_MOV) {
-            moved = held->group > moved.group ? *held : moved;
+            moved = held->group >= moved.group ? *held : moved;
         } else if (held->sum && held->group > own->retired) {
             report(culprit, held, "reads");
         }
@@ -104,7 +110,7 @@ static void hear_step(wm_warp *warp, const wm_op *op, uint32_t active, uint32_t 
     if (op->source->opcode == WM_PTX_WGMMA) {
         begin_product(culprit, own);
     } else if (op->source->opcode == WM_PTX_WGMMA_FENCE) {
-        own->fenced = true;
+        own->fences++;
     } else if (op->source->opcode == WM_PTX_WGMMA_WAIT) {
         const uint64_t allowed = wm_read(warp, op->in[0], culprit.lane);
         own->retired = warp->product_groups > allowed + own->retired

@@ -39,6 +39,7 @@ static uint8_t follow(wm_ptx_slice *registers, wm_ptx_slice *stores,
             level |= access->kind != WM_ACCESS_LOAD ? stored : 0;
         }
     }
+    wm_ptx_mark_register(stores, SHARED, instruction->opcode == WM_PTX_WGMMA ? of_results : 0);
     const bool sized =
         instruction->opcode == WM_PTX_CP_BULK || instruction->opcode == WM_PTX_CP_TENSOR;
     const uint64_t of_sources = class == WM_PTX_CLASS_CONTROL    ? WM_STEERS_BRANCH

@@ -38,6 +38,7 @@ static const test_case awkward[] = {
     {HGEMM, "size=1 stages=1"},
     {HGEMM, "width=129 height=7 depth=63 stages=1"},
     {HGEMM, "width=6 height=131 depth=66 stages=1"},
+    {HGEMM, "width=258 height=257 depth=330 stages=1"},
     {STENCIL, "size=1"},
     {STENCIL, "width=127 height=33 depth=2"},
     {STENCIL, "width=129 height=31 depth=3"},
@@ -77,6 +78,25 @@ START_TEST(verifies_with_any_number_of_stages) {
                                       test_format("%s stages=%d", rings[i].settings, _i + 1),
                                       .seed = (uint64_t)_i));
     }
+}
+END_TEST
+
+/* On a card of two SMs one cluster takes every tile, in two bands. */
+START_TEST(warpgroup_stays_for_all_its_tiles) {
+    const char *card =
+        test_write("pair.json", "{\"name\": \"pair\", \"like\": \"h100\", \"sms\": 2}");
+    const wm_case_rows *rows = TEST_RUN(HGEMM, "width=301 height=2100 depth=130", "warpgroup",
+                                        .device = test_format("emu:%s", card));
+    const wm_row *row = test_row(rows, "warpgroup");
+    ck_assert_msg(row->status == WM_ROW_OK, "%s", row->reason);
+    ck_assert_uint_eq(TEST_COUNT(row, SHARED_BANK_CONFLICTS), 0);
+    ck_assert_double_eq(row->resources.spill_bytes, 0);
+    /* 36 tiles, 3 steps, 2 warpgroups, 4 products, each of 64 + 256 lines of 32 bytes. */
+    ck_assert_uint_eq(TEST_COUNT(row, SHARED_LOAD_WAVEFRONTS), 36 * 3 * 2 * 4 * 80);
+    ck_assert(!wm_row_has_flag(row, WM_FLAG_OLDER_PRODUCTS));
+    rows = TEST_RUN(HGEMM, "size=1", .device = "emu:b200");
+    ASSERT_CONTAINS(test_row(rows, "warpgroup")->reason, "sm_90 alone");
+    ck_assert(wm_row_has_flag(test_row(rows, "tensor"), WM_FLAG_OLDER_PRODUCTS));
 }
 END_TEST
 
@@ -176,7 +196,8 @@ END_TEST
 
 TEST_SUITE(TEST_LOOP(verifies_at_awkward_sizes, WM_COUNT(awkward)),
            TEST_LOOP(verifies_with_any_number_of_stages, STAGING_MOST_STAGES),
-           TEST(a_missing_mechanism_is_a_skipped_row), TEST(a_tile_that_does_not_divide_is_refused),
+           TEST(warpgroup_stays_for_all_its_tiles), TEST(a_missing_mechanism_is_a_skipped_row),
+           TEST(a_tile_that_does_not_divide_is_refused),
            TEST(tensor_staging_saves_81_percent_of_a_streams_instructions),
            TEST_LOOP(no_variant_spills_or_conflicts, WM_COUNT(typical)),
            TEST_LOOP(buffering_loads_everything_and_stores_nothing, WM_COUNT(typical)),
