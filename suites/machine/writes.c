@@ -15,7 +15,8 @@ static uint64_t additions(const wm_case *problem) {
 static wm_status plan_atomics(wm_case *problem) {
     WM_TRY(wm_probe_plan_for(problem, 1));
     wm_case_add_buffer(problem, "table", WM_U32,
-                       wm_max(wm_probe_threads(problem), 2 * WM_WARP_SIZE), WM_ROLE_SCRATCH);
+                       wm_max(wm_probe_threads(problem), UINT64_C(2) * WM_WARP_SIZE),
+                       WM_ROLE_SCRATCH);
     return WM_OK;
 }
 

@@ -65,7 +65,7 @@ wm_factor wm_factor_of(const wm_ptx_instruction *product, wm_matrix_role role) {
     const uint32_t turn = product->operand_count - (role == WM_MATRIX_A ? 2 : 1);
     return (wm_factor){type, role == WM_MATRIX_A ? product->shape.m : product->shape.n,
                        in_registers,
-                       wm_ptx_is_real(type) && operands[FIRST_OPTION + role].value != 1,
+                       wm_ptx_is_real(type) && operands[FIRST_OPTION + (uint32_t)role].value != 1,
                        wm_ptx_bits(type) == 16 && !in_registers && operands[turn].value == 1};
 }
 

@@ -115,7 +115,8 @@ static wm_status store_tensor(const wm_case *problem, wm_own_launch *launch,
     const wm_scope *scope = wm_own_scope(problem);
     wm_error *error = problem->error;
     wm_tensor *tensor = wm_arena_claim(problem->arena, 1, sizeof *tensor);
-    wm_own_pointer pointer = {.place = place, .tensor = tensor};
+    wm_own_pointer pointer = {.tensor = tensor};
+    pointer.place = place;
     uint64_t number = 0;
     WM_TRY_AT(wm_own_plan_pointer(problem, &given->buffer, &pointer), error, "buffer");
     const wm_buffer *buffer = &problem->buffers[pointer.buffer];

@@ -54,14 +54,14 @@ static wm_address address_of(const wm_trial *trial, const wm_own_pointer *pointe
 }
 
 static wm_status place_pointer(wm_trial *trial, const wm_own_pointer *pointer) {
-    const wm_address address = address_of(trial, pointer);
     if (pointer->tensor == NULL) {
+        const wm_address address = address_of(trial, pointer);
         memcpy(pointer->place, &address, sizeof address);
         return WM_OK;
     }
     wm_tensor tensor = *pointer->tensor;
     wm_tensor_map map;
-    tensor.address = address;
+    tensor.address = address_of(trial, pointer);
     WM_TRY(wm_trial_tensor_map(trial, &tensor, &map));
     memcpy(pointer->place, &map, sizeof map);
     return WM_OK;

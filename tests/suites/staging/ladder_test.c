@@ -92,7 +92,7 @@ START_TEST(warpgroup_stays_for_all_its_tiles) {
     ck_assert_uint_eq(TEST_COUNT(row, SHARED_BANK_CONFLICTS), 0);
     ck_assert_double_eq(row->resources.spill_bytes, 0);
     /* 36 tiles, 3 steps, 2 warpgroups, 4 products, each of 64 + 256 lines of 32 bytes. */
-    ck_assert_uint_eq(TEST_COUNT(row, SHARED_LOAD_WAVEFRONTS), 36 * 3 * 2 * 4 * 80);
+    ck_assert_uint_eq(TEST_COUNT(row, SHARED_LOAD_WAVEFRONTS), UINT64_C(36) * 3 * 2 * 4 * 80);
     ck_assert(!wm_row_has_flag(row, WM_FLAG_OLDER_PRODUCTS));
     rows = TEST_RUN(HGEMM, "size=1", .device = "emu:b200");
     ASSERT_CONTAINS(test_row(rows, "warpgroup")->reason, "sm_90 alone");
