@@ -69,10 +69,14 @@ static void use_memory(const tally *state, uint32_t index, double runs, usage *u
     }
 }
 
+/* On sm_90, the smallest product of doubles takes as long as the next. */
 static double tensor_cycles(const wm_sass *instruction, const wm_card *card) {
+    if (instruction->kind == WM_SASS_DOUBLE_TENSOR) {
+        return fmax(instruction->amount, card->arch == 90 ? 16 * 8 * 4 : 0) /
+               card->speeds.fp64_tensor_rate;
+    }
     return instruction->amount /
-           (instruction->kind == WM_SASS_DOUBLE_TENSOR ? card->speeds.fp64_tensor_rate
-            : instruction->kind == WM_SASS_GROUP_TENSOR
+           (instruction->kind == WM_SASS_GROUP_TENSOR
                 ? card->speeds.group_tensor_rate
                 : card->tensor_rate *
                       (instruction->flags & WM_SASS_WIDE ? card->f32_sum_share : 1));

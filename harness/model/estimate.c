@@ -35,7 +35,7 @@ typedef struct {
     double latency; /* that nothing in the block itself hides */
     double busy;
     double cycles;
-    double fp32_issue; /* the schedulers' share of the FP32 pipe's cycles */
+    double rates[WM_BOUND_COUNT]; /* of the arithmetic pipes, in lanes a cycle */
 } lone_block;
 
 /* Warps that wait many times fall out of step, and then hide each other's waits the better the more
@@ -52,7 +52,9 @@ static lone_block alone(const wm_demand *demand, const wm_card *card, wm_overlap
         card->speeds.block_seconds * card->clock + WARP_START_CYCLES * demand->warps;
     lone_block block = {.latency = start,
                         .cycles = start,
-                        .fp32_issue = card->speeds.fp32_rate / (WM_SCHEDULERS * WM_WARP_SIZE)};
+                        .rates = {[WM_BOUND_FP32] = card->speeds.fp32_rate,
+                                  [WM_BOUND_FP64] = card->speeds.fp64_rate,
+                                  [WM_BOUND_INT] = card->speeds.int_rate}};
     for (const wm_stretch *stretch = demand->stretches;
          stretch < demand->stretches + WM_MOST_STRETCHES; stretch++) {
         block.latency += stretch->latency;
@@ -77,14 +79,16 @@ static void add_waves(const wm_demand *demand, lone_block block, wm_overlaps ove
                       double on_sm, double on_card, wm_prediction *cycles) {
     double limits[WM_BOUND_COUNT] = {0};
     double busy = 0;
+    double own_issue = 0;
     find_limits(demand, on_sm, on_card, limits);
     for (wm_bound bound = WM_BOUND_L1; bound <= WM_BOUND_TENSOR; bound++) {
         busy = wm_norm(busy, limits[bound], overlaps.pipes);
+        own_issue =
+            fmax(own_issue,
+                 limits[bound] * fmin(block.rates[bound] / (WM_SCHEDULERS * WM_WARP_SIZE), 1));
     }
     /* An instruction does not hinder itself by needing both a scheduler and its pipe. */
-    busy = without(busy,
-                   fmin(limits[WM_BOUND_FP32] * fmin(block.fp32_issue, 1), limits[WM_BOUND_ISSUE]),
-                   overlaps.pipes);
+    busy = without(busy, fmin(own_issue, limits[WM_BOUND_ISSUE]), overlaps.pipes);
     /* Deep queues part the SM from the rest, so those hinder each other less than its pipes do. */
     for (wm_bound bound = 0; bound < WM_BOUND_COUNT; bound++) {
         busy = bound < WM_BOUND_L1 || bound > WM_BOUND_TENSOR

@@ -73,7 +73,9 @@ __device__ void add(Value *to, unsigned rounds) {
     }
 }
 
+// Of an unrolled loop's stores, ptxas would keep only the last.
 __device__ void store(unsigned *out, unsigned index, unsigned rounds) {
+#pragma unroll 1
     for (unsigned round = 1; round <= rounds; round++) {
         __stwb(out + index, index + round);
     }

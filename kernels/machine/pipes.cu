@@ -122,17 +122,19 @@ PROBE(probe_fp64) {
     multiply_and_add<double>(out, rounds, one);
 }
 
+// Half of these can go to the tensor cores' pipe, if no operand is one half given twice.
 PROBE(probe_half) {
-    const __half2 unit = Pair(one).halves;
+    Pair units;
+    bits_of(units) = UNITS * one;
+    const __half2 unit = units.halves;
     count<Pair>(out, rounds,
                 [=](Pair value, unsigned, int) { return Pair(__hfma2(value.halves, unit, unit)); });
 }
 
-// An addition may go to the multiplier, so two of three instructions are ones that cannot.
+// An addition may go to the multiplier, unless it has three terms.
 PROBE(probe_int) {
-    count<unsigned>(out, rounds, [=](unsigned value, unsigned, int) {
-        return (__funnelshift_l(value, value, zero) ^ zero) + one;
-    });
+    count<unsigned>(out, rounds,
+                    [=](unsigned value, unsigned, int) { return value + (value & zero) + one; });
 }
 
 PROBE(probe_special) {

@@ -97,7 +97,8 @@ const instruction_case integer_cases[] = {
     {"setp.eq.and.u32 q|p, r0, r1, !p2", {1, 2, 0}, 1},
     {"setp.ge.xor.s64 p, l0, l1, p2", {0, MIN_64, 1}, 0},
     {"set.gt.u32.s32 r, r0, r1", {1, ONES_32}, ONES_32},
-    {"set.eq.or.f32.u32 r, r0, r1, p2", {1, 2, 1}, 0x3f800000},
+    /* Doubled, since ptxas 13.0 gives 1 for such a real that is at once widened as an integer. */
+    {"set.eq.or.f32.u32 t, r0, r1, p2; add.f32 r, t, t", {1, 2, 1}, 0x40000000},
     {"selp.b64 l, l0, l1, p2", {1, 2, 0}, 2},
     {"slct.u32.s32 r, r0, r1, r2", {1, 2, MIN_32}, 2},
     {"mov.b64 l, {r0, r1}", {1, 2}, 0x200000001},

@@ -205,7 +205,7 @@ const instruction_case matrix_cases[] = {
      90},
     /* Literals: 8 * 1 * 1 + 1.5, and 4 * 2 * 3 + 0.5. */
     {"{ .reg .f32 d<4>; mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {d0,d1,d2,d3}, {r0,r0}, "
-     "{r0}, {0.,0.,0f00000000,1.5}; mov.b32 r, d3; }",
+     "{r0}, {0.,0.,0f00000000,0f3FC00000}; mov.b32 r, d3; }",
      {0x3c003c00},
      0x41180000},
     {"mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {part,l}, {l0}, {0d4008000000000000}, "

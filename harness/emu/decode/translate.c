@@ -294,11 +294,10 @@ static wm_status translate_access(wm_decoder *decoder, wm_op *op) {
 }
 
 /* A literal among a fragment's registers has the type of its elements, unless those are packed. */
+/* ptxas does not convert a literal here: of a decimal, a word takes the double's low bits. */
 static wm_status take_fragment(wm_decoder *decoder, const wm_op *op, const wm_ptx_operand *operand,
                                wm_ptx_type element, wm_slot *slots) {
-    const wm_ptx_type type = wm_ptx_bits(element) < 32 ? WM_PTX_B32
-                             : element == WM_PTX_TF32  ? WM_PTX_F32
-                                                       : element;
+    const wm_ptx_type type = wm_ptx_bits(element) <= 32 ? WM_PTX_B32 : element;
     if (has_own_slot(operand)) {
         return slot_of(decoder, op, operand, type, slots);
     }
