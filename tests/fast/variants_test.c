@@ -6,9 +6,15 @@
 
 #include <stdlib.h>
 
+static bool at_length(void) {
+    return getenv("WARPMARK_TEST_AT_LENGTH") != NULL;
+}
+
+/* The probes, which run on request, come last. */
 static int workload_count(void) {
     int count = 0;
-    while (wm_builtin_workloads[count] != NULL) {
+    while (wm_builtin_workloads[count] != NULL &&
+           (at_length() || !wm_builtin_workloads[count]->on_request)) {
         count++;
     }
     return count;
@@ -28,9 +34,8 @@ static void assert_same_bits(const char *workload, const wm_row *watched) {
 START_TEST(a_variant_gives_the_same_bits_both_ways) {
     const char *workload = wm_builtin_workloads[_i]->name;
     const wm_case_rows *rows = TEST_RUN(workload);
-    const bool all = getenv("WARPMARK_TEST_AT_LENGTH") != NULL;
     size_t compared = 0;
-    for (size_t i = rows->count; i-- > 0 && (all || compared == 0);) {
+    for (size_t i = rows->count; i-- > 0 && (at_length() || compared == 0);) {
         if (rows->items[i].status != WM_ROW_SKIPPED) {
             assert_same_bits(workload, &rows->items[i]);
             compared++;
