@@ -1,7 +1,8 @@
 #include "card/tensor.h"
 
-#include <stdbool.h>
-#include <stddef.h>
+#include <string.h>
+
+#define SIGNATURE UINT64_C(0x70616d2d726f736e)
 
 enum {
     ALIGNMENT = 16,
@@ -18,7 +19,8 @@ static const char *broken_dimension_rule(const wm_tensor *tensor, uint32_t i) {
     }
     if (i > 0 &&
         (tensor->strides[i - 1] % ALIGNMENT != 0 || tensor->strides[i - 1] >= UINT64_C(1) << 40)) {
-        return "a stride must be a multiple of 16 bytes, below 2^40";
+        return "the step from one row or plane to the next must be a multiple of 16 bytes, below "
+               "2^40";
     }
     return NULL;
 }
@@ -47,9 +49,30 @@ const char *wm_tensor_broken_rule(const wm_tensor *tensor) {
     if (tensor->box[0] * size % ALIGNMENT != 0) {
         return "a row of the box must be a multiple of 16 bytes";
     }
-    const bool known = swizzle == 32 || swizzle == 64 || swizzle == 128;
-    if (swizzle != 0 && (!known || tensor->box[0] * size > swizzle)) {
-        return "a swizzle must span 32, 64 or 128 bytes, and a row of the box must fit in it";
+    if (swizzle != 0 && swizzle != 32 && swizzle != 64 && swizzle != 128) {
+        return "a swizzle must span 32, 64 or 128 bytes";
     }
-    return NULL;
+    return swizzle != 0 && tensor->box[0] * size > swizzle
+               ? "a row of the box, which is its first side, must fit in the swizzle"
+               : NULL;
+}
+
+typedef struct {
+    uint64_t signature;
+    wm_tensor tensor;
+} encoded_map;
+
+_Static_assert(sizeof(encoded_map) <= sizeof(wm_tensor_map), "a tensor must fit in its map");
+
+void wm_tensor_encode(const wm_tensor *tensor, wm_tensor_map *map) {
+    const encoded_map encoded = {SIGNATURE, *tensor};
+    *map = (wm_tensor_map){{0}};
+    memcpy(map->opaque, &encoded, sizeof encoded);
+}
+
+bool wm_tensor_decode(const void *map, wm_tensor *tensor) {
+    encoded_map encoded;
+    memcpy(&encoded, map, sizeof encoded);
+    *tensor = encoded.tensor;
+    return encoded.signature == SIGNATURE && wm_tensor_broken_rule(tensor) == NULL;
 }

@@ -3,6 +3,7 @@
 #define WM_CARD_TENSOR_H
 
 #include <stdalign.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -27,5 +28,10 @@ typedef struct {
 
 /* Why cuTensorMapEncodeTiled would refuse it, or NULL. */
 const char *wm_tensor_broken_rule(const wm_tensor *tensor);
+
+/* The encoding of every device but a GPU. The map to decode need not be aligned; false if it is no
+ * valid one. */
+void wm_tensor_encode(const wm_tensor *tensor, wm_tensor_map *map);
+bool wm_tensor_decode(const void *map, wm_tensor *tensor);
 
 #endif

@@ -115,8 +115,9 @@ static wm_status solve(wm_invocation *call, const wm_results *probed, const char
     WM_TRY(write_card(call, &card, description, out, error));
     wm_say(stdout, "%s is %s.%s", out, description,
            emulated ? " That tries the solver, and says nothing of a real card." : "");
-    wm_say(stdout, "Use it with --device emu:%s. `warpmark report %s` draws the curves.", out,
-           probed->path);
+    wm_say(stdout,
+           "Use it with --device emu:%s. `warpmark report %s --out FILE.html` draws the curves.",
+           out, probed->path);
     return WM_OK;
 }
 

@@ -72,7 +72,10 @@ static wm_status run_nvcc(const build *state, const char *step, wm_arena *arena,
     WM_TRY(wm_process_run(state->arena, state->job->folder, (const char *const *)arguments, &result,
                           state->error));
     if (result.exit_code != 0) {
-        wm_error_set(state->error, "nvcc cannot compile %s:\n%s%s", state->job->path,
+        const bool specific =
+            strstr(result.errors.data, "not supported on .target 'sm_90'") != NULL;
+        wm_error_set(state->error, "nvcc cannot compile %s%s:\n%s%s", state->job->path,
+                     specific ? "; for wgmma and setmaxnreg, give nvcc -arch=sm_90a" : "",
                      result.errors.data, result.output.data);
         WM_TRY(wm_workspace_check_room(state->work, state->error));
         return result.exit_code > 128 && result.errors.size == 0 ? WM_ENVIRONMENT : WM_BAD_INPUT;

@@ -63,6 +63,9 @@ static wm_status explain(const maker *state, const char *path) {
         return WM_FAIL(state->error, WM_SKIPPED,
                        "%s launches kernels from kernels, which warpmark's runtime lacks", path);
     }
+    if (strstr(errors, "sm_90a") != NULL) {
+        return WM_BAD_INPUT;
+    }
     wm_error_prefix(state->error,
                     "%s (if it is old code, try --nvcc -std=c++14, or that in a config's "
                     "nvcc_flags; name no source that another includes)",

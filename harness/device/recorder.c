@@ -121,6 +121,8 @@ static wm_status launch(wm_device *device, wm_kernel *kernel, const wm_shape *sh
     const uint32_t count = kernel->function->param_count;
     wm_recorded_launch made = {
         .kernel = kernel, .shape = *shape, .hash = wm_shape_hash(0, shape), .repeats = 1};
+    WM_TRY(wm_shape_settle_cluster(&made.shape, kernel->function->required_cluster,
+                                   kernel->function->needs_cluster, error));
     for (uint32_t i = 0; i < count; i++) {
         made.hash = wm_hash_bytes(made.hash, arguments[i], param_bytes(kernel, i));
     }
@@ -140,10 +142,8 @@ static wm_status launch(wm_device *device, wm_kernel *kernel, const wm_shape *sh
 
 static wm_status make_tensor_map(wm_device *device, const wm_tensor *tensor, wm_tensor_map *map,
                                  wm_error *error) {
-    _Static_assert(sizeof *tensor <= sizeof *map, "a tensor must fit in its map");
     (void)device, (void)error;
-    *map = (wm_tensor_map){{0}};
-    memcpy(map->opaque, tensor, sizeof *tensor);
+    wm_tensor_encode(tensor, map);
     return WM_OK;
 }
 

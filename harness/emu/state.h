@@ -61,6 +61,7 @@ typedef struct {
 typedef struct {
     wm_transfers transfers;
     uint32_t groups[WM_WARP_SIZE];
+    const wm_op *latest; /* of bulk stores: the last to start one */
 } wm_copy_queue;
 
 struct wm_warp {

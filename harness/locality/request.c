@@ -133,12 +133,13 @@ static bool add_tensor(const wm_frame *frame, wm_locality_access *access, uint32
                        uint64_t map, bool *moves) {
     const wm_ptx_operand *operand = wm_global_operand(access->instruction);
     const uint64_t place = map & wm_low_bits(WM_SPACE_SHIFT);
+    wm_tensor_map encoded;
     wm_tensor tensor;
     int64_t corner[WM_TENSOR_RANK] = {0};
     bool known =
         wm_recorded_argument(frame->walk->launch, place >> WM_VARIABLE_SHIFT,
-                             place & wm_low_bits(WM_VARIABLE_SHIFT), &tensor, sizeof tensor) &&
-        wm_tensor_broken_rule(&tensor) == NULL && tensor.rank == operand->count;
+                             place & wm_low_bits(WM_VARIABLE_SHIFT), &encoded, sizeof encoded) &&
+        wm_tensor_decode(&encoded, &tensor) && tensor.rank == operand->count;
     for (uint32_t i = 0; known && i < tensor.rank; i++) {
         known = read_lane(frame, &operand->items[i], lane, &corner[i]);
     }

@@ -385,6 +385,9 @@ void wm_frame_execute(wm_frame *frame, const wm_ptx_instruction *instruction, co
     wm_lanes spare;
     if (opcode == WM_PTX_MOV && instruction->vector == 1) {
         move(frame, instruction);
+    } else if (opcode == WM_PTX_MAPA) {
+        set_result(frame, instruction->operands,
+                   wm_frame_read(frame, &instruction->operands[1], WM_PTX_U64, &spare));
     } else if (opcode == WM_PTX_CVTA) {
         convert_address(frame, instruction);
     } else if (opcode == WM_PTX_LD && instruction->spaces[0] == WM_PTX_PARAM) {

@@ -14,30 +14,9 @@ enum {
     SURE_POLLS = 4 /* that show a spin, once others of the launch have been found in one */
 };
 
-/* Of the four vectors from %clusterid on. */
-static uint32_t place_in_clusters(const wm_block *block, uint32_t number) {
-    const wm_shape *shape = &block->launch->shape;
-    const uint32_t axis = number % 3;
-    const uint32_t index = wm_dim3_along(block->index, axis);
-    const uint32_t side = wm_dim3_along(shape->cluster, axis);
-    return (const uint32_t[]){index / side, index % side, wm_dim3_along(shape->grid, axis) / side,
-                              side}[number / 3];
-}
-
-static bool is_of_cluster(wm_ptx_special special) {
-    return special >= WM_PTX_CLUSTERID_X && special <= WM_PTX_CLUSTER_NCTAID_Z;
-}
-
 static uint32_t special_value(const wm_warp *warp, wm_ptx_special special, uint32_t lane) {
     const wm_launch_state *launch = warp->launch;
-    if (is_of_cluster(special)) {
-        return place_in_clusters(warp->block, special - WM_PTX_CLUSTERID_X);
-    }
     switch (special) {
-    case WM_PTX_CLUSTER_CTARANK:
-        return warp->block->rank;
-    case WM_PTX_CLUSTER_NCTARANK:
-        return warp->block->cluster->size;
     case WM_PTX_WARPID:
         return warp->index;
     case WM_PTX_NWARPID:
@@ -61,8 +40,7 @@ static uint32_t special_value(const wm_warp *warp, wm_ptx_special special, uint3
 }
 
 static bool varies_by_block(wm_ptx_special special) {
-    return special == WM_PTX_SMID || is_of_cluster(special) ||
-           wm_special_scope_of(special) == WM_SPECIAL_OF_BLOCK;
+    return special == WM_PTX_SMID || wm_special_scope_of(special) == WM_SPECIAL_OF_BLOCK;
 }
 
 static wm_status create_warp(wm_block *block, uint32_t index) {
@@ -223,6 +201,19 @@ bool wm_block_time_out(wm_block *block) {
     return woken;
 }
 
+/* A wrong expect_tx is the usual cause. */
+static void tell_pending_bytes(const wm_block *block) {
+    for (size_t i = 0; i < block->mbarrier_count; i++) {
+        const wm_mbarrier *barrier = &block->mbarriers[i];
+        if (barrier->valid && barrier->pending == 0 && barrier->bytes != 0) {
+            wm_error_append(block->launch->error,
+                            "; copies bring %" PRId64 " bytes %s than expect_tx said",
+                            imaxabs(barrier->bytes), barrier->bytes > 0 ? "fewer" : "more");
+            return;
+        }
+    }
+}
+
 wm_status wm_blocks_blame_standstill(wm_block *blocks, size_t count) {
     wm_wait wait = WM_WAIT_BARRIER;
     const wm_culprit culprit = stuck_thread(blocks, count, &wait);
@@ -231,13 +222,26 @@ wm_status wm_blocks_blame_standstill(wm_block *blocks, size_t count) {
              : wait == WM_WAIT_WARP   ? "for lanes of its mask that never come"
              : wait == WM_WAIT_GROUP  ? "at a wgmma that not all four warps of its group reach"
                                       : "at a barrier that too few threads reach");
+    tell_pending_bytes(culprit.warp->block);
     return WM_FAULT;
+}
+
+static void check_bulk_stores(wm_warp *warp) {
+    const wm_copy_queue *stores = &warp->bulk_stores;
+    if (stores->transfers.count > 0) {
+        const wm_culprit culprit = {warp, stores->latest,
+                                    stores->transfers.items->thread % WM_WARP_SIZE};
+        WM_TRIP(culprit, WM_CHECK_ASYNC, NULL,
+                "starts a bulk copy from shared memory, and its block exits before the "
+                "cp.async.bulk.wait_group for it");
+    }
 }
 
 static void end_block(wm_block *block) {
     wm_launch_state *launch = block->launch;
     wm_emu_totals own = {.blocks = 1};
     for (uint32_t i = 0; i < launch->warp_count; i++) {
+        check_bulk_stores(&block->warps[i]);
         own.steps += block->warps[i].steps;
         own.longest_warp = wm_max(own.longest_warp, block->warps[i].steps);
     }

@@ -26,11 +26,16 @@ static wm_status check_launch(const wm_emu_kernel *kernel, wm_shape *shape, wm_e
     }
     const uint64_t threads = wm_dim3_volume(shape->block);
     const uint32_t *required = function->required_block;
-    if ((function->most_threads != 0 && threads > function->most_threads) ||
-        (required[0] != 0 && (required[0] != shape->block.x || required[1] != shape->block.y ||
-                              required[2] != shape->block.z))) {
+    if (function->most_threads != 0 && threads > function->most_threads) {
         return WM_FAIL(error, WM_FAULT,
-                       "a block of %" PRIu64 " threads breaks the kernel's launch bounds", threads);
+                       "a block of %" PRIu64
+                       " threads breaks the kernel's launch bounds, of %" PRIu64,
+                       threads, function->most_threads);
+    }
+    if (required[0] != 0 && (required[0] != shape->block.x || required[1] != shape->block.y ||
+                             required[2] != shape->block.z)) {
+        return WM_FAIL(error, WM_FAULT, "the kernel's launch bounds require a block of (%u,%u,%u)",
+                       required[0], required[1], required[2]);
     }
     if (!kernel->module->emu->options.sampling &&
         wm_size_product(wm_dim3_volume(shape->grid), wm_divide_up(threads, WM_WARP_SIZE)) >

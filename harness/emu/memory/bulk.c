@@ -104,6 +104,7 @@ bool wm_bulk_end(const wm_bulk *bulk) {
     const wm_transfer transfer = {bulk->spot.offset, bulk->bytes, stores->groups[culprit.lane],
                                   wm_thread_of(culprit.warp, culprit.lane)};
     if (!bulk->to_shared) {
+        stores->latest = culprit.op;
         return wm_transfers_add(culprit, &stores->transfers, transfer);
     }
     wm_mbarrier *barrier = NULL;

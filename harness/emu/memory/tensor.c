@@ -3,29 +3,18 @@
 #include "emu/handlers.h"
 #include "emu/memory/async.h"
 
-#define SIGNATURE UINT64_C(0x70616d2d726f736e)
-
 enum {
     CHUNK_BYTES = 16,
     BOX_ALIGNMENT = 128,
     MAP_ALIGNMENT = 64
 };
 
-typedef struct {
-    uint64_t signature;
-    wm_tensor tensor;
-} encoded_map;
-
-_Static_assert(sizeof(encoded_map) <= sizeof(wm_tensor_map), "a tensor must fit in its map");
-
 wm_status wm_emu_encode_tensor(const wm_tensor *tensor, wm_tensor_map *map, wm_error *error) {
     const char *rule = wm_tensor_broken_rule(tensor);
     if (rule != NULL) {
         return WM_FAIL(error, WM_FAULT, "invalid tensor map: %s", rule);
     }
-    const encoded_map encoded = {SIGNATURE, *tensor};
-    *map = (wm_tensor_map){{0}};
-    memcpy(map->opaque, &encoded, sizeof encoded);
+    wm_tensor_encode(tensor, map);
     return WM_OK;
 }
 
@@ -35,17 +24,16 @@ static bool read_map(wm_culprit culprit, uint64_t address, uint32_t rank, wm_ten
                     &memory)) {
         return false;
     }
-    encoded_map encoded;
-    memcpy(&encoded, memory, sizeof encoded);
     const uint64_t window = wm_window_of(address);
-    if (window == WM_WINDOW_LOCAL || window == WM_WINDOW_SHARED || encoded.signature != SIGNATURE ||
-        wm_tensor_broken_rule(&encoded.tensor) != NULL || encoded.tensor.rank != rank) {
-        wm_fault(culprit,
-                 "uses no valid %u-D tensor map; pass one as a __grid_constant__ parameter", rank);
+    if (window == WM_WINDOW_LOCAL || window == WM_WINDOW_SHARED ||
+        !wm_tensor_decode(memory, tensor)) {
+        wm_fault(culprit, "uses no valid tensor map; pass one as a __grid_constant__ parameter");
         return false;
     }
-    *tensor = encoded.tensor;
-    return true;
+    if (tensor->rank != rank) {
+        wm_fault(culprit, "gives %u coordinates to a %u-D tensor map", rank, tensor->rank);
+    }
+    return tensor->rank == rank;
 }
 
 /* Where a 16-byte chunk lands. The swizzle stays within an aligned run of its own width. */
@@ -125,6 +113,7 @@ static bool check_start(wm_culprit culprit, const wm_tensor *tensor, const int64
         wm_fault(
             culprit,
             "uses a swizzle wider than a row of its box, which the emulator does not implement");
+        culprit.warp->launch->failure = WM_SKIPPED;
     }
     return culprit.warp->launch->failure == WM_OK;
 }

@@ -1,6 +1,7 @@
 /* A first config from a program's run. A buffer's role is what the launch did with it, and its fill
  * has the range that it held, so that indices stay within bounds. */
 #include "base/hash.h"
+#include "card/tensor.h"
 #include "program/observed.h"
 #include "recipe/draft/draft.h"
 
@@ -112,7 +113,30 @@ static json_t *fields_of(drafted_launch *own, const char *name, wm_arg argument)
     return fields;
 }
 
+/* A config's rows lie end to end, so padding becomes part of them. */
+static json_t *tensor_map_of(drafted_launch *own, const char *name, const wm_tensor *tensor) {
+    static const wm_element types[] = {[1] = WM_U8, [2] = WM_F16, [4] = WM_F32, [8] = WM_F64};
+    json_t *size = json_array();
+    json_t *box = json_array();
+    uint64_t step = tensor->element_bytes;
+    for (uint32_t i = 0; i < tensor->rank; i++) {
+        const uint64_t side =
+            i + 1 < tensor->rank ? wm_max(tensor->strides[i] / step, 1) : tensor->extents[i];
+        wm_json_add(&size, json_integer((json_int_t)side));
+        wm_json_add(&box, json_integer(tensor->box[i]));
+        step *= side;
+    }
+    return json_pack("{s{sosososi}}", "tensor_map", "buffer",
+                     pointer_to(own, name, types[tensor->element_bytes], tensor->address), "size",
+                     size, "box", box, "swizzle", (int)tensor->swizzle_bytes);
+}
+
 static json_t *argument_of(drafted_launch *own, const wm_declared *param, wm_arg argument) {
+    wm_tensor tensor;
+    if (argument.bytes == sizeof(wm_tensor_map) && wm_tensor_decode(argument.data, &tensor) &&
+        wm_server_memory_at(&own->run->server, tensor.address) != NULL) {
+        return tensor_map_of(own, param->name, &tensor);
+    }
     if (param->pointer) {
         json_t *pointer =
             pointer_to(own, param->name, param->element, wm_wire_word(argument.data, 0));

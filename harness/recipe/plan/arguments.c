@@ -171,7 +171,9 @@ static wm_status store_struct(const wm_case *problem, wm_own_launch *launch,
                               uint8_t *place) {
     uint64_t used = 0;
     if (!argument->is_struct) {
-        return wm_value_expected("a list of typed fields, such as [{\"f32\": 0.5}]",
+        return wm_value_expected(variable->bytes == sizeof(wm_tensor_map)
+                                     ? "a tensor_map, or a list of typed fields"
+                                     : "a list of typed fields, such as [{\"f32\": 0.5}]",
                                  &argument->value, problem->error);
     }
     for (size_t i = 0; i < argument->field_count; i++) {

@@ -22,7 +22,7 @@ static const struct {
      "further wavefronts, because threads wanted different words of one bank"},
     {WM_EXPLAIN_LINES, "wasted", "sectors beyond those that the bytes used would fill"},
     {WM_EXPLAIN_LINES, "cost",
-     "the line's share of all counts, each weighted by the cycles that it takes"},
+     "the line's share of the estimate, launches included; or with none, of the weighted counts"},
 };
 
 unsigned wm_legend_topics(const wm_ladders *ladders) {
