@@ -81,7 +81,7 @@ void wm_factor_locate(wm_factor factor, uint64_t descriptor, uint32_t *offsets) 
     const uint32_t phase = (uint32_t)(descriptor >> 49) & 7;
     const uint32_t shift = shifts[descriptor >> 62]; /* log2 of the chunks that a swizzle spans */
     const uint32_t within = (1U << shift) - 1;
-    const uint32_t pitch = WM_CHUNK_BYTES << shift;
+    const uint32_t pitch = (uint32_t)WM_CHUNK_BYTES << shift;
     for (uint32_t i = 0; i < factor.lines * WM_CHUNKS_PER_LINE; i++) {
         uint32_t offset = start;
         if (factor.transposed) {
