@@ -199,7 +199,8 @@ static bool give_up_on_unknown(wm_translation *made) {
     return any;
 }
 
-/* The compiler leaves a loop as it is if one of its operations has no vector form. */
+/* The compiler leaves a loop as it is if one of its operations has no vector form. Arithmetic on
+ * bf16 has one, but so long that a chain of it runs faster an operation at a time. */
 static bool has_vector_form(const wm_translation *made, const wm_op *op) {
     if (op->formula == WM_NO_FORMULA) {
         return op->run == wm_run_offset;
@@ -218,6 +219,8 @@ static bool has_vector_form(const wm_translation *made, const wm_op *op) {
         return false;
     default:
         return op->formula != WM_FORMULA_high_product_64 &&
+               (op->source->opcode == WM_PTX_CVT ||
+                wm_ptx_element(op->source->types[0]) != WM_PTX_BF16) &&
                !(made->kernel->module->emu->wide && wm_half_handler(op) != NULL);
     }
 }
