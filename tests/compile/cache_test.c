@@ -50,7 +50,7 @@ START_TEST(a_parameters_text_stays_text) {
 }
 END_TEST
 
-START_TEST(ptx_newer_than_ptxas_runs_on_the_emulator) {
+START_TEST(ptx_newer_than_ptxas_is_assembled) {
     test_write(
         "k.ptx",
         ".version 99.0\n.target sm_80\n.address_size 64\n.visible .entry seven(.param .u64 p) "
@@ -63,10 +63,10 @@ START_TEST(ptx_newer_than_ptxas_runs_on_the_emulator) {
             "--device", "emu:h100"),
         0);
     const wm_row *row = TEST_RESULTS()->rows;
-    ck_assert(row->outputs[0].sum == 7 && isnan(row->resources.registers));
+    ck_assert(row->outputs[0].sum == 7 && row->resources.registers > 0);
 }
 END_TEST
 
 TEST_SUITE(TEST_LOOP(a_change_to_what_the_compiler_reads_is_compiled, WM_COUNT(changes)),
            TEST(variants_and_cases_share_a_build), TEST(a_parameters_text_stays_text),
-           TEST(ptx_newer_than_ptxas_runs_on_the_emulator));
+           TEST(ptx_newer_than_ptxas_is_assembled));

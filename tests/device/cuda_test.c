@@ -128,12 +128,14 @@ static bool is_harmless(const char *call) {
 }
 
 static const char *workload_that_makes(const char *call) {
-    if (strcmp(call, "cuLaunchCooperativeKernel") == 0) {
+    const bool clustered = strcmp(call, "cuLaunchKernelEx") == 0;
+    if (clustered || strcmp(call, "cuLaunchCooperativeKernel") == 0) {
         test_write("k.ptx",
                    ".version 8.0\n.target sm_75\n.address_size 64\n.visible .entry k() {}");
-        return "'mine/grid', 'source': 'k.ptx', 'buffers': {'a': {'type': 'u8', 'count': 1}}, "
-               "'variants': [{'name': 'k', 'kernel': 'k', 'grid': 1, 'block': 1, "
-               "'cooperative': true}]";
+        return test_format(
+            "'mine/grid', 'source': 'k.ptx', 'buffers': {'a': {'type': 'u8', 'count': 1}}, "
+            "'variants': [{'name': 'k', 'kernel': 'k', 'grid': 2, 'block': 1, %s}]",
+            clustered ? "'cluster': 2" : "'cooperative': true");
     }
     if (strstr(
             "cuArray3DCreate cuArrayDestroy cuMemcpy3DAsync cuTexObjectCreate cuTexObjectDestroy "
