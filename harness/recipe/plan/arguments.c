@@ -291,7 +291,7 @@ static void append_signatures(const wm_case *problem, const wm_ptx_module *ptx,
     wm_error_append(problem->error, ")");
 }
 
-static wm_status plan_extent(const wm_case *problem, const wm_value given[3], wm_dim3 *extent) {
+static wm_status plan_extent(const wm_case *problem, const wm_value *given, wm_dim3 *extent) {
     uint64_t sides[3];
     for (size_t i = 0; i < 3; i++) {
         WM_TRY(wm_value_whole(&given[i], wm_own_scope(problem), 1, INT32_MAX, &sides[i],
