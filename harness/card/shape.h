@@ -32,6 +32,15 @@ uint64_t wm_dim3_volume(wm_dim3 size);
 /* The coordinates of a linear index, with x running fastest. */
 wm_dim3 wm_dim3_at(wm_dim3 size, uint64_t index);
 
+static inline uint64_t wm_dim3_index(wm_dim3 size, wm_dim3 place) {
+    return ((uint64_t)place.z * size.y + place.y) * size.x + place.x;
+}
+
+/* Of a block in its cluster. */
+static inline wm_dim3 wm_dim3_within(wm_dim3 size, wm_dim3 place) {
+    return (wm_dim3){place.x % size.x, place.y % size.y, place.z % size.z};
+}
+
 static inline uint32_t wm_dim3_along(wm_dim3 size, uint32_t axis) {
     return axis == 0 ? size.x : axis == 1 ? size.y : size.z;
 }

@@ -293,7 +293,6 @@ static wm_status translate_access(wm_decoder *decoder, wm_op *op) {
     return WM_OK;
 }
 
-/* A literal among a fragment's registers has the type of its elements, unless those are packed. */
 /* ptxas does not convert a literal here: of a decimal, a word takes the double's low bits. */
 static wm_status take_fragment(wm_decoder *decoder, const wm_op *op, const wm_ptx_operand *operand,
                                wm_ptx_type element, wm_slot *slots) {

@@ -1,17 +1,12 @@
 #include "emu/exec/cluster.h"
 
-static uint64_t number_of(wm_dim3 grid, wm_dim3 index) {
-    return ((uint64_t)index.z * grid.y + index.y) * grid.x + index.x;
-}
-
 uint64_t wm_cluster_leader(const wm_shape *shape, uint64_t block) {
     const wm_dim3 size = shape->cluster;
     if ((size.x | size.y | size.z) == 1) {
         return block;
     }
     const wm_dim3 index = wm_dim3_at(shape->grid, block);
-    return block -
-           number_of(shape->grid, (wm_dim3){index.x % size.x, index.y % size.y, index.z % size.z});
+    return block - wm_dim3_index(shape->grid, wm_dim3_within(size, index));
 }
 
 wm_status wm_cluster_create(wm_launch_state *launch, wm_cluster **cluster) {
@@ -33,7 +28,7 @@ void wm_cluster_start(wm_cluster *cluster, uint64_t block, double weight, double
     cluster->awaited = cluster->size * launch->threads;
     for (uint32_t rank = 0; rank < cluster->size; rank++) {
         const uint64_t own =
-            leader + (rank == 0 ? 0 : number_of(shape->grid, wm_dim3_at(shape->cluster, rank)));
+            leader + (rank == 0 ? 0 : wm_dim3_index(shape->grid, wm_dim3_at(shape->cluster, rank)));
         wm_block_start(&cluster->blocks[rank], own, own == block ? weight : others);
     }
 }

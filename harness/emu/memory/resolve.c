@@ -62,14 +62,14 @@ static bool reach_block(wm_culprit culprit, wm_range range, wm_block **owner) {
     const wm_cluster *cluster = culprit.warp->block->cluster;
     const wm_ptx_instruction *access = culprit.op->source;
     const uint64_t rank = wm_rank_at(culprit.warp, range.address);
-    if (culprit.warp->launch->kernel->array_count > 0 && rank == cluster->size) {
+    if (culprit.warp->launch->kernel->array_count == 0 || rank > cluster->size ||
+        (cluster->size == 1 && rank == 0)) {
+        return refuse(culprit, range, "out of bounds of every shared array");
+    }
+    if (rank == cluster->size) {
         wm_fault(culprit, "%s shared memory of a rank past its cluster's %u block%s", verb(range),
                  cluster->size, cluster->size == 1 ? "; the launch may need a cluster" : "s");
         return false;
-    }
-    if (cluster->size == 1 || culprit.warp->launch->kernel->array_count == 0 ||
-        rank >= cluster->size) {
-        return refuse(culprit, range, "out of bounds of every shared array");
     }
     *owner = &cluster->blocks[rank];
     if (access->spaces[0] != WM_PTX_GENERIC &&

@@ -30,10 +30,9 @@ wm_special_scope wm_special_scope_of(wm_ptx_special special) {
 static uint32_t place_in_clusters(wm_ptx_special special, const wm_shape *shape, wm_dim3 block) {
     const wm_dim3 sides = shape->cluster;
     if (special >= WM_PTX_CLUSTER_CTARANK) {
-        return special == WM_PTX_CLUSTER_NCTARANK
-                   ? (uint32_t)wm_dim3_volume(sides)
-                   : block.x % sides.x +
-                         sides.x * (block.y % sides.y + sides.y * (block.z % sides.z));
+        return (uint32_t)(special == WM_PTX_CLUSTER_NCTARANK
+                              ? wm_dim3_volume(sides)
+                              : wm_dim3_index(sides, wm_dim3_within(sides, block)));
     }
     const uint32_t number = special - WM_PTX_CLUSTERID_X;
     const uint32_t index = wm_dim3_along(block, number % 3);
