@@ -208,6 +208,11 @@ const instruction_case matrix_cases[] = {
      "{r0}, {0.,0.,0f00000000,0f3FC00000}; mov.b32 r, d3; }",
      {0x3c003c00},
      0x41180000},
+    /* As an H100 gives it: ptxas 13.0 takes the low word of the double 1.5, which is 0. */
+    {"{ .reg .f32 d<4>; mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {d0,d1,d2,d3}, {r0,r0}, "
+     "{r0}, {0.,0.,0f00000000,1.5}; mov.b32 r, d3; }",
+     {0x3c003c00},
+     0x41000000},
     {"mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {part,l}, {l0}, {0d4008000000000000}, "
      "{0d0000000000000000,0d3FE0000000000000}",
      {0x4000000000000000},

@@ -71,14 +71,16 @@ START_TEST(what_has_no_cost_is_named_and_widens_the_range) {
 END_TEST
 
 START_TEST(an_unknown_mnemonic_is_named) {
-    char text[] = ".text.k:\n /*0000*/ IADD3 R1, R2, R3, RZ ;\n /*0010*/ NOVEL.X R1, R2 ;\n";
+    char text[] = ".text.k:\n /*0000*/ IADD3 R1, R2, R3, RZ ;\n /*0010*/ NOVEL.X R1, R2 ;\n"
+                  " /*0020*/ UBLKCP.S.G [UR4], [UR6], UR8 ;\n";
     wm_arena arena = {0};
     wm_bytes packed;
     const wm_sass *instructions = NULL;
     wm_listing_pack(&arena, text, &packed);
-    ck_assert_uint_eq(wm_listing_find(packed, "k", &instructions), 2);
+    ck_assert_uint_eq(wm_listing_find(packed, "k", &instructions), 3);
     ck_assert_str_eq(instructions[0].unmodelled, "");
     ck_assert_str_eq(instructions[1].unmodelled, "NOVEL");
+    ck_assert_str_eq(instructions[2].unmodelled, "bulk copies");
     wm_arena_free(&arena);
 }
 END_TEST

@@ -79,6 +79,8 @@ START_TEST(no_pipe_beats_its_rated_peak) {
             wm_row_estimated_seconds(test_result_row(TEST_RESULTS(), probes[pipe].variant, NULL));
         ck_assert_msg(peak == 0 || (share < 1.005 && share > 0.3), "%s of %s: %g of its peak",
                       probes[pipe].variant, card->name, share);
+        /* An H100 runs the probe's shape, m8n8k4, at half its peak. */
+        ck_assert_msg(pipe != F64_SUMS || card->arch != 90 || share < 0.51, "f64: %g", share);
     }
     const double by_groups =
         PRODUCTS * 2 * 16 * 256 * 16 / (1e12 * rated[_i].of[F32_SUMS]) /
